@@ -1,0 +1,1 @@
+"""The `evobn` command: one module for each subcommand, each with a `command`."""

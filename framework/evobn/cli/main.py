@@ -1,0 +1,54 @@
+"""The entry point. Subcommands import the framework only when they run, so help is instant."""
+
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from evobn.errors import EvobnError, Notice, unknown
+
+COMMANDS = (
+    "demo",
+    "learn",
+    "sample",
+    "query",
+    "impute",
+    "fit",
+    "independence",
+    "export",
+    "bootstrap",
+    "compare",
+    "plugins",
+    "new-plugin",
+)
+
+
+class Commands(click.Group):
+    """Finds subcommands by module, and turns evobn's errors and notices into plain lines."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.UsageError(unknown("command", cmd_name, COMMANDS), ctx)
+        return import_module(f"evobn.cli.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", Notice)
+            warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
+            try:
+                return super().invoke(ctx)
+            except EvobnError as error:
+                click.echo(f"Error: {error}", err=True)
+            except MemoryError:
+                click.echo("Error: This needs more memory than the machine has free.", err=True)
+        ctx.exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="evobn")
+def main() -> None:
+    """Learn Bayesian networks from tables, by evolution."""

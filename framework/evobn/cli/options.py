@@ -1,0 +1,97 @@
+"""Options that several commands share."""
+
+import tomllib
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
+
+import click
+
+from evobn.errors import RecipeError
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+plugin_option = click.option(
+    "--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load a plugin's hooks."
+)
+
+
+def bundled(options: Iterable[Decorator], gather: Callable[[dict[str, Any]], None]) -> Decorator:
+    """One decorator for many options. `gather` rewrites the command's arguments in place."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def command(**arguments: Any) -> Any:
+            gather(arguments)
+            return function(**arguments)
+
+        decorated: Callable[..., Any] = command
+        for option in reversed(list(options)):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def setting(text: str) -> tuple[str, Any]:
+    """Split `KEY=VALUE`. The value is read as TOML if it can be, and is text otherwise."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise RecipeError(f"{text!r} is not of the form KEY=VALUE.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), value.strip()
+
+
+def _gather_search(arguments: dict[str, Any]) -> None:
+    import evobn
+
+    changes = dict(map(setting, arguments.pop("changes")))
+    keys = "score seed time_limit max_parents threads required forbidden plugins".split()  # noqa: SIM905
+    search = {key: arguments.pop(key) for key in keys}
+    search["tiers"] = [[name.strip() for name in t.split(",")] for t in arguments.pop("tiers")]
+    if start := arguments.pop("start"):
+        from evobn.results.storage import read_graph
+
+        search["start"] = read_graph(start)
+    arguments["recipe"] = evobn.recipe(arguments["recipe"], plugins=search["plugins"], **changes)
+    arguments["search"] = search
+
+
+def _arc_option(flag: str, name: str, help: str) -> Decorator:
+    return click.option(flag, name, nargs=2, multiple=True, metavar="FROM TO", help=help)
+
+
+search_options = bundled(
+    [
+        click.option(
+            "--recipe",
+            default="memetic",
+            show_default=True,
+            metavar="NAME_OR_TOML",
+            help="The algorithm. `evobn plugins` lists them.",
+        ),
+        click.option(
+            "--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change the recipe."
+        ),
+        click.option("--score", metavar="NAME", help="bic, aic, k2, bdeu, bds, qnml, …"),
+        click.option("--seed", default=0, show_default=True, help="One seed gives one result."),
+        click.option("--time-limit", type=float, metavar="SECONDS", help="Search no longer."),
+        click.option("--max-parents", type=int, help="The most parents of any variable."),
+        _arc_option("--require", "required", "An arc that the graph must have."),
+        _arc_option("--forbid", "forbidden", "An arc that it must not have."),
+        click.option(
+            "--tier",
+            "tiers",
+            multiple=True,
+            metavar="A,B,…",
+            help="Variables that no later tier may point into. Repeat it, earliest first.",
+        ),
+        click.option("--start", metavar="GRAPH", help="A result, arcs.csv or BIF to start from."),
+        click.option("--threads", type=int, help="All cores by default."),
+        plugin_option,
+    ],
+    _gather_search,
+)
+"""Gives a command `recipe`, a `Recipe`, and `search`, keyword arguments for `evobn.learn`."""

@@ -1,0 +1,1 @@
+"""The kinds of component, the recipe that combines them, and the hooks that register them."""

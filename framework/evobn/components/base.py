@@ -1,0 +1,120 @@
+"""What all components have in common."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel, model_validator
+
+from evobn.components.catalogue import Catalogue
+from evobn.errors import PluginError, RecipeError
+from evobn.options import NONE, Options
+
+if TYPE_CHECKING:
+    from evobn.components.recipes import Recipe
+
+
+class Component(Options):
+    """A part of a recipe. Its fields are its validation, its help text and its saved form.
+
+    A component never changes. What changes during a run lives in `run.state`.
+    """
+
+    name: ClassVar[str]
+    """Unless a class sets it, `ReverseArcs` is named `reverse-arcs`."""
+    kind: ClassVar[str]
+    """The shelf of the catalogue that holds it."""
+    genome: ClassVar[type | tuple[type, ...]] = object
+    """The genomes that it works on."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "name" not in cls.__dict__:
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
+
+    def conflict(self, recipe: Recipe) -> str | None:
+        """Say why this component cannot work in `recipe`, naming the part that is in its way."""
+        representation = recipe.representation
+        if issubclass(representation.genome, self.genome):
+            return None
+        return (
+            f"it works on {genome_names(self.genome)} genomes, and the representation "
+            f"{representation.name!r} makes {genome_names(representation.genome)} genomes"
+        )
+
+    def parts(self) -> Iterator[Component]:
+        """This component, and those nested in its fields."""
+        yield self
+        for _, value in self:
+            for part in value if isinstance(value, tuple | list) else (value,):
+                if isinstance(part, Component):
+                    yield from part.parts()
+
+    def describe(self) -> dict[str, Any]:
+        """The name and fields as plain data, from which a registered component can be rebuilt."""
+        return {"name": self.name, **described_fields(self)}
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn an exception raised inside into an error that names this component."""
+        try:
+            yield
+        except (PluginError, RecipeError, MemoryError):
+            raise
+        except Exception as error:
+            raise self.fault(f"raised {type(error).__name__}: {error}") from error
+
+    def fault(self, what: str) -> PluginError:
+        """An error that says what this component did wrong."""
+        return PluginError(f"The {self.kind} {self.name!r} {what}".removesuffix(".") + ".")
+
+    @classmethod
+    def _subject(cls) -> str:
+        return f"In {cls.name!r}: "
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _look_up(cls, value: Any, validate: Any) -> Any:
+        """Let a name, or a mapping with a `name`, stand for a registered component."""
+        if isinstance(value, str):
+            value = {"name": value}
+        if isinstance(value, dict) and "name" in value:
+            fields = {key: field for key, field in value.items() if key != "name"}
+            value = Catalogue.current().find(cls.kind, value["name"])(**fields)
+        return validate(value)
+
+
+def genome_names(genome: type | tuple[type, ...]) -> str:
+    """Name the genome types that a component declares."""
+    kinds = genome if isinstance(genome, tuple) else (genome,)
+    return " or ".join("any" if kind is object else kind.__name__ for kind in kinds)
+
+
+def described_fields(model: BaseModel) -> dict[str, Any]:
+    """A model's fields as plain data. TOML has no null, so a `None` is left out or spelt out."""
+    fields = type(model).model_fields
+    return {
+        key: _described(value)
+        for key, value in model
+        if value is not None or fields[key].default is not None
+    }
+
+
+def _described(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.describe() if hasattr(value, "describe") else described_fields(value)
+    if isinstance(value, tuple | list):
+        return [_described(member) for member in value]
+    if isinstance(value, dict):
+        return {str(key): _described(member) for key, member in value.items()}
+    if isinstance(value, str | int | float):
+        return value
+    if value is None:
+        return NONE
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    # Code and other live objects are recorded by name, and are never rebuilt from it.
+    return f"<{getattr(value, '__qualname__', type(value).__qualname__)}>"

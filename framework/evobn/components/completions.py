@@ -1,0 +1,38 @@
+"""The outer loop that lets any recipe learn from a table with holes."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from evobn.components.base import Component
+from evobn.components.fitness import Fitness
+from evobn.components.stopping import StopRule
+from evobn.data.dataset import Dataset
+
+if TYPE_CHECKING:
+    from evobn.engine.run import Run
+
+
+@dataclass(frozen=True)
+class Round:
+    """What one round of search works with."""
+
+    data: Dataset
+    """The variables of `run.table`, in the same order."""
+    fitness: Fitness
+    stop: StopRule
+
+
+class Completion(Component):
+    """Gives each round of search its data and fitness. A table without holes skips it."""
+
+    kind = "completion"
+
+    @abstractmethod
+    def next_round(self, run: Run) -> Round | None:
+        """Plan the next round from `run.table`, `run.round` and `run.best_graph`, or end the run.
+
+        It is asked before the first generation, and each time that a round's stop rule fires.
+        """

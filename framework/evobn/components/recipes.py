@@ -1,0 +1,204 @@
+"""A whole algorithm, as a choice of components."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, Self
+
+import tomli_w
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+    validate_call,
+)
+
+from evobn.components.base import Component, described_fields
+from evobn.components.catalogue import Catalogue
+from evobn.components.completions import Completion
+from evobn.components.fitness import Fitness, Objective, Score
+from evobn.components.operators import Operator
+from evobn.components.representations import Dags, Representation
+from evobn.components.solutions import BestEver, Solution
+from evobn.components.starts import Beginning, FromGraph, Start
+from evobn.components.stopping import Stop, StopRule
+from evobn.errors import EvobnError, PluginError, RecipeError, unknown
+from evobn.files import PathLike, read_text
+from evobn.graphs.named import nodes_and_arcs
+from evobn.options import Options, explained
+
+FORMAT = 1
+DEFAULT_RECIPE = "memetic"
+DEFAULT_SCORE = "sparse"
+DEFAULT_COMPLETION = "auto"
+
+
+def score_of(given: Score | str | dict[str, Any] | None = None) -> Score:
+    """A score from its name, its description or itself; the default one from `None`."""
+    try:
+        return Score.model_validate(DEFAULT_SCORE if given is None else given)
+    except ValidationError as error:
+        cause = error.errors()[0].get("ctx", {}).get("error")
+        raise RecipeError(str(cause or f"{given!r} is not a decomposable score.")) from None
+
+
+class Recipe(Options):
+    """Each generation passes the population through `vary`, then parents and children through `survive`."""
+
+    name: str = "custom"
+    representation: Representation = Field(default_factory=Dags)
+    fitness: Fitness = Field(default_factory=score_of)
+    population: NonNegativeInt = Field(50, le=1_000_000)
+    start: Start | None = None
+    """A graph or a recipe also serves, and seeds the population."""
+    vary: tuple[Operator, ...] = ()
+    survive: tuple[Operator, ...] = Field(("fittest",), validate_default=True)  # type: ignore[assignment]
+    solution: Solution = Field(default_factory=BestEver)
+    completion: Completion | None = None
+    """`None` picks the default scheme if the table has holes and the fitness needs one."""
+    stop: StopRule = Field(default_factory=lambda: Stop(generations=100))
+
+    def parts(self) -> Iterator[Component]:
+        """Every component, nested ones too."""
+        own = (self.representation, self.fitness, self.start, *self.vary, *self.survive)
+        for component in (*own, self.solution, self.completion, self.stop):
+            if component is not None:
+                yield from component.parts()
+
+    def set(self, path: str, value: Any) -> Self:
+        """Return a copy with one nested field changed, such as `stop.generations` or `vary.1.rate`."""
+        changed: Self = _with_field(self, path.split("."), value)
+        return changed
+
+    def describe(self) -> dict[str, Any]:
+        """The recipe as plain data."""
+        return described_fields(self)
+
+    def to_toml(self) -> str:
+        """The recipe as a file to edit."""
+        return tomli_w.dumps({"format": FORMAT, **self.describe()})
+
+    @classmethod
+    def from_toml(cls, text: str, plugins: Iterable[Any] = ()) -> Self:
+        """Read a recipe. It can name only components that are registered."""
+        try:
+            fields = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise RecipeError(f"The recipe is not valid TOML: {error}.") from None
+        if (version := fields.pop("format", FORMAT)) != FORMAT:
+            raise RecipeError(f"The recipe has format {version!r}, and this evobn reads {FORMAT}.")
+        with Catalogue.including(plugins).active():
+            return cls(**fields)
+
+    @field_validator("fitness", mode="before")
+    @classmethod
+    def _wrap_function(cls, fitness: Any) -> Any:
+        is_function = callable(fitness) and not isinstance(fitness, type | Component)
+        return Objective(function=fitness) if is_function else fitness
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _wrap_start(cls, start: Any) -> Any:
+        if start is None or isinstance(start, Start | dict):
+            return start
+        if isinstance(start, Recipe | str):
+            return FromRecipe(recipe=start)
+        return FromGraph(arcs=nodes_and_arcs(start)[1])
+
+    @model_validator(mode="after")
+    def _refuse_conflicts(self) -> Self:
+        for part in self.parts():
+            if reason := part.conflict(self):
+                raise RecipeError(f"The {part.kind} {part.name!r} does not fit: {reason}.")
+        return self
+
+
+class FromRecipe(Start):
+    """Run another recipe first. Its graph seeds the population, or its skeleton limits the parents."""
+
+    recipe: Recipe
+    use: Literal["seed", "skeleton"] = "seed"
+
+    def begin(self, run: Any) -> Beginning:
+        """Give the first recipe half of the time that is left."""
+        found = run.solve_with(self.recipe, time_share=0.5).dag
+        if self.use == "seed":
+            return Beginning(seeds=(found,))
+        return Beginning(allowed=found.matrix() | found.matrix().T)
+
+    @field_validator("recipe", mode="before")
+    @classmethod
+    def _look_up_recipe(cls, given: Any) -> Any:
+        return recipe(given) if isinstance(given, str) else given
+
+
+def recipe(
+    source: Recipe | PathLike = DEFAULT_RECIPE, /, plugins: Iterable[Any] = (), **settings: Any
+) -> Recipe:
+    """Build a named recipe, or read one from a `.toml` file, and change its settings.
+
+    A setting is a parameter of the named recipe, a field of `Recipe`, a limit of `Stop`,
+    or a dotted path such as `vary.1.rate`.
+    """
+    with Catalogue.including(plugins).active() as catalogue:
+        parameters: Mapping[str, Any] = {}
+        if isinstance(source, Recipe):
+            built = source
+        elif isinstance(source, os.PathLike) or str(source).lower().endswith(".toml"):
+            built = Recipe.from_toml(read_text(source))
+        else:
+            build = catalogue.find("recipe", source)
+            parameters = inspect.signature(build).parameters
+            built = _call(build, source, {k: v for k, v in settings.items() if k in parameters})
+
+        known = [*parameters, *Recipe.model_fields, *Stop.model_fields]
+        for key in settings:
+            if key.partition(".")[0] not in known:
+                raise RecipeError(f"In {built.name!r}: " + unknown("option", key, known))
+        # Whole fields change together, since a new representation needs new operators.
+        fields = {k: v for k, v in settings.items() if k in Recipe.model_fields.keys() - parameters}
+        built = built.replace(**fields) if fields else built
+        for key, value in settings.items():
+            if key not in parameters and key not in fields:
+                built = built.set(f"stop.{key}" if key in Stop.model_fields else key, value)
+        return built
+
+
+def _call(build: Any, name: str, arguments: dict[str, Any]) -> Recipe:
+    """Call a recipe function, with its arguments checked against its annotations."""
+    if arguments:
+        build = validate_call(build, config=ConfigDict(arbitrary_types_allowed=True))
+    try:
+        built = build(**arguments)
+    except ValidationError as error:
+        raise explained(error, f"In {name!r}: ") from None
+    except EvobnError:
+        raise
+    except Exception as error:
+        raise PluginError(f"The recipe {name!r} raised {type(error).__name__}: {error}") from error
+    if not isinstance(built, Recipe):
+        raise PluginError(f"The recipe {name!r} returned {built!r:.60}, which is not a Recipe.")
+    return built.replace(name=name)
+
+
+def _with_field(owner: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    key, *rest = path
+    if isinstance(owner, tuple):
+        names = [getattr(member, "name", None) for member in owner]
+        places = {name: place for place, name in enumerate(names) if names.count(name) == 1}
+        places |= {str(place): place for place in range(len(owner))}
+        if key not in places:
+            raise RecipeError(unknown("step", key, places))
+        place = places[key]
+        return (*owner[:place], _with_field(owner[place], rest, value), *owner[place + 1 :])
+    if not isinstance(owner, Options):
+        raise RecipeError(f"{owner!r} has no option {key!r}.")
+    return owner.replace(**{key: _with_field(getattr(owner, key, None), rest, value)})

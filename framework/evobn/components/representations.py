@@ -1,0 +1,90 @@
+"""Kinds of genome."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from evobn.components.base import Component
+from evobn.components.individual import Individual
+from evobn.errors import RecipeError
+from evobn.graphs.dag import Dag
+
+if TYPE_CHECKING:
+    from evobn.engine.run import Run
+
+
+class Representation(Component):
+    """Makes, checks and decodes genomes, which are immutable and hashable."""
+
+    kind = "representation"
+    genome: ClassVar[type] = object
+
+    @abstractmethod
+    def random(self, run: Run) -> Any:
+        """Draw a valid genome."""
+
+    def problem(self, genome: Any, run: Run) -> str | None:
+        """Say what makes a genome of the right type invalid, if anything does."""
+        return None
+
+    def decode(self, genome: Any, run: Run) -> Dag:
+        """The graph that a genome stands for. Leave it out if genomes are not whole graphs."""
+        raise RecipeError(f"The representation {self.name!r} makes no graphs.")
+
+    def decode_all(self, genomes: Sequence[Any], run: Run) -> list[Dag]:
+        """Decode a batch. Write this instead of `decode` where a batch is quicker."""
+        return [self.decode(genome, run) for genome in genomes]
+
+    def encode(self, dag: Dag, run: Run) -> Any:
+        """A genome that decodes to `dag` or better, so that a run can start from a graph."""
+        raise RecipeError(f"The representation {self.name!r} cannot start from a graph.")
+
+    def neighbours(
+        self, individuals: Sequence[Individual], others: Sequence[Individual], run: Run
+    ) -> np.ndarray:
+        """Which of `others` share each individual's niche: by default, those with its skeleton."""
+        numbers: dict[Any, int] = {}
+        own, theirs = (
+            np.array([numbers.setdefault(_niche(member), len(numbers)) for member in group])
+            for group in (individuals, others)
+        )
+        return np.asarray(own[:, None] == theirs)
+
+    @property
+    def makes_graphs(self) -> bool:
+        """Whether each genome stands for a whole graph."""
+        own, base = type(self), Representation
+        return own.decode is not base.decode or own.decode_all is not base.decode_all
+
+
+def _niche(individual: Individual) -> Any:
+    graph = individual.graph
+    return individual.genome if graph is None else frozenset(map(frozenset, graph.arcs))
+
+
+class Dags(Representation):
+    """The genome is the graph itself."""
+
+    genome = Dag
+
+    def random(self, run: Run) -> Dag:
+        """Draw a sparse graph, since most arcs drawn at random have to be removed again."""
+        size = len(run.constraints.names)
+        arcs = run.rng.integers(size, size=(run.rng.integers(min(size, 16) + 1), 2))
+        return run.constraints.assemble(arcs.tolist())
+
+    def problem(self, genome: Dag, run: Run) -> str | None:
+        """A graph is valid if it respects the user's knowledge."""
+        return run.constraints.violation(genome)
+
+    def decode_all(self, genomes: Sequence[Dag], run: Run) -> list[Dag]:
+        """Return the graphs as they are."""
+        return list(genomes)
+
+    def encode(self, dag: Dag, run: Run) -> Dag:
+        """Return the graph as it is."""
+        return dag

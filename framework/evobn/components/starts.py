@@ -1,0 +1,49 @@
+"""What a search starts from."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evobn.components.base import Component
+from evobn.errors import GraphError, RecipeError
+from evobn.graphs.dag import Dag
+from evobn.graphs.named import dag_of
+
+if TYPE_CHECKING:
+    from evobn.engine.run import Run
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """Graphs for the first population, and the arcs that the search is limited to."""
+
+    seeds: tuple[Dag, ...] = ()
+    allowed: np.ndarray | None = None
+
+
+class Start(Component):
+    """Seeds the first population, or narrows the search."""
+
+    kind = "start"
+
+    @abstractmethod
+    def begin(self, run: Run) -> Beginning:
+        """Prepare the run, before its first generation."""
+
+
+class FromGraph(Start):
+    """Put a given graph in the first population. The search may change any of its arcs."""
+
+    arcs: tuple[tuple[Any, Any], ...] = ()
+
+    def begin(self, run: Run) -> Beginning:
+        """Add the required arcs, and leave out what the knowledge excludes."""
+        try:
+            given = dag_of(self.arcs, run.constraints.names, "Its arcs")
+        except GraphError as error:
+            raise RecipeError(f"The starting graph cannot be used. {error}") from None
+        return Beginning(seeds=(run.constraints.assemble(given.arcs),))

@@ -1,0 +1,55 @@
+"""When a search ends."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from evobn.components.base import Component
+
+if TYPE_CHECKING:
+    from evobn.engine.run import Run
+
+
+class StopRule(Component):
+    """Asked after each generation. Under a completion it ends each round of search."""
+
+    kind = "stop rule"
+
+    @abstractmethod
+    def reason(self, run: Run) -> str | None:
+        """Why the search should end now, if it should."""
+
+    @property
+    def horizon(self) -> int | None:
+        """The last generation, if it is known, for parameters that follow a schedule."""
+        return None
+
+
+class Stop(StopRule):
+    """Stop at the first limit that is reached."""
+
+    generations: NonNegativeInt | None = None
+    evaluations: PositiveInt | None = None
+    """Genomes evaluated, inside operators too."""
+    families: PositiveInt | None = None
+    """Tables counted and scored, inside operators too."""
+    stagnation: PositiveInt | None = None
+    """Generations without a better score."""
+    seconds: PositiveFloat | None = None
+    """Checked between generations. The run's `time_limit` also interrupts one."""
+
+    def reason(self, run: Run) -> str | None:
+        """Name the limit that has been reached."""
+        spent = {**run.spent_in_round()._asdict(), "stagnation": run.stagnation}
+        for measure, limit in self:
+            if limit is not None and spent[measure] >= limit:
+                return f"{measure} reached {limit}"
+        return None
+
+    @property
+    def horizon(self) -> int | None:
+        """The limit on generations."""
+        return self.generations

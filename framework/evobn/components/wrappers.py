@@ -1,0 +1,81 @@
+"""Operators made of other operators."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any
+
+from pydantic import PositiveInt
+
+from evobn.components.base import Component
+from evobn.components.individual import Individual
+from evobn.components.operators import Operator
+
+if TYPE_CHECKING:
+    from evobn.engine.run import Run
+
+
+class Greedy(Operator):
+    """Keep each child of `operator` only if it beats its parent."""
+
+    operator: Operator
+
+    def __init__(self, operator: Operator | str | dict[str, Any], **fields: Any) -> None:
+        super().__init__(operator=operator, **fields)
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        """Compare each child with the individual whose place it has."""
+        parents = run.evaluate(individuals)
+        children = run.evaluate(run.apply(self.operator, parents))
+        if len(children) != len(parents):
+            raise self.fault(f"needs one child for each parent from {self.operator.name!r}")
+        pairs = zip(parents, children, strict=True)
+        return [
+            child if run.beats(child.score, parent.score) else parent for parent, child in pairs
+        ]
+
+
+class Trigger(Component):
+    """Says whether a gated operator acts in this generation."""
+
+    kind = "trigger"
+
+    @abstractmethod
+    def __call__(self, run: Run) -> bool:
+        """Whether to act now."""
+
+
+class Every(Trigger):
+    """Fire once in so many generations."""
+
+    generations: PositiveInt = 10
+
+    def __call__(self, run: Run) -> bool:
+        """Whether the generation is a multiple of `generations`."""
+        return run.generation % self.generations == 0
+
+
+class Stagnant(Trigger):
+    """Fire each time that the best score has stood still for so many more generations."""
+
+    generations: PositiveInt = 10
+
+    def __call__(self, run: Run) -> bool:
+        """Whether the wait is a multiple of `generations`."""
+        return run.stagnation > 0 and run.stagnation % self.generations == 0
+
+
+class When(Operator):
+    """Apply `operator` only in the generations where `trigger` fires."""
+
+    trigger: Trigger
+    operator: Operator
+
+    def __init__(self, trigger: Any, operator: Any, **fields: Any) -> None:
+        super().__init__(trigger=trigger, operator=operator, **fields)
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        """Pass the individuals through, or through the operator."""
+        with self.trigger.blamed():
+            fires = self.trigger(run)
+        return run.apply(self.operator, individuals) if fires else individuals

@@ -1,0 +1,1 @@
+"""From a table as someone saved it to coded columns."""

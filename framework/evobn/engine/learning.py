@@ -1,0 +1,85 @@
+"""The two ways in: a whole run, or a generation at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evobn.components import recipes
+from evobn.components.catalogue import Catalogue
+from evobn.components.fitness import Score
+from evobn.components.recipes import DEFAULT_RECIPE, Recipe, score_of
+from evobn.data.preparing import TableOptions, prepare
+from evobn.engine.clock import Clock
+from evobn.engine.generations import generations
+from evobn.engine.run import Run
+from evobn.engine.settings import Settings
+from evobn.errors import RecipeError, unknown
+from evobn.files import PathLike
+from evobn.results.result import Result
+
+
+class Evolution:
+    """A run that advances as it is iterated, and yields itself after each generation."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._result: Result | None = None
+        self._steps = self._announced()
+
+    def __iter__(self) -> Iterator[Run]:
+        return self
+
+    def __next__(self) -> Run:
+        return next(self._steps)
+
+    def finish(self) -> Result:
+        """Run the generations that are left, and return the result."""
+        for _ in self:
+            pass
+        return self._result or self.run.result()
+
+    def _announced(self) -> Iterator[Run]:
+        run, announce = self.run, self.run.catalogue.announce
+        announce("run_started", run=run)
+        for _ in generations(run):
+            announce("generation_finished", run=run)
+            yield run
+        self._result = run.result()
+        announce("run_finished", run=run, result=self._result)
+
+
+def learn(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Result:
+    """Learn a network from a frame or a file.
+
+    `recipe` is a name, a `.toml` file or a `Recipe`. The options are the fields of `Settings`
+    (`score`, `seed`, `time_limit`, `max_parents`, `required`, …) and of `TableOptions`.
+    """
+    return evolve(data, recipe, **options).finish()
+
+
+def evolve(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Evolution:
+    """Set up the run that `learn` would make. `data` is `None` if the fitness is a plain function."""
+    clock = Clock()
+    known = [*Settings.model_fields, *TableOptions.model_fields]
+    for key in options:
+        if key not in known:
+            raise RecipeError(unknown("option", key, known))
+    table_options = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
+    settings = Settings(**options)
+    clock.limit = settings.time_limit or clock.limit
+
+    with Catalogue.including(settings.plugins).active() as catalogue:
+        chosen = _adjusted(recipes.recipe(recipe), settings)
+    source = None if data is None else prepare(data, **table_options)
+    run = Run(source, chosen, settings, catalogue, clock)
+    if source is not None or chosen.fitness.needs_data:
+        _ = run.constraints  # contradictory knowledge is refused now, not in some component's name
+    return Evolution(run)
+
+
+def _adjusted(recipe: Recipe, settings: Settings) -> Recipe:
+    """Put the user's score and start into the recipe. Other kinds of fitness keep their place."""
+    if settings.score is not None:
+        score = score_of(settings.score)
+        if isinstance(recipe.fitness, Score):
+            recipe = recipe.replace(fitness=score)
+    return recipe if settings.start is None else recipe.replace(start=settings.start)

@@ -1,0 +1,35 @@
+"""The options of a run that are not part of its recipe."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from evobn.options import Options
+
+
+class Settings(Options):
+    """The keyword arguments of `learn` and `evolve`."""
+
+    score: Any = None
+    """A score's name or an instance, in place of the recipe's."""
+    start: Any = None
+    """A graph or a recipe to start from, in place of the recipe's."""
+    seed: NonNegativeInt = 0
+    time_limit: PositiveFloat | None = None
+    """Seconds from the call. The search may end sooner by its own stop rule."""
+    max_parents: NonNegativeInt | None = None
+    required: tuple[tuple[Any, Any], ...] = ()
+    """Arcs, as (from, to), that the graph must have."""
+    forbidden: tuple[tuple[Any, Any], ...] = ()
+    """Arcs that it must not have. The opposite arc stays possible."""
+    tiers: tuple[tuple[Any, ...], ...] = ()
+    """Groups of variables, earliest first. No arc points into an earlier tier."""
+    threads: PositiveInt | None = Field(None, le=1024)
+    """All cores by default. The result does not depend on it."""
+    cache_megabytes: PositiveFloat = 256
+    """The most memory that cached family scores may take."""
+    plugins: tuple[Any, ...] = ()
+    """Modules, objects or `.py` files with hooks, besides the installed plugins."""
+    checkpoint: Path | None = None
+    """A file that the run saves itself to, and resumes from if it is there."""

@@ -1,0 +1,54 @@
+"""What evobn raises and warns of."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class EvobnError(ValueError):
+    """Bad input. The message names the cause and the place."""
+
+
+class DataError(EvobnError):
+    """A table, or a question about one, cannot be used as given."""
+
+
+class GraphError(EvobnError):
+    """A graph, or the knowledge about one, is cyclic or contradicts itself."""
+
+
+class RecipeError(EvobnError):
+    """A recipe, a component or an option cannot work as given."""
+
+
+class PluginError(EvobnError):
+    """A plugin failed or broke its contract."""
+
+
+class FileError(EvobnError):
+    """A file cannot be read or written."""
+
+
+class Notice(UserWarning):
+    """Something that evobn decided, and that the user should know."""
+
+
+def notify(message: str) -> None:
+    """Tell the user, as a Python warning."""
+    warnings.warn(message, Notice, stacklevel=3)
+
+
+def unknown(what: str, name: object, valid: Iterable[object]) -> str:
+    """Say that `name` is no valid `what`, and offer the nearest name that is."""
+    spelled = {str(candidate).lower(): candidate for candidate in valid}
+    message = f"Unknown {what} {name!r}."
+    if nearest := difflib.get_close_matches(str(name).lower(), spelled, n=1, cutoff=0.5):
+        return f"{message} Did you mean {spelled[nearest[0]]!r}?"
+    return f"{message} Choose from {listed(spelled.values(), 20)}." if spelled else message
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Quote the first few names, and count the rest."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest

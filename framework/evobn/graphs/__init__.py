@@ -1,0 +1,1 @@
+"""Directed acyclic graphs, what is known of them, and their equivalence classes."""

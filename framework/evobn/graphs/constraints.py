@@ -1,0 +1,128 @@
+"""What the user knows of the graph, in the form that a search consults."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from evobn.errors import GraphError
+from evobn.graphs.dag import Arc, Dag, Parents, including, leads_to
+from evobn.graphs.named import NamedArc, dag_of, indexer
+
+MOST_SEARCHED_CELLS = 1 << 20
+"""No search gives a variable a larger table, so whatever it finds can be fitted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """The arcs that a graph must have and may have."""
+
+    names: tuple[Hashable, ...]
+    cardinalities: tuple[int, ...]
+    required: Dag
+    allowed: np.ndarray
+    """True at `[parent, child]` where that arc may be present. Required arcs are allowed."""
+    max_parents: int
+
+    @classmethod
+    def from_knowledge(
+        cls,
+        names: Sequence[Hashable],
+        cardinalities: Iterable[int],
+        *,
+        required: Iterable[NamedArc] = (),
+        forbidden: Iterable[NamedArc] = (),
+        tiers: Iterable[Iterable[Hashable]] = (),
+        max_parents: int | None = None,
+    ) -> Constraints:
+        """Check that the user's knowledge is consistent. No arc may enter an earlier tier."""
+        index = indexer(names)
+        needed = dag_of(required, names, "The required arcs")
+        allowed = ~np.eye(len(names), dtype=bool)
+        for parent, child in forbidden:
+            allowed[index(parent), index(child)] = False
+        _refuse_clash(needed, allowed, names, "both required and forbidden")
+
+        earlier: list[int] = []
+        for tier in tiers:
+            members = list(dict.fromkeys(map(index, tier)))
+            if twice := set(members) & set(earlier):
+                raise GraphError(f"{names[min(twice)]!r} is in two tiers.")
+            allowed[np.ix_(members, earlier)] = False
+            earlier += members
+        _refuse_clash(needed, allowed, names, "required, but points into an earlier tier")
+
+        most = len(names) if max_parents is None else max_parents
+        for name, parents in zip(names, needed.parents, strict=True):
+            if len(parents) > most:
+                raise GraphError(
+                    f"{name!r} has {len(parents)} required parents, but max_parents is {most}."
+                )
+        for parent, child in needed.arcs:
+            allowed[child, parent] = False
+        return cls(tuple(names), tuple(map(int, cardinalities)), needed, allowed, most)
+
+    def limited_to(self, allowed: np.ndarray) -> Constraints:
+        """Forbid, besides, every arc that is neither in `allowed` nor required."""
+        return replace(self, allowed=self.allowed & (allowed | self.required.matrix()))
+
+    def may_join(self, parent: int, child: int, parents: Parents) -> bool:
+        """Whether `parent` may join the `parents` of `child`, cycles apart."""
+        states = self.cardinalities
+        return (
+            self.allowed.item(parent, child)
+            and len(parents) < self.max_parents
+            and parent not in parents
+            and prod([states[v] for v in (parent, child, *parents)]) <= MOST_SEARCHED_CELLS
+        )
+
+    def violation(self, dag: Dag) -> str | None:
+        """Say how `dag` breaks the constraints, if it does."""
+        if len(dag) != len(self.names):
+            return f"it has {len(dag)} variables, not {len(self.names)}"
+        for child in self._restricted:
+            parents, name = dag.parents[child], self.names[child]
+            if len(parents) > self.max_parents:
+                return f"{name!r} has more than {self.max_parents} parents"
+            for parent in parents:
+                if not self.allowed.item(parent, child):
+                    return f"it has the forbidden arc {self.names[parent]!r} -> {name!r}"
+            for parent in self.required.parents[child]:
+                if parent not in parents:
+                    return f"it lacks the required arc {self.names[parent]!r} -> {name!r}"
+        return None
+
+    def assemble(self, arcs: Iterable[Arc]) -> Dag:
+        """Add to the required arcs each of `arcs` in turn, skipping those that are not legal."""
+        parents = list(self.required.parents)
+        for parent, child in arcs:
+            if self.may_join(parent, child, parents[child]) and not leads_to(
+                parents, child, [parent]
+            ):
+                parents[child] = including(parents[child], int(parent))
+        return Dag.trusted(tuple(parents))
+
+    def repair(self, matrix: np.ndarray) -> Dag:
+        """Make a legal graph from the positive entries of `matrix[parent, child]`, largest first."""
+        parents, children = np.nonzero(np.asarray(matrix) > 0)
+        ranking = np.argsort(-np.asarray(matrix, dtype=float)[parents, children], kind="stable")
+        return self.assemble(
+            zip(parents[ranking].tolist(), children[ranking].tolist(), strict=True)
+        )
+
+    @cached_property
+    def _restricted(self) -> list[int]:
+        """The variables that are not free to take any parents."""
+        choices = np.minimum(self.allowed.sum(axis=0), self.max_parents).tolist()
+        required = self.required.parents
+        return [v for v, count in enumerate(choices) if count < len(choices) - 1 or required[v]]
+
+
+def _refuse_clash(required: Dag, allowed: np.ndarray, names: Sequence[Hashable], why: str) -> None:
+    for parent, child in required.arcs:
+        if not allowed[parent, child]:
+            raise GraphError(f"The arc {names[parent]!r} -> {names[child]!r} is {why}.")

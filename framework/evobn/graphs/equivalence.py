@@ -1,0 +1,76 @@
+"""Partly directed graphs, and the equivalence class of a DAG."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import combinations
+
+from evobn.graphs.constraints import Constraints
+from evobn.graphs.dag import Arc, Dag
+
+
+class Pdag:
+    """A partly directed graph. It starts undirected, and is oriented in place."""
+
+    def __init__(self, size: int, edges: Iterable[Arc]) -> None:
+        self.parents: list[set[int]] = [set() for _ in range(size)]
+        self.undirected: list[set[int]] = [set() for _ in range(size)]
+        for a, b in edges:
+            self.undirected[a].add(b)
+            self.undirected[b].add(a)
+        self.adjacent = [frozenset(neighbours) for neighbours in self.undirected]
+
+    @property
+    def arcs(self) -> list[Arc]:
+        """Every arc, with an undirected edge as two."""
+        pairs = enumerate(zip(self.parents, self.undirected, strict=True))
+        return [(a, b) for b, (parents, others) in pairs for a in sorted(parents | others)]
+
+    def orient(self, parent: int, child: int) -> None:
+        """Direct an edge."""
+        self.undirected[parent].discard(child)
+        self.undirected[child].discard(parent)
+        self.parents[child].add(parent)
+
+    def orient_by(self, constraints: Constraints) -> None:
+        """Direct each edge that the user's knowledge allows one way only."""
+        for a, b in self.arcs:
+            if a in self.undirected[b] and constraints.allowed[a, b] > constraints.allowed[b, a]:
+                self.orient(a, b)
+
+    def propagate(self, permitted: Callable[[int, int], bool] = lambda _a, _b: True) -> None:
+        """Direct every edge that Meek's rules compel, where `permitted(parent, child)` agrees."""
+        changed = True
+        while changed:
+            changed = False
+            for a, neighbours in enumerate(self.undirected):
+                for b in sorted(neighbours):
+                    if self._is_compelled(a, b) and permitted(a, b):
+                        self.orient(a, b)
+                        changed = True
+
+    def _is_compelled(self, a: int, b: int) -> bool:
+        """Whether `b -> a` would force a cycle or a new collider."""
+        parents, adjacent = self.parents, self.adjacent
+        if parents[a] - adjacent[b] or any(a in parents[c] for c in parents[b]):
+            return True
+        between = self.undirected[a] & parents[b]
+        if any(d not in adjacent[c] for c, d in combinations(between, 2)):
+            return True
+        return any(
+            (parents[c] & self.undirected[a]) - adjacent[b] - {b} for c in parents[b] & adjacent[a]
+        )
+
+
+def cpdag(dag: Dag, constraints: Constraints | None = None) -> Pdag:
+    """Keep the directions shared by every equivalent graph that the constraints allow."""
+    pdag = Pdag(len(dag), dag.arcs)
+    for child, parents in enumerate(dag.parents):
+        for a, b in combinations(parents, 2):
+            if b not in pdag.adjacent[a]:
+                pdag.orient(a, child)
+                pdag.orient(b, child)
+    if constraints is not None:
+        pdag.orient_by(constraints)
+    pdag.propagate()
+    return pdag

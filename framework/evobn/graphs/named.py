@@ -1,0 +1,62 @@
+"""Between the user's graphs, whose nodes have names, and `Dag`s, whose nodes have numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+from evobn.errors import GraphError, unknown
+from evobn.graphs.dag import Dag, parent_sets, topological_order
+
+NamedArc = tuple[Hashable, Hashable]
+
+
+def indexer(names: Sequence[Hashable]) -> Callable[[Hashable], int]:
+    """Make a function that finds a variable by its name, or by its name as text."""
+    places: dict[Hashable, int] = {str(name): place for place, name in enumerate(names)}
+    places |= {name: place for place, name in enumerate(names)}
+
+    def index(name: Hashable) -> int:
+        place = places.get(name, places.get(str(name)))
+        if place is None:
+            raise GraphError(unknown("variable", name, names))
+        return place
+
+    return index
+
+
+def nodes_and_arcs(graph: Any) -> tuple[list[Hashable], list[NamedArc]]:
+    """Read a networkx graph, a list of arcs, or anything whose `.graph` is one of them."""
+    if not hasattr(graph, "edges"):
+        graph = getattr(graph, "graph", graph)
+    if hasattr(graph, "edges"):
+        return list(graph.nodes), list(graph.to_directed(as_view=True).edges())
+    arcs = list(graph) if isinstance(graph, Iterable) else [graph]
+    if any(not isinstance(arc, tuple | list) or len(arc) != 2 for arc in arcs):
+        raise GraphError(f"Expected a networkx.DiGraph or (from, to) pairs, not {graph!r:.60}.")
+    return list(dict.fromkeys(end for arc in arcs for end in arc)), [(a, b) for a, b in arcs]
+
+
+def dag_of(graph: Any, names: Sequence[Hashable], what: str = "The arcs") -> Dag:
+    """Number the user's graph by `names`. Variables that it does not mention are isolated."""
+    index = indexer(names)
+    nodes, arcs = nodes_and_arcs(graph)
+    places = {node: index(node) for node in nodes}
+    parents = parent_sets(len(names), [(places[a], places[b]) for a, b in arcs])
+    topological_order(parents, names, what)
+    return Dag(parents)
+
+
+def named_arcs(arcs: Iterable[tuple[int, int]], names: Sequence[Hashable]) -> list[NamedArc]:
+    """Give numbered arcs their names back."""
+    return [(names[parent], names[child]) for parent, child in arcs]
+
+
+def digraph(names: Iterable[Hashable], arcs: Iterable[NamedArc]) -> Any:
+    """Build a `networkx.DiGraph`."""
+    import networkx as nx  # slow to import, and the command can do without it
+
+    graph = nx.DiGraph()
+    graph.add_nodes_from(names)
+    graph.add_edges_from(arcs)
+    return graph

@@ -1,0 +1,1 @@
+"""Graphs with probability tables: fitting, sampling, inference and files."""

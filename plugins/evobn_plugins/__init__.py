@@ -1,0 +1,1 @@
+"""The components and recipes that ship with evobn, each behind its own entry point."""

@@ -1,0 +1,70 @@
+"""The ordering genome: each variable takes its best parents from among those before it."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from pydantic import PositiveInt
+
+import evobn
+from evobn import Dag, Run
+from evobn_plugins.memetic.candidates import Candidates
+
+
+class Ordering(tuple[int, ...]):
+    """Every variable once, parents before children."""
+
+    __slots__ = ()
+
+
+def as_array(ordering: Iterable[int], run: Run) -> np.ndarray:
+    """The ordering for a kernel, with required parents brought ahead of their children."""
+    order = np.fromiter(ordering, np.int64)
+    required = run.constraints.required
+    if arcs := run.cache("required arcs", lambda: _children_first(required)):
+        keys = np.argsort(order).astype(float)
+        for parent, child in arcs:
+            keys[parent] = min(keys[parent], keys[child] - 0.5 / len(order))
+        order = np.argsort(keys, kind="stable")
+    return order
+
+
+def _children_first(dag: Dag) -> list[tuple[int, int]]:
+    return [(parent, child) for child in reversed(dag.order()) for parent in dag.parents[child]]
+
+
+class Orderings(evobn.Representation):
+    """Orderings of the variables. Any permutation is valid, and none can hold a cycle."""
+
+    genome = Ordering
+    explored: PositiveInt = 2
+    """New parent sets are sought around the graphs of this many of the best in each batch."""
+
+    def random(self, run: Run) -> Ordering:
+        return Ordering(run.rng.permutation(len(run.data.variables)).tolist())
+
+    def problem(self, genome: Ordering, run: Run) -> str | None:
+        is_whole = sorted(genome) == list(range(len(run.data.variables)))
+        return None if is_whole else "it does not hold every variable once"
+
+    def decode_all(self, genomes: Sequence[Ordering], run: Run) -> list[Dag]:
+        candidates = Candidates.of(run)
+        orders = [as_array(genome, run) for genome in genomes]
+        if run.best_graph is not None:
+            leaders = sorted(orders, key=candidates.score, reverse=True)[: self.explored]
+            graphs = [run.best_graph, *map(candidates.best_graph, leaders)]
+            candidates.explore(run, graphs)
+            if run.stagnation and not candidates.pairs_tried:
+                candidates.try_pairs(run)
+        return [candidates.best_graph(order) for order in orders]
+
+    def decode(self, genome: Ordering, run: Run) -> Dag:
+        return self.decode_all([genome], run)[0]
+
+    def encode(self, dag: Dag, run: Run) -> Ordering:
+        Candidates.of(run).grow(run, [], [dag])
+        return Ordering(dag.order())
+
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        if isinstance(recipe.fitness, evobn.Score):
+            return None
+        return f"it chooses parents by a decomposable score, and the fitness {recipe.fitness.name!r} is none"
