@@ -1,16 +1,18 @@
 """A table as the learners see it: named variables over small integers."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from evobn.data.variable import Variable
+from evobn.data.variable import MISSING, Variable
 
-MISSING = -1
-"""The code of an empty cell."""
+__all__ = ["MISSING", "Dataset"]
+
+MOST_SINGLE_DRAWS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,10 @@ class Dataset:
     """What each row adds to a count; `None` means 1."""
     notices: tuple[str, ...] = ()
     """What was decided while the table was read."""
+    left_out: dict[Hashable, str] = field(default_factory=dict)
+    """The columns that are no variables, each with the reason."""
+    sampling_weights: bool = False
+    """Whether a row is one observation whatever its weight, rather than that many."""
 
     @cached_property
     def names(self) -> tuple[Hashable, ...]:
@@ -65,3 +71,32 @@ class Dataset:
         """Order the variables by name, so that no result depends on the order of columns."""
         names = self.names
         return self.select(sorted(range(len(names)), key=lambda v: (str(names[v]), repr(names[v]))))
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
+        """Return the given rows, with their weights."""
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, codes=self.codes.take(rows, axis=1), weights=weights)
+
+    def resample(self, rng: np.random.Generator) -> Self:
+        """Draw a bootstrap replicate: as many observations again, with replacement."""
+        if self.weights is None or self.sampling_weights:
+            return self.take(rng.integers(self.rows, size=self.rows))
+        size = max(round(self.sample_size), 1)
+        if size <= MOST_SINGLE_DRAWS and not (self.weights % 1).any():
+            # The very draws that the same table with repeated rows would get.
+            owners = np.repeat(np.arange(self.rows), self.weights.astype(np.int64))
+            drawn = np.bincount(owners[rng.integers(size, size=size)], minlength=self.rows)
+        else:
+            drawn = rng.multinomial(size, self.weights / self.sample_size)
+        return replace(self, weights=drawn.astype(np.float64)).take(np.flatnonzero(drawn))
+
+    def describe(self) -> pd.DataFrame:
+        """One row for each column: what was made of it, its states and its missing cells."""
+        holes = np.count_nonzero(self.codes == MISSING, axis=1)
+        rows: list[tuple[object, ...]] = [
+            (variable.name, variable.treatment, variable.states, missing)
+            for variable, missing in zip(self.variables, holes, strict=True)
+        ]
+        rows += [(name, f"left out: {why}", (), None) for name, why in self.left_out.items()]
+        frame = pd.DataFrame(rows, columns=["column", "treatment", "states", "missing"])
+        return frame.astype({"missing": "Int64"}).set_index("column")

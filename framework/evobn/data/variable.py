@@ -1,7 +1,18 @@
 """A variable and its states."""
 
+from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import dataclass
+
+import pandas as pd
+
+from evobn.data.spelling import number_in, text_of
+from evobn.errors import DataError, unknown
+
+MISSING = -1
+"""The code of an empty cell."""
+
+_TRUTHS = {"false": 0.0, "true": 1.0}
 
 
 @dataclass(frozen=True)
@@ -11,3 +22,49 @@ class Variable:
     name: Hashable
     """The column's name as the user gave it, which need not be text."""
     states: tuple[str, ...]
+    cuts: tuple[float, ...] = ()
+    """If there are any, the first states are bins. A number equal to a cut is in the lower bin."""
+    missing_state: bool = False
+    """Whether the last state stands for an empty cell."""
+    missing_markers: tuple[str, ...] = ()
+    """Values that the user declared to mean missing, such as `-999`."""
+
+    @property
+    def treatment(self) -> str:
+        """What was made of the column, in a few words."""
+        if self.cuts:
+            phrase = f"{len(self.cuts) + 1} bins, cut at {', '.join(map(text_of, self.cuts))}"
+        else:
+            phrase = "constant" if len(self.states) == 1 else "states as written"
+        return f"{phrase}; missing is a state" if self.missing_state else phrase
+
+    @property
+    def empty_code(self) -> int:
+        """The code that an empty cell gets."""
+        return len(self.states) - 1 if self.missing_state else MISSING
+
+    def code(self, value: object) -> int:
+        """The index of a state, given as its text or as a raw value. A null is an empty cell."""
+        if pd.isna(value) is True:
+            return self.empty_code
+        if isinstance(value, str) and value in self.states:
+            return self.states.index(value)
+        text = text_of(value)
+        if text in self.states:
+            return self.states.index(text)
+        if text in self.missing_markers:
+            return self.empty_code
+        if (number := _quantity(text)) is not None:
+            if self.cuts:
+                return bisect_left(self.cuts, number)
+            equal = [code for code, state in enumerate(self.states) if _quantity(state) == number]
+            if len(equal) == 1:
+                return equal[0]
+        if self.cuts:
+            raise DataError(f"{self.name!r} takes a number. {unknown('bin', text, self.states)}")
+        raise DataError(f"In {self.name!r}: {unknown('state', text, self.states)}")
+
+
+def _quantity(text: str) -> float | None:
+    """What `1`, `1.0`, `True` and `TRUE` have in common."""
+    return _TRUTHS.get(text.lower(), number_in(text))

@@ -1,0 +1,31 @@
+"""The largest tables that evobn takes."""
+
+from evobn.errors import DataError
+
+MOST_COLUMNS = 10_000
+MOST_ROWS = 50_000_000
+MOST_CELLS = 1_000_000_000
+MOST_STATES = 10_000
+MOST_FILE_BYTES = 4_000_000_000
+"""After decompression."""
+MOST_WORKBOOK_BYTES = 500_000_000
+"""After decompression. Workbooks are read a cell at a time, a hundred times slower than CSV."""
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table that is too large."""
+    for what, found, most in [
+        ("columns", columns, MOST_COLUMNS),
+        ("rows", rows, MOST_ROWS),
+        ("cells", rows * columns, MOST_CELLS),
+    ]:
+        if found > most:
+            raise DataError(
+                f"The table has {found:,} {what} or more, and the limit is {most:,}. Use a part."
+            )
+
+
+def check_bytes(size: int, most: int) -> None:
+    """Refuse a file that is too large."""
+    if size > most:
+        raise DataError(f"Unpacked, the file is over the limit of {most / 1e9:g} GB. Use a part.")

@@ -1,0 +1,79 @@
+"""How to read a table and what to make of its columns."""
+
+from collections.abc import Hashable, Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator
+
+from evobn.data.limits import MOST_STATES
+from evobn.data.spelling import text_of
+from evobn.options import Options
+
+FILE_MARKERS = ("", "?", "NA", "N/A", "NaN", "NULL", "#N/A", "nan")
+"""What stands for a missing cell in a file, unless the user says otherwise."""
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def _several(given: Any) -> Any:
+    """Let one name stand for a list of one."""
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
+Names = Annotated[tuple[Hashable, ...], BeforeValidator(_several)]
+BinCount = Annotated[int, Field(ge=2, le=MOST_STATES)]
+Cuts = Annotated[
+    tuple[float, ...], BeforeValidator(_several), Field(min_length=1, max_length=MOST_STATES - 1)
+]
+
+
+class TableOptions(Options):
+    """The keyword arguments of `prepare`, and of everything else that takes a table."""
+
+    header: bool | None = None
+    """Whether a file's first row is names. By default its cells decide."""
+    separator: str | None = None
+    """The character between a file's cells."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. The other of the two may then group thousands."""
+    skip_rows: NonNegativeInt | None = None
+    """How many lines of a file come before the table."""
+    sheet: str | None = None
+    """The sheet of a workbook that has several."""
+    missing: Names | None = None
+    """The values that mean missing, in place of `FILE_MARKERS`. Nulls and empty cells always do."""
+    missing_as_state: Names = ()
+    """Columns in which being missing is a state like any other."""
+    keep: Names | None = None
+    """Use only these columns."""
+    drop: Names = ()
+    """Leave these columns out."""
+    discrete: Names = ()
+    """Columns whose values are states, even if they look like measurements or IDs."""
+    bins: BinCount | dict[Hashable, BinCount] | None = None
+    """How many bins of equal frequency to make: of each measurement, or of the named columns."""
+    cuts: dict[Hashable, Cuts] = Field(default_factory=dict)
+    """Where to cut the named columns. A number equal to a cut is in the lower bin."""
+    frequency_weights: Hashable = None
+    """A column that says how many times each row was seen."""
+    sampling_weights: Hashable = None
+    """A column of survey weights, of which only the ratios matter."""
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        mark = given and _SEPARATOR_NAMES.get(given, given)
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+            raise ValueError(f"The separator is {given!r}. Give one character, 'tab' or 'space'.")
+        return mark
+
+    @property
+    def declared_markers(self) -> tuple[str, ...]:
+        """The user's `missing`, as text."""
+        return tuple(map(text_of, self.missing or ()))
+
+    def markers(self, in_file: bool) -> frozenset[str]:
+        """The texts that mean missing."""
+        if self.missing is None:
+            return frozenset(FILE_MARKERS if in_file else ())
+        return frozenset(self.declared_markers + (("",) if in_file else ()))

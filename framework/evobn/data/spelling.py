@@ -1,0 +1,41 @@
+"""How values are spelt as states, and how states are ordered."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf)"
+_NUMBER = re.compile(NUMBER)
+_DIGITS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
+
+
+def text_of(value: object) -> str:
+    """The state that a value stands for: no spaces around it, and 1.0 is `1`."""
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace").strip()
+    return str(value).strip()
+
+
+def number_in(text: str) -> float | None:
+    """The number that a text spells, if it spells one."""
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def numbers_in(texts: Sequence[str]) -> np.ndarray:
+    """`number_in` for many texts, with NaN for those that are no numbers."""
+    cells = pa.array(texts, pa.string())
+    numeric = pc.if_else(pc.match_substring_regex(cells, f"^{NUMBER}$"), cells, "nan")
+    return np.asarray(numeric.cast(pa.float64()))
+
+
+def natural_order(text: str) -> tuple[object, ...]:
+    """A sort key: numbers by value, then words, in which `dose 2` comes before `dose 10`."""
+    if (number := number_in(text)) is not None:
+        return (0, number, text)
+    parts = _DIGITS.split(text.casefold())
+    return (1, [float(part) if index % 2 else part for index, part in enumerate(parts)], text)
