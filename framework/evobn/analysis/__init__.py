@@ -1,0 +1,1 @@
+"""Questions that an analyst asks of a table or of a graph."""

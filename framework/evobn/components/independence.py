@@ -1,0 +1,137 @@
+"""Tests of conditional independence, as the fitness of triplets ⟨x, y | Z⟩."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat
+
+from evobn.components.fitness import Fitness
+from evobn.counting.margins import adjusted_freedom
+from evobn.counting.tables import Queries, Tables
+
+if TYPE_CHECKING:
+    from evobn.counting.counter import Counter
+    from evobn.engine.run import Run
+    from evobn.graphs.dag import Dag
+
+BYTES_PER_ENTRY = 400
+
+
+class Triplet(NamedTuple):
+    """The statement that `x` and `y` are independent given some other variables."""
+
+    x: int
+    y: int
+    """Greater than `x`."""
+    given: tuple[int, ...] = ()
+    """In ascending order."""
+
+    @classmethod
+    def of(cls, x: int, y: int, given: Iterable[int] = ()) -> Triplet:
+        """Build a triplet from variables in any order."""
+        ordered = tuple(sorted(given))
+        return cls(x, y, ordered) if x < y else cls(y, x, ordered)
+
+
+class Evidence(NamedTuple):
+    """What a test made of one triplet."""
+
+    statistic: float
+    degrees_of_freedom: float
+    p_value: float
+    informative: bool
+    """Whether enough rows are behind the test for a large p-value to mean independence."""
+    independent: bool
+    """Whether the test is informative and does not reject independence."""
+
+
+class IndependenceTest(Fitness):
+    """A test of whether x and y are independent given Z. A triplet's fitness is its p-value.
+
+    Write `statistic`, or `statistics` for speed. Counting, threads and the cache come with it.
+    """
+
+    genome = Triplet
+
+    alpha: float = Field(0.05, gt=0, lt=1)
+    """The significance level: a smaller p-value rejects independence."""
+    freedom: Literal["adjusted", "nominal"] = "adjusted"
+    """Whether the degrees of freedom leave out the empty strata, rows and columns of a table."""
+    rows_per_degree: NonNegativeFloat = 5
+    """With fewer rows for each degree of freedom, a test is no evidence of independence."""
+
+    def statistic(self, counts: np.ndarray) -> float:
+        """Measure the dependence in `counts[stratum, x, y]`, so that without any it follows χ².
+
+        A stratum is a configuration of Z. None is empty, but its rows and columns may be.
+        """
+        raise NotImplementedError("A test needs a `statistic` or a `statistics` method")
+
+    def statistics(self, tables: Tables) -> np.ndarray:
+        """Measure many tables. It may be called from several threads at once."""
+        strata = (self.counts(tables, table) for table in range(len(tables)))
+        return np.array([self.statistic(counts) if len(counts) else 0 for counts in strata], float)
+
+    def p_values(self, tables: Tables, statistics: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+        """The upper tails of χ². Write this too if the statistic follows another law."""
+        from scipy.special import chdtrc  # slow to import, and most runs test nothing
+
+        return np.asarray(chdtrc(np.maximum(degrees, 1), np.maximum(statistics, 0)))
+
+    @staticmethod
+    def counts(tables: Tables, table: int) -> np.ndarray:
+        """One table of a batch, as `statistic` gets it."""
+        counts = tables[table].reshape(-1, tables.added_states[table], tables.states[table])
+        return np.asarray(counts[counts.any(axis=(1, 2))].transpose(0, 2, 1))
+
+    def evidence(self, triplets: Sequence[Triplet], run: Run) -> list[Evidence]:
+        """Test the triplets, those that are not in the run's cache in one batch."""
+        known: dict[Triplet, Evidence] = run.cache(("evidence", id(self)), dict)
+        if len(known) * BYTES_PER_ENTRY > run.settings.cache_megabytes * 2**20:
+            known.clear()
+        if new := [triplet for triplet in dict.fromkeys(triplets) if triplet not in known]:
+            known.update(zip(new, self.test(new, run.counter), strict=True))
+        return [known[triplet] for triplet in triplets]
+
+    def test(self, triplets: Sequence[Triplet], counter: Counter) -> list[Evidence]:
+        """Test the triplets, without a cache."""
+        groups: dict[tuple[int, tuple[int, ...]], list[int]] = {}
+        for place, (x, _, given) in enumerate(triplets):
+            groups.setdefault((x, given), []).append(place)
+        places = [place for members in groups.values() for place in members]
+        queries = Queries.of(list(groups))._replace(
+            groups=np.repeat(np.arange(len(groups)), list(map(len, groups.values()))),
+            added=np.array([triplets[place][1] for place in places], dtype=np.int64),
+        )
+        *figures, informative = self.measure(queries, counter)[np.argsort(places)].T
+        verdicts = informative > 0, (informative > 0) & (figures[-1] >= self.alpha)
+        return list(map(Evidence, *(column.tolist() for column in (*figures, *verdicts))))
+
+    def measure(self, queries: Queries, counter: Counter) -> np.ndarray:
+        """Test each child against its added variable, given its base.
+
+        Return a row for each: the statistic, its degrees of freedom, p, and 1 if it is informative.
+        """
+        return counter.reduce(queries, self._judge) if len(queries.added) else np.empty((0, 4))
+
+    def evaluate(self, genomes: Sequence[Any], graphs: Sequence[Dag], run: Run) -> Sequence[float]:
+        """The p-values, and 0 where a test is uninformative."""
+        return [found.p_value * found.informative for found in self.evidence(genomes, run)]
+
+    def _judge(self, tables: Tables) -> np.ndarray:
+        heights, widths = tables.added_states, tables.states
+        adjusted, rows = adjusted_freedom(tables.cells, tables.starts, heights, widths)
+        nominal = (heights - 1) * (widths - 1) * (tables.configurations / heights)
+        degrees = adjusted if self.freedom == "adjusted" else nominal
+        with self.blamed():
+            statistics = np.asarray(self.statistics(tables), dtype=float).reshape(len(tables))
+            p_values = np.where(adjusted > 0, self.p_values(tables, statistics, degrees), 1.0)
+        # Where x or y never varies within a stratum, there is nothing to measure.
+        statistics = np.where(adjusted > 0, statistics, 0.0)
+        if not (np.isfinite(statistics) & (p_values >= 0) & (p_values <= 1)).all():
+            raise self.fault("returned a statistic that is not finite, or a p-value outside 0 to 1")
+        informative = (adjusted > 0) & (rows >= self.rows_per_degree * degrees)
+        return np.column_stack([statistics, degrees, p_values, informative])

@@ -1,0 +1,35 @@
+"""What the margins of three-way tables say about a test of independence."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def adjusted_freedom(
+    cells: np.ndarray, starts: np.ndarray, heights: np.ndarray, widths: np.ndarray
+) -> np.ndarray:
+    """For each table: the degrees of freedom of its strata, and the rows in those that have any.
+
+    A stratum is a `height` by `width` block, and is taken without its empty rows and columns.
+    """
+    found = np.zeros((2, len(widths)))
+    column_sums = np.empty(widths.max())
+    for table in range(len(widths)):
+        height, width = heights[table], widths[table]
+        for stratum in range(starts[table], starts[table + 1], height * width):
+            column_sums[:width] = 0.0
+            rows, columns, total = 0, 0, 0.0
+            for row in range(height):
+                row_sum = 0.0
+                for column in range(width):
+                    count = cells[np.uint64(stratum + row * width + column)]
+                    row_sum += count
+                    column_sums[column] += count
+                rows += row_sum > 0
+                total += row_sum
+            for column in range(width):
+                columns += column_sums[column] > 0
+            if rows > 1 and columns > 1:
+                found[0, table] += (rows - 1) * (columns - 1)
+                found[1, table] += total
+    return found

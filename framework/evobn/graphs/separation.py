@@ -1,0 +1,26 @@
+"""Which independences a graph implies."""
+
+from collections.abc import Iterable
+
+from evobn.graphs.dag import Dag
+
+
+def separates(dag: Dag, x: int, y: int, given: Iterable[int]) -> bool:
+    """Whether `given` d-separates `x` from `y`: it cuts them apart in their ancestors' moral graph."""
+    blocked = set(given)
+    families: dict[int, list[int]] = {v: [v] for v in (x, y, *blocked)}
+    waiting = list(families)
+    while waiting:
+        child = waiting.pop()
+        for parent in dag.parents[child]:
+            if parent not in families:
+                waiting.append(parent)
+            families.setdefault(parent, [parent]).append(child)
+
+    reached, waiting = {x}, [x]
+    while waiting and y not in reached:
+        for child in families[waiting.pop()]:
+            met = {child, *dag.parents[child]} - reached - blocked
+            reached |= met
+            waiting += met
+    return y not in reached
