@@ -1,32 +1,65 @@
 """Writing BIF that R bnlearn, pgmpy and pyAgrum all open."""
 
-import re
+from collections.abc import Iterator, Sequence
 from itertools import product
 
+import numpy as np
+
+from evobn.errors import notify
+from evobn.formats.spelling import bif_state, bif_variable, changes, respelled
 from evobn.networks.network import Network
+
+SPARE_STATE = "never"
+"""The second state of a constant: pyAgrum refuses a variable of one state, and bnlearn drops it."""
 
 
 def bif_text(network: Network) -> str:
-    """The network as BIF."""
+    """The network as BIF. One notice tells of names that had to change, and the file lists all."""
+    # pgmpy confuses variables that differ only in case.
+    names = respelled(network.names, bif_variable, key=str.lower)
+    states = []
+    changed = changes(network.names, names)
+    for name, variable in zip(names, network.variables, strict=True):
+        is_constant = len(variable.states) == 1
+        own = respelled([*variable.states, *[SPARE_STATE] * is_constant], bif_state)
+        states.append(own)
+        renamed = changes(variable.states, own[: len(variable.states)])
+        changed += [f"in {name}, {change}" for change in renamed]
+        if is_constant:
+            changed.append(f"the constant {name} gains the state {own[1]}, of probability 0")
+    if changed:
+        rest = f"; and {len(changed) - 6} more, which the file lists" if len(changed) > 6 else ""
+        notify(f"Changed in the BIF, so that other tools open it: {'; '.join(changed[:6])}{rest}.")
 
-    def safe(x: object) -> str:
-        return re.sub(r"\W", "_", str(x))
-
-    names = [safe(name) for name in network.names]
-    states = [[safe(state) for state in variable.states] for variable in network.variables]
-    lines = ["network unknown {", "}"]
+    lines = ["network evobn {", "}"]
     for name, own in zip(names, states, strict=True):
-        lines += [
-            f"variable {name} {{",
-            f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};",
-            "}",
-        ]
-    for child, parents in enumerate(network.dag.parents):
-        given = f" | {', '.join(names[parent] for parent in parents)}" if parents else ""
-        lines.append(f"probability ( {names[child]}{given} ) {{")
-        configurations = product(*(states[parent] for parent in parents))
-        for configuration, row in zip(configurations, network.tables[child].tolist(), strict=True):
-            label = f"({', '.join(configuration)})" if parents else "table"
-            lines.append(f"  {label} {', '.join(map(repr, row))};")
-        lines.append("}")
+        declaration = f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};"
+        lines += [f"variable {name} {{", declaration, "}"]
+    for child in range(len(names)):
+        lines += _probability_block(network, child, names, states)
+    # ASCII, so that a reader's encoding does not matter.
+    lines += [f"// {change}".encode("ascii", "backslashreplace").decode() for change in changed]
     return "\n".join(lines) + "\n"
+
+
+def _probability_block(
+    network: Network, child: int, names: Sequence[str], states: Sequence[Sequence[str]]
+) -> Iterator[str]:
+    parents = network.dag.parents[child]
+    given = f" | {', '.join(names[parent] for parent in parents)}" if parents else ""
+    yield f"probability ( {names[child]}{given} ) {{"
+    configurations = product(*(states[parent] for parent in parents))
+    for configuration, row in zip(configurations, _padded(network, child).tolist(), strict=True):
+        label = f"({', '.join(configuration)})" if parents else "table"
+        yield f"  {label} {', '.join(map(repr, row))};"
+    yield "}"
+
+
+def _padded(network: Network, child: int) -> np.ndarray:
+    """The child's table, with rows and a column for the spare states of constants."""
+    table = network.tables[child]
+    if table.shape[1] == 1:
+        table = np.pad(table, [(0, 0), (0, 1)])
+    shape = [len(network.variables[parent].states) for parent in network.dag.parents[child]]
+    padded = [*(max(size, 2) for size in shape), table.shape[1]]
+    return np.broadcast_to(table.reshape(*shape, -1), padded).reshape(-1, table.shape[1])
