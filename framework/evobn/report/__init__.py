@@ -1,0 +1,1 @@
+"""A result shown to people: the HTML report, and plots."""
