@@ -1,0 +1,46 @@
+"""Cuckoo search with Cauchy mutation (Wang, Zhang, Du and Liu), and the real-vector genome."""
+
+from collections.abc import Callable
+
+import evobn
+from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, Plateau
+from evobn_plugins.cuckoo.recipes import ccsa, cuckoo
+from evobn_plugins.cuckoo.vectors import Box, RandomKeys, Vector, Vectors, moved, positions
+from evobn_plugins.cuckoo.walks import CauchyWalk, LevyWalk
+
+__all__ = [
+    "Abandon",
+    "Box",
+    "CauchyMutation",
+    "CauchyWalk",
+    "LevyFlight",
+    "LevyWalk",
+    "Plateau",
+    "RandomKeys",
+    "Vector",
+    "Vectors",
+    "ccsa",
+    "cuckoo",
+    "moved",
+    "positions",
+]
+
+
+@evobn.hookimpl
+def register_representations() -> list[type[evobn.Representation]]:
+    return [Vectors, RandomKeys]
+
+
+@evobn.hookimpl
+def register_operators() -> list[type[evobn.Operator]]:
+    return [LevyFlight, Abandon, CauchyMutation, LevyWalk, CauchyWalk]
+
+
+@evobn.hookimpl
+def register_triggers() -> list[type[evobn.Trigger]]:
+    return [Plateau]
+
+
+@evobn.hookimpl
+def register_recipes() -> list[Callable[..., evobn.Recipe]]:
+    return [cuckoo, ccsa]

@@ -1,0 +1,61 @@
+"""Cuckoo search, and the two algorithms that Wang, Zhang, Du and Liu build on it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import evobn
+from evobn import Greedy, Probability, When
+from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, Plateau
+from evobn_plugins.cuckoo.vectors import ArrayObjective, Interval, RandomKeys, Vectors
+from evobn_plugins.selection import Elitism
+
+Function = Callable[[Any], float]
+Domain = tuple[Interval, ...]
+
+
+def cuckoo(
+    population: int = 20,
+    generations: int = 200,
+    abandon: Probability = 0.25,
+    minimise: Function | None = None,
+    domain: Domain | None = None,
+) -> evobn.Recipe:
+    """Cuckoo search, for a graph or for the minimum of a function over a domain."""
+    return evobn.Recipe(
+        **_problem(minimise, domain),  # steps 1 and 2
+        population=population,
+        vary=(
+            Greedy(LevyFlight()),  # step 3
+            Greedy(Abandon(probability=abandon)),  # step 4
+        ),
+        survive=(Elitism(elites=0),),  # each nest has already kept the better of its two places
+        stop=evobn.Stop(generations=generations),  # step 8
+    )
+
+
+def ccsa(
+    population: int = 20,
+    generations: int = 200,
+    abandon: Probability = 0.25,
+    threshold: float = 0.008,
+    minimise: Function | None = None,
+    domain: Domain | None = None,
+) -> evobn.Recipe:
+    """Cuckoo search with a Cauchy mutation whenever the best nest stalls."""
+    search = cuckoo(population, generations, abandon, minimise, domain)
+    escape = When(Plateau(threshold=threshold), Greedy(CauchyMutation()))  # steps 6 and 7
+    return search.replace(vary=(*search.vary, escape))
+
+
+def _problem(function: Function | None, domain: Domain | None) -> dict[str, Any]:
+    """What a nest is, and what scores it."""
+    if function is None and domain is None:
+        return {"representation": RandomKeys()}
+    if function is None or domain is None:
+        raise evobn.RecipeError(
+            "A function needs both `minimise` and `domain`, a (low, high) pair for each coordinate."
+        )
+    return {
+        "representation": Vectors(domain=domain),
+        "fitness": ArrayObjective(function=function, minimise=True),
+    }
