@@ -5,8 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from evobn.errors import notify
-from evobn.formats.spelling import bif_state, bif_variable, changes, respelled
+from evobn.formats.spelling import bif_state, bif_variable, changes, report_changes, respelled
 from evobn.networks.network import Network
 
 SPARE_STATE = "never"
@@ -27,9 +26,7 @@ def bif_text(network: Network) -> str:
         changed += [f"in {name}, {change}" for change in renamed]
         if is_constant:
             changed.append(f"the constant {name} gains the state {own[1]}, of probability 0")
-    if changed:
-        rest = f"; and {len(changed) - 6} more, which the file lists" if len(changed) > 6 else ""
-        notify(f"Changed in the BIF, so that other tools open it: {'; '.join(changed[:6])}{rest}.")
+    report_changes("the BIF, so that other tools open it (its last lines list all)", changed)
 
     lines = ["network evobn {", "}"]
     for name, own in zip(names, states, strict=True):

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 
+from evobn.errors import notify
+
 # What R bnlearn, pgmpy and pyAgrum all accept. pyAgrum reads a leading 1e or 1. as a number.
 _VARIABLE = re.compile(r"(?!\d+([eE]|$))\w+", re.ASCII)
 _STATE = re.compile(r"[+-]?\d+|(?!\d+[eE])\d*[A-Za-z_][\w.-]*", re.ASCII)
@@ -28,6 +30,7 @@ _SIGNS = {
     "%": "pct",
     "–": "to",
 }
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _INTERVAL = re.compile(r"[(\[]([^,]+),([^,]+)[)\]]")
 
 
@@ -84,6 +87,13 @@ def changes(names: Sequence[Hashable], spelled: Sequence[str]) -> list[str]:
     return [f"{str(old)!r} is {new}" for old, new in pairs if str(old) != new]
 
 
+def report_changes(where: str, changed: Sequence[str]) -> None:
+    """Tell of the first few changes, in one notice."""
+    if changed:
+        rest = f"; and {len(changed) - 6} more" if len(changed) > 6 else ""
+        notify(f"Changed in {where}: {'; '.join(changed[:6])}{rest}.")
+
+
 def printable(name: Hashable) -> str:
     """A name without control characters, which XML forbids and no font draws."""
-    return "".join(letter if letter.isprintable() else " " for letter in str(name))
+    return _CONTROL.sub(" ", str(name))

@@ -1,0 +1,33 @@
+"""`evobn export`."""
+
+from pathlib import Path
+
+import click
+
+from evobn.errors import FileError
+from evobn.files import write_files
+
+
+@click.command("export")
+@click.argument("network", type=click.Path(path_type=Path))
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+def command(network: Path, files: tuple[Path, ...]) -> None:
+    """Write a result or a BIF file for other tools, or as a picture.
+
+    \b
+    The ending of each of FILES names its format:
+      .bif, .bif.gz       R bnlearn, pgmpy and pyAgrum
+      .dot, .gv           Graphviz
+      .graphml            Gephi, Cytoscape, yEd, igraph
+      .svg, .png, .pdf    a picture
+      .txt                bnlearn's model string
+    """
+    from evobn.formats.loading import read_network
+    from evobn.formats.saving import exported
+    from evobn.results.storage import is_result, load
+
+    source = load(network) if is_result(network) else read_network(network)
+    if any(file.exists() and file.samefile(network) for file in files):
+        raise FileError(f"{network} is the file being read. Export it under another name.")
+    write_files({file: exported(source, file) for file in files})
+    click.echo(f"Wrote {', '.join(map(str, files))}.")

@@ -1,0 +1,49 @@
+"""Writing a network in the format that a file's ending names."""
+
+from __future__ import annotations
+
+import gzip
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evobn.errors import FileError, listed
+from evobn.files import PathLike, write_file
+from evobn.formats.bif import bif_text
+from evobn.formats.graph_files import dot_text, graphml_bytes
+from evobn.formats.peers import model_string
+from evobn.formats.picture import picture_bytes
+from evobn.networks.network import Network
+
+if TYPE_CHECKING:
+    from evobn.results.result import Result
+
+
+def _bif(source: Network | Result) -> str:
+    return bif_text(source if isinstance(source, Network) else source.network)
+
+
+WRITERS: dict[str, Callable[[Any], str | bytes]] = {
+    ".bif": _bif,
+    ".bif.gz": lambda source: gzip.compress(_bif(source).encode(), mtime=0),
+    ".dot": lambda source: dot_text(source.graph),
+    ".gv": lambda source: dot_text(source.graph),
+    ".graphml": lambda source: graphml_bytes(source.graph),
+    ".svg": lambda source: picture_bytes(source.graph, "svg"),
+    ".png": lambda source: picture_bytes(source.graph, "png"),
+    ".pdf": lambda source: picture_bytes(source.graph, "pdf"),
+    ".txt": lambda source: model_string(source) + "\n",
+}
+
+
+def save_network(source: Network | Result, path: PathLike) -> None:
+    """Write one file. A result, unlike a network, knows which of its arcs are reversible."""
+    write_file(path, exported(source, path))
+
+
+def exported(source: Network | Result, path: PathLike) -> str | bytes:
+    """What a file of this name should hold."""
+    for ending, writer in WRITERS.items():
+        if Path(path).name.lower().endswith(ending):
+            return writer(source)
+    raise FileError(f"Cannot tell the format of {path}. End its name in {listed(WRITERS, 20)}.")
