@@ -4,16 +4,74 @@ from typing import Any
 
 import click
 
-from evobn.cli.options import bundled
+from evobn.cli.options import Decorator, bundled
+from evobn.errors import DataError
+
+_SINGLE = "header separator decimal skip_rows encoding sheet frequency_weights sampling_weights"
+_LISTS = "missing_as_state keep drop discrete"
+
+
+def _names(flag: str, help: str) -> Decorator:
+    return click.option(flag, multiple=True, metavar="A,B,…", help=help)
+
+
+def _split(text: str) -> list[str]:
+    """Split at commas, as CSV does, so that quotes keep a name with a comma whole."""
+    import csv
+
+    return [part.strip() for part in next(csv.reader([text], skipinitialspace=True))] or [""]
+
+
+def _numbers(flag: str, text: str, form: str, kind: type) -> tuple[str, list[Any]]:
+    name, _, numbers = text.rpartition("=")
+    try:
+        return name.strip(), [kind(number) for number in numbers.split(",")]
+    except ValueError:
+        raise DataError(f"{flag} {text} is not of the form {form}.") from None
+
+
+def _bins(texts: tuple[str, ...]) -> int | dict[str, int] | None:
+    given = dict(_numbers("--bins", text, "4 or COLUMN=4", int) for text in texts)
+    if any(len(counts) > 1 for counts in given.values()):
+        raise DataError("--bins takes how many bins to make. --cuts takes where to cut.")
+    if "" in given and len(given) > 1:
+        raise DataError("Give --bins one number for all measurements, or name each column.")
+    return given[""][0] if "" in given else {name: n for name, (n,) in given.items()} or None
 
 
 def _gather(arguments: dict[str, Any]) -> None:
-    given = {key: arguments.pop(key) for key in ("header",)}
+    given = {key: arguments.pop(key) for key in _SINGLE.split()}
+    for key in ["missing", *_LISTS.split()]:
+        given[key] = [part for text in arguments.pop(key) for part in _split(text)] or None
+    cuts = dict(_numbers("--cuts", text, "COLUMN=6,18,60", float) for text in arguments.pop("cuts"))
+    if "" in cuts:
+        raise DataError("--cuts needs a column's name, as in --cuts Age=6,18,60.")
+    given |= {"cuts": cuts or None, "bins": _bins(arguments.pop("bins"))}
     arguments["table"] = {key: value for key, value in given.items() if value is not None}
 
 
 table_options = bundled(
-    [click.option("--header/--no-header", default=None, help="Whether the first row is names.")],
+    [
+        click.option("--header/--no-header", default=None, help="Whether the first row is names."),
+        click.option("--separator", metavar="CHAR", help="Between cells: , ; | tab or space."),
+        click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
+        click.option("--skip-rows", type=int, help="Lines above the table."),
+        click.option("--encoding", metavar="NAME", help="Of a text file. UTF-8 by default."),
+        click.option("--sheet", metavar="NAME", help="Of a workbook."),
+        _names("--missing", "What means missing, in place of ?, NA, N/A, NaN and NULL."),
+        _names("--missing-as-state", "Columns in which being missing is a state."),
+        _names("--keep", "Use only these columns."),
+        _names("--drop", "Leave these columns out."),
+        _names("--discrete", "Columns whose values are states, whatever they look like."),
+        click.option(
+            "--bins", multiple=True, metavar="[COLUMN=]N", help="Make N bins of equal frequency."
+        ),
+        click.option(
+            "--cuts", multiple=True, metavar="COLUMN=X,Y,…", help="Where to cut a column."
+        ),
+        click.option("--frequency-weights", metavar="COLUMN", help="How often each row was seen."),
+        click.option("--sampling-weights", metavar="COLUMN", help="Survey weights."),
+    ],
     _gather,
 )
 """Gives a command `table`, keyword arguments for `evobn.prepare`."""

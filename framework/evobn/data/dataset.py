@@ -1,9 +1,10 @@
 """A table as the learners see it: named variables over small integers."""
 
+import hashlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ class Dataset:
     """The columns that are no variables, each with the reason."""
     sampling_weights: bool = False
     """Whether a row is one observation whatever its weight, rather than that many."""
+    origin: tuple[str, dict[str, Any]] | None = None
+    """The file that it was read from, and the options given, as plain data."""
 
     @cached_property
     def names(self) -> tuple[Hashable, ...]:
@@ -62,6 +65,15 @@ class Dataset:
         # Read as unsigned, MISSING is larger than any state and drops out of the minimum.
         return np.asarray(self.codes.view(np.uint16).min(axis=1) >= self.codes.max(axis=1))
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the variables, the cells and the weights."""
+        digest = hashlib.sha256(repr(self.variables).encode())
+        digest.update(np.ascontiguousarray(self.codes, np.int16).data)
+        if self.weights is not None:
+            digest.update(np.ascontiguousarray(self.weights, np.float64).data)
+        return digest.hexdigest()
+
     def select(self, indices: Sequence[int]) -> Self:
         """Return the given variables, in the given order."""
         variables = tuple(self.variables[index] for index in indices)
@@ -75,7 +87,7 @@ class Dataset:
     def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         """Return the given rows, with their weights."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, codes=self.codes.take(rows, axis=1), weights=weights)
+        return replace(self, codes=self.codes.take(rows, axis=1), weights=weights, origin=None)
 
     def resample(self, rng: np.random.Generator) -> Self:
         """Draw a bootstrap replicate: as many observations again, with replacement."""

@@ -4,10 +4,11 @@ from evobn.errors import DataError
 
 MOST_COLUMNS = 10_000
 MOST_ROWS = 50_000_000
-MOST_CELLS = 1_000_000_000
+MOST_CELLS = 500_000_000
 MOST_STATES = 10_000
-MOST_FILE_BYTES = 4_000_000_000
+MOST_FILE_BYTES = 2_000_000_000
 """After decompression."""
+MOST_LINE_BYTES = 16_000_000
 MOST_WORKBOOK_BYTES = 500_000_000
 """After decompression. Workbooks are read a cell at a time, a hundred times slower than CSV."""
 
@@ -29,3 +30,9 @@ def check_bytes(size: int, most: int) -> None:
     """Refuse a file that is too large."""
     if size > most:
         raise DataError(f"Unpacked, the file is over the limit of {most / 1e9:g} GB. Use a part.")
+
+
+def check_line(size: int) -> None:
+    """Refuse a line that is too long."""
+    if size > MOST_LINE_BYTES:
+        raise DataError(f"A line is over the limit of {MOST_LINE_BYTES / 1e6:g} MB.")

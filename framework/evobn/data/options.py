@@ -38,6 +38,8 @@ class TableOptions(Options):
     """The decimal mark. The other of the two may then group thousands."""
     skip_rows: NonNegativeInt | None = None
     """How many lines of a file come before the table."""
+    encoding: str = "utf-8"
+    """A text file's encoding."""
     sheet: str | None = None
     """The sheet of a workbook that has several."""
     missing: Names | None = None

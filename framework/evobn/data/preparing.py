@@ -1,56 +1,107 @@
 """From a file or a frame to a `Dataset`."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from evobn.data.cleaning import names_in, weight_column, weights_in, with_plain_numbers
+from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
-from evobn.data.variable import Variable
-from evobn.errors import DataError
-from evobn.options import Options
+from evobn.data.encoding import decode, encode
+from evobn.data.notices import notices_of
+from evobn.data.options import TableOptions
+from evobn.data.reading import read_table
+from evobn.data.treating import Wishes, treat
+from evobn.errors import DataError, listed, notify
 
-
-class TableOptions(Options):
-    """How to read a table and what to make of its columns."""
-
-    header: bool | None = None
+__all__ = ["TableOptions", "decode", "encode", "prepare"]
 
 
 def prepare(table: Any, **options: Any) -> Dataset:
-    """Read `table`, a path or a frame, and decide the states of its columns."""
+    """Read `table`, a path, a frame or an array, and decide the states of its columns.
+
+    The options are the fields of `TableOptions`.
+    """
     if isinstance(table, Dataset):
+        if options:
+            raise DataError(f"A Dataset is already prepared. Give {listed(options)} to prepare().")
         return table
-    frame = _frame(table, TableOptions(**options))
-    columns = {name: pd.Categorical(column) for name, column in frame.items()}
-    variables = tuple(Variable(name, tuple(map(str, c.categories))) for name, c in columns.items())
-    return Dataset(variables, np.array([c.codes for c in columns.values()], dtype=np.int16))
+    chosen = TableOptions(**options)
+    found = read_table(table, chosen)
+    wishes = Wishes.of(chosen, found)
+    weigher = weight_column(found, chosen)
+    dropped = _dropped(found, chosen, weigher)
 
+    markers = chosen.markers(found.in_file)
+    columns = [c.trimmed(found.in_file) for c in found.columns if c.name not in dropped]
+    met = {m for c in columns if markers and type(c.values) is list for m in markers & {*c.values}}
+    columns = with_plain_numbers([column.without(markers) for column in columns], found, chosen)
+    columns, weights = _counted_rows([column.whole() for column in columns], found, weigher, chosen)
 
-def encode(table: Any, variables: Sequence[Variable], **options: Any) -> Dataset:
-    """Code new rows with states that were decided before."""
-    found = prepare(table, **options)
-    codes = np.empty((len(variables), found.rows), dtype=np.int16)
-    for index, variable in enumerate(variables):
-        column = found.names.index(variable.name)
-        states = found.variables[column].states
-        if strangers := set(states) - set(variable.states):
-            raise DataError(f"{variable.name!r} has no state {min(strangers)!r}.")
-        codes[index] = np.array([*map(variable.states.index, states), -1])[found.codes[column]]
-    return Dataset(tuple(variables), codes, found.weights)
-
-
-def decode(data: Dataset) -> pd.DataFrame:
-    """Turn codes back into a frame of categoricals."""
-    columns = zip(data.variables, data.codes, strict=True)
-    return pd.DataFrame(
-        {v.name: pd.Categorical.from_codes(c, pd.Index(v.states)) for v, c in columns}
+    sampled = chosen.sampling_weights is not None
+    variables, codes, useless = treat(columns, wishes, weights, sampled)
+    left_out = useless | dropped | ({} if weigher is None else {weigher: "the rows' weights"})
+    if not variables:
+        reasons = listed(f"{name}: {reason}" for name, reason in left_out.items())
+        raise DataError(f"No column is left to learn from ({reasons}). --discrete keeps a column.")
+    data = Dataset(
+        tuple(variables),
+        np.array(codes, dtype=np.int16),
+        weights,
+        left_out=left_out,
+        sampling_weights=sampled,
+        origin=_origin(table, chosen) if found.in_file else None,
     )
+    notices = (*found.notices, *notices_of(data, sorted(met - {""})))
+    for notice in notices:
+        notify(notice)
+    return replace(data, notices=notices)
 
 
-def _frame(table: Any, options: TableOptions) -> pd.DataFrame:
-    if isinstance(table, pd.DataFrame):
-        return table
-    header = None if options.header is False else 0
-    return pd.read_csv(table, dtype=str, keep_default_na=False, na_values=["", "?"], header=header)
+def _dropped(table: Table, options: TableOptions, weigher: Hashable) -> dict[Hashable, str]:
+    unwanted = set(names_in(table, options.drop))
+    if options.keep is not None:
+        unwanted |= {column.name for column in table.columns} - set(names_in(table, options.keep))
+    if weigher is not None:
+        unwanted.discard(weigher)
+    return {column.name: "dropped" for column in table.columns if column.name in unwanted}
+
+
+def _counted_rows(
+    columns: list[Column], table: Table, weigher: Hashable, options: TableOptions
+) -> tuple[list[Column], np.ndarray | None]:
+    """Take out the weights. Leave out rows that weigh nothing, and a file's empty rows."""
+    if table.in_file and (filled := _filled_rows(table)) is not None:
+        if not filled.any():
+            raise DataError("The table has no rows that hold anything.")
+        table.notices.append(f"Skipped empty rows: {np.count_nonzero(~filled):,}.")
+        columns = [column.take(filled) for column in columns]
+    if weigher is None:
+        return columns, None
+    weights = weights_in(next(c for c in columns if c.name == weigher), options)
+    columns = [column for column in columns if column.name != weigher]
+    if not weights.all():
+        columns = [column.take(weights > 0) for column in columns]
+    return columns, weights[weights > 0]
+
+
+def _filled_rows(table: Table) -> np.ndarray | None:
+    """Which rows have something written in them, or `None` if all do."""
+    filled = np.zeros(table.rows, dtype=bool)
+    for column in table.columns:
+        values = column.values
+        written = (
+            [bool(t.strip()) for t in values] if type(values) is list else [True] * len(values)
+        )
+        filled |= column.spread(written, False)
+        if filled.all():
+            return None
+    return filled
+
+
+def _origin(path: Any, options: TableOptions) -> tuple[str, dict[str, Any]]:
+    given = options.model_dump(mode="json", exclude_defaults=True)
+    return str(Path(path).expanduser().absolute()), given

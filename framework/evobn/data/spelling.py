@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 
 NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf)"
 _NUMBER = re.compile(NUMBER)
+UNITS = "$€£¥% \u00a0\u202f"
+"""What a spreadsheet's number formats put around a number, or between its thousands."""
+_DRESSING = f"[{UNITS}]"
 _DIGITS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 
 
@@ -26,9 +29,15 @@ def number_in(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
-def numbers_in(texts: Sequence[str]) -> np.ndarray:
-    """`number_in` for many texts, with NaN for those that are no numbers."""
-    cells = pa.array(texts, pa.string())
+def amount_in(text: str) -> float | None:
+    """The number in a cell that may be dressed as `$1 200` or `12 %`."""
+    return number_in(re.sub(_DRESSING, "", text).replace("−", "-"))
+
+
+def amounts_in(texts: Sequence[str]) -> np.ndarray:
+    """`amount_in` for many texts, with NaN for those that are no numbers."""
+    cells = pc.replace_substring_regex(pa.array(texts, pa.string()), _DRESSING, "")
+    cells = pc.replace_substring(cells, "−", "-")
     numeric = pc.if_else(pc.match_substring_regex(cells, f"^{NUMBER}$"), cells, "nan")
     return np.asarray(numeric.cast(pa.float64()))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evobn.data.spelling import number_in, text_of
+from evobn.data.spelling import amount_in, number_in, text_of
 from evobn.errors import DataError, unknown
 
 MISSING = -1
@@ -52,19 +52,21 @@ class Variable:
         text = text_of(value)
         if text in self.states:
             return self.states.index(text)
-        if text in self.missing_markers:
+        if any(_same(text, marker) for marker in self.missing_markers):
             return self.empty_code
-        if (number := _quantity(text)) is not None:
-            if self.cuts:
-                return bisect_left(self.cuts, number)
-            equal = [code for code, state in enumerate(self.states) if _quantity(state) == number]
-            if len(equal) == 1:
-                return equal[0]
         if self.cuts:
-            raise DataError(f"{self.name!r} takes a number. {unknown('bin', text, self.states)}")
+            if (amount := amount_in(text)) is None:
+                raise DataError(
+                    f"{self.name!r} takes a number. {unknown('bin', text, self.states)}"
+                )
+            return bisect_left(self.cuts, amount)
+        equal = [code for code, state in enumerate(self.states) if _same(text, state)]
+        if len(equal) == 1:
+            return equal[0]
         raise DataError(f"In {self.name!r}: {unknown('state', text, self.states)}")
 
 
-def _quantity(text: str) -> float | None:
-    """What `1`, `1.0`, `True` and `TRUE` have in common."""
-    return _TRUTHS.get(text.lower(), number_in(text))
+def _same(text: str, other: str) -> bool:
+    """Whether two texts are one value, as `1`, `1.0`, `True` and `TRUE` are."""
+    first, second = (_TRUTHS.get(each.lower(), number_in(each)) for each in (text, other))
+    return text == other.strip() or (first is not None and first == second)

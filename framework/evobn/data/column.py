@@ -1,0 +1,118 @@
+"""A column of cells, held as its distinct values, so that each is looked at only once."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from evobn.data.spelling import amounts_in, number_in, text_of
+from evobn.data.variable import MISSING
+from evobn.data.writing import unguarded
+
+_WHOLE = re.compile(r"(-?[0-9]+)(?:\.0+)?")
+
+
+@dataclass(eq=False)
+class Column:
+    """`codes[row]` indexes `values`, or is `MISSING`."""
+
+    name: Hashable
+    values: list[str] | np.ndarray
+    """Texts, or the numbers of a numeric column that has too many to be worth spelling."""
+    codes: np.ndarray
+    declared: bool = False
+    """Whether the values are a categorical's, which count even if no row has them."""
+    ordered: bool = False
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The values as text."""
+        return self.values if isinstance(self.values, list) else list(map(text_of, self.values))
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The values as numbers, with NaN for words."""
+        if isinstance(self.values, list):
+            return amounts_in(self.values)
+        return self.values.astype(np.float64)
+
+    def cell(self, row: int) -> str:
+        """The text in one row."""
+        return "" if self.codes[row] == MISSING else self.texts[self.codes[row]]
+
+    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """How often each value occurs."""
+        return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.values) + 1)[1:]
+
+    def spread(self, each: Sequence[object] | np.ndarray, missing: object = MISSING) -> np.ndarray:
+        """Turn one entry for each value into one for each row."""
+        table = np.array([*each, missing]) if isinstance(each, list) else np.append(each, missing)
+        if table.dtype.kind == "i":
+            table = table.astype(np.int16 if table.max() < 1 << 15 else np.int32)
+        return table.take(self.codes)
+
+    def take(self, rows: slice | np.ndarray) -> "Column":
+        """The given rows, without the values that only other rows have."""
+        part = Column(self.name, self.values, self.codes[rows], self.declared, self.ordered)
+        return part if self.declared else part._only(part.counts() > 0)
+
+    def respelt(self, texts: list[str]) -> "Column":
+        """Give each value a new text. Values that get the same text become one."""
+        if texts == self.values and len(set(texts)) == len(texts):
+            return self
+        index: dict[str, int] = {}
+        moves = [index.setdefault(text, len(index)) for text in texts]
+        codes = self.codes if len(index) == len(texts) else self.spread(moves)
+        return Column(self.name, list(index), codes, self.declared, self.ordered)
+
+    def trimmed(self, in_file: bool) -> "Column":
+        """Take off spaces, and in a file the apostrophes that guard formulas."""
+        if not isinstance(self.values, list):
+            return self
+        if in_file:
+            return self.respelt([unguarded(text.strip()).strip() for text in self.values])
+        return self.respelt([text.strip() for text in self.values])
+
+    def without(self, markers: frozenset[str]) -> "Column":
+        """Make the cells that hold a marker missing. The marker `-9` also takes `-9.0`."""
+        if not markers:
+            return self
+        numeric = [number for number in map(number_in, markers) if number is not None]
+        marked = np.isin(self.numbers, numeric) if numeric else np.zeros(len(self.values), bool)
+        if isinstance(self.values, list) and not markers.isdisjoint(self.values):
+            marked |= [text in markers for text in self.values]
+        return self._only(~marked)
+
+    def whole(self) -> "Column":
+        """Spell whole numbers as such, where a program wrote `1.0` because of a missing cell."""
+        values = self.values
+        if isinstance(values, list) and not self.ordered and all(map(_WHOLE.fullmatch, values)):
+            return self.respelt([text.partition(".")[0] for text in values])
+        return self
+
+    def _only(self, kept: np.ndarray) -> "Column":
+        if kept.all():
+            return self
+        values = self.values
+        values = [values[i] for i in np.flatnonzero(kept)] if type(values) is list else values[kept]
+        codes = self.spread(np.where(kept, kept.cumsum() - 1, MISSING))
+        return Column(self.name, values, codes, self.declared, self.ordered)
+
+
+@dataclass
+class Table:
+    """Columns of equal length, as they were written."""
+
+    columns: list[Column]
+    in_file: bool = False
+    separator: str | None = None
+    titles: list[str] = field(default_factory=list)
+    """The lines above the table."""
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def rows(self) -> int:
+        """How many rows there are."""
+        return len(self.columns[0].codes) if self.columns else 0

@@ -1,0 +1,93 @@
+"""Tells states from measurements, and both from IDs and free text."""
+
+import re
+from enum import Enum
+
+import numpy as np
+
+from evobn.data.column import Column
+
+FEW_VALUES = 10
+"""So many values are always states."""
+FEW_WHOLE_NUMBERS = 20
+HIGHEST_CODE = 70
+MOST_STRAY_WORDS = 5
+MOST_FOUND_STATES = 1000
+"""More than this are states only if the user says so."""
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|uuid)$|^unnamed: \d+$)|[a-z]I[dD]$")
+_ZERO_PADDED = re.compile(r"0[0-9]+")
+
+
+class Kind(Enum):
+    """What a column holds. The value of one that is no use says why."""
+
+    STATES = "states"
+    MEASUREMENT = "a measurement"
+    EMPTY = "empty"
+    ID = "an ID or free text"
+
+
+def kind_of(column: Column, frequencies: np.ndarray | None) -> Kind:
+    """Judge a column by its filled cells."""
+    if not len(column.values) or (column.declared and column.codes.max() < 0):
+        return Kind.EMPTY
+    if len(column.values) <= FEW_VALUES or column.ordered:
+        return Kind.STATES
+    counts = column.counts(frequencies)
+    seen = counts > 0
+    if column.declared and len(counts) <= 100 and not seen.all():
+        return Kind.STATES  # someone listed the states, since the rows alone would not give them
+    numbers, counts = column.numbers[seen], counts[seen]
+    sparse = _is_sparse(counts)
+    if not _is_numeric(column, numbers):
+        return Kind.ID if sparse else Kind.STATES
+    known = ~np.isnan(numbers)
+    numbers, counts = numbers[known], counts[known]
+    if (numbers != np.floor(numbers)).any():
+        return Kind.MEASUREMENT
+    if _is_serial(numbers, counts) or (sparse and _ID_NAME.search(str(column.name))):
+        return Kind.ID
+    if not sparse and (column.declared or _are_codes(numbers, counts)):
+        return Kind.STATES
+    return Kind.MEASUREMENT
+
+
+def _is_sparse(counts: np.ndarray) -> bool:
+    """Whether values recur too seldom for anything to be learnt about each."""
+    values, cells = len(counts), counts.sum()
+    if values <= FEW_VALUES:
+        return False
+    return bool(values > MOST_FOUND_STATES or cells < values * (5 if values > 100 else 2))
+
+
+def _is_numeric(column: Column, numbers: np.ndarray) -> bool:
+    """Whether it is numbers, but for a few words such as `<5`. `007` is a label."""
+    words = np.count_nonzero(np.isnan(numbers))
+    if len(numbers) - words <= FEW_VALUES or words > min(MOST_STRAY_WORDS, len(numbers) / 5):
+        return False
+    return not (isinstance(column.values, list) and any(map(_ZERO_PADDED.fullmatch, column.values)))
+
+
+def _is_serial(numbers: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether whole numbers avoid each other, as measurements in so narrow a range would not."""
+    cells, span = counts.sum(), float(numbers.max()) - float(numbers.min()) + 1
+    if cells == len(numbers) == span:
+        return True
+    if not np.isfinite(span):
+        return False
+    by_chance = cells + span * np.expm1(-cells / span)  # the fewest repeats to expect
+    return bool(by_chance > 7 and cells - len(numbers) < by_chance / 10)
+
+
+def _are_codes(numbers: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether whole numbers are labels: a few, or 0 or 1 onwards without a measurement's shape."""
+    if len(numbers) <= FEW_WHOLE_NUMBERS:
+        return True
+    if not 0 <= numbers.min() <= 1 or numbers.max() > HIGHEST_CODE:
+        return False
+    # A count's square root has a variance of 1/4 by chance, whatever the count.
+    heights = np.sqrt(np.bincount(numbers.astype(np.intp), counts)[int(numbers.min()) :])
+    flat = heights.var() < 0.6
+    jagged = np.mean(np.diff(heights) ** 2) > 0.7 * heights.var()
+    return bool(flat or (jagged and np.median(counts) > counts.mean() / 3))
