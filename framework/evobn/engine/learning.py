@@ -8,6 +8,7 @@ from evobn.components.catalogue import Catalogue
 from evobn.components.fitness import Score
 from evobn.components.recipes import DEFAULT_RECIPE, Recipe, score_of
 from evobn.data.preparing import TableOptions, prepare
+from evobn.engine.checkpoints.checkpoint import Checkpoint
 from evobn.engine.clock import Clock
 from evobn.engine.generations import generations
 from evobn.engine.run import Run
@@ -22,14 +23,24 @@ class Evolution:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        path = run.settings.checkpoint
+        self._checkpoint = Checkpoint(path, run) if path else None
         self._result: Result | None = None
         self._steps = self._announced()
 
     def __iter__(self) -> Iterator[Run]:
-        return self
+        """Go on from where the last loop left off. However this one is left, the run is saved."""
+        try:
+            # `yield from` would end the run along with the loop.
+            for run in self._steps:  # noqa: UP028
+                yield run
+        finally:
+            self._save()
 
     def __next__(self) -> Run:
-        return next(self._steps)
+        run = next(self._steps)
+        self._save()
+        return run
 
     def finish(self) -> Result:
         """Run the generations that are left, and return the result."""
@@ -41,23 +52,30 @@ class Evolution:
         run, announce = self.run, self.run.catalogue.announce
         announce("run_started", run=run)
         for _ in generations(run):
+            if self._checkpoint:
+                self._checkpoint.keep()
             announce("generation_finished", run=run)
             yield run
+        self._save()
         self._result = run.result()
         announce("run_finished", run=run, result=self._result)
+
+    def _save(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.save()
 
 
 def learn(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Result:
     """Learn a network from a frame or a file.
 
     `recipe` is a name, a `.toml` file or a `Recipe`. The options are the fields of `Settings`
-    (`score`, `seed`, `time_limit`, `max_parents`, `required`, …) and of `TableOptions`.
+    (`score`, `seed`, `time_limit`, `required`, `checkpoint`, …) and of `TableOptions`.
     """
     return evolve(data, recipe, **options).finish()
 
 
 def evolve(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Evolution:
-    """Set up the run that `learn` would make. `data` is `None` if the fitness is a plain function."""
+    """Set up the run that `learn` would make. A plain function as fitness needs no `data`."""
     clock = Clock()
     known = [*Settings.model_fields, *TableOptions.model_fields]
     for key in options:

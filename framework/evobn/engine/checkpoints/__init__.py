@@ -1,0 +1,1 @@
+"""Saves a run between generations, and resumes it in another process."""

@@ -1,0 +1,110 @@
+"""When a run is saved, and whether it may resume."""
+
+from __future__ import annotations
+
+from itertools import islice
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from evobn.engine.checkpoints.archive import read_archive, refusing_damage, write_archive
+from evobn.engine.checkpoints.encoding import Encoder, Unsavable, Vocabulary, decoded
+from evobn.engine.checkpoints.identity import differences, identity_of
+from evobn.engine.checkpoints.snapshots import restore, snapshot_of
+from evobn.errors import EvobnError, FileError, PluginError, RecipeError, notify
+
+if TYPE_CHECKING:
+    from evobn.engine.run import Run
+
+WORK_PER_SAVE = 20
+"""A run works this many times as long as its last save took, before it saves again."""
+MOST_DIFFERENCES = 4
+HALTS = ("interrupted", "time limit")
+
+
+class Checkpoint:
+    """Keeps a file up to date with the generations that a run has finished."""
+
+    def __init__(self, path: Path, run: Run) -> None:
+        """Resume `run` from the file, if there is one."""
+        self._path = path.expanduser().resolve()
+        self._run = run
+        self._identity = identity_of(run)
+        self._vocabulary = Vocabulary(run)
+        self._unsaved: dict[str, Any] | None = None
+        self._generation: int | None = None
+        self._due = 0.0
+        # An empty file is what `tempfile` and `touch` leave for us to fill.
+        with refusing_damage(self._path):
+            if self._path.exists() and self._path.stat().st_size:
+                self._resume()
+
+    def keep(self) -> None:
+        """Note the generation that has just ended, if it is whole, and save it if that is due."""
+        run = self._run
+        if run.finished in HALTS or run.generation == self._generation:
+            return
+        self._unsaved, self._generation = snapshot_of(run), run.generation
+        if perf_counter() >= self._due:
+            self.save()
+
+    def save(self) -> None:
+        """Write the last generation that was noted, whatever has happened to the run since."""
+        if (snapshot := self._unsaved) is None:
+            return
+        started = perf_counter()
+        try:
+            self._write(snapshot)
+        except EvobnError:
+            self._unsaved = None  # only a save that Ctrl-C cut short is worth another try
+            raise
+        self._unsaved = None
+        self._due = perf_counter() + WORK_PER_SAVE * (perf_counter() - started)
+
+    def _write(self, snapshot: dict[str, Any]) -> None:
+        encoder = Encoder(self._vocabulary)
+        (root,) = _encoded(snapshot, encoder)
+        # Only a first round that runs by the recipe's own stop rule can be made longer.
+        is_stop_free = snapshot["round"] <= 1 and snapshot["stop"] is self._run.recipe.stop
+        document = {"identity": self._identity, "is_stop_free": is_stop_free, "root": root}
+        write_archive(self._path, document | {"nodes": encoder.nodes}, encoder.arrays)
+
+    def _resume(self) -> None:
+        run, path = self._run, self._path
+        document, arrays = read_archive(path)
+        found = differences(document["identity"], self._identity, stop=not document["is_stop_free"])
+        if differing := "; ".join(islice(found, MOST_DIFFERENCES)):
+            raise RecipeError(
+                f"The checkpoint {path} is of another run: {differing}. "
+                "Name another file, or delete it to start afresh."
+            )
+        try:
+            snapshot = decoded(document["nodes"], arrays, self._vocabulary)[document["root"]]
+        except Unsavable as error:
+            raise FileError(f"The checkpoint {path} cannot be used: it holds {error}.") from None
+        restore(run, snapshot)
+        self._generation = run.generation
+        if not run.finished and not run.round:
+            with run.stop.blamed():
+                run.finished = run.stop.reason(run)
+        notify(f"Resuming from {path}, after generation {run.generation}.")
+
+
+def _encoded(snapshot: dict[str, Any], encoder: Encoder) -> list[int]:
+    """Encode what plugins have put in the snapshot piece by piece, to name the one at fault."""
+    states = [*snapshot["states"].items(), *snapshot["lasting_states"].items()]
+    pieces = [
+        *((f"The run state of {owner}", state) for owner, state in states),
+        ("A genome or an attachment", [snapshot["population"], snapshot["best"]]),
+        ("The completion's round", snapshot),
+    ]
+    for place, piece in pieces:
+        try:
+            encoder.add(piece)
+        except (Unsavable, RecursionError) as error:
+            what = error if isinstance(error, Unsavable) else "itself"
+            raise PluginError(
+                f"{place} holds {what}, and a checkpoint cannot save that. Keep to numbers, text, "
+                "arrays, tuples, lists, sets, dicts and dataclasses, or use run.cache."
+            ) from None
+    return encoder.add(snapshot)
