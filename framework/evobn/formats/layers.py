@@ -5,12 +5,13 @@ import random
 from bisect import bisect, insort
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
+from math import inf
 
 from evobn.graphs.dag import Arc
 
 MOST_BENDS = 6000
 """Past this, the longest arcs are drawn straight, so that a dense graph is laid out quickly too."""
-EFFORT = 5000
+EFFORT = 8000
 """About how many times nodes are visited in the search for an order with few crossings."""
 
 
@@ -41,7 +42,30 @@ class Layers:
                 spaced = _spaced(wanted, [breadths[node] for node in row])
                 for node, place in zip(row, spaced, strict=True):
                     places[node] = place
+        self._straighten(places, breadths)
         return places
+
+    def _straighten(self, places: list[float], breadths: Sequence[float]) -> None:
+        """Move the bends of each long arc into as few straight runs as their neighbours permit."""
+        left = {b: a for row in self.rows for a, b in pairwise(row)}
+        right = {a: b for b, a in left.items()}
+
+        def limit(bend: int, beside: dict[int, int], side: int) -> float:
+            if (other := beside.get(bend)) is None:
+                return side * inf
+            return places[other] - side * (breadths[other] + breadths[bend]) / 2
+
+        for _, *bends, bottom in [*self.paths.values()] * 2:
+            run: list[int] = []
+            low, high = -inf, inf
+            for bend in reversed(bends):
+                own = limit(bend, left, -1), limit(bend, right, 1)
+                if run and max(low, own[0]) > min(high, own[1]):
+                    bottom, run, low, high = run[-1], [], -inf, inf
+                run.append(bend)
+                low, high = max(low, own[0]), min(high, own[1])
+                for member in run:
+                    places[member] = min(max(places[bottom], low), high)
 
     def _sweeps(self, most: int) -> int:
         return min(max(EFFORT // len(self.rank), 8), most, 2 * len(self.rank))
@@ -63,8 +87,8 @@ class Layers:
         """Sort each layer by its neighbours' mean place, down and up, from several starts."""
         rng = random.Random(0)
         places = [0.0] * len(self.rank)
-        best, fewest = self.rows, float("inf")
-        for sweep in range(self._sweeps(most=64)):
+        best, fewest = self.rows, inf
+        for sweep in range(self._sweeps(most=160)):
             if sweep % 8 == 0:
                 places = [rng.random() for _ in places]
             neighbours = self.below if sweep % 2 else self.above
@@ -72,11 +96,28 @@ class Layers:
                 row.sort(key=lambda node: _mean(places, neighbours[node], places[node]))
                 for place, node in enumerate(row):
                     places[node] = (place + 0.5) / len(row)
+            if sweep % 4 == 3:
+                self._swap_neighbours(places)
             if (crossings := self._crossings(places)) < fewest:
                 best, fewest = [list(row) for row in self.rows], crossings
             if not fewest:
                 break
         self.rows = best
+
+    def _swap_neighbours(self, places: list[float]) -> None:
+        """Exchange nodes that stand side by side, wherever no more arcs then cross."""
+        for row in self.rows * 2:
+            for place in range(len(row) - 1):
+                a, b = row[place : place + 2]
+                gain = sum(
+                    (places[of_a] > places[of_b]) - (places[of_a] < places[of_b])
+                    for side in (self.above, self.below)
+                    for of_a in side[a]
+                    for of_b in side[b]
+                )
+                if gain >= 0:
+                    row[place : place + 2] = b, a
+                    places[a], places[b] = places[b], places[a]
 
     def _crossings(self, places: Sequence[float]) -> int:
         crossings = 0
@@ -103,11 +144,36 @@ def _ranks(size: int, arcs: Sequence[Arc]) -> list[int]:
     for node in reversed(turn):
         if children[node] and len(children[node]) >= len(parents[node]):
             ranks[node] = min(ranks[child] for child in children[node]) - 1
-    for node in turn:
-        if parents[node] and len(parents[node]) >= len(children[node]):
-            ranks[node] = max(ranks[parent] for parent in parents[node]) + 1
-    closed_up = {rank: place for place, rank in enumerate(sorted(set(ranks)))}
-    return [closed_up[rank] for rank in ranks]
+    _pull_together(ranks, parents, children)
+    top = min(ranks)
+    return [rank - top for rank in ranks]
+
+
+def _pull_together(ranks: list[int], parents: list[list[int]], children: list[list[int]]) -> None:
+    """Slide the smallest group of nodes the way most of its arcs pull, until it meets another."""
+    groups = [[node] for node in range(len(ranks))]
+    queue = [(1, node) for node in range(len(ranks))]
+    while (entry := heapq.heappop(queue))[0] < len(ranks):
+        size, first = entry
+        group = groups[first]
+        if len(group) != size:
+            continue
+        up, down = (
+            [
+                (abs(ranks[other] - ranks[node]) - 1, other)
+                for node in group
+                for other in neighbours[node]
+                if groups[other] is not group
+            ]
+            for neighbours in (parents, children)
+        )
+        is_down = len(down) > len(up) or (len(down) == len(up) and min(down) < min(up))
+        slack, other = min(down if is_down else up)
+        for node in group:
+            ranks[node] += slack if is_down else -slack
+            groups[node] = groups[other]
+        groups[other] += group
+        heapq.heappush(queue, (len(groups[other]), other))
 
 
 def _turns(size: int, arcs: Iterable[Arc]) -> dict[int, int]:

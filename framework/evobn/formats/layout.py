@@ -109,7 +109,7 @@ def _drawn(
     width = max(x + sizes[:, 0] / 2)
     depths = np.array([sizes[row, 1].max() for row in layers.rows])
     # A broad graph gets room between its layers, or its arcs would run along them.
-    step = max(LEAST_STEP, (0.7 * width / aspect - depths.sum()) / len(depths))
+    step = max(LEAST_STEP, (0.85 * width / aspect - depths.sum()) / len(depths))
     bottoms = np.cumsum(depths + step) - step
     tops = bottoms - depths
     y = (tops + depths / 2)[layers.rank]
@@ -120,7 +120,7 @@ def _drawn(
         route = [(start, y[top] + sizes[top, 1] / 2), (start, bottoms[layers.rank[top]] + step / 4)]
         for bend in bends:
             rank = layers.rank[bend]
-            route += [(x[bend], tops[rank] - step / 4), (x[bend], bottoms[rank] + step / 4)]
+            route += [(x[bend], tops[rank] - step / 3), (x[bend], bottoms[rank] + step / 3)]
         route.append((end, tops[layers.rank[bottom]] - step * 0.45))
         route.append((end, y[bottom] - sizes[bottom, 1] / 2))
         routes[arc] = np.array(route if top == arc[0] else route[::-1])
