@@ -1,6 +1,5 @@
 from . import kit as kit
 from . import testing as testing
-from .analysis.arcs import arc_worth as arc_worth
 from .analysis.independence import d_separated as d_separated
 from .analysis.independence import independence_test as independence_test
 from .components.base import Component as Component
@@ -39,10 +38,13 @@ from .components.wrappers import When as When
 from .data.dataset import Dataset as Dataset
 from .data.preparing import prepare as prepare
 from .data.variable import Variable as Variable
+from .demo import demo_network as demo_network
+from .engine.assessing import assess as assess
 from .engine.learning import evolve as evolve
 from .engine.learning import learn as learn
 from .engine.run import Run as Run
 from .engine.scoring import score as score
+from .engine.worth import arc_worth as arc_worth
 from .errors import DataError as DataError
 from .errors import EvobnError as EvobnError
 from .errors import FileError as FileError

@@ -10,6 +10,7 @@ from evobn.errors import EvobnError, Notice, unknown
 
 COMMANDS = (
     "demo",
+    "columns",
     "learn",
     "sample",
     "query",

@@ -1,5 +1,6 @@
 """Registers the few components that the framework itself defines."""
 
+from evobn.components.deap_adapter import Deap
 from evobn.components.hooks import hookimpl
 from evobn.components.recipes import FromRecipe
 from evobn.components.representations import Dags
@@ -16,7 +17,7 @@ def register_representations() -> list[type]:
 
 @hookimpl
 def register_operators() -> list[type]:
-    return [Greedy, When]
+    return [Greedy, When, Deap]
 
 
 @hookimpl

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Representation(Component):
 
     kind = "representation"
     genome: ClassVar[type] = object
+    genes: ClassVar[Literal["bits", "integers", "permutation", "reals"] | None] = None
+    """What a genome is as a flat list, if it can be one. DEAP's variations need it."""
 
     @abstractmethod
     def random(self, run: Run) -> Any:
@@ -42,6 +44,14 @@ class Representation(Component):
     def encode(self, dag: Dag, run: Run) -> Any:
         """A genome that decodes to `dag` or better, so that a run can start from a graph."""
         raise RecipeError(f"The representation {self.name!r} cannot start from a graph.")
+
+    def to_genes(self, genome: Any, run: Run) -> list[Any]:
+        """The genome as a new flat list."""
+        return list(genome)
+
+    def from_genes(self, genes: list[Any], run: Run) -> Any:
+        """The valid genome nearest to a list that an operator has changed."""
+        return self.genome(genes)
 
     def neighbours(
         self, individuals: Sequence[Individual], others: Sequence[Individual], run: Run
@@ -70,6 +80,7 @@ class Dags(Representation):
     """The genome is the graph itself."""
 
     genome = Dag
+    genes = "bits"
 
     def random(self, run: Run) -> Dag:
         """Draw a sparse graph, since most arcs drawn at random have to be removed again."""
@@ -88,3 +99,12 @@ class Dags(Representation):
     def encode(self, dag: Dag, run: Run) -> Dag:
         """Return the graph as it is."""
         return dag
+
+    def to_genes(self, genome: Dag, run: Run) -> list[Any]:
+        """The adjacency matrix, child by child."""
+        return genome.matrix().T.ravel().astype(int).tolist()
+
+    def from_genes(self, genes: list[Any], run: Run) -> Dag:
+        """Leave out, at random, arcs that close a cycle or break the knowledge."""
+        size = len(run.constraints.names)
+        return run.repair(np.reshape(genes, (size, size)).T * (1 + run.rng.random((size, size))))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from evobn.components.base import Component
 
@@ -38,18 +38,29 @@ class Stop(StopRule):
     """Tables counted and scored, inside operators too."""
     stagnation: PositiveInt | None = None
     """Generations without a better score."""
+    least_gain: NonNegativeFloat = 0.0
+    """Gaining less than this for each variable, over those generations, is stagnation too."""
     seconds: PositiveFloat | None = None
     """Checked between generations. The run's `time_limit` also interrupts one."""
 
     def reason(self, run: Run) -> str | None:
         """Name the limit that has been reached."""
-        spent = {**run.spent_in_round()._asdict(), "stagnation": run.stagnation}
-        for measure, limit in self:
-            if limit is not None and spent[measure] >= limit:
+        for measure, spent in run.spent_in_round()._asdict().items():
+            if (limit := getattr(self, measure)) is not None and spent >= limit:
                 return f"{measure} reached {limit}"
+        if self.stagnation and self._has_stalled(run, self.stagnation):
+            return f"stagnation reached {self.stagnation}"
         return None
 
     @property
     def horizon(self) -> int | None:
         """The limit on generations."""
         return self.generations
+
+    def _has_stalled(self, run: Run, generations: int) -> bool:
+        if run.stagnation >= generations:
+            return True
+        if not self.least_gain or run.spent_in_round().generations <= generations:
+            return False
+        gain = run.history[-1]["best"] - run.history[-1 - generations]["best"]
+        return gain < self.least_gain * (len(run.source.variables) if run.source else 1)

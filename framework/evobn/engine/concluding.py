@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 from evobn.components.base import described_fields
-from evobn.components.fitness import Score
+from evobn.components.fitness import Objective, Score
 from evobn.components.recipes import score_of
 from evobn.components.solutions import Answer
-from evobn.counting.counter import Counter
 from evobn.engine.families import FamilyScores
-from evobn.graphs.dag import Dag
+from evobn.engine.worth import arc_worth
 from evobn.graphs.equivalence import cpdag
 from evobn.graphs.named import named_arcs
 from evobn.results.result import Result
@@ -32,40 +32,46 @@ def answer_of(run: Run) -> Answer:
 
 def conclude(run: Run) -> Result:
     """Gather what the run found."""
-    names, arcs, directions, tables = (), [], [], {}
-    score, score_name = run.best.score if run.best else float("nan"), run.fitness.name
-    if run.source is not None:
-        answer = answer_of(run)
-        names, tables = run.table.names, dict(answer.tables)
-        arcs = answer.dag.arcs
-        directions = cpdag(answer.dag, run.knowledge).arcs if answer.cpdag is None else answer.cpdag
-        if isinstance(run.fitness, Score) or answer.dag is not run.best_graph:
-            score, score_name = _score_of(answer.dag, run)
-    return Result(
-        variables=run.source.variables if run.source else (),
-        arcs=named_arcs(arcs, names),
-        cpdag_arcs=named_arcs(directions, names),
-        score=score,
-        score_name=score_name,
+    source = run.source
+    result = Result(
+        variables=source.variables if source else (),
+        arcs=[],
+        cpdag_arcs=[],
+        score=run.best.score if run.best else float("nan"),
+        score_name=run.fitness.name,
         generations=list(run.history),
         tallies={name: asdict(tally) for name, tally in run.tallies.items()},
-        tables=tables,
-        notices=[*(run.source.notices if run.source else ()), *run.notices],
         recipe=run.recipe.describe(),
-        settings=described_fields(run.settings.replace(score=None, start=None, plugins=())),
+        settings=described_fields(
+            run.settings.replace(score=None, start=None, plugins=(), checkpoint=None)
+        ),
         stopped=run.finished or "still running",
         spent=run.spent()._asdict(),
-        data=run.source,
+        data=source,
         genome=run.best.genome if run.best else None,
     )
+    if source is not None:
+        _add_graph(result, run)
+    result.notices = [*(source.notices if source else ()), *run.notices]
+    return result
 
 
-def _score_of(dag: Dag, run: Run) -> tuple[float, str]:
-    """Score a graph by the run's own score or, if it searched by other means, by the user's."""
+def _add_graph(result: Result, run: Run) -> None:
+    answer, names = answer_of(run), run.table.names
+    directions = cpdag(answer.dag, run.knowledge).arcs if answer.cpdag is None else answer.cpdag
+    result.arcs = named_arcs(answer.dag.arcs, names)
+    result.cpdag_arcs = named_arcs(directions, names)
+    result.tables = dict(answer.tables)
+    if isinstance(run.fitness, Objective) and answer.dag is run.best_graph:
+        return
+    families = _families(run)
+    result.score, result.score_name = families.totals([answer.dag])[0], families.score.name
+    result.weigh_arcs = partial(arc_worth, result.arcs, run.data, families.score)
+
+
+def _families(run: Run) -> FamilyScores:
+    """The run's own score or, if it searched by other means, the one that the user named."""
     if isinstance(run.fitness, Score):
-        families = run.families
-    else:
-        with run.catalogue.active():
-            score = score_of(run.settings.score)
-        families = FamilyScores(score, Counter(run.data, run.settings.threads))
-    return families.totals([dag])[0], families.score.name
+        return run.families
+    with run.catalogue.active():
+        return FamilyScores(score_of(run.settings.score), run.counter)

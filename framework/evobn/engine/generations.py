@@ -21,18 +21,19 @@ def generations(run: Run) -> Iterator[Run]:
     """Advance `run` to its end, yielding it after each generation. It may be a resumed one."""
     completion = _completion(run)
     while not run.finished:
+        recorded = len(run.history)
         run.clock.is_armed = True
         try:
             with run.catalogue.active():
                 _advance(run, completion)
         except Halted as halt:
             run.finish(str(halt))
-            if run.best is None or not run.best.is_evaluated:
-                return
-            _record(run)
+            run.is_halted = True
+            if run.generation == recorded and run.best and run.best.is_evaluated:
+                _record(run)
         finally:
             run.clock.is_armed = False
-        if len(run.history) > run.generation:
+        if len(run.history) > recorded:
             yield run
 
 
@@ -56,15 +57,18 @@ def _advance(run: Run, completion: Completion | None) -> None:
             _next_round(run, completion)
         _populate(run)
     else:
-        if run.stop.reason(run) and not (completion and _next_round(run, completion)):
+        if completion and _stop_reason(run) and not _next_round(run, completion):
             run.finish("the completion is done")
             return
         _breed(run)
     _record(run)
+    if not completion and not run.finished:
+        run.finished = _stop_reason(run)
+
+
+def _stop_reason(run: Run) -> str | None:
     with run.stop.blamed():
-        reason = run.stop.reason(run)
-    if reason and not completion and not run.finished:
-        run.finish(reason)
+        return run.stop.reason(run)
 
 
 def _populate(run: Run) -> None:

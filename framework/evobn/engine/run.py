@@ -88,6 +88,8 @@ class Run:
         self.notices: list[str] = []
         self.finished: str | None = None
         """Why the run ended, once it has."""
+        self.is_halted = False
+        """Whether the time limit or an interrupt cut a generation short."""
 
         self.states: dict[str, Any] = {}
         self.lasting_states: dict[str, Any] = {}

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from evobn.data.dataset import Dataset
+from evobn.data.preparing import prepare
 from evobn.data.variable import Variable
-from evobn.errors import DataError
+from evobn.errors import DataError, EvobnError
 from evobn.files import PathLike
 from evobn.graphs.named import NamedArc, digraph
 from evobn.networks.fitting import fit
@@ -19,6 +23,15 @@ from evobn.networks.network import Network
 
 if TYPE_CHECKING:
     import networkx as nx
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the training table came from. A result keeps this, never the rows themselves."""
+
+    path: str
+    options: dict[str, Any]
+    fingerprint: str
 
 
 @dataclass(eq=False, repr=False)
@@ -45,6 +58,10 @@ class Result:
     """Why the search ended."""
     spent: dict[str, float] = field(default_factory=dict)
     """Generations, evaluations, families and seconds."""
+    command: str | None = None
+    """The shell line that made it, if one did."""
+    weigh_arcs: Callable[[], pd.DataFrame] | None = None
+    """Works out `worth`."""
     data: Dataset | None = None
     """The training table. It is not saved."""
     genome: Any = None
@@ -84,14 +101,47 @@ class Result:
     def network(self) -> Network:
         """The graph with fitted tables."""
         if self.data is None:
-            raise DataError("This result has no data to fit a network to.")
+            raise DataError("This result has no probability tables, and no data to fit them to.")
         return fit(self.arcs, self.data)
+
+    @cached_property
+    def worth(self) -> pd.DataFrame:
+        """The score that would be lost by removing each arc."""
+        return (
+            self.weigh_arcs() if self.weigh_arcs else pd.DataFrame(columns=["from", "to", "worth"])
+        )
+
+    @cached_property
+    def left_out(self) -> dict[Hashable, str]:
+        """The columns that are not variables, and why."""
+        return dict(self.data.left_out) if self.data else {}
+
+    @cached_property
+    def origin(self) -> Origin | None:
+        """The training file, if the table came from one."""
+        if self.data is None or self.data.origin is None:
+            return None
+        return Origin(*self.data.origin, self.data.fingerprint)
+
+    def training_data(self) -> Dataset | None:
+        """The training table: the one in memory, or its file if that is still there unchanged."""
+        if self.data is None and self.origin and Path(self.origin.path).is_file():
+            with suppress(EvobnError), warnings.catch_warnings(action="ignore"):
+                found = prepare(self.origin.path, **self.origin.options)
+                return found if found.fingerprint == self.origin.fingerprint else None
+        return self.data
 
     def save(self, folder: PathLike) -> None:
         """Write `arcs.csv`, `result.json`, `network.bif` and `report.html`."""
         from evobn.results.storage import save
 
         save(self, folder)
+
+    def export(self, path: PathLike) -> None:
+        """Write one file, in the format that its ending names. Reversible arcs are drawn dashed."""
+        from evobn.formats.saving import save_network
+
+        save_network(self, path)
 
     def __repr__(self) -> str:
         size = f"{len(self.variables)} variables, {len(self.arcs)} arcs"

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from pydantic import NonNegativeFloat, PositiveInt
+
 import evobn
 from evobn_plugins.memetic.operators import Climb, OrderCrossover, Relocate
 from evobn_plugins.memetic.orderings import Ordering, Orderings
@@ -10,14 +12,24 @@ from evobn_plugins.selection import Fittest, Shuffle
 __all__ = ["Climb", "OrderCrossover", "Ordering", "Orderings", "Relocate", "memetic"]
 
 
-def memetic(population: int = 8) -> evobn.Recipe:
-    """Orderings with local search. The default."""
+def memetic(population: PositiveInt = 8, effort: NonNegativeFloat = 10.0) -> evobn.Recipe:
+    """Orderings with local search. The default.
+
+    `effort` is how long each child is climbed.
+    """
     return evobn.Recipe(
         representation=Orderings(),
         population=population,
-        vary=(Shuffle(), OrderCrossover(), Climb()),
+        vary=(Shuffle(), OrderCrossover(), Climb(effort=effort)),
         survive=(Fittest(distinct=True),),
-        stop=evobn.Stop(stagnation=6),
+        stop=evobn.Stop(stagnation=6, least_gain=0.1),
+    )
+
+
+def memetic_quick() -> evobn.Recipe:
+    """`memetic` in about a third of the time, for the many runs of a bootstrap."""
+    return memetic(population=4).replace(
+        representation=Orderings(breadth=1), stop=evobn.Stop(stagnation=2, least_gain=0.1)
     )
 
 
@@ -33,4 +45,4 @@ def register_operators() -> list[type[evobn.Operator]]:
 
 @evobn.hookimpl
 def register_recipes() -> list[Callable[..., evobn.Recipe]]:
-    return [memetic]
+    return [memetic, memetic_quick]

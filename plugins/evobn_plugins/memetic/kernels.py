@@ -9,21 +9,229 @@ from evobn_plugins.memetic.lists import Lists
 
 TOLERANCE = 1e-4
 """A smaller gain is rounding."""
+KICKED = 4
+"""The most variables that one kick moves."""
+
+kernel = njit(cache=True, nogil=True)
+# These allocate nothing, and counting references to their arrays would cost more than their work.
+inner_kernel = njit(cache=True, nogil=True, _nrt=False)
 
 
 class Walk(NamedTuple):
-    """An ordering under way."""
+    """An ordering under way, and room to weigh its moves."""
 
     order: np.ndarray
     places: np.ndarray
-    """The inverse of `order`, with a last entry of -1 so that padding precedes everything."""
+    """The inverse of `order`."""
     choices: np.ndarray
     """Each variable's best entry among those whose parents all precede it."""
+    restless: np.ndarray
+    """The variables that may have a better place. The padding of parent sets marks a spare last one."""
+    gains: np.ndarray
+    """What the variable last weighed would gain at each place."""
+    then: np.ndarray
+    """The entry that the variable at each place would choose once passed; -1 if the same."""
+    seed: np.ndarray
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel
+def best_entries(lists: Lists, order: np.ndarray) -> np.ndarray:
+    """Give each variable its best parents among those that precede it in `order`."""
+    places, choices = np.empty_like(order), np.empty_like(order)
+    for place in range(len(order)):
+        places[order[place]] = place
+    for variable in range(len(order)):
+        choices[variable] = _best_entry(lists, variable, places)
+    return choices
+
+
+def new_walk(lists: Lists, order: np.ndarray, seed: int) -> Walk:
+    """Begin at `order`."""
+    size = len(order)
+    room = np.ones(size + 1, np.bool_), np.empty(size), np.empty(size, np.int64)
+    return Walk(
+        order.copy(), np.argsort(order), best_entries(lists, order), *room, np.array([seed])
+    )
+
+
+@kernel
+def climb(lists: Lists, walk: Walk, looks: int) -> np.ndarray:
+    """Climb to a summit, then kick it and climb again, until `looks` variables have been weighed."""
+    _settle(lists, walk, 4 * looks + len(walk.order))
+    order, places, choices = walk.order.copy(), walk.places.copy(), walk.choices.copy()
+    while looks > 0:
+        lost = _kick(lists, walk)
+        regained, spent = _settle(lists, walk, looks)
+        looks -= spent + 1
+        if lost + regained > -TOLERANCE:
+            for v in range(len(order)):
+                order[v], places[v], choices[v] = walk.order[v], walk.places[v], walk.choices[v]
+        else:
+            for v in range(len(order)):
+                walk.order[v], walk.places[v], walk.choices[v] = order[v], places[v], choices[v]
+    return order
+
+
+@inner_kernel
+def _settle(lists: Lists, walk: Walk, most_looks: int) -> tuple[float, int]:
+    """Move restless variables to their best places until none is left. Return gain and looks."""
+    size, gained, calm, looks = len(walk.order), 0.0, 0, 0
+    mover = _below(size, walk.seed)
+    while calm < size and looks < most_looks:
+        mover, calm = mover + 1 if mover + 1 < size else 0, calm + 1
+        if walk.restless[mover]:
+            weigh_moves(lists, walk, mover, np.float64(0))
+            target = _any_best(walk.gains, walk.seed)
+            is_gain = walk.gains[target] > TOLERANCE
+            _move(lists, walk, mover, target, is_gain)
+            walk.restless[mover] = False
+            gained, looks, calm = gained + walk.gains[target], looks + 1, 0 if is_gain else calm
+    return gained, looks
+
+
+@inner_kernel
+def _kick(lists: Lists, walk: Walk) -> float:
+    """Move a few related variables to random places. Return the gain, which is seldom positive."""
+    gained, mover = 0.0, _below(len(walk.order), walk.seed)
+    for _ in range(1 + _below(np.int64(KICKED), walk.seed)):
+        weigh_moves(lists, walk, mover, np.inf)
+        target = _below(len(walk.order), walk.seed)
+        if walk.gains[target] > -np.inf:
+            gained += walk.gains[target]
+            _move(lists, walk, mover, target, np.bool_(True))
+        length = lists.starts[mover + 1] - lists.starts[mover]
+        good_set = lists.parents[lists.starts[mover] + _below(min(length, 8), walk.seed)]
+        count = 0
+        for parent in good_set:
+            count += parent >= 0
+        if count:
+            mover = good_set[_below(count, walk.seed)]
+    return gained
+
+
+@inner_kernel
+def weigh_moves(lists: Lists, walk: Walk, mover: int, bearable_loss: float) -> None:
+    """Fill `walk.gains` and `walk.then`. A place sure to lose more than is bearable may get -inf."""
+    gains, here = walk.gains, walk.places[mover]
+    for place in range(len(gains)):
+        gains[place], walk.then[place] = 0.0, -1
+    # First the gain of each single step, then their running sums outwards from here.
+    on_the_left = _weigh_others(lists, walk, mover)
+    _weigh_own(lists, walk, mover, on_the_left + bearable_loss + TOLERANCE)
+    total = 0.0
+    for place in range(here + 1, len(gains)):
+        total = gains[np.uint64(place)] = total + gains[np.uint64(place)]
+    total = 0.0
+    for place in range(here - 1, -1, -1):
+        total = gains[np.uint64(place)] = total + gains[np.uint64(place)]
+
+
+@inner_kernel
+def _weigh_others(lists: Lists, walk: Walk, mover: int) -> float:
+    """Those passed gain the mover as a parent, or lose it. Return what those on its left gain."""
+    parents, places, on_the_left = lists.parents, walk.places, 0.0
+    for run in range(lists.run_starts[mover], lists.run_starts[mover + 1]):
+        other = lists.owners[lists.mentions[lists.runs[run]]]
+        there, held, entry = places[other], walk.choices[other], -1
+        if there < places[mover]:
+            for mention in lists.mentions[lists.runs[run] : lists.runs[run + 1]]:
+                if mention > held:
+                    break
+                if _last_place(parents, np.int64(mention), places, mover) < there:
+                    entry = mention
+                    on_the_left += lists.scores[entry] - lists.scores[held]
+                    break
+        elif _has_parent(parents, held, mover):
+            entry, end = held, lists.starts[other + 1]
+            while entry < end and (
+                _has_parent(parents, entry, mover)
+                or _last_place(parents, entry, places, mover) > there
+            ):
+                entry += 1
+            if entry == end:  # the arc is required
+                walk.gains[there], entry = -np.inf, -1
+        if entry >= 0:
+            walk.then[there] = entry
+            walk.gains[there] += lists.scores[entry] - lists.scores[held]
+    return on_the_left
+
+
+@inner_kernel
+def _weigh_own(lists: Lists, walk: Walk, mover: int, bearable_loss: float) -> None:
+    """Going right, the mover comes within reach of better sets. Going left, it loses its own."""
+    parents, scores, places, gains = lists.parents, lists.scores, walk.places, walk.gains
+    own, nearest = walk.choices[mover], len(places)
+    for entry in range(lists.starts[mover], own):
+        needed = _last_place(parents, entry, places, mover)
+        if needed < nearest:
+            gains[needed] += scores[entry] - scores[own]
+            if nearest < len(places):
+                gains[nearest] -= scores[entry] - scores[own]
+            nearest = needed
+
+    held, barrier = own, _last_place(parents, own, places, mover)
+    for entry in range(own + 1, lists.starts[mover + 1]):
+        if barrier < 0 or scores[own] - scores[entry] > bearable_loss:
+            break
+        needed = _last_place(parents, entry, places, mover)
+        if needed < barrier:
+            gains[barrier] += scores[entry] - scores[held]
+            held, barrier = entry, needed
+    if barrier >= 0:
+        gains[barrier] = -np.inf
+
+
+@inner_kernel
+def _any_best(gains: np.ndarray, seed: np.ndarray) -> int:
+    """One of the best places, at random, because drifting among equals opens new moves."""
+    best, ties = 0.0, 0
+    for place in range(len(gains)):
+        if gains[place] > best:
+            best = gains[place]
+    for place in range(len(gains)):
+        ties += gains[place] > best - TOLERANCE / 4
+    place, ties = -1, _below(ties, seed)
+    while ties >= 0:
+        place += 1
+        ties -= gains[np.uint64(place)] > best - TOLERANCE / 4
+    return place
+
+
+@inner_kernel
+def _move(lists: Lists, walk: Walk, mover: int, target: int, stirs: bool) -> None:
+    """Carry out the move just weighed. If it `stirs`, those that it concerns become restless."""
+    order, places = walk.order, walk.places
+    step = 1 if target > places[mover] else -1
+    for place in range(places[mover], target, step):
+        passed = order[np.uint64(place)] = order[np.uint64(place + step)]
+        places[np.uint64(passed)] = place
+        if walk.then[np.uint64(place + step)] >= 0:
+            _choose(lists, walk, passed, walk.then[place + step], stirs)
+    order[target], places[mover] = mover, target
+    _choose(lists, walk, mover, _best_entry(lists, mover, places), stirs)
+
+
+@inner_kernel
+def _choose(lists: Lists, walk: Walk, variable: int, entry: int, stirs: bool) -> None:
+    if stirs:
+        walk.restless[variable] = True
+        for slot in range(lists.parents.shape[1]):
+            walk.restless[lists.parents[walk.choices[variable], slot]] = True
+            walk.restless[lists.parents[entry, slot]] = True
+    walk.choices[variable] = entry
+
+
+@inner_kernel
+def _best_entry(lists: Lists, variable: int, places: np.ndarray) -> int:
+    entry = lists.starts[variable]
+    while _last_place(lists.parents, entry, places, variable) > places[variable]:
+        entry += 1
+    return entry
+
+
+@inner_kernel
 def _last_place(parents: np.ndarray, entry: int, places: np.ndarray, ignored: int) -> int:
-    """The place of an entry's latest parent."""
+    """The place of an entry's latest parent, other than `ignored`."""
     last = -1
     for slot in range(parents.shape[1]):
         parent = parents[np.uint64(entry), slot]
@@ -34,198 +242,16 @@ def _last_place(parents: np.ndarray, entry: int, places: np.ndarray, ignored: in
     return last
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inner_kernel
 def _has_parent(parents: np.ndarray, entry: int, variable: int) -> bool:
-    found = False
-    for slot in range(parents.shape[1]):
-        found |= parents[np.uint64(entry), slot] == variable
-    return found
+    for slot in range(parents.shape[1]):  # noqa: SIM110 (Numba has no `any` of a generator)
+        if parents[np.uint64(entry), slot] == variable:
+            return True
+    return False
 
 
-@njit(cache=True, nogil=True)
-def start_walk(lists: Lists, order: np.ndarray) -> Walk:
-    """Give each variable its best parents among those that precede it in `order`."""
-    places, choices = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
-    for place in range(len(order)):
-        places[order[place]] = place
-    for variable in range(len(order)):
-        entry = lists.starts[variable]
-        while _last_place(lists.parents, entry, places, -1) >= places[variable]:
-            entry += 1
-        choices[variable] = entry
-    return Walk(order.copy(), places, choices)
-
-
-@njit(cache=True, nogil=True)
-def _weigh_moves(lists: Lists, walk: Walk, mover: int, steps: np.ndarray, then: np.ndarray) -> None:
-    """Find what `mover` gains by passing the variable at each place, on its way there.
-
-    `then[place]` becomes the entry that the passed variable would choose, or -1 if it keeps its own.
-    """
-    parents, scores, places, choices = lists.parents, lists.scores, walk.places, walk.choices
-    here, own = places[mover], choices[mover]
-    steps[:], then[:] = 0.0, -1
-
-    # Going right, the mover comes within reach of better parent sets.
-    nearest = len(places)
-    for entry in range(lists.starts[mover], own):
-        needed = _last_place(parents, entry, places, -1)
-        if needed < nearest:
-            steps[needed] += scores[entry] - scores[own]
-            if nearest < len(places):
-                steps[nearest] -= scores[entry] - scores[own]
-            nearest = needed
-
-    # Going left, it loses them one after another.
-    held, barrier = own, _last_place(parents, own, places, -1)
-    for entry in range(own + 1, lists.starts[mover + 1]):
-        if barrier < 0:
-            break
-        needed = _last_place(parents, entry, places, -1)
-        if needed < barrier:
-            steps[barrier] += scores[entry] - scores[held]
-            held, barrier = entry, needed
-    if barrier >= 0:
-        steps[barrier] = -np.inf  # a required parent
-
-    # Those that it passes gain it as a parent, or lose it.
-    for mention in range(lists.mention_starts[mover], lists.mention_starts[mover + 1]):
-        entry = lists.mentions[np.uint64(mention)]
-        other = np.uint64(lists.owners[np.uint64(entry)])
-        if entry > choices[other]:
-            continue
-        there = places[other]
-        if entry == choices[other]:
-            end = lists.starts[lists.owners[entry] + 1]
-            while entry < end and (
-                _has_parent(parents, entry, mover)
-                or _last_place(parents, entry, places, -1) >= there
-            ):
-                entry += 1
-            then[there] = entry
-            steps[there] += scores[entry] - scores[choices[other]] if entry < end else -np.inf
-        elif (
-            there < here and then[there] < 0 and _last_place(parents, entry, places, mover) < there
-        ):
-            then[there] = entry
-            steps[there] += scores[entry] - scores[choices[other]]
-
-
-@njit(cache=True, nogil=True)
-def _accumulate(steps: np.ndarray, here: int) -> None:
-    """Turn the gain of each step into the gain of moving all the way from `here`."""
-    for place in range(here + 1, len(steps)):
-        steps[np.uint64(place)] += steps[np.uint64(place - 1)]
-    for place in range(here - 1, -1, -1):
-        steps[np.uint64(place)] += steps[np.uint64(place + 1)]
-
-
-@njit(cache=True, nogil=True)
-def _move(
-    lists: Lists, walk: Walk, mover: int, target: int, then: np.ndarray, restless: np.ndarray
-) -> None:
-    """Carry out a move, and mark the variables that should now look for a better place."""
-    order, places, choices = walk
-    direction = 1 if target > places[mover] else -1
-    for place in range(places[mover], target, direction):
-        passed = order[place] = order[place + direction]
-        places[passed] = place
-        if then[place + direction] >= 0:
-            _choose(lists.parents, choices, passed, then[place + direction], restless)
-    order[target], places[mover] = mover, target
-    entry = lists.starts[mover]
-    while _last_place(lists.parents, entry, places, -1) >= target:
-        entry += 1
-    _choose(lists.parents, choices, mover, entry, restless)
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _choose(
-    parents: np.ndarray, choices: np.ndarray, variable: int, entry: int, restless: np.ndarray
-) -> None:
-    restless[variable] = True
-    for slot in range(parents.shape[1]):
-        restless[parents[choices[variable], slot]] = restless[parents[entry, slot]] = True
-    choices[variable] = entry
-
-
-@njit(cache=True, nogil=True, inline="always")
+@inner_kernel
 def _below(limit: int, seed: np.ndarray) -> int:
     """A random integer from a linear congruential generator, whose state is `seed[0]`."""
     seed[0] = seed[0] * 6364136223846793005 + 1442695040888963407
-    return int(((seed[0] >> 33) & 0x7FFFFFFF) * limit >> 31)
-
-
-@njit(cache=True, nogil=True)
-def _settle(
-    lists: Lists,
-    walk: Walk,
-    restless: np.ndarray,
-    steps: np.ndarray,
-    then: np.ndarray,
-    seed: np.ndarray,
-) -> float:
-    """Move restless variables to their best places until none is left. Return the gain."""
-    size, gained, calm = len(walk.order), 0.0, 0
-    mover = _below(size, seed)
-    while calm < size:
-        mover, calm = mover + 1 if mover + 1 < size else 0, calm + 1
-        if not restless[mover]:
-            continue
-        _weigh_moves(lists, walk, mover, steps, then)
-        _accumulate(steps, walk.places[mover])
-        best, ties = 0.0, 0
-        for gain in steps:
-            best = max(best, gain)
-        for gain in steps:
-            ties += gain > best - TOLERANCE / 4
-        # Any of the equally good places will do, and drifting among them opens new moves.
-        target, ties = -1, _below(ties, seed)
-        while ties >= 0:
-            target += 1
-            ties -= steps[target] > best - TOLERANCE / 4
-        if best > TOLERANCE:
-            _move(lists, walk, mover, target, then, restless)
-            calm = 0
-        else:
-            _move(lists, walk, mover, target, then, np.empty(len(restless), np.bool_))
-        gained += steps[target]
-        restless[mover] = False
-    return gained
-
-
-@njit(cache=True, nogil=True)
-def climb(
-    lists: Lists, order: np.ndarray, kicks: int, seed: np.ndarray, strength: int
-) -> np.ndarray:
-    """Climb to a summit, then try `kicks` times to reach a higher one from a disturbed copy."""
-    size = len(order)
-    walk, best = start_walk(lists, order), start_walk(lists, order)
-    restless, steps, then = np.ones(size + 1, np.bool_), np.empty(size), np.empty(size, np.int64)
-    for kick in range(kicks + 1):
-        gained, mover = 0.0, _below(size, seed)
-        for _ in range(1 + _below(strength, seed) if kick else 0):
-            _weigh_moves(lists, walk, mover, steps, then)
-            _accumulate(steps, walk.places[mover])
-            target = _below(size, seed)
-            if steps[target] > -np.inf:
-                gained += steps[target]
-                _move(lists, walk, mover, target, then, restless)
-            mover = _relative(lists, mover, seed)
-        gained += _settle(lists, walk, restless, steps, then, seed)
-        winner, loser = (walk, best) if gained > -TOLERANCE or not kick else (best, walk)
-        for v in range(size):
-            loser.order[v], loser.places[v] = winner.order[v], winner.places[v]
-            loser.choices[v] = winner.choices[v]
-    return best.order
-
-
-@njit(cache=True, nogil=True)
-def _relative(lists: Lists, variable: int, seed: np.ndarray) -> int:
-    """A parent from one of the variable's best sets, or itself if that set is empty."""
-    length = lists.starts[variable + 1] - lists.starts[variable]
-    entry = lists.starts[variable] + _below(min(length, 8), seed)
-    count = 0
-    for slot in range(lists.parents.shape[1]):
-        count += lists.parents[entry, slot] >= 0
-    return int(lists.parents[entry, _below(count, seed)]) if count else variable
+    return ((seed[0] >> 33) & 0x7FFFFFFF) * limit >> 31

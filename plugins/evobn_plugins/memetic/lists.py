@@ -6,41 +6,78 @@ import numpy as np
 from numba import njit
 
 
-class Lists(NamedTuple):
-    """All the lists, end to end. An entry is one parent set of one variable."""
+class Entries(NamedTuple):
+    """Scored parent sets, each of one variable."""
 
-    starts: np.ndarray
-    """The entries of `v` are `starts[v]:starts[v + 1]`."""
     owners: np.ndarray
     parents: np.ndarray
     """One row an entry, ascending, padded with -1."""
     scores: np.ndarray
-    mention_starts: np.ndarray
-    """`mentions[mention_starts[v]:mention_starts[v + 1]]` are the entries that have `v` as a parent."""
+
+
+class Lists(NamedTuple):
+    """All the lists end to end, with an index from each parent to the entries that mention it."""
+
+    owners: np.ndarray
+    parents: np.ndarray
+    scores: np.ndarray
+    starts: np.ndarray
+    """The list of `v` is the entries `starts[v]:starts[v + 1]`."""
     mentions: np.ndarray
+    """Entries, sorted by a parent that they mention, and then in the lists' order."""
+    runs: np.ndarray
+    """`mentions[runs[r]:runs[r + 1]]` share that parent, and their owner too."""
+    run_starts: np.ndarray
+    """The runs that mention `v` are `run_starts[v]:run_starts[v + 1]`."""
 
 
-def merged(
-    size: int, owners: np.ndarray, parents: np.ndarray, scores: np.ndarray, old: int
-) -> Lists:
-    """Sort entries into lists. The first `old` stay; a later one goes if a subset scores as well."""
-    ranking = np.lexsort(((parents >= 0).sum(axis=1), -scores, owners))
-    kept = ranking[_undominated(owners[ranking], parents[ranking], ranking >= old)]
-    owners, parents = owners[kept], parents[kept]
-    entries, slots = np.nonzero(parents >= 0)
-    mentioned = parents[entries, slots]
+def merged(size: int, old: Lists | None, batches: list[Entries]) -> Lists:
+    """Sort new entries into the lists, but for those that a subset of theirs scores as well as."""
+    blocks = [Entries(*old[:3]), *batches] if old else batches
+    owners = np.concatenate([block.owners for block in blocks]).astype(np.int16)
+    scores = np.concatenate([block.scores for block in blocks])
+    parents = np.full((len(owners), max(1, *(b.parents.shape[1] for b in blocks))), -1, np.int16)
+    end = 0
+    for block in blocks:
+        start, end = end, end + len(block.owners)
+        parents[start:end, : block.parents.shape[1]] = block.parents
+
+    ranking = np.lexsort((_sizes(parents), -scores, owners))
+    is_new = ranking >= (len(old.owners) if old else 0)
+    kept = ranking[_undominated(owners[ranking], parents.take(ranking, axis=0), is_new)]
+    parents = parents.take(kept, axis=0)
+    width = max(1, _sizes(parents).max())
+    return _indexed(size, Entries(owners[kept], parents[:, :width].copy(), scores[kept]))
+
+
+def by_promise(lists: Lists) -> np.ndarray:
+    """The entries, by their rank among their owner's sets of one size. Small sets come sooner."""
+    sizes = _sizes(lists.parents)
+    grouped = np.lexsort((sizes, lists.owners))
+    groups = lists.owners[grouped].astype(np.int64) << 16 | sizes[grouped]
+    ranks = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    return grouped[np.argsort((ranks + 1) * sizes[grouped], kind="stable")]
+
+
+def _sizes(parents: np.ndarray) -> np.ndarray:
+    return np.add.reduce([column >= 0 for column in parents.T], dtype=np.int16)
+
+
+def _indexed(size: int, entries: Entries) -> Lists:
+    owners, parents, _ = entries
+    slots = np.flatnonzero(parents >= 0)
+    slots = slots[np.argsort(parents.ravel()[slots], kind="stable")]
+    mentioned, mentions = parents.ravel()[slots], (slots // parents.shape[1]).astype(np.int32)
+    pairs = mentioned.astype(np.int64) * size + owners[mentions]
+    runs = np.flatnonzero(np.diff(pairs, prepend=-1))
+    everyone = np.arange(size + 1)
     return Lists(
-        starts=_starts(owners, size),
-        owners=owners,
-        parents=parents,
-        scores=scores[kept],
-        mention_starts=_starts(mentioned, size),
-        mentions=entries[np.argsort(mentioned, kind="stable")].astype(np.int32),
+        *entries,
+        starts=np.searchsorted(owners, everyone),
+        mentions=mentions,
+        runs=np.append(runs, len(mentions)),
+        run_starts=np.searchsorted(mentioned[runs], everyone),
     )
-
-
-def _starts(keys: np.ndarray, size: int) -> np.ndarray:
-    return np.concatenate([[0], np.bincount(keys, minlength=size).cumsum()])
 
 
 @njit(cache=True, nogil=True)
@@ -59,18 +96,17 @@ def _undominated(owners: np.ndarray, parents: np.ndarray, is_new: np.ndarray) ->
         if is_new[entry]:
             outside = ~sketches[entry]
             for earlier in range(entry - 1, first - 1, -1):
-                if sketches[np.uint64(earlier)] & outside == 0 and _is_subset(
-                    parents, earlier, entry
-                ):
+                is_possible = sketches[np.uint64(earlier)] & outside == 0
+                if is_possible and _is_subset(parents, earlier, entry):
                     keep[entry] = False
                     break
     return keep
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _is_subset(parents: np.ndarray, small: int, large: int) -> bool:
     matched = 0
     for slot in range(parents.shape[1]):
         if parents[small, matched] == parents[large, slot]:
             matched += 1
-    return matched == parents.shape[1] or bool(parents[small, matched] < 0)
+    return matched == parents.shape[1] or parents[small, matched] < 0

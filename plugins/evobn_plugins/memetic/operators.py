@@ -7,8 +7,11 @@ import evobn
 from evobn import Individual, Run
 from evobn.kit import thread_map
 from evobn_plugins.memetic.candidates import Candidates
-from evobn_plugins.memetic.kernels import climb
+from evobn_plugins.memetic.kernels import Walk, climb, new_walk
 from evobn_plugins.memetic.orderings import Ordering, as_array
+
+MOST_WORK = 1e6
+"""Entries read for each unit of effort, at most, which keeps a climb to some milliseconds."""
 
 
 class OrderCrossover(evobn.Crossover):
@@ -37,27 +40,25 @@ class Relocate(evobn.Mutation):
 
 
 class Climb(evobn.Operator):
-    """Move one variable at a time to its best place, until no move gains."""
+    """Move one variable at a time to its best place, then kick each summit to find a higher one."""
 
     genome = Ordering
     needs_score = True
-    kicks: NonNegativeFloat = 1.0
-    strength: int = 4
+    effort: NonNegativeFloat = 10.0
+    """How many times each variable is weighed, on average, after the first summit."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
-        lists = Candidates.of(run).lists
-        kicks = int(self.kicks * len(run.data.variables))
+        lists, size = Candidates.of(run).lists, len(run.data.variables)
+        work_of_a_look = size + 2 * len(lists.mentions) / size
+        looks = int(self.effort * min(size, MOST_WORK / work_of_a_look))
 
-        def summit(task: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-            order, seed = task
+        def summit(walk: Walk) -> np.ndarray:
             run.clock.check()
-            return climb(lists, order, kicks, seed, self.strength)
+            return climb(lists, walk, looks)
 
-        seeds = run.rng.integers(1 << 62, size=(len(individuals), 1))
-        tasks = [
-            (as_array(one.genome, run), seed) for one, seed in zip(individuals, seeds, strict=True)
-        ]
-        summits = thread_map(summit, tasks, run.settings.threads)
-        return [
-            one.child(Ordering(s.tolist())) for one, s in zip(individuals, summits, strict=True)
-        ]
+        seeds = run.rng.integers(1 << 62, size=len(individuals))
+        orders = [as_array(individual.genome, run) for individual in individuals]
+        walks = [new_walk(lists, order, seed) for order, seed in zip(orders, seeds, strict=True)]
+        summits = thread_map(summit, walks, run.settings.threads)
+        pairs = zip(individuals, summits, strict=True)
+        return [individual.child(Ordering(order.tolist())) for individual, order in pairs]

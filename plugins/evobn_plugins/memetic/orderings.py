@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import NonNegativeFloat, PositiveInt
 
 import evobn
 from evobn import Dag, Run
@@ -36,8 +36,11 @@ class Orderings(evobn.Representation):
     """Orderings of the variables. Any permutation is valid, and none can hold a cycle."""
 
     genome = Ordering
-    explored: PositiveInt = 2
-    """New parent sets are sought around the graphs of this many of the best in each batch."""
+    genes = "permutation"
+    leaders: PositiveInt = 2
+    """New parent sets are always sought around this many of the best graphs in each batch."""
+    breadth: NonNegativeFloat = 2.0
+    """Sets extended in each generation, for each variable. Past 20,000 rows it shrinks."""
 
     def random(self, run: Run) -> Ordering:
         return Ordering(run.rng.permutation(len(run.data.variables)).tolist())
@@ -50,9 +53,10 @@ class Orderings(evobn.Representation):
         candidates = Candidates.of(run)
         orders = [as_array(genome, run) for genome in genomes]
         if run.best_graph is not None:
-            leaders = sorted(orders, key=candidates.score, reverse=True)[: self.explored]
-            graphs = [run.best_graph, *map(candidates.best_graph, leaders)]
-            candidates.explore(run, graphs)
+            ranked = sorted(orders, key=candidates.score, reverse=True)
+            leaders = [run.best_graph, *map(candidates.best_graph, ranked[: self.leaders])]
+            others = map(candidates.best_graph, ranked[self.leaders :])
+            candidates.explore(run, leaders, others, self._budget(run))
             if run.stagnation and not candidates.pairs_tried:
                 candidates.try_pairs(run)
         return [candidates.best_graph(order) for order in orders]
@@ -61,10 +65,19 @@ class Orderings(evobn.Representation):
         return self.decode_all([genome], run)[0]
 
     def encode(self, dag: Dag, run: Run) -> Ordering:
-        Candidates.of(run).grow(run, [], [dag])
+        Candidates.of(run).grow(run, set(), list(enumerate(dag.parents)))
         return Ordering(dag.order())
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         if isinstance(recipe.fitness, evobn.Score):
             return None
-        return f"it chooses parents by a decomposable score, and the fitness {recipe.fitness.name!r} is none"
+        return f"it needs a decomposable score, and the fitness {recipe.fitness.name!r} is none"
+
+    def _budget(self, run: Run) -> int:
+        """How many sets to extend. Only the first batch of a generation looks beyond its leaders."""
+        last = run.state("last broad search", lambda: {"generation": -1})
+        if last["generation"] == run.generation:
+            return 0
+        last["generation"] = run.generation
+        thrift = min(max(20_000 / run.data.rows, 0.25), 1)
+        return int(self.breadth * thrift * len(run.data.variables))
