@@ -1,6 +1,10 @@
-"""Probability tables from data."""
+"""Probability tables from data, by expectation-maximisation where it has holes."""
 
-from math import prod
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import islice
+from math import inf, prod
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,40 +14,99 @@ from evobn.data.preparing import prepare
 from evobn.errors import DataError
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import dag_of
-from evobn.networks.network import Network, configurations
+from evobn.networks.cells import known_counts, logarithm, weighted_sum
+from evobn.networks.inference import Effort, Inference
+from evobn.networks.layout import lay_out
+from evobn.networks.network import Network
+from evobn.networks.queries import announce_sampling
+from evobn.networks.smoothing import imaginary_rows
 
 MOST_TABLE_CELLS = 1 << 24
+MOST_STEPS = 200
+TOLERANCE = 1e-7
+"""EM has converged when a step gains less than this share of its objective."""
+STEP_EFFORT = Effort(cells=2.0**23, draws=2.0**19)
+"""EM passes over the table many times, so each pass gets less than a single question does."""
 
 
-def fit(graph: Any, data: Any, smoothing: float = 1.0, **table_options: Any) -> Network:
-    """Fit a table for each column. Each row of a table leans on the column's own frequencies.
+def fit(graph: Any, data: Any, smoothing: float | None = None, **table_options: Any) -> Network:
+    """Fit a probability table for each column, by EM if the data has holes.
 
-    `smoothing` is the weight of that prior, in rows of data; 0 gives maximum likelihood.
+    `smoothing` is the weight of the prior on each row of a table, in rows of data, and 0 gives
+    maximum likelihood. By default each table gets the weight that predicts left-out rows best.
     """
+    if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= smoothing < inf):
+        raise DataError(f"The smoothing is {smoothing!r}. It must be a number, 0 or more.")
     table = prepare(data, **table_options)
-    dag = dag_of(graph, table.names)
-    counts = [_counts(table, dag, child) for child in range(len(dag))]
-    tables = tuple(_smoothed(own, smoothing) for own in counts)
-    return Network(table.variables, dag, tables, tuple(own.sum(axis=1) for own in counts))
+    fitting = Fitting(dag_of(graph, table.names), table, smoothing).converge()
+    announce_sampling(fitting.inference)
+    return fitting.network()
 
 
-def _counts(data: Dataset, dag: Dag, child: int) -> np.ndarray:
-    family = (*dag.parents[child], child)
-    size = prod(len(data.variables[member].states) for member in family)
-    if size > MOST_TABLE_CELLS:
-        raise DataError(
-            f"The table of {data.names[child]!r} would have {size:.3g} cells, and the limit is "
-            f"{MOST_TABLE_CELLS:,}. Give it fewer parents."
-        )
-    cells = configurations(data.codes, family, data.variables)
-    return (
-        np.bincount(cells, data.weights, size).reshape(-1, data.cardinalities[child]).astype(float)
-    )
+class Fitting:
+    """The tables of one graph on one dataset. They start from the rows that have a whole family."""
+
+    def __init__(
+        self, dag: Dag, data: Dataset, smoothing: float | None = None, effort: Effort = STEP_EFFORT
+    ) -> None:
+        _refuse_huge_tables(dag, data)
+        self.dag, self.data = dag, data
+        layout = lay_out(dag, data.cardinalities.tolist())
+        self._starts = layout.table_starts
+        self._widths = data.cardinalities.repeat(np.diff(self._starts) // data.cardinalities)
+        self._known = self.counts = known_counts(data, dag, self._starts)
+        self._mean, self._prior = imaginary_rows(self.split(self._known), dag, data, smoothing)
+
+        self._is_complete = not data.has_holes.any()
+        rows = slice(0 if self._is_complete else None)
+        weights = None if data.weights is None else data.weights[rows]
+        self.inference = Inference(layout, data.codes[:, rows], weights, effort)
+        # EM could never leave a zero, so it starts from none.
+        nudge = self._mean if smoothing == 0 and not self._is_complete else 0
+        self.probabilities = self._normalised(self._known + self._prior + nudge)
+
+    def steps(self) -> Iterator[float]:
+        """Take EM steps for ever, yielding log-likelihood plus log prior from before each."""
+        fixed = self._known + self._prior
+        used = fixed > 0
+        while True:
+            log_tables = logarithm(self.probabilities)
+            found = self.inference.counts(log_tables)
+            self.counts = self._known + found.counts
+            self.probabilities = self._normalised(self.counts + self._prior)
+            yield weighted_sum(found.log_sums, self.data) + float(
+                (fixed[used] * log_tables[used]).sum()
+            )
+
+    def converge(self, tolerance: float = TOLERANCE, most_steps: int = MOST_STEPS) -> "Fitting":
+        """Take steps until one gains next to nothing."""
+        before = -inf
+        for objective in islice(self.steps(), 0 if self._is_complete else most_steps):
+            if objective - before <= tolerance * abs(objective):
+                break
+            before = objective
+        return self
+
+    def network(self) -> Network:
+        """The network as it stands."""
+        support = tuple(own.sum(axis=1) for own in self.split(self.counts))
+        return Network(self.data.variables, self.dag, self.split(self.probabilities), support)
+
+    def split(self, cells: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Cut cells that lie end to end into tables."""
+        parts = zip(np.split(cells, self._starts[1:-1]), self.data.cardinalities, strict=True)
+        return tuple(part.reshape(-1, states) for part, states in parts)
+
+    def _normalised(self, cells: np.ndarray) -> np.ndarray:
+        totals = np.add.reduceat(cells, self._widths.cumsum() - self._widths).repeat(self._widths)
+        return np.divide(cells, totals, out=self._mean.copy(), where=totals > 0)
 
 
-def _smoothed(counts: np.ndarray, smoothing: float) -> np.ndarray:
-    marginal = counts.sum(axis=0) + 1
-    marginal /= marginal.sum()
-    leaning = counts + smoothing * marginal
-    leaning[leaning.sum(axis=1) == 0] = marginal
-    return np.asarray(leaning / leaning.sum(axis=1, keepdims=True))
+def _refuse_huge_tables(dag: Dag, data: Dataset) -> None:
+    sizes = data.cardinalities.tolist()
+    for child, parents in enumerate(dag.parents):
+        if (size := prod(sizes[member] for member in (*parents, child))) > MOST_TABLE_CELLS:
+            raise DataError(
+                f"The table of {data.names[child]!r} would have {Decimal(size):.3g} cells, and the "
+                f"limit is {MOST_TABLE_CELLS:,}. Give it fewer parents."
+            )

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from evobn.data.dataset import Dataset
-from evobn.data.preparing import decode
+from evobn.data.dataset import MISSING, Dataset
+from evobn.data.options import TableOptions
+from evobn.data.preparing import decode, encode
+from evobn.data.reading import read_frame
 from evobn.data.variable import Variable
 from evobn.files import PathLike
 from evobn.graphs.dag import Dag
-from evobn.graphs.named import digraph, named_arcs
+from evobn.graphs.named import digraph, indexer, named_arcs
+from evobn.networks import queries
+from evobn.networks.cells import logarithm, weighted_sum
+from evobn.networks.imputing import filled_codes, filled_frame
+from evobn.networks.layout import Layout, lay_out
+from evobn.networks.queries import Assignment, Question
+from evobn.networks.sampling import check_whole, sample
 
 if TYPE_CHECKING:
     import networkx as nx
-    import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """A discrete Bayesian network."""
 
@@ -42,15 +50,76 @@ class Network:
         """The arcs, between the variables' names."""
         return digraph(self.names, named_arcs(self.dag.arcs, self.names))
 
-    def sample(self, rows: int = 1000, seed: int = 0) -> pd.DataFrame:
-        """Draw independent rows."""
-        rng = np.random.default_rng(seed)
-        codes = np.empty((len(self.variables), rows), dtype=np.int16)
-        for child in self.dag.order():
-            given = configurations(codes, self.dag.parents[child], self.variables)
-            cumulative = self.tables[child].cumsum(axis=1)[:, :-1]
-            codes[child] = (rng.random(rows)[:, None] >= cumulative[given]).sum(axis=1)
-        return decode(Dataset(self.variables, codes))
+    def table(self, variable: Hashable) -> pd.DataFrame:
+        """A variable's table: a row for each parent configuration, a column for each state."""
+        child = self.index(variable)
+        levels = [self.state_indexes[parent] for parent in self.dag.parents[child]]
+        rows = pd.MultiIndex.from_product(levels) if len(levels) > 1 else next(iter(levels), None)
+        return pd.DataFrame(self.tables[child], rows, self.state_indexes[child], copy=True)
+
+    def sample(self, rows: int = 1000, seed: int = 0, do: Assignment | None = None) -> pd.DataFrame:
+        """Draw independent rows, with the variables of `do` set by intervention."""
+        return decode(sample(Question(self, None, do).network, rows, seed))
+
+    def log_likelihood(self, rows: Any, **table_options: Any) -> float:
+        """The natural log of the probability of all the observed cells. Holes are summed out."""
+        data = encode(rows, self.variables, **table_options)
+        return weighted_sum(queries.log_probabilities(self, data), data)
+
+    def log_probabilities(self, rows: Any, **table_options: Any) -> np.ndarray:
+        """The log-likelihood of each row by itself."""
+        return queries.log_probabilities(self, encode(rows, self.variables, **table_options))
+
+    def query(
+        self,
+        variable: Hashable | list[Hashable],
+        evidence: Assignment | None = None,
+        do: Assignment | None = None,
+    ) -> pd.Series:
+        """The distribution of a variable, or the joint one of a list of them.
+
+        `evidence` holds what was observed, and `do` what is set by intervention.
+        """
+        question = Question(self, evidence, do)
+        if isinstance(variable, list):
+            return question.joint([self.index(name) for name in variable])
+        return question.marginals([self.index(variable)])[0]
+
+    def marginals(
+        self,
+        variables: Iterable[Hashable] | None = None,
+        evidence: Assignment | None = None,
+        do: Assignment | None = None,
+    ) -> dict[Hashable, pd.Series]:
+        """The distribution of each of `variables`, or of every variable, in one pass."""
+        names = [variables] if isinstance(variables, str) else variables
+        targets = list(dict.fromkeys(map(self.index, self.names if names is None else names)))
+        answers = Question(self, evidence, do).marginals(targets)
+        return {self.names[target]: own for target, own in zip(targets, answers, strict=True)}
+
+    def posteriors(self, rows: Any, variable: Hashable, **table_options: Any) -> pd.DataFrame:
+        """For each row, the distribution of `variable` given the row's other observed cells."""
+        target = self.index(variable)
+        others = self.variables[:target] + self.variables[target + 1 :]
+        given = encode(rows, others, **table_options)
+        data = Dataset(self.variables, np.insert(given.codes, target, MISSING, axis=0))
+        index = rows.index if isinstance(rows, pd.DataFrame) else None
+        beliefs = queries.posteriors(self, data, target)
+        return pd.DataFrame(beliefs, index, self.state_indexes[target])
+
+    def impute(
+        self, rows: Any, draw: bool = False, seed: int = 0, **table_options: Any
+    ) -> pd.DataFrame:
+        """A copy of the table with each hole in its most probable state, or drawn at random.
+
+        Every other cell stays as it is, and so do the columns that the network lacks.
+        """
+        check_whole("seed", seed)
+        data = encode(rows, self.variables, **table_options)
+        codes = filled_codes(self, data, draw, seed)
+        if isinstance(rows, Dataset):
+            return decode(replace(data, codes=codes))
+        return filled_frame(read_frame(rows, TableOptions(**table_options)), data, codes)
 
     def save(self, path: PathLike) -> None:
         """Write the network, or its graph, in the format that the file's ending names."""
@@ -70,13 +139,35 @@ class Network:
 
         return model_string(self)
 
+    def __repr__(self) -> str:
+        return f"<Network: {len(self.variables)} variables, {len(self.dag.arcs)} arcs>"
 
-def configurations(
-    codes: np.ndarray, parents: Sequence[int], variables: Sequence[Variable]
-) -> np.ndarray:
-    """The row of a table that each row of complete data falls in."""
-    index = np.zeros(codes.shape[1], dtype=np.int64)
-    for parent in parents:
-        index *= len(variables[parent].states)
-        index += codes[parent]
-    return index
+    # Worked out once, for inference
+
+    @cached_property
+    def index(self) -> Callable[[Hashable], int]:
+        """Finds a variable's number from its name."""
+        return indexer(self.names)
+
+    @cached_property
+    def state_indexes(self) -> tuple[pd.Index, ...]:
+        """Each variable's states, to label answers with."""
+        return tuple(pd.Index(v.states, name=v.name) for v in self.variables)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The graph as the kernels read it."""
+        return lay_out(self.dag, [len(variable.states) for variable in self.variables])
+
+    @cached_property
+    def log_tables(self) -> np.ndarray:
+        """The logarithms of all the tables, end to end."""
+        return logarithm(np.concatenate(self.tables, axis=None, dtype=float))
+
+    @cached_property
+    def has_zeros(self) -> bool:
+        """Whether anything is impossible."""
+        return bool(self.log_tables.min() == -np.inf)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,0 +1,54 @@
+"""Where rows of data fall in a network's tables."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from evobn.data.dataset import Dataset
+from evobn.graphs.dag import Dag
+
+
+def configurations(codes: np.ndarray, members: Sequence[int], sizes: Sequence[int]) -> np.ndarray:
+    """Number each row's configuration of `members`, with the last varying fastest."""
+    index = np.zeros(codes.shape[1], dtype=np.int32)
+    for member in members:
+        index *= sizes[member]
+        index += codes[member]
+    return index
+
+
+def known_cells(data: Dataset, dag: Dag) -> Iterator[tuple[int, np.ndarray | slice, np.ndarray]]:
+    """For each table: its variable, the rows that have all its members, and their cells."""
+    sizes, has_holes = data.cardinalities.tolist(), data.has_holes.tolist()
+    is_absent = (data.codes.max(axis=1, initial=-1) < 0).tolist()
+    for child, parents in enumerate(dag.parents):
+        # A variable with one state is known even where its cell is empty.
+        members = [member for member in (*parents, child) if sizes[member] > 1]
+        if any(is_absent[member] for member in members):
+            continue
+        rows: np.ndarray | slice = slice(None)
+        if holey := [member for member in members if has_holes[member]]:
+            rows = np.flatnonzero(data.codes[holey].min(axis=0) >= 0)
+        yield child, rows, configurations(data.codes, members, sizes)[rows]
+
+
+def known_counts(data: Dataset, dag: Dag, table_starts: np.ndarray) -> np.ndarray:
+    """Count each table on the rows that have all its members. The tables lie end to end."""
+    counts = np.zeros(table_starts[-1])
+    for child, rows, cells in known_cells(data, dag):
+        own = counts[table_starts[child] : table_starts[child + 1]]
+        own[:] = np.bincount(cells, None if data.weights is None else data.weights[rows], len(own))
+    return counts
+
+
+def logarithm(probabilities: np.ndarray) -> np.ndarray:
+    """The natural logarithm, which is quietly -inf at 0."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def weighted_sum(values: np.ndarray, data: Dataset) -> float:
+    """Add up one value for each row, as often as the row counts."""
+    if data.weights is None:
+        return float(values.sum())
+    return float((values[data.weights > 0] * data.weights[data.weights > 0]).sum())

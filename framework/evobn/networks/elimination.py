@@ -1,0 +1,346 @@
+"""Bucket elimination, row by row, over only the variables that the row lacks.
+
+Everything is in logarithms, so nothing underflows. A bucket that is too large is split into
+mini-buckets, whose messages then serve only as the proposal for importance sampling.
+"""
+
+from math import exp, inf, log
+
+import numpy as np
+from numba import njit
+
+from evobn.networks.layout import Factors, Findings, Holes, Layout, Task, Workspace
+
+BARREN = -2
+"""Marks a hole that nobody asks about and that has nothing known below it. It sums to 1."""
+
+# These allocate nothing. Without reference counts they compile and run several times faster.
+kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+step = njit(
+    _nrt=False,
+    error_model="numpy",
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+    forceinline=True,
+)
+
+
+@step
+def _find_holes(layout: Layout, task: Task, row: int, work: Workspace) -> int:
+    """Number the row's holes. The state of hole `h` is written as `-3 - h`."""
+    states, count = work.states, 0
+    for variable in layout.upward:
+        size = layout.cardinalities[variable]
+        states[variable] = task.codes[variable, row] if size > 1 else 0
+        if states[variable] < 0:
+            states[variable], matters = BARREN, task.slots[variable] >= 0
+            for at in range(layout.mention_starts[variable], layout.mention_starts[variable + 1]):
+                matters |= states[layout.mentions[at]] != BARREN
+            if matters:
+                work.holes.variables[count], work.holes.sizes[count] = variable, size
+                states[variable] = -3 - count
+                count += 1
+    return count
+
+
+@step
+def _slice_tables(layout: Layout, row: int, holes: int, work: Workspace) -> int:
+    """Make a factor of each table that mentions a hole. Return how many there are."""
+    factors, count = work.factors, 0
+    for hole in range(holes):
+        variable = work.holes.variables[hole]
+        for mention in range(layout.mention_starts[variable], layout.mention_starts[variable + 1]):
+            child = layout.mentions[mention]
+            if work.states[child] == BARREN or work.seen[child] == row:
+                continue
+            work.seen[child] = row
+            offset, stride, width = layout.table_starts[child], 1, 0
+            for at in range(layout.member_starts[child], layout.member_starts[child + 1]):
+                state = work.states[layout.members[at]]
+                if state >= 0:
+                    offset += state * stride
+                else:
+                    factors.scopes[count, width], factors.strides[count, width] = -3 - state, stride
+                    width += 1
+                stride *= layout.cardinalities[layout.members[at]]
+            factors.offsets[count], factors.widths[count] = offset, width
+            count += 1
+    return count
+
+
+@step
+def _link(members: np.ndarray, count: int, work: Workspace) -> None:
+    """Make neighbours of some holes. A hole's cost is the size of its clique."""
+    for first in range(count):
+        for second in range(count):
+            one, other = members[first], members[second]
+            if not work.linked[one, other]:
+                work.linked[one, other] = True
+                work.costs[one] *= work.holes.sizes[other]
+
+
+@step
+def _choose_order(count: int, slices: int, work: Workspace) -> float:
+    """Always sum out the hole with the smallest clique. Return the cells of all the cliques."""
+    holes, costs, cells = work.holes, work.costs, 0.0
+    for hole in range(count):
+        costs[hole], holes.turns[hole], holes.buckets[hole] = 1.0, -1, -1
+        for other in range(count):
+            work.linked[hole, other] = False
+    for factor in range(slices):
+        _link(work.factors.scopes[factor], work.factors.widths[factor], work)
+    for turn in range(count):
+        best, least, neighbours = 0, inf, 0
+        for hole in range(count):
+            if costs[hole] <= least and holes.turns[hole] < 0:
+                best, least = hole, costs[hole]
+        holes.order[turn], holes.turns[best] = best, turn
+        cells += least
+        for hole in range(count):
+            if work.linked[best, hole] and holes.turns[hole] < 0:
+                costs[hole] /= holes.sizes[best]
+                holes.marks[neighbours] = hole
+                neighbours += 1
+        _link(holes.marks, neighbours, work)
+    return cells
+
+
+@step
+def _file(factor: int, factors: Factors, holes: Holes) -> None:
+    """Put a factor in the bucket of the first of its holes to be summed out."""
+    first = factors.scopes[factor, 0]
+    for slot in range(1, factors.widths[factor]):
+        if holes.turns[factors.scopes[factor, slot]] < holes.turns[first]:
+            first = factors.scopes[factor, slot]
+    factors.following[factor], holes.buckets[first] = holes.buckets[first], factor
+
+
+@step
+def _open_message(message: int, hole: int, first: int, most: float, work: Workspace) -> int:
+    """Give a message the scope of as many factors, from `first` on, as fit. Return the next."""
+    factors, sizes, marks = work.factors, work.holes.sizes, work.holes.marks
+    marks[hole], width, cells, factor = message, 0, 1, first
+    while factor >= 0:
+        grown = float(cells * sizes[hole])
+        for slot in range(factors.widths[factor]):
+            if marks[factors.scopes[factor, slot]] != message:
+                grown *= sizes[factors.scopes[factor, slot]]
+        if grown > most and grown > cells * sizes[hole] and factor != first:
+            break
+        for slot in range(factors.widths[factor]):
+            other = factors.scopes[factor, slot]
+            if marks[other] != message:
+                marks[other] = message
+                factors.scopes[message, width], factors.strides[message, width] = other, cells
+                width, cells = width + 1, cells * sizes[other]
+        factor = factors.following[factor]
+    factors.scopes[message, width], factors.strides[message, width] = hole, cells
+    factors.widths[message] = width
+    return factor
+
+
+@step
+def _align(factor: int, message: int, work: Workspace) -> int:
+    """Find the factor's cell for each cell of the message's clique. Return how many those are."""
+    factors, places, cells = work.factors, work.places, 1
+    places[0] = factors.offsets[factor]
+    for axis in range(factors.widths[message] + 1):
+        hole, stride = factors.scopes[message, axis], 0
+        for slot in range(factors.widths[factor]):
+            if factors.scopes[factor, slot] == hole:
+                stride = factors.strides[factor, slot]
+        for cell in range(cells * (work.holes.sizes[hole] - 1)):
+            places[np.uint64(cells + cell)] = places[cell] + stride
+        cells *= work.holes.sizes[hole]
+    return cells
+
+
+@step
+def _multiply(first: int, end: int, message: int, slices: int, work: Workspace) -> None:
+    """Fill the message's clique with the product of a bucket's factors from `first` to `end`."""
+    factors, clique, factor = work.factors, work.clique, first
+    while factor != end:
+        values = factors.tables if factor < slices else factors.messages
+        for cell in range(_align(factor, message, work)):
+            clique[cell] = values[work.places[cell]] + (clique[cell] if factor != first else 0.0)
+        factor = factors.following[factor]
+
+
+@step
+def _log_sum(values: np.ndarray, first: int, stride: int, count: int) -> float:
+    top, total = -inf, 0.0
+    for term in range(count):
+        top = max(top, values[first + term * stride])
+    for term in range(count):
+        total += exp(values[first + term * stride] - top)
+    return top + log(total) if top > -inf else top
+
+
+@step
+def _collect(count: int, slices: int, most: float, work: Workspace) -> float:
+    """Sum out every hole, in cliques of at most `most` cells. Return the logarithm of the total."""
+    holes, factors = work.holes, work.factors
+    for hole in range(count):
+        holes.marks[hole] = -1
+    for factor in range(slices):
+        _file(factor, factors, holes)
+    message, used, total = slices, 0, 0.0
+    for turn in range(count):
+        hole = holes.order[turn]
+        first = holes.buckets[hole]
+        while first >= 0:
+            end = _open_message(message, hole, first, most, work)
+            _multiply(first, end, message, slices, work)
+            cells = factors.strides[message, factors.widths[message]]
+            for cell in range(cells):
+                factors.messages[used + cell] = _log_sum(
+                    work.clique, cell, cells, holes.sizes[hole]
+                )
+            factors.offsets[message], holes.sent[hole] = used, message
+            if factors.widths[message]:
+                _file(message, factors, holes)
+            else:
+                total += factors.messages[used]
+            first, message, used = end, message + 1, used + cells
+    return total
+
+
+@step
+def _distribute(
+    count: int, slices: int, task: Task, row: int, work: Workspace, found: Findings
+) -> None:
+    """Turn each clique into its posterior, last first, and add that to the beliefs and counts."""
+    holes, factors, clique = work.holes, work.factors, work.clique
+    for turn in range(count - 1, -1, -1):
+        hole = holes.order[turn]
+        message, factor, slot = (
+            holes.sent[hole],
+            holes.buckets[hole],
+            task.slots[holes.variables[hole]],
+        )
+        offset, cells = factors.offsets[message], factors.strides[message, factors.widths[message]]
+        _multiply(factor, np.int64(-1), message, slices, work)
+        for state in range(holes.sizes[hole]):
+            belief = 0.0
+            for cell in range(cells):
+                at = state * cells + cell
+                mass = work.masses[offset + cell] if factors.widths[message] else 1.0
+                clique[at] = mass * exp(clique[at] - factors.messages[offset + cell]) if mass else 0
+                belief += clique[at]
+            if slot >= 0:
+                found.beliefs[row % len(found.beliefs), slot + state] = belief
+        while factor >= 0:
+            if factor >= slices:
+                for cell in range(factors.strides[factor, factors.widths[factor]]):
+                    work.masses[factors.offsets[factor] + cell] = 0.0
+            if factor >= slices or len(found.counts):
+                sums = found.counts if factor < slices else work.masses
+                weight = task.weights[row] if factor < slices else 1.0
+                for cell in range(_align(factor, message, work)):
+                    sums[work.places[cell]] += weight * clique[cell]
+            factor = factors.following[factor]
+
+
+@step
+def _cell(factor: int, factors: Factors, particle: np.ndarray) -> int:
+    """The factor's cell when the holes are filled from `particle`."""
+    cell = factors.offsets[factor]
+    for slot in range(factors.widths[factor]):
+        cell += factors.strides[factor, slot] * particle[factors.scopes[factor, slot]]
+    return cell
+
+
+@step
+def _draw(count: int, slices: int, task: Task, place: int, number: int, work: Workspace) -> float:
+    """Fill one particle, last hole first. Return the logarithm of its importance weight."""
+    holes, factors, odds, weight = work.holes, work.factors, work.clique, 0.0
+    particle = work.particles[number]
+    for turn in range(count - 1, -1, -1):
+        hole = holes.order[turn]
+        size, factor, particle[hole] = holes.sizes[hole], holes.buckets[hole], 0
+        for state in range(size):
+            odds[state] = 0.0
+        while factor >= 0:
+            values = factors.tables if factor < slices else factors.messages
+            cell = _cell(factor, factors, particle)
+            for slot in range(factors.widths[factor]):
+                if factors.scopes[factor, slot] == hole:
+                    for state in range(size):
+                        odds[state] += values[cell + state * factors.strides[factor, slot]]
+            factor = factors.following[factor]
+        total = _log_sum(odds, np.int64(0), np.int64(1), size)
+        left = task.shifts[place, hole] + task.lattice[hole, number]
+        left -= left >= 1
+        for state in range(size):
+            if odds[state] > -inf and left >= 0:
+                particle[hole] = state
+                left -= exp(odds[state] - total)
+        weight = weight + total - odds[particle[hole]] if total > -inf < weight else -inf
+    for factor in range(slices):
+        weight += factors.tables[_cell(factor, factors, particle)]
+    return weight
+
+
+@step
+def _tally(count: int, slices: int, task: Task, row: int, work: Workspace, found: Findings) -> None:
+    """Estimate the beliefs and counts from the weighted particles."""
+    beliefs = found.beliefs[row % len(found.beliefs)]
+    for number in range(len(work.particles)):
+        particle, share = work.particles[number], work.particle_weights[number]
+        for hole in range(count):
+            slot = task.slots[work.holes.variables[hole]]
+            if slot >= 0:
+                for state in range(work.holes.sizes[hole] if number == 0 else 0):
+                    beliefs[slot + state] = 0.0
+                beliefs[slot + particle[hole]] += share
+        for factor in range(slices if len(found.counts) else 0):
+            found.counts[_cell(factor, work.factors, particle)] += share * task.weights[row]
+
+
+@step
+def _fill(count: int, task: Task, row: int, work: Workspace, found: Findings) -> None:
+    """Write each hole's likeliest state, and evenly spaced picks from the weighted particles."""
+    beliefs, holes = found.beliefs[row % len(found.beliefs)], work.holes
+    for hole in range(count if len(found.likeliest) else 0):
+        slot, best = task.slots[holes.variables[hole]], 0
+        for state in range(holes.sizes[hole]):
+            best = state if beliefs[slot + state] > beliefs[slot + best] + 1e-12 else best
+        found.likeliest[holes.variables[hole], row] = best
+    copies, number, passed = found.draws.shape[1], -1, 0.0
+    for copy in range(copies):
+        while passed < (copy + 0.5) / copies:
+            number += 1
+            passed += work.particle_weights[number]
+        for hole in range(count):
+            found.draws[holes.variables[hole], copy, row] = work.particles[number, hole]
+
+
+@kernel
+def infer_rows(
+    layout: Layout, task: Task, rows: np.ndarray, work: Workspace, found: Findings
+) -> None:
+    """Work out what `found` has room for. A row with too many cells only has them counted."""
+    weights, is_exact = work.particle_weights, task.most_clique_cells == inf
+    for place in range(len(rows)):
+        row = rows[place]
+        holes = _find_holes(layout, task, row, work)
+        slices = _slice_tables(layout, row, holes, work)
+        found.cells[row] = _choose_order(holes, slices, work)
+        if is_exact and found.cells[row] > len(work.clique):
+            continue
+        total = _collect(holes, slices, task.most_clique_cells, work)
+        if total > -inf and len(weights):
+            for number in range(len(weights)):
+                weights[number] = _draw(holes, slices, task, place, number, work)
+            total = _log_sum(weights, np.int64(0), np.int64(1), len(weights))
+            for number in range(len(weights)):
+                weights[number] = exp(weights[number] - total)
+            total -= log(len(weights))
+        found.log_sums[row] = total
+        if total == -inf:
+            continue
+        if not is_exact:
+            _tally(holes, slices, task, row, work, found)
+        elif task.needs_posteriors:
+            _distribute(holes, slices, task, row, work, found)
+        _fill(holes, task, row, work, found)

@@ -1,0 +1,161 @@
+"""Inference for every row of a table: exact where it fits, and by sampling where it does not."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import inf
+
+import numpy as np
+
+from evobn.data.dataset import MISSING
+from evobn.networks.layout import Findings, Layout, Task, workspace
+from evobn.parallel import thread_map
+
+SMALL_CELLS = 1 << 12
+"""Nearly every row needs fewer cells than this, and is done at the first attempt."""
+MOST_CELLS = 1 << 25
+"""No row is worked out exactly in more, which take under 500 MB."""
+SPLIT_CELLS = 256.0
+"""The largest clique in a row that is sampled."""
+FEWEST_PARTICLES, MOST_PARTICLES = 40, 20_000
+PIECE_WORK = 1 << 19
+"""The work in one piece, in cells: some ten milliseconds."""
+CELLS_PER_HOLE = 32
+PIECES_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What one pass over a table may spend."""
+
+    cells: float = 2.0**30
+    """For all the rows that are not small. The largest are sampled until the rest fit."""
+    draws: float = 2.0**24
+    """Holes drawn, in all the sampled rows together."""
+    threads: int | None = None
+    between: Callable[[], None] = lambda: None
+    """Called before each piece of work; it may raise to abandon the pass."""
+
+
+class Inference:
+    """The holes of some rows under one graph. Each method takes its tables' logs, end to end."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        codes: np.ndarray,
+        weights: np.ndarray | None = None,
+        effort: Effort | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.layout = layout
+        self.sampled = 0
+        """How many rows the last pass had to sample."""
+        self._codes = np.require(codes, np.int16, ["C", "W"])
+        self._weights = np.ones(codes.shape[1]) if weights is None else np.array(weights, float)
+        self._holes = (self._codes == MISSING).sum(axis=0)
+        self._effort = effort or Effort()
+        self._seed = seed
+
+    def log_sums(self, log_tables: np.ndarray) -> Findings:
+        """Sum the holes out."""
+        return self._infer(log_tables, ())
+
+    def counts(self, log_tables: np.ndarray, barren: bool = False) -> Findings:
+        """Expect the counts. A hole with nothing known below it adds to them only if `barren`."""
+        wanted = range(len(self._codes)) if barren else ()
+        return self._infer(log_tables, wanted, counts=np.zeros(len(log_tables)))
+
+    def beliefs(self, log_tables: np.ndarray, wanted: Sequence[int]) -> Findings:
+        """Find the posteriors of `wanted`, side by side. No row may have any of them."""
+        states = self.layout.cardinalities[list(wanted)].sum()
+        return self._infer(log_tables, wanted, beliefs=np.ones((len(self._holes), states)))
+
+    def likeliest(self, log_tables: np.ndarray) -> Findings:
+        """Find the most probable state of each hole."""
+        return self._infer(log_tables, range(len(self._codes)), likeliest=self._codes.clip(0))
+
+    def draws(self, log_tables: np.ndarray, copies: int) -> Findings:
+        """Complete each row `copies` times. The copies are spread evenly over the posterior."""
+        draws = np.repeat(self._codes.clip(0)[:, None], copies, axis=1)
+        return self._infer(log_tables, range(len(self._codes)), draws=draws)
+
+    def _infer(self, log_tables: np.ndarray, wanted: Sequence[int], **room: np.ndarray) -> Findings:
+        sizes = self.layout.cardinalities[list(wanted)]
+        slots = np.full(len(self._codes), -1)
+        slots[list(wanted)] = sizes.cumsum() - sizes
+        found = Findings(
+            *np.zeros((2, len(self._holes))),
+            counts=room.get("counts", np.empty(0)),
+            beliefs=room.get("beliefs", np.empty((0, sizes.sum()))),
+            likeliest=room.get("likeliest", np.empty((0, 0), np.int16)),
+            draws=room.get("draws", np.empty((0, 0, 0), np.int16)),
+        )
+        posteriors = bool(room) and "draws" not in room
+        task = Task(self._codes, self._weights, slots, posteriors, inf, *_quantiles(0, 0, 0))
+        copies, rows = found.draws.shape[1], np.flatnonzero(self._holes)
+        self._pass(log_tables, task, found, rows, SMALL_CELLS, copies)
+
+        large = np.flatnonzero(found.cells > SMALL_CELLS)
+        large = large[np.argsort(found.cells[large], kind="stable")]
+        cells = found.cells[large]
+        fits = (cells <= MOST_CELLS) & (cells.cumsum() <= self._effort.cells)
+        if fits.any():
+            self._pass(log_tables, task, found, large[fits], int(cells[fits][-1]) + 1, copies)
+        self.sampled = len(rows := large[~fits])
+        if self.sampled:
+            affordable = self._effort.draws // self._holes[rows].sum()
+            particles = int(max(min(affordable, MOST_PARTICLES), FEWEST_PARTICLES, copies))
+            room_needed = (len(log_tables) + int(SPLIT_CELLS) * len(self._codes)) * 2
+            room_needed += int(SPLIT_CELLS) * len(self.layout.members)
+            task = task._replace(most_clique_cells=SPLIT_CELLS)
+            self._pass(log_tables, task, found, rows, room_needed, particles)
+        return found
+
+    def _pass(
+        self,
+        log_tables: np.ndarray,
+        task: Task,
+        found: Findings,
+        rows: np.ndarray,
+        cells: int,
+        particles: int,
+    ) -> None:
+        """Work on `rows` in pieces, which never depend on the number of threads."""
+        from evobn.networks.elimination import infer_rows  # a complete table needs no Numba
+
+        holes = self._holes[rows]
+        most_holes = int(holes.max(initial=0))
+
+        def work_on(part: slice) -> np.ndarray:
+            self._effort.between()
+            own = found._replace(counts=np.zeros(len(found.counts)))
+            if not len(found.beliefs):
+                own = own._replace(beliefs=np.ones((1, found.beliefs.shape[1])))
+            drawing = task
+            if particles:
+                seed = (self._seed, int(rows[part.start]))
+                lattice, shifts = _quantiles(most_holes, particles, len(rows[part]), seed)
+                drawing = task._replace(lattice=lattice, shifts=shifts)
+            space = workspace(self.layout, log_tables, most_holes, cells, particles)
+            infer_rows(self.layout, drawing, rows[part], space, own)
+            return own.counts
+
+        work = holes * (CELLS_PER_HOLE + 4 * particles) + np.minimum(found.cells[rows], cells)
+        cuts = np.flatnonzero(np.diff(work.cumsum() // PIECE_WORK, prepend=-1, append=-1)).tolist()
+        pieces = [slice(*ends) for ends in pairwise(cuts)]
+        at_once = min(PIECES_AT_ONCE, max(2 * MOST_CELLS // cells, 1))
+        for first in range(0, len(pieces), at_once):
+            for counts in thread_map(work_on, pieces[first:][:at_once], self._effort.threads):
+                np.add(found.counts, counts, out=found.counts)
+
+
+def _quantiles(
+    holes: int, particles: int, rows: int, seed: tuple[int, ...] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """A Latin hypercube over the holes, and a random shift of it for each row."""
+    if not particles:
+        return np.empty((0, 0)), np.empty((0, 0))
+    rng = np.random.default_rng(seed)
+    steps = np.tile(np.arange(particles) / particles, (holes, 1))
+    return rng.permuted(steps, axis=1), rng.random((rows, holes))
