@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evobn.data.spelling import amounts_in, number_in, text_of
+from evobn.data.spelling import amounts_in, number_in, text_of, trimmed
 from evobn.data.variable import MISSING
 from evobn.data.writing import unguarded
 
@@ -40,7 +40,10 @@ class Column:
 
     def cell(self, row: int) -> str:
         """The text in one row."""
-        return "" if self.codes[row] == MISSING else self.texts[self.codes[row]]
+        if self.codes[row] == MISSING:
+            return ""
+        value = self.values[self.codes[row]]
+        return value if isinstance(value, str) else text_of(value)
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """How often each value occurs."""
@@ -72,8 +75,8 @@ class Column:
         if not isinstance(self.values, list):
             return self
         if in_file:
-            return self.respelt([unguarded(text.strip()).strip() for text in self.values])
-        return self.respelt([text.strip() for text in self.values])
+            return self.respelt([trimmed(unguarded(text.strip())) for text in self.values])
+        return self.respelt(self.values)  # spelt by `text_of`, which may have made two alike
 
     def without(self, markers: frozenset[str]) -> "Column":
         """Make the cells that hold a marker missing. The marker `-9` also takes `-9.0`."""

@@ -62,7 +62,11 @@ def _utf8_content(path: Path, encoding: str) -> tuple[bytearray, int]:
     with opener(path, "rt", encoding=encoding, newline="") as file:
         while text := file.read(CHUNK_BYTES):
             if "\0" in text:
-                raise UnicodeError
+                line = lines + text.count("\n", 0, text.index("\0")) + 1
+                raise FileError(
+                    f"Line {line} of {path} holds a zero byte. The file is damaged, or is not "
+                    f"{encoding.upper()} text (--encoding names another)."
+                )
             chunk = text.encode()
             content += chunk
             breaks = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))

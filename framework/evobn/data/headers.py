@@ -8,7 +8,7 @@ import numpy as np
 from evobn.data.column import Column, Table
 from evobn.data.layout import is_title
 from evobn.data.options import FILE_MARKERS, TableOptions
-from evobn.data.spelling import amount_in
+from evobn.data.spelling import amount_in, looks_numeric
 from evobn.data.writing import unguarded
 from evobn.errors import DataError
 
@@ -84,7 +84,7 @@ def _sample(columns: list[Column], start: int) -> list[Column]:
 def _header_repeats(columns: list[Column], row: int) -> np.ndarray:
     """Later copies of a row of names, as in joined files, if its cells are nowhere else."""
     names, none = _row(columns, row), np.empty(0, dtype=np.intp)
-    if len(set(names)) < max(len(names), 3) or any(map(_is_number, names)):
+    if len(set(names)) < max(len(names), 3) or any(map(looks_numeric, names)):
         return none
     copies = np.flatnonzero(columns[0].codes == columns[0].codes[row])
     if not 1 < len(copies) <= len(columns[0].codes) // 10:
@@ -99,7 +99,7 @@ def _is_header(columns: list[Column], markers: frozenset[str]) -> bool:
     if len(_header_repeats(columns, 0)):
         return True
     votes = Counter(_vote(column, markers | set(FILE_MARKERS)) for column in columns)
-    numbers = [amount_in(cell) for cell in first if _is_number(cell)]
+    numbers = [amount_in(cell) for cell in first if looks_numeric(cell)]
     steps = {b - a for a, b in pairwise(number or 0.0 for number in numbers)}
     if len(numbers) >= 3 and steps == {1}:  # 0, 1, 2 or 2019, 2020, 2021
         if votes["recurs"] == len(first):
@@ -121,18 +121,11 @@ def _vote(column: Column, markers: frozenset[str]) -> str | None:
         return "recurs"
     others = [text for text in column.texts[:50] if text != cell and text not in markers]
     rarely_new = np.count_nonzero(counts == 1) - 1 < len(column.codes) / 20
-    if all(map(_is_number, others)) and (others or _is_number(cell)):
-        if not _is_number(cell):
+    if all(map(looks_numeric, others)) and (others or looks_numeric(cell)):
+        if not looks_numeric(cell):
             return "word"
         return "new" if rarely_new and len(column.codes) >= 20 else "number"
     return "new" if rarely_new and others else None
-
-
-def _is_number(text: str) -> bool:
-    """In any country's spelling."""
-    return (
-        amount_in(text) is not None or amount_in(text.replace(",", "").replace(".", "")) is not None
-    )
 
 
 def _question(cells: list[str], subject: str = "The first row") -> DataError:

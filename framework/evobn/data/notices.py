@@ -1,5 +1,6 @@
 """Tells the user what was made of a table, in a few lines however many columns it has."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -36,9 +37,19 @@ def notices_of(data: Dataset, markers: Sequence[str]) -> Iterator[str]:
         yield f"Whole numbers were taken as states in {coded}. If they measure, give --bins."
     if data.has_holes.any():
         yield _holes(data, markers)
-    cased = (v for v in data.variables if len(set(map(str.casefold, v.states))) < len(v.states))
-    if names := listed(variable.name for variable in cased):
-        yield f"States that differ only in case were kept apart in {names}."
+    twins = {states: _twins(states) for states in {variable.states for variable in data.variables}}
+    if parts := [f"{v.name!r} ({twins[v.states]})" for v in data.variables if twins[v.states]]:
+        yield f"States that differ only in case or form were kept apart in {_some(parts)}."
+
+
+def _twins(states: tuple[str, ...]) -> str:
+    """Quote the first two states that may be one, typed in two ways."""
+    seen: dict[str, str] = {}
+    for state in states:
+        plain = " ".join(unicodedata.normalize("NFKC", state).casefold().rstrip(".").split())
+        if seen.setdefault(plain, state) != state:
+            return listed([seen[plain], state])
+    return ""
 
 
 def _left_out(data: Dataset, kind: Kind) -> str:

@@ -9,7 +9,8 @@ from evobn.data.limits import MOST_STATES
 from evobn.data.spelling import text_of
 from evobn.options import Options
 
-FILE_MARKERS = ("", "?", "NA", "N/A", "NaN", "NULL", "#N/A", "nan")
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?")
+FILE_MARKERS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", *_SPREADSHEET_ERRORS)
 """What stands for a missing cell in a file, unless the user says otherwise."""
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}

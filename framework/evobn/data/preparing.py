@@ -11,6 +11,7 @@ from evobn.data.cleaning import names_in, weight_column, weights_in, with_plain_
 from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.encoding import decode, encode
+from evobn.data.margins import observed_rows
 from evobn.data.notices import notices_of
 from evobn.data.options import TableOptions
 from evobn.data.reading import read_table
@@ -39,10 +40,10 @@ def prepare(table: Any, **options: Any) -> Dataset:
     columns = [c.trimmed(found.in_file) for c in found.columns if c.name not in dropped]
     met = {m for c in columns if markers and type(c.values) is list for m in markers & {*c.values}}
     columns = with_plain_numbers([column.without(markers) for column in columns], found, chosen)
-    columns, weights = _counted_rows([column.whole() for column in columns], found, weigher, chosen)
+    columns, weights = _counted_rows(columns, found, weigher, chosen)
 
     sampled = chosen.sampling_weights is not None
-    variables, codes, useless = treat(columns, wishes, weights, sampled)
+    variables, codes, useless = treat([c.whole() for c in columns], wishes, weights, sampled)
     left_out = useless | dropped | ({} if weigher is None else {weigher: "the rows' weights"})
     if not variables:
         reasons = listed(f"{name}: {reason}" for name, reason in left_out.items())
@@ -73,33 +74,17 @@ def _dropped(table: Table, options: TableOptions, weigher: Hashable) -> dict[Has
 def _counted_rows(
     columns: list[Column], table: Table, weigher: Hashable, options: TableOptions
 ) -> tuple[list[Column], np.ndarray | None]:
-    """Take out the weights. Leave out rows that weigh nothing, and a file's empty rows."""
-    if table.in_file and (filled := _filled_rows(table)) is not None:
-        if not filled.any():
-            raise DataError("The table has no rows that hold anything.")
-        table.notices.append(f"Skipped empty rows: {np.count_nonzero(~filled):,}.")
-        columns = [column.take(filled) for column in columns]
-    if weigher is None:
-        return columns, None
-    weights = weights_in(next(c for c in columns if c.name == weigher), options)
-    columns = [column for column in columns if column.name != weigher]
-    if not weights.all():
-        columns = [column.take(weights > 0) for column in columns]
-    return columns, weights[weights > 0]
-
-
-def _filled_rows(table: Table) -> np.ndarray | None:
-    """Which rows have something written in them, or `None` if all do."""
-    filled = np.zeros(table.rows, dtype=bool)
-    for column in table.columns:
-        values = column.values
-        written = (
-            [bool(t.strip()) for t in values] if type(values) is list else [True] * len(values)
-        )
-        filled |= column.spread(written, False)
-        if filled.all():
-            return None
-    return filled
+    """Take out the weights. Leave out rows that weigh nothing or are no observations."""
+    kept, weights = np.ones(table.rows, dtype=bool), None
+    if table.in_file:
+        kept = observed_rows(table, options.markers(in_file=True))
+    if not kept.any():
+        raise DataError("The table has no rows that hold anything.")
+    if weigher is not None:
+        weights = weights_in(next(c for c in columns if c.name == weigher), options, kept)
+        kept = weights > 0
+        columns, weights = [c for c in columns if c.name != weigher], weights[kept]
+    return columns if kept.all() else [column.take(kept) for column in columns], weights
 
 
 def _origin(path: Any, options: TableOptions) -> tuple[str, dict[str, Any]]:

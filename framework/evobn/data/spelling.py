@@ -1,6 +1,7 @@
 """How values are spelt as states, and how states are ordered."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,13 +16,18 @@ _DRESSING = f"[{UNITS}]"
 _DIGITS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 
 
+def trimmed(text: str) -> str:
+    """Take off the spaces around a text, and settle how its accents are stored."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def text_of(value: object) -> str:
     """The state that a value stands for: no spaces around it, and 1.0 is `1`."""
     if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace").strip()
-    return str(value).strip()
+        return trimmed(value.decode(errors="backslashreplace"))
+    return trimmed(str(value))
 
 
 def number_in(text: str) -> float | None:
@@ -32,6 +38,11 @@ def number_in(text: str) -> float | None:
 def amount_in(text: str) -> float | None:
     """The number in a cell that may be dressed as `$1 200` or `12 %`."""
     return number_in(re.sub(_DRESSING, "", text).replace("−", "-"))
+
+
+def looks_numeric(text: str) -> bool:
+    """Whether a cell is a number in some country's spelling."""
+    return amount_in(text) is not None or amount_in(re.sub("[.,'’]", "", text)) is not None
 
 
 def amounts_in(texts: Sequence[str]) -> np.ndarray:

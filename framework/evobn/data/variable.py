@@ -69,4 +69,4 @@ class Variable:
 def _same(text: str, other: str) -> bool:
     """Whether two texts are one value, as `1`, `1.0`, `True` and `TRUE` are."""
     first, second = (_TRUTHS.get(each.lower(), number_in(each)) for each in (text, other))
-    return text == other.strip() or (first is not None and first == second)
+    return text == text_of(other) or (first is not None and first == second)
