@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import evobn
 from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, Plateau
-from evobn_plugins.cuckoo.recipes import ccsa, cuckoo
+from evobn_plugins.cuckoo.recipes import bnsl_id_ccsa, ccsa, cuckoo
 from evobn_plugins.cuckoo.vectors import Box, RandomKeys, Vector, Vectors, moved, positions
 from evobn_plugins.cuckoo.walks import CauchyWalk, LevyWalk
 
@@ -19,6 +19,7 @@ __all__ = [
     "RandomKeys",
     "Vector",
     "Vectors",
+    "bnsl_id_ccsa",
     "ccsa",
     "cuckoo",
     "moved",
@@ -43,4 +44,4 @@ def register_triggers() -> list[type[evobn.Trigger]]:
 
 @evobn.hookimpl
 def register_recipes() -> list[Callable[..., evobn.Recipe]]:
-    return [cuckoo, ccsa]
+    return [cuckoo, ccsa, bnsl_id_ccsa]

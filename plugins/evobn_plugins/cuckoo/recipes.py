@@ -5,6 +5,7 @@ from typing import Any
 
 import evobn
 from evobn import Greedy, Probability, When
+from evobn_plugins.completion import SampledEm
 from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, Plateau
 from evobn_plugins.cuckoo.vectors import ArrayObjective, Interval, RandomKeys, Vectors
 from evobn_plugins.selection import Elitism
@@ -45,6 +46,20 @@ def ccsa(
     search = cuckoo(population, generations, abandon, minimise, domain)
     escape = When(Plateau(threshold=threshold), Greedy(CauchyMutation()))  # steps 6 and 7
     return search.replace(vary=(*search.vary, escape))
+
+
+def bnsl_id_ccsa(
+    population: int = 20,
+    generations: int = 200,
+    abandon: Probability = 0.25,
+    patience: int = 5,
+    rounds: int = 20,
+) -> evobn.Recipe:
+    """`ccsa` under K2 for a table with holes: EM, a sampled completion, a search, and again."""
+    return ccsa(population, generations, abandon).replace(  # step 3
+        fitness="k2",
+        completion=SampledEm(patience=patience, rounds=rounds),  # steps 1, 2 and 4
+    )
 
 
 def _problem(function: Function | None, domain: Domain | None) -> dict[str, Any]:

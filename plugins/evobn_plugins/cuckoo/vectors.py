@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,7 +11,9 @@ import evobn
 from evobn import Dag, Individual, Run
 from evobn_plugins.memetic import Ordering, Orderings
 
-Interval = tuple[float, float]
+Bound = Annotated[float, Field(ge=-1e100, le=1e100, allow_inf_nan=False)]
+"""Limited, so that no step between two nests overflows."""
+Interval = tuple[Bound, Bound]
 
 
 class Vector(tuple[float, ...]):
@@ -24,7 +26,7 @@ class Box(evobn.Representation):
     """Vectors whose coordinates each lie between two bounds."""
 
     genome = Vector
-    genes: ClassVar[Any] = "reals"
+    genes = "reals"
 
     @abstractmethod
     def intervals(self, run: Run) -> Sequence[Interval]:

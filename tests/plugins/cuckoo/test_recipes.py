@@ -1,0 +1,119 @@
+"""The vector genomes, and whole runs of the cuckoo recipes."""
+
+import numpy as np
+import pytest
+
+import evobn
+from evobn_plugins.cuckoo import LevyFlight, Vector, Vectors
+from tests.support import chain_table
+
+TABLE = chain_table()
+CHAIN = list(zip("abcde", "bcdef", strict=True))
+
+
+def bowl(x):
+    return ((x - [1, -2]) ** 2).sum()
+
+
+@pytest.mark.parametrize("name", ["cuckoo", "ccsa"])
+def test_a_function_is_minimised(name):
+    result = evobn.learn(None, evobn.recipe(name, minimise=bowl, domain=[(-5, 5), (-9, 0)]))
+    assert result.genome == pytest.approx((1, -2), abs=0.02)
+    assert result.score == -bowl(np.array(result.genome))
+    assert len(result.history) == 201
+
+
+def test_no_nest_is_lost_or_gets_worse():
+    recipe = evobn.recipe("ccsa", minimise=bowl, domain=[(-5, 5)] * 2, generations=30)
+    scores = [sorted(one.score for one in run.population) for run in evobn.evolve(None, recipe)]
+    assert np.shape(scores) == (31, 20)
+    assert (np.diff(scores, axis=0) >= 0).all()
+
+
+def test_cauchy_mutation_waits_for_a_plateau():
+    def calls(threshold):
+        recipe = evobn.recipe(
+            "ccsa", minimise=bowl, domain=[(-5, 5)] * 2, generations=10, threshold=threshold
+        )
+        return evobn.learn(None, recipe).tallies.get("cauchy-mutation", {}).get("calls", 0)
+
+    assert calls(0) < calls(1e9) == 9
+
+
+@pytest.mark.parametrize("name", ["cuckoo", "ccsa"])
+def test_a_table_gives_its_graph(name):
+    result = evobn.learn(TABLE, evobn.recipe(name, generations=30), threads=1)
+    assert evobn.distance(result, CHAIN).cpdag == 0
+    assert result.score == pytest.approx(evobn.score(CHAIN, TABLE))
+
+
+def test_arcs_run_from_lower_keys_to_higher():
+    *_, run = evobn.evolve(TABLE, evobn.recipe("ccsa", generations=5), threads=1)
+    arcs = [(one.genome[a], one.genome[b]) for one in run.population for a, b in one.graph.arcs]
+    assert arcs
+    assert all(parent <= child for parent, child in arcs)
+
+
+def test_a_starting_graph_becomes_a_nest():
+    result = evobn.learn(TABLE, evobn.recipe("cuckoo", population=1, generations=0), start=CHAIN)
+    assert sorted(result.arcs) == CHAIN
+
+
+@pytest.mark.parametrize("name", ["cuckoo", "ccsa"])
+def test_a_recipe_survives_toml(name):
+    recipe = evobn.recipe(name, abandon=0.5)
+    assert evobn.Recipe.from_toml(recipe.to_toml()) == recipe
+
+
+def test_a_run_on_a_function_resumes(tmp_path):
+    recipe = evobn.recipe("ccsa", minimise=bowl, domain=[(-5, 5)] * 2, generations=16)
+    for run in evobn.evolve(None, recipe, checkpoint=tmp_path / "run"):
+        if run.generation == 8:
+            break
+    resumed = evobn.evolve(None, recipe, checkpoint=tmp_path / "run")
+    assert next(resumed).generation >= 8
+    assert resumed.finish().genome == evobn.learn(None, recipe).genome
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"minimise": bowl}, "both `minimise` and `domain`"),
+        ({"domain": [(0, 1)]}, "both `minimise` and `domain`"),
+        ({"minimise": bowl, "domain": [(0, 1), (3, 2)]}, "coordinate 1"),
+        ({"minimise": bowl, "domain": [(0, np.inf)]}, "finite"),
+        ({"minimise": bowl, "domain": [(-1e308, 1e308)]}, "domain"),
+        ({"minimise": bowl, "domain": []}, "domain"),
+        ({"minimise": bowl, "domain": (0, 1)}, "domain"),
+        ({"abandon": 2}, "abandon"),
+        ({"threshold": -1}, "threshold"),
+        ({"fitness": bowl}, "'random-keys'.*'objective'"),
+        ({"representation": Vectors()}, "'vectors'"),
+        ({"representation": "dags"}, "'levy-flight'.*'dags'"),
+    ],
+)
+def test_bad_recipes_are_refused(options, message):
+    with pytest.raises(evobn.RecipeError, match=message):
+        evobn.recipe("ccsa", **options)
+
+
+def test_a_function_that_returns_nan_is_named():
+    def broken(x):
+        return np.nan
+
+    with pytest.raises(evobn.PluginError, match=r"broken.*NaN"):
+        evobn.learn(None, evobn.recipe("ccsa", minimise=broken, domain=[(0, 1)]))
+
+
+@pytest.mark.parametrize(
+    ("point", "message"),
+    [((0.5, 2), "coordinate 1 is 2"), ((np.nan, 0), "coordinate 0 is nan"), ((0,), "not 2")],
+)
+def test_an_operator_that_leaves_the_domain_is_named(point, message):
+    class Stray(evobn.Mutation):
+        def mutate(self, genome, run):
+            return Vector(point)
+
+    recipe = evobn.Recipe(representation=Vectors(), fitness=sum, vary=[LevyFlight(), Stray()])
+    with pytest.raises(evobn.PluginError, match=f"'stray'.*{message}"):
+        evobn.learn(None, recipe)
