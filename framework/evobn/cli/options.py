@@ -44,24 +44,53 @@ def setting(text: str) -> tuple[str, Any]:
         return key.strip(), value.strip()
 
 
-def _gather_search(arguments: dict[str, Any]) -> None:
-    import evobn
-
-    changes = dict(map(setting, arguments.pop("changes")))
-    keys = "score seed time_limit max_parents threads required forbidden plugins".split()  # noqa: SIM905
+def _gather_settings(arguments: dict[str, Any]) -> None:
+    keys = ("score", "time_limit", "max_parents", "threads", "required", "forbidden", "plugins")
     search = {key: arguments.pop(key) for key in keys}
     search["tiers"] = [[name.strip() for name in t.split(",")] for t in arguments.pop("tiers")]
     if start := arguments.pop("start"):
         from evobn.results.storage import read_graph
 
         search["start"] = read_graph(start)
-    arguments["recipe"] = evobn.recipe(arguments["recipe"], plugins=search["plugins"], **changes)
     arguments["search"] = search
+
+
+def _gather_search(arguments: dict[str, Any]) -> None:
+    import evobn
+
+    _gather_settings(arguments)
+    changes, search = dict(map(setting, arguments.pop("changes"))), arguments["search"]
+    search["seed"] = arguments.pop("seed")
+    arguments["recipe"] = evobn.recipe(arguments["recipe"], plugins=search["plugins"], **changes)
 
 
 def _arc_option(flag: str, name: str, help: str) -> Decorator:
     return click.option(flag, name, nargs=2, multiple=True, metavar="FROM TO", help=help)
 
+
+_SETTINGS = [
+    click.option("--score", metavar="NAME", help="bic, aic, k2, bdeu, bds, qnml, …"),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="Search no longer."),
+    click.option("--max-parents", type=int, help="The most parents of any variable."),
+    _arc_option("--require", "required", "An arc that the graph must have."),
+    _arc_option("--forbid", "forbidden", "An arc that it must not have."),
+    click.option(
+        "--tier",
+        "tiers",
+        multiple=True,
+        metavar="A,B,…",
+        help="Variables that no later tier may point into. Repeat it, earliest first.",
+    ),
+    click.option("--start", metavar="GRAPH", help="A result, arcs.csv or BIF to start from."),
+    click.option(
+        "--threads",
+        type=int,
+        help="Threads for one search. By default all cores, but 1 in a study.",
+    ),
+    plugin_option,
+]
+settings_options = bundled(_SETTINGS, _gather_settings)
+"""Gives a command `search`, the keyword arguments for `evobn.learn` that suit any recipe."""
 
 search_options = bundled(
     [
@@ -75,22 +104,8 @@ search_options = bundled(
         click.option(
             "--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change the recipe."
         ),
-        click.option("--score", metavar="NAME", help="bic, aic, k2, bdeu, bds, qnml, …"),
         click.option("--seed", default=0, show_default=True, help="One seed gives one result."),
-        click.option("--time-limit", type=float, metavar="SECONDS", help="Search no longer."),
-        click.option("--max-parents", type=int, help="The most parents of any variable."),
-        _arc_option("--require", "required", "An arc that the graph must have."),
-        _arc_option("--forbid", "forbidden", "An arc that it must not have."),
-        click.option(
-            "--tier",
-            "tiers",
-            multiple=True,
-            metavar="A,B,…",
-            help="Variables that no later tier may point into. Repeat it, earliest first.",
-        ),
-        click.option("--start", metavar="GRAPH", help="A result, arcs.csv or BIF to start from."),
-        click.option("--threads", type=int, help="All cores by default."),
-        plugin_option,
+        *_SETTINGS,
     ],
     _gather_search,
 )

@@ -1,0 +1,120 @@
+"""How sure each arc is: the same search on many resamples of the table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from evobn.components import recipes
+from evobn.components.base import described_fields
+from evobn.components.fitness import Score
+from evobn.components.recipes import Recipe
+from evobn.data.dataset import Dataset
+from evobn.data.preparing import prepare
+from evobn.engine.assessing import assess
+from evobn.engine.learning import evolve
+from evobn.engine.run import Run
+from evobn.errors import PluginError, listed, notify
+from evobn.files import PathLike
+from evobn.graphs.equivalence import cpdag
+from evobn.graphs.named import indexer, named_arcs
+from evobn.options import Options
+from evobn.results.result import Result
+from evobn.studies.arguments import for_workers, sort_options
+from evobn.studies.consensus import Votes, consensus, strengths
+from evobn.studies.dispatching import MOST_CALLS, Outcome, dispatch, unfinished
+from evobn.studies.metering import Budget
+from evobn.studies.trials import Terms, metered, warm_up
+
+DEFAULT_RECIPE = "memetic-quick"
+MOST_NOTICES = 5
+"""Of those that the replicates gave, which tend to differ only in a number."""
+
+
+class Resampling(Options):
+    """The keyword arguments of `bootstrap`, besides those of `Execution` and of `learn`."""
+
+    replicates: PositiveInt = Field(200, le=MOST_CALLS)
+    threshold: float = Field(0.5, gt=0, le=1)
+    """The least strength of an arc in the consensus."""
+    seed: NonNegativeInt = 0
+
+
+def bootstrap(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Result:
+    """Learn from many resamples of a table, and return the network that they agree on.
+
+    `result.tables["strengths"]` has each arc's strength and direction. The options are the
+    fields of `Resampling` and `Execution`, and those of `learn`; `time_limit` is for each
+    replicate. Ctrl-C returns the consensus of the replicates that are finished.
+    """
+    began = perf_counter()
+    plan, execution, settings, table_options = sort_options(options, Resampling)
+    chosen = recipes.recipe(recipe, plugins=settings.plugins)
+    table = prepare(data, **table_options)
+    budget = Budget("seconds", settings.time_limit) if settings.time_limit else None
+    terms = Terms(for_workers(settings, [table], chosen), budget)
+
+    calls = [(replicate, table, chosen, plan.seed, n, terms) for n in range(plan.replicates)]
+    outcomes = dispatch(calls, execution, settings.threads or 1)
+    finished = _finished(outcomes)
+    run = evolve(table, chosen, **terms.settings).run
+    result, notices = _agreed(finished, run, plan.threshold)
+
+    result.settings = {
+        **described_fields(settings.replace(score=None, start=None, plugins=())),
+        **dict(plan.replace(replicates=len(finished))),
+    }
+    result.stopped = f"{len(finished)} replicates done"
+    result.spent = {key: sum(one["spent"][key] for one in finished) for key in result.spent}
+    result.spent["seconds"] = perf_counter() - began
+    of_runs = dict.fromkeys(notice for one in finished for notice in one["notices"])
+    for notice in [*list(of_runs)[:MOST_NOTICES], *notices, *unfinished(outcomes, "replicates")]:
+        if notice not in result.notices:
+            result.notices.append(notice)
+            notify(notice)
+    return result
+
+
+def replicate(table: Dataset, recipe: Recipe, seed: int, number: int, terms: Terms) -> Outcome:
+    """Learn from one resample, which depends on nothing but the seed and its own number."""
+    rng = np.random.default_rng([seed, number])
+    search_seed, resample = int(rng.integers(1 << 62)), table.resample(rng)
+    if terms.budget:
+        warm_up(resample, recipe, search_seed, terms)
+    with metered(resample, recipe, search_seed, terms) as (evolution, _):
+        result = evolution.finish()
+    index = indexer(evolution.run.table.names)
+    return {
+        "cpdag": [(index(a), index(b)) for a, b in result.cpdag_arcs],
+        "spent": result.spent,
+        "notices": evolution.run.notices,
+    }
+
+
+def _finished(outcomes: Sequence[Outcome | None]) -> list[Outcome]:
+    if finished := [outcome for outcome in outcomes if outcome and "error" not in outcome]:
+        return finished
+    if None in outcomes:
+        raise KeyboardInterrupt
+    raise PluginError(unfinished(outcomes, "replicates")[0])
+
+
+def _agreed(finished: list[Outcome], run: Run, threshold: float) -> tuple[Result, list[str]]:
+    """The consensus, scored and fitted on the whole table, and what to say of it."""
+    names = run.table.names
+    votes = Votes.count(len(names), (outcome["cpdag"] for outcome in finished))
+    dag = consensus(votes, run.knowledge, threshold)
+    score = run.fitness if isinstance(run.fitness, Score) else run.settings.score
+    result = assess(named_arcs(dag.arcs, names), run.source, score)
+    result.cpdag_arcs = named_arcs(cpdag(dag, run.knowledge).arcs, names)
+    result.tables = {"strengths": strengths(votes, dag, names)}
+    result.recipe, result.generations, result.tallies = run.recipe.describe(), [], {}
+
+    joined = dag.matrix() | dag.matrix().T
+    lost = [f"{names[a]} - {names[b]}" for a, b in votes.arcs(threshold) if not joined[a, b]]
+    why = "would close a cycle or give a variable too many parents"
+    return result, [f"The consensus lacks {listed(lost)}, which {why}."] if lost else []

@@ -1,0 +1,98 @@
+"""From the graphs of many replicates to the strength of each arc, and one acyclic graph."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evobn.graphs.constraints import Constraints
+from evobn.graphs.dag import Arc, Dag, leads_to
+from evobn.graphs.equivalence import Pdag
+
+
+@dataclass(frozen=True)
+class Votes:
+    """How many replicates gave each arc, as arrays indexed `[parent, child]`."""
+
+    replicates: int
+    directed: np.ndarray
+    reversible: np.ndarray
+    """Symmetric: these replicates could not tell which way the arc points."""
+
+    @classmethod
+    def count(cls, size: int, cpdags: Iterable[Sequence[Arc]]) -> Votes:
+        """Count equivalence classes, in which an undirected edge is two arcs."""
+        directed, reversible = np.zeros((2, size, size), dtype=np.int32)
+        replicates = 0
+        for arcs in cpdags:
+            present = set(map(tuple, arcs))
+            for a, b in present:
+                (reversible if (b, a) in present else directed)[a, b] += 1
+            replicates += 1
+        return cls(replicates, directed, reversible)
+
+    def strength(self, a: int, b: int) -> float:
+        """The share of replicates that join the two variables, either way."""
+        return self._joining(a, b) / self.replicates
+
+    def direction(self, a: int, b: int) -> float:
+        """The share of those that point from `a` to `b`. A reversible arc counts half."""
+        return (self.directed.item(a, b) + self.reversible.item(a, b) / 2) / self._joining(a, b)
+
+    def is_settled(self, a: int, b: int) -> bool:
+        """Whether `a -> b` has more votes than the opposite arc, and than leaving it open."""
+        return bool(self.directed[a, b] > max(self.directed[b, a], self.reversible[a, b]))
+
+    def arcs(self, threshold: float = 0) -> list[Arc]:
+        """The pairs at least this strong, each turned its likelier way, strongest first."""
+        seen = np.argwhere(np.triu(self.directed + self.directed.T + self.reversible)).tolist()
+        turned = [(a, b) if self.direction(a, b) >= 0.5 else (b, a) for a, b in seen]
+        strong = [arc for arc in turned if self.strength(*arc) >= threshold]
+        return sorted(strong, key=lambda arc: (-self.strength(*arc), -self.direction(*arc)))
+
+    def _joining(self, a: int, b: int) -> int:
+        return self.directed.item(a, b) + self.directed.item(b, a) + self.reversible.item(a, b)
+
+
+def consensus(votes: Votes, knowledge: Constraints, threshold: float) -> Dag:
+    """Join the pairs that reach `threshold`, and direct them by their votes.
+
+    Settled arcs come first, and the least supported gives way in a cycle. The others are then
+    turned so as to make no collider that the replicates did not vote for, where that can be done.
+    """
+    edges = votes.arcs(threshold)
+    required = knowledge.required.arcs
+    graph = Pdag(len(knowledge.names), [*edges, *required])
+    for arc in required:
+        graph.orient(*arc)
+
+    def is_legal(parent: int, child: int) -> bool:
+        may_join = knowledge.may_join(parent, child, tuple(graph.parents[child]))
+        return may_join and not leads_to(graph.parents, child, [parent])  # type: ignore[arg-type]
+
+    def direct(a: int, b: int) -> bool:
+        """Direct an edge that is still open, the other way if need be. Say whether it did."""
+        ways = [way for way in ((a, b), (b, a)) if b in graph.undirected[a] and is_legal(*way)]
+        if ways:
+            graph.orient(*ways[0])
+        return bool(ways)
+
+    settled = [arc for arc in edges if votes.is_settled(*arc)]
+    for arc in sorted(settled, key=lambda arc: -votes.directed[arc]):
+        direct(*arc)
+    graph.propagate(is_legal)
+    for arc in sorted(edges, key=lambda arc: -votes.direction(*arc)):
+        if direct(*arc):
+            graph.propagate(is_legal)
+    return Dag(tuple(map(tuple, graph.parents)))
+
+
+def strengths(votes: Votes, dag: Dag, names: Sequence[Hashable]) -> pd.DataFrame:
+    """One row for each pair that any replicate joined, turned as `dag` has it."""
+    arcs = [(b, a) if b in dag.parents[a] else (a, b) for a, b in votes.arcs()]
+    rows = [(names[a], names[b], votes.strength(a, b), votes.direction(a, b)) for a, b in arcs]
+    table = pd.DataFrame(rows, columns=["from", "to", "strength", "direction"], dtype=object)
+    return table.astype({"strength": float, "direction": float})

@@ -1,0 +1,74 @@
+"""Anytime curves: how far each recipe was from the best graph, as it spent its budget."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from evobn.studies.statistics import interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+STEPS = 150
+PANELS_IN_A_ROW = 3
+DASHES = ("-", "--", ":", "-.")
+
+
+def mean_curve(runs: pd.DataFrame, by: str, confidence: float) -> pd.DataFrame:
+    """The mean gap over seeds and its interval, from when every run has a graph to show.
+
+    A run counts with the last graph that it had reached, so the curve never looks ahead.
+    """
+    seeds = [run for _, run in runs.groupby("seed")]
+    work = runs[by].to_numpy(float)
+    first = max(max(run[by].iloc[0] for run in seeds), work[work > 0].min(initial=1))
+    grid = np.geomspace(first, max(work.max(), first), STEPS)
+    gaps = np.array(
+        [run["gap"].to_numpy()[np.searchsorted(run[by], grid, "right") - 1] for run in seeds]
+    )
+    estimates = [interval(moment, confidence) for moment in gaps.T]
+    return pd.DataFrame(estimates, pd.Index(grid, name=by), ["mean", "low", "high"])
+
+
+def plot_curves(curves: pd.DataFrame, by: str, confidence: float) -> Figure:
+    """One panel for each data set, with one line for each recipe."""
+    from matplotlib.figure import Figure
+
+    panels = list(curves.groupby("data", sort=False))
+    columns = min(max(len(panels), 1), PANELS_IN_A_ROW)
+    rows = max(-(-len(panels) // columns), 1)
+    figure = Figure(figsize=(4.5 * columns + 2.5, 3.8 * rows), layout="constrained")
+    recipes = list(curves["recipe"].unique())
+    lines = {}
+    for place, (data, own) in enumerate(panels, 1):
+        axes = figure.add_subplot(rows, columns, place)
+        for recipe, runs in own.groupby("recipe", sort=False):
+            curve = mean_curve(runs, by, confidence)
+            lines[_literal(recipe)] = _draw(axes, curve, recipes.index(recipe))
+        axes.set_yscale("symlog", linthresh=1)
+        axes.set(title=_literal(data), xscale="log", xlabel=by, ylabel="score below the best run")
+        axes.set_ylim(bottom=min(own["gap"].min(), 0) - 0.2)
+        axes.grid(alpha=0.25)
+    if lines:
+        figure.legend(lines.values(), lines, loc="outside right upper", frameon=False)
+    return figure
+
+
+def _draw(axes: Axes, curve: pd.DataFrame, number: int) -> object:
+    colour, dashes = f"C{number % 10}", DASHES[number // 10 % len(DASHES)]
+    axes.fill_between(
+        curve.index, curve["low"], curve["high"], step="post", color=colour, alpha=0.12, lw=0
+    )
+    (line,) = axes.step(
+        curve.index, curve["mean"], "o", where="post", color=colour, ls=dashes, markevery=[-1], ms=4
+    )
+    return line
+
+
+def _literal(label: object) -> str:
+    """Keep Matplotlib from reading a label as a formula."""
+    return str(label).replace("$", r"\$")

@@ -1,0 +1,122 @@
+"""Makes many calls on any executor, and keeps each outcome as it arrives."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, as_completed
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from evobn.errors import RecipeError
+from evobn.options import Options
+from evobn.parallel import available_cores
+from evobn.studies.journal import Journal
+from evobn.studies.parcels import attempt, pack, unpack_and_attempt
+from evobn.studies.workers import LocalWorkers
+
+Call = tuple[Any, ...]
+"""A function, then its arguments."""
+Outcome = dict[str, Any]
+"""Plain data, as JSON holds it. That of a failed call has an `error`."""
+
+MOST_CALLS = 1_000_000
+CONNECTION_SECONDS = 10
+
+
+class Execution(Options):
+    """Where the runs are made. No result depends on it."""
+
+    workers: int | None = Field(None, ge=0, le=1024)
+    """Local processes: one for each core by default. With 0, the runs stay in this process."""
+    executor: Any = None
+    """A `concurrent.futures` executor, a Dask client, or the address of a Dask scheduler."""
+    journal: Path | None = None
+    """A folder that keeps each finished run, so that it is never made again."""
+    progress: Callable[[int, int], object] | None = None
+    """Called with the number of runs that are over, and the number in all."""
+
+
+def dispatch(calls: Sequence[Call], execution: Execution, threads: int) -> list[Outcome | None]:
+    """Each call's outcome, or `None` for those that Ctrl-C left undone. A call uses `threads`."""
+    journal = Journal(execution.journal) if execution.journal else None
+    entries = [journal.entry(call) for call in calls] if journal else []
+    outcomes = [journal.read(entry) for entry in entries] if journal else [None] * len(calls)
+    left = {place: call for place, call in enumerate(calls) if outcomes[place] is None}
+    report = execution.progress or (lambda _done, _total: None)
+    done = len(calls) - len(left)
+    with suppress(KeyboardInterrupt), closing(_made(left, execution, threads)) as arrivals:
+        report(done, len(calls))
+        for place, outcome in arrivals if left else ():
+            outcomes[place] = outcome
+            if journal and "error" not in outcome:
+                journal.write(entries[place], outcome)
+            done += 1
+            report(done, len(calls))
+    return outcomes
+
+
+def unfinished(outcomes: Sequence[Outcome | None], what: str) -> list[str]:
+    """Say how many calls failed, and why the first did, and how many were never made."""
+    errors = [outcome["error"] for outcome in outcomes if outcome and "error" in outcome]
+    notices = [f"{len(errors)} of {len(outcomes)} {what} failed. {errors[0]}"] if errors else []
+    if undone := outcomes.count(None):
+        notices.append(f"Interrupted with {undone} of {len(outcomes)} {what} not made.")
+    return notices
+
+
+def _made(
+    calls: Mapping[int, Call], execution: Execution, threads: int
+) -> Generator[tuple[int, Outcome], None, None]:
+    given = execution.executor
+    if given is not None and execution.workers is not None:
+        raise RecipeError("Give either workers or an executor, not both.")
+    with ExitStack() as stack:
+        if execution.workers == 0:
+            yield from ((place, attempt(*call)) for place, call in calls.items())
+        elif given is None:
+            workers = LocalWorkers(execution.workers or max(available_cores() // threads, 1))
+            yield from _submitted(calls, stack.enter_context(closing(workers)), pack)
+        elif isinstance(given, Executor):
+            yield from _submitted(calls, given, pack)
+        else:
+            client = stack.enter_context(_connect(given)) if isinstance(given, str) else given
+            if not hasattr(client, "get_executor"):
+                raise RecipeError(f"{given!r:.60} is no executor, Dask client or Dask address.")
+            yield from _submitted(calls, client.get_executor(pure=False), partial(_lodge, client))
+
+
+def _submitted(
+    calls: Mapping[int, Call], executor: Executor, wrap: Callable[[Any], Any]
+) -> Iterator[tuple[int, Outcome]]:
+    """Submit every call. What the calls share, such as a table, is wrapped only once."""
+    parts = {id(part): part for call in calls.values() for part in call}
+    parcels = {key: wrap(part) for key, part in parts.items()}
+    places: dict[Future[Outcome], int] = {}
+    try:
+        for place, call in calls.items():
+            future = executor.submit(unpack_and_attempt, *(parcels[id(part)] for part in call))
+            places[future] = place
+        for future in as_completed(places):
+            yield places[future], attempt(future.result)
+    finally:
+        for future in places:
+            future.cancel()
+
+
+def _lodge(client: Any, value: Any) -> Any:
+    """Leave a large parcel with the Dask scheduler, where it outlives any worker."""
+    parcel = pack(value)
+    return client.submit(bytes, parcel) if len(parcel) > 1 << 16 else parcel
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise RecipeError("A scheduler's address needs Dask: pip install 'evobn[dask]'.") from None
+    try:
+        return Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RecipeError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None

@@ -1,0 +1,97 @@
+"""One run of a study, as a worker makes it: held to its budget, then judged like all the others."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from evobn.components.fitness import Score
+from evobn.components.recipes import Recipe
+from evobn.data.dataset import Dataset
+from evobn.engine.concluding import answer_of
+from evobn.engine.generations import generations
+from evobn.engine.learning import Evolution, evolve
+from evobn.graphs.dag import Dag
+from evobn.graphs.named import dag_of
+from evobn.studies.judging import errors, held_out, scores
+from evobn.studies.metering import Budget, Meter, unleashed
+from evobn.studies.sources import Source
+
+CURVE_STEP = 1.2
+"""The graph is noted each time that the generations have grown by this factor."""
+WARM_UP = Budget("seconds", 0.2)
+
+_warm: set[tuple[object, ...]] = set()
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What holds for every run of a study."""
+
+    settings: dict[str, Any]
+    """Keyword arguments for `evolve`."""
+    budget: Budget | None = None
+    own_stop: bool = True
+
+
+def trial(source: Source, recipe: Recipe, seed: int, terms: Terms, judge: Score) -> dict[str, Any]:
+    """Make one run. Return its row of the table, its anytime curve, its arcs and its notices."""
+    sample = source.draw(seed)
+    warm_up(sample.train, recipe, seed, terms)
+    moments: list[tuple[dict[str, float], Dag]] = []
+    with metered(sample.train, recipe, seed, terms) as (evolution, meter):
+        for run in evolution:
+            if not moments or run.generation >= moments[-1][0]["generations"] * CURVE_STEP:
+                with meter.off_the_books():
+                    moments.append((run.spent()._asdict(), answer_of(run).dag))
+        result = evolution.finish()
+    table = evolution.run.table
+    moments.append((result.spent, dag_of(result.arcs, table.names)))
+    judged = scores([dag for _, dag in moments], table, judge)
+    budget = terms.budget
+    row = {
+        "score": judged[-1],
+        "held_out": held_out(result, sample.test),
+        **errors(result, sample.truth),
+        "arcs": len(result.arcs),
+        **result.spent,
+        "budget_used": result.spent[budget.measure] / budget.amount if budget else None,
+        "stopped": result.stopped,
+    }
+    return {
+        "row": row,
+        "curve": [{**spent, "score": s} for (spent, _), s in zip(moments, judged, strict=True)],
+        "arcs": dag_of(result.arcs, sample.train.names).arcs,
+        "notices": evolution.run.notices,
+    }
+
+
+@contextmanager
+def metered(
+    data: Dataset, recipe: Recipe, seed: int, terms: Terms
+) -> Iterator[tuple[Evolution, Meter]]:
+    """Set up a run with cold caches, and its clock at zero."""
+    # On a table with holes, the recipe's stop rule ends each round of the completion.
+    if terms.budget and not terms.own_stop and not data.has_holes.any():
+        recipe = unleashed(recipe, terms.budget)
+    evolution = evolve(data, recipe, seed=seed, **terms.settings)
+    meter = Meter(evolution.run, terms.budget)
+    with meter.excusing_kernels():
+        yield evolution, meter
+
+
+def warm_up(data: Dataset, recipe: Recipe, seed: int, terms: Terms) -> None:
+    """Rehearse a recipe that is new to this process, so that no run pays for its imports."""
+    kind = (*(part.name for part in recipe.parts()), bool(data.has_holes.any()))
+    while kind not in _warm:
+        modules = len(sys.modules)
+        with metered(data, recipe, seed, replace(terms, budget=WARM_UP)) as (evolution, meter):
+            list(islice(generations(evolution.run), 2))
+            answer_of(evolution.run)
+        # An import may have used up the time before the next one was reached.
+        if meter.remaining > 0 or len(sys.modules) == modules:
+            _warm.add(kind)

@@ -1,0 +1,111 @@
+from collections import Counter
+
+import pandas as pd
+import pytest
+
+import evobn
+from tests.support import chain_table
+
+TABLE = chain_table(5, 40)
+
+
+def bootstrap(table=TABLE, **options):
+    return evobn.bootstrap(table, **{"replicates": 10, "workers": 0, **options})
+
+
+class Watcher:
+    def __init__(self):
+        self.results = []
+
+    @evobn.hookimpl
+    def run_finished(self, result):
+        self.results.append(result)
+
+
+def test_strengths_count_the_replicates_graphs():
+    watcher = Watcher()
+    table = bootstrap(plugins=[watcher]).tables["strengths"]
+    assert len({result.data.fingerprint for result in watcher.results}) == 10
+    joined = Counter(frozenset(arc) for result in watcher.results for arc in result.arcs)
+    assert list(table.columns) == ["from", "to", "strength", "direction"]
+    assert {frozenset(row[:2]): row[2] for row in table.to_numpy()} == {
+        pair: count / 10 for pair, count in joined.items()
+    }
+
+
+def test_the_consensus_is_an_ordinary_result(tmp_path):
+    table = chain_table(4, 500)
+    result = bootstrap(table, score="bic")
+    assert evobn.distance(result, list(zip("abc", "bcd", strict=True))).cpdag == 0
+    assert result.score == pytest.approx(evobn.score(result.graph, table, "bic"))
+    result.save(tmp_path)
+    loaded = evobn.load(tmp_path)
+    assert (loaded.arcs, loaded.settings["replicates"]) == (result.arcs, 10)
+    assert loaded.tables["strengths"].to_dict() == result.tables["strengths"].to_dict()
+
+
+def test_the_seed_matters_and_the_order_of_columns_does_not():
+    first = bootstrap().tables["strengths"]
+    assert first.equals(bootstrap(TABLE[TABLE.columns[::-1]]).tables["strengths"])
+    assert not first.equals(bootstrap(seed=1).tables["strengths"])
+
+
+def test_knowledge_holds_in_the_consensus_and_its_cpdag():
+    result = bootstrap(chain_table(5, 500), required=[("e", "a")], forbidden=[("b", "c")])
+    for graph in (result.graph, result.cpdag):
+        assert graph.has_edge("e", "a")
+        assert not graph.has_edge("a", "e")
+        assert not graph.has_edge("b", "c")
+
+
+def test_frequency_weights_are_repeated_rows():
+    counts = [1, 2, 3, 1] * 10
+    weighted = bootstrap(TABLE.assign(n=counts), frequency_weights="n")
+    repeated = bootstrap(TABLE.loc[TABLE.index.repeat(counts)])
+    pd.testing.assert_frame_equal(weighted.tables["strengths"], repeated.tables["strengths"])
+
+
+def test_the_scale_of_sampling_weights_does_not_matter():
+    small, large = (
+        bootstrap(TABLE.assign(w=[scale, 3 * scale] * 20), sampling_weights="w")
+        for scale in (1, 100)
+    )
+    pd.testing.assert_frame_equal(small.tables["strengths"], large.tables["strengths"])
+
+
+def test_ctrl_c_keeps_the_finished_replicates_and_a_journal_resumes(tmp_path):
+    def interrupt(done, _total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.warns(evobn.Notice, match="6 of 10 replicates not made"):
+        partial = bootstrap(progress=interrupt, journal=tmp_path)
+    assert partial.tables["strengths"].equals(bootstrap(replicates=4).tables["strengths"])
+    reports = []
+    resumed = bootstrap(journal=tmp_path, progress=lambda done, _: reports.append(done))
+    assert reports[0] == 4
+    assert resumed.tables["strengths"].equals(bootstrap().tables["strengths"])
+
+
+def test_a_recipe_that_always_fails_is_an_error():
+    class Broken(evobn.Mutation):
+        def mutate(self, genome, run):
+            raise KeyError("oops")
+
+    with pytest.raises(evobn.PluginError, match=r"10 of 10 replicates failed.*'broken'"):
+        bootstrap(recipe=evobn.Recipe(vary=[Broken()]))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"replicate": 3}, "Did you mean 'replicates'"),
+        ({"replicates": 0}, "replicates"),
+        ({"threshold": 1.5}, "threshold"),
+        ({"checkpoint": "x"}, "journal"),
+        ({"required": [("a", "b")], "forbidden": [("a", "b")]}, "required and forbidden"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(evobn.EvobnError, match=message):
+        bootstrap(**options)
