@@ -205,7 +205,11 @@ def _table(
     height, width = prod(map(len, codes)), len(child.states)
     table = np.zeros((height, width))
     places = np.zeros(height, dtype=np.int64)  # where each row was given, or 0
-    for row in sorted(block.rows, key=lambda row: row[1] == "default"):
+    defaults = [row for row in block.rows if row[1] == "default"]
+    if len(defaults) > 1:
+        raise scanner.error(defaults[1].start(), f"{child.name!r} has a second default row.")
+    at: int | slice | np.ndarray
+    for row in [*(row for row in block.rows if row[1] != "default"), *defaults]:
         if row[1] == "default":
             at = places == 0
             table[at] = _numbers(scanner, row, width)

@@ -56,16 +56,19 @@ class Layers:
             return places[other] - side * (breadths[other] + breadths[bend]) / 2
 
         for _, *bends, bottom in [*self.paths.values()] * 2:
-            run: list[int] = []
-            low, high = -inf, inf
+            runs: list[tuple[list[int], float, float]] = []
             for bend in reversed(bends):
-                own = limit(bend, left, -1), limit(bend, right, 1)
-                if run and max(low, own[0]) > min(high, own[1]):
-                    bottom, run, low, high = run[-1], [], -inf, inf
+                run, low, high = [], limit(bend, left, -1), limit(bend, right, 1)
+                if runs and max(low, runs[-1][1]) <= min(high, runs[-1][2]):
+                    run, lowest, highest = runs.pop()
+                    low, high = max(low, lowest), min(high, highest)
                 run.append(bend)
-                low, high = max(low, own[0]), min(high, own[1])
-                for member in run:
-                    places[member] = min(max(places[bottom], low), high)
+                runs.append((run, low, high))
+            place = places[bottom]
+            for run, low, high in runs:
+                place = min(max(place, low), high)
+                for bend in run:
+                    places[bend] = place
 
     def _sweeps(self, most: int) -> int:
         return min(max(EFFORT // len(self.rank), 8), most, 2 * len(self.rank))

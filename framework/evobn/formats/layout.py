@@ -19,6 +19,7 @@ ASPECT = 1.5
 GAP = 18
 LEAST_STEP = 46
 """Between two layers."""
+LONGEST_STRIP = 1200
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,32 @@ def _drawn(
         route.append((end, tops[layers.rank[bottom]] - step * 0.45))
         route.append((end, y[bottom] - sizes[bottom, 1] / 2))
         routes[arc] = np.array(route if top == arc[0] else route[::-1])
-    return np.column_stack([x, y])[: len(boxes)], routes, np.array([width, bottoms[-1]])
+    centres = np.column_stack([x, y])[: len(boxes)]
+    strips = round(np.sqrt(aspect * bottoms[-1] / (width + step)))
+    if strips < 3 or bottoms[-1] < LONGEST_STRIP:
+        return centres, routes, np.array([width, bottoms[-1]])
+    ends = (bottoms + step / 2)[
+        [own[-1] for own in np.array_split(range(len(tops)), strips) if len(own)]
+    ]
+    return _folded(centres, routes, np.array([-step / 2, *ends]), width + LEAST_STEP)
+
+
+def _folded(
+    centres: np.ndarray, routes: dict[Arc, np.ndarray], creases: np.ndarray, breadth: float
+) -> tuple[np.ndarray, dict[Arc, np.ndarray], np.ndarray]:
+    """Wind a long, thin drawing down and up, so that a chain stays large enough to read."""
+    signs = (-1) ** np.arange(len(creases) - 1)
+    turns = np.cumsum([0, *np.diff(creases) * signs])
+    turns -= turns.min()
+
+    def fold(points: np.ndarray) -> np.ndarray:
+        x, y = points.T
+        strip = np.searchsorted(creases, y) - 1
+        across = np.where(strip % 2, breadth - LEAST_STEP - x, x)
+        return np.column_stack([strip * breadth + across, np.interp(y, creases, turns)])
+
+    extent = np.array([len(signs) * breadth, turns.max()])
+    return fold(centres), {arc: fold(route) for arc, route in routes.items()}, extent
 
 
 def _ports(layers: Layers, x: np.ndarray, widths: np.ndarray) -> dict[tuple[Arc, int], float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
@@ -35,6 +35,11 @@ def sections(result: Result, arcs: list[ShownArc]) -> Html:
             if parts
         )
     )
+
+
+def _was_given(result: Result) -> bool:
+    """Whether the graph is the user's own, which no search found."""
+    return not result.settings
 
 
 def _notices(result: Result) -> list[Html]:
@@ -88,7 +93,7 @@ def _columns(result: Result) -> list[Html]:
 
 
 def _search(result: Result) -> list[Html]:
-    if not (curve := convergence_svg(result.generations)):
+    if _was_given(result) or not (curve := convergence_svg(result.generations)):
         return []
     spent = [
         f"{amount:,.{2 if what == 'seconds' else 0}f} {what}"
@@ -102,30 +107,28 @@ def _repeat(result: Result) -> list[Html]:
     parts = []
     if result.command:
         parts += [tag("p", "In a shell:"), tag("pre", result.command)]
-    if result.recipe:
+    if _was_given(result):
+        call = _call("assess", result, {"score": result.recipe.get("fitness")}, "graph, {}")
+        parts += [tag("p", "In Python, with the arcs above as the graph:"), tag("pre", call)]
+    else:
+        function = "bootstrap" if "replicates" in result.settings else "learn"
         parts += [
             tag("p", "In Python, with the recipe below saved as recipe.toml:"),
-            tag("pre", _python_call(result)),
-            tag("details", tag("summary", "recipe.toml"), tag("pre", tomli_w.dumps(result.recipe))),
+            tag("pre", _call(function, result, result.settings, "{}, 'recipe.toml'")),
+            tag("pre", tomli_w.dumps(result.recipe), id="recipe"),
         ]
+    if not result.origin:
+        parts.append(tag("p", "Add any table options that the run had, such as cuts or weights."))
     if result.settings.get("time_limit"):
         parts.append(tag("p", "A run that its time limit ends may get further another time."))
     return parts
 
 
-def _python_call(result: Result) -> str:
+def _call(function: str, result: Result, options: dict[str, Any], form: str) -> str:
+    """A call whose first arguments are `form`, with the table in place of its `{}`."""
     origin = result.origin
-    options = {
-        key: value
-        for key, value in result.settings.items()
-        if key not in NOT_IN_THE_CALL and value not in (None, [])
-    }
-    arguments = [
-        repr(Path(origin.path).name) if origin else "data",
-        "'recipe.toml'",
-        *(
-            f"{key}={value!r}"
-            for key, value in (options | (origin.options if origin else {})).items()
-        ),
-    ]
-    return f"evobn.{'bootstrap' if 'replicates' in options else 'learn'}({', '.join(arguments)})"
+    arguments = [form.format(repr(Path(origin.path).name) if origin else "data")]
+    for key, value in (options | (origin.options if origin else {})).items():
+        if key not in NOT_IN_THE_CALL and value not in (None, []):
+            arguments.append(f"{key}={value!r}")
+    return f"evobn.{function}({', '.join(arguments)})"

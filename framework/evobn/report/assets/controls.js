@@ -23,6 +23,7 @@ function matches() {
 }
 
 function zoomBy(factor) {
+  framed = null;
   cy.zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
 }
 
@@ -50,7 +51,8 @@ cy.on("tap", ({ target }) => {
   clearMarks();
   describeGraph();
 });
-cy.on("mouseover mouseout", "node", ({ type }) => {
+cy.on("mouseover mouseout", "node", ({ type, target }) => {
+  cy.container().title = type === "mouseover" ? variables[target.id()].name : "";
   cy.container().style.cursor = type === "mouseover" ? "pointer" : "";
 });
 

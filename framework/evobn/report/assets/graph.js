@@ -2,6 +2,7 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 const { variables, arcs } = report;
+const FAR_ZOOM = 0.2;
 const LEGIBLE_ZOOM = 0.55;
 const LARGEST_FIT = 1.35;
 
@@ -69,7 +70,6 @@ const cy = cytoscape({
       label: "data(label)",
       color: colour("ink"),
       "font-size": report.fontSize,
-      "min-zoomed-font-size": 3,
       "text-valign": "center",
       "text-wrap": "wrap",
       "line-height": 1.2,
@@ -93,6 +93,17 @@ const cy = cytoscape({
       "control-point-weights": "data(weights)",
       "control-point-distances": "data(distances)",
     }),
+    rule("edge.rightwards", { "source-endpoint": "50% 0%", "target-endpoint": "-50% 0%" }),
+    rule("edge.leftwards", { "source-endpoint": "-50% 0%", "target-endpoint": "50% 0%" }),
+    rule("edge.alongside", {
+      "curve-style": "unbundled-bezier",
+      "source-endpoint": "50% 0%",
+      "target-endpoint": "50% 0%",
+      "control-point-distances": (edge) =>
+        Math.sign(edge.source().position("y") - edge.target().position("y")) * (edge.source().width() / 2 + 70),
+    }),
+    rule("node.far", { "background-color": colour("accent"), label: "" }),
+    rule("edge.far", { width: (edge) => 2 + 1.5 * edge.data("width") }),
     rule(".reversible", { "line-style": "dashed", ...arrowStyle("reversible") }),
     ...["parent", "child", "spouse"].map((role) => rule(`.${role}`, { "background-color": colour(role) })),
     rule(".chosen", { "background-color": colour("accent"), color: "white" }),
@@ -103,7 +114,19 @@ const cy = cytoscape({
 
 const nodesAt = (places) => cy.collection(places.map((place) => cy.getElementById(String(place))[0]));
 
+// What the view should go on showing if the window is resized, until the user moves it.
+let framed = null;
+cy.on("dragpan scrollzoom pinchzoom", () => (framed = null));
+cy.on("resize", () => framed && frame(framed));
+
+// From afar, pale boxes and thin lines would vanish.
+cy.on("zoom", () => {
+  const isFar = cy.zoom() < FAR_ZOOM;
+  if (isFar !== cy.nodes().first().hasClass("far")) cy.elements().toggleClass("far", isFar);
+});
+
 function frame(elements) {
+  framed = elements;
   cy.fit(elements, 24);
   if (cy.zoom() > LARGEST_FIT) cy.zoom(LARGEST_FIT).center(elements);
 }
@@ -113,7 +136,7 @@ function clearMarks() {
     const gathered = cy.elements(".gathered");
     gathered.nodes().positions((node) => home(node.id()));
     gathered.edges().addClass("routed");
-    cy.elements().removeClass("chosen parent child spouse dimmed hidden gathered");
+    cy.elements().removeClass("chosen parent child spouse dimmed hidden gathered rightwards leftwards alongside");
   });
 }
 
@@ -152,5 +175,10 @@ function gather(place, { parent, child, spouse }, shown) {
       nodesAt([v]).position({ x: x * (width + 70 + tallest / 8), y: (y - (column.length - 1) / 2) * step }),
     );
   });
+  for (const edge of shown.edges()) {
+    const across = edge.target().position("x") - edge.source().position("x");
+    if (across) edge.addClass(across > 0 ? "rightwards" : "leftwards");
+    else edge.addClass("alongside");
+  }
   frame(shown.nodes());
 }

@@ -1,0 +1,105 @@
+"""Plots of a search and of a graph. Each returns a Matplotlib figure, which a notebook shows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from evobn.errors import EvobnError, unknown
+from evobn.formats.picture import PLAIN, Look, draw, looks_of
+from evobn.formats.spelling import printable
+from evobn.graphs.comparing import aligned, equivalence_class
+from evobn.graphs.dag import Arc
+from evobn.graphs.named import indexer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from evobn.results.result import Result
+
+MEASURES = ("generation", "evaluations", "seconds")
+RIGHT = Look("As in the truth", PLAIN.colour)
+EQUIVALENT = Look("Turned, where the data cannot tell", "#2a9d8f")
+REVERSED = Look("Reversed, or left open", "#d0801a", "dashdot")
+ADDED = Look("Added", "#d62839", "dashed")
+MISSED = Look("Missed", "#3a7bd5", "dotted")
+
+
+def plot_convergence(
+    results: Result | Iterable[Result] | Mapping[str, Result],
+    by: str = "generation",
+    ax: Axes | None = None,
+) -> Figure:
+    """Plot the best score `by` generation, evaluations or seconds. A dict names the lines."""
+    from matplotlib.ticker import MaxNLocator
+
+    from evobn.formats.figure import ShownFigure
+
+    if by not in MEASURES:
+        raise EvobnError(unknown("measure", by, MEASURES))
+    labelled = _labelled(results)
+    axes = ax or ShownFigure((7, 4), layout="constrained").add_subplot()
+    lines = []
+    for label, result in labelled:
+        if not getattr(result, "generations", None):
+            raise EvobnError(f"{label!r} is not the result of a search, so it has no history.")
+        style: dict[str, Any] = {"drawstyle": "steps-post", "marker": "o", "markevery": [-1]}
+        # Each round of a completion scores other data, so each has a line of its own.
+        for _, history in result.history.groupby("round", dropna=False):
+            (line,) = axes.plot(history[by], history["best"], **style)
+            style["color"] = line.get_color()
+        lines.append(line)
+    axes.set(xlabel=by, ylabel="best score so far")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=by != "seconds"))
+    axes.yaxis.set_major_formatter("{x:,.12g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", alpha=0.3)
+    legend = axes.legend(lines, [printable(label) for label, _ in labelled], frameon=False)
+    for text in legend.get_texts():
+        text.set(parse_math=False, usetex=False)
+    figure: Any = axes.figure
+    return figure
+
+
+def _labelled(results: Any) -> list[tuple[str, Result]]:
+    if isinstance(results, Mapping):
+        return list(results.items())
+    several = list(results) if isinstance(results, Iterable) else [results]
+    names = [getattr(result, "recipe", {}).get("name", repr(result)[:60]) for result in several]
+    return [
+        (name if names.count(name) == 1 else f"{name}, seed {result.settings.get('seed')}", result)
+        for name, result in zip(names, several, strict=True)
+    ]
+
+
+def plot_graph(graph: Any, truth: Any = None, ax: Axes | None = None) -> Figure:
+    """Draw a result, a network, a networkx graph or a list of arcs, alone or against its truth."""
+    return draw(*(looks_of(graph) if truth is None else _against(graph, truth)), ax)
+
+
+def _against(graph: Any, truth: Any) -> tuple[list[Hashable], dict[Arc, Look]]:
+    """Every arc of either graph, in the look of its verdict. The legend counts each verdict."""
+    names, found, true = aligned(graph, truth)
+    index = indexer(names)
+    found_arcs, true_arcs, true_class = set(found), set(true), equivalence_class(true, names)
+    verdicts: dict[Arc, Look] = {}
+    for a, b in (*found, *true):
+        if (index(b), index(a)) in verdicts or (index(a), index(b)) in verdicts:
+            continue
+        both = {(a, b), (b, a)}
+        if not both & found_arcs:
+            verdict = MISSED
+        elif not both & true_arcs:
+            verdict = ADDED
+        elif both & found_arcs == both & true_arcs:
+            verdict = RIGHT
+        else:
+            verdict = EQUIVALENT if both <= true_class else REVERSED
+        verdicts[index(a), index(b)] = verdict
+    counted = {
+        look: look._replace(meaning=f"{look.meaning}: {count}")
+        for look, count in Counter(verdicts.values()).items()
+    }
+    return names, {arc: counted[look] for arc, look in verdicts.items()}
