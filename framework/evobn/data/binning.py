@@ -1,12 +1,13 @@
 """Where to cut measurements into bins.
 
-A column is first sliced finely. Then the borders between slices that say most about other columns
-become cuts, as long as they say more than the best of so many tries would by chance.
+A column is first sliced finely. The two borders between slices that say most about other columns
+become its cuts, if they say more than the best of so many tries would by chance. If not, its bins
+are of equal frequency.
 """
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -16,8 +17,8 @@ from evobn.data.spelling import text_of
 from evobn.data.variable import MISSING
 
 SLICES = 32
-PLAIN_BINS = 3
-"""How many bins a measurement gets when no other column says where to cut."""
+BINS = 3
+"""More bins need larger tables, and in trials that lost more arcs than it found."""
 SPIKE = 0.25
 """A value that holds this share of the cells gets a bin of its own."""
 SMALLEST_BIN = 0.03
@@ -63,14 +64,11 @@ class Measurement:
     @cached_property
     def plain(self) -> list[int]:
         """Borders that need no other column."""
-        if not self.spikes:
-            return self.even(PLAIN_BINS)
-        ends = [0, *self.spikes, len(self.values)]
-        borders = list(self.spikes)
-        for start, stop in pairwise(ends):
-            share = self.below[stop] - self.below[start]
-            borders += self.even(max(round(share * PLAIN_BINS), 1 + (share > 0.2)), start, stop)
-        return sorted(borders)
+        if len(self.spikes) != 1:
+            return self.spikes or self.even(BINS)
+        (spike,) = self.spikes
+        rest = (spike, len(self.values)) if spike == 1 else (0, spike)
+        return sorted([spike, *self.even(BINS - 1, *rest)])
 
     def even(self, bins: int, start: int = 0, stop: int | None = None) -> list[int]:
         """Borders that make bins as equal in weight as ties allow."""
@@ -158,40 +156,55 @@ def _highest(surprise: np.ndarray) -> list[int]:
 def _borders(
     measurement: Measurement, partners: list[np.ndarray], rivals: int, weights: np.ndarray | None
 ) -> list[int]:
-    """Add the border that gains most, while one gains more than it costs."""
-    size = measurement.masses.sum()
+    """The borders that keep most of what the column says about the partners that depend on it."""
     fine = sorted({*measurement.even(SLICES), *measurement.spikes})
-    if not partners or not fine:
+    if not partners or len(fine) < BINS or len(measurement.spikes) >= BINS - 1:
         return measurement.plain
     ends = np.array([0, *fine, len(measurement.values)])
-    slices = measurement.binned(fine).astype(np.intp)
-    below = np.zeros((len(ends), len(partners), max(int(codes.max()) for codes in partners) + 1))
-    for index, codes in enumerate(partners):
-        width = below.shape[2] + 1
-        table = np.bincount((slices + 1) * width + codes + 1, weights, len(ends) * width)
-        below[1:, index] = table.reshape(-1, width)[1:, 1:].cumsum(axis=0)
-    # BIC's price for a row of a partner's table, and the price of choosing a border and a partner.
+    below = _counts_below(measurement.binned(fine), len(ends), partners, weights)
+    # `fit[a, b, partner]` is the partner's log-likelihood in the rows between two ends.
+    fit = _likelihood(below[None] - below[:, None])
+
+    shares = measurement.below[ends]
+    low, high = _pairs(len(ends))
+    allowed = np.min([shares[low], shares[high] - shares[low], 1 - shares[high]], 0) >= SMALLEST_BIN
+    for spike in measurement.spikes:
+        allowed &= (ends[low] == spike) | (ends[high] == spike)
+    if not allowed.any():
+        return measurement.plain
+    low, high = low[allowed], high[allowed]
+    by_one = fit[0, 1:-1] + fit[1:-1, -1] - fit[0, -1]
+    by_two = fit[0, low] + fit[low, high] + fit[high, -1] - fit[0, -1]
+
+    # A partner must repay BIC's price for each cut, and the price of so many tries.
     states = np.count_nonzero(below[-1], axis=1)
-    price = (states - 1) * np.log(max(size, 2)) / 2 + np.log(len(fine) * rivals)
-
-    shares, places = measurement.below[ends], np.arange(1, len(ends) - 1)
-    chosen = given = [0, *(ends.searchsorted(measurement.spikes)), len(ends) - 1]
-    while len(chosen) - 1 < most_bins(size):
-        after = np.searchsorted(chosen, places)
-        left, right = np.array(chosen)[after - 1], np.array(chosen)[after]
-        lower, upper = below[places] - below[left], below[right] - below[places]
-        gains = _likelihood(lower) + _likelihood(upper) - _likelihood(lower + upper)
-        smaller = np.minimum(shares[places] - shares[left], shares[right] - shares[places])
-        worth = np.maximum(gains - price, 0).sum(axis=1).round(6) * (smaller >= SMALLEST_BIN)
-        if not worth.any():
-            break
-        chosen = sorted([*chosen, places[worth.argmax()]])
-    return measurement.plain if chosen == given else ends[chosen[1:-1]].tolist()
+    price = (states - 1) * np.log(max(measurement.masses.sum(), 2)) / 2
+    dependent = by_one.max(axis=0) > price + np.log(len(by_one) * rivals)
+    dependent |= by_two.max(axis=0) > 2 * price + np.log(len(by_two) * rivals)
+    if not dependent.any():
+        return measurement.plain
+    best = by_two[:, dependent].sum(axis=1).round(6).argmax()
+    return [int(ends[low[best]]), int(ends[high[best]])]
 
 
-def most_bins(size: float) -> int:
-    """The most bins that so many rows can fill tables for."""
-    return min(max(round(size ** (1 / 3) / 2), PLAIN_BINS), 8)
+def _counts_below(
+    slices: np.ndarray, ends: int, partners: list[np.ndarray], weights: np.ndarray | None
+) -> np.ndarray:
+    """`[end, partner, state]`: the weight of the rows below each end."""
+    width = max(int(codes.max()) for codes in partners) + 2
+    offsets = (slices.astype(np.intp) + 1) * width + 1  # missing cells land in row or column 0
+    below = np.zeros((ends, len(partners), width - 1))
+    for index, codes in enumerate(partners):
+        table = np.bincount(offsets + codes, weights, ends * width).reshape(ends, width)
+        below[1:, index] = table[1:, 1:].cumsum(axis=0)
+    return below
+
+
+@cache
+def _pairs(ends: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every two inner ends, the lower first."""
+    low, high = np.triu_indices(ends - 2, 1)
+    return low + 1, high + 1
 
 
 def _likelihood(counts: np.ndarray) -> np.ndarray:

@@ -39,7 +39,9 @@ def weight_column(table: Table, options: TableOptions) -> Hashable:
     return names_in(table, given)[0] if given else None
 
 
-def weights_in(column: Column, options: TableOptions, counted: np.ndarray | bool = True) -> np.ndarray:
+def weights_in(
+    column: Column, options: TableOptions, counted: np.ndarray | bool = True
+) -> np.ndarray:
     """What each row adds to a count: nothing, unless it is `counted`."""
     weights = np.where(counted, column.spread(column.numbers, np.nan), 0.0)
     if len(wrong := np.flatnonzero(~((weights >= 0) & (weights < 1e15)))):

@@ -1,13 +1,13 @@
 """Between cells and codes, with states that were decided before."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evobn.data.cleaning import weight_column, weights_in, with_plain_numbers
-from evobn.data.column import Column
+from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.reading import read_table
@@ -16,40 +16,39 @@ from evobn.errors import DataError, listed, notify
 
 
 def encode(
-    table: Any, variables: Sequence[Variable], *, allow_absent: bool = False, **options: Any
+    table: Any,
+    variables: Sequence[Variable],
+    *,
+    allow_absent: bool = False,
+    allow_unseen: bool = False,
+    **options: Any,
 ) -> Dataset:
     """Code new rows, all of them, with saved variables. Other columns are ignored.
 
-    With `allow_absent`, a variable that has no column is missing in every row.
+    With `allow_absent`, a variable that has no column is missing in every row. With
+    `allow_unseen`, so is a cell that holds none of the variable's states.
     """
-    variables = tuple(variables)
+    variables, chosen = tuple(variables), TableOptions(**options)
     if isinstance(table, Dataset):
-        return _recoded(table, variables, allow_absent)
-    chosen = TableOptions(**options)
+        return _recoded(table, variables, allow_absent=allow_absent, allow_unseen=allow_unseen)
     found = read_table(table, chosen)
-    by_name = {str(column.name): column for column in found.columns}
-    present = [variable for variable in variables if str(variable.name) in by_name]
-    if not present or (len(present) < len(variables) and not allow_absent):
-        absent = (variable.name for variable in variables if str(variable.name) not in by_name)
-        raise DataError(f"The table has no column {listed(absent)}. It has {listed(by_name)}.")
+    own = {str(column.name): column for column in found.columns}
+    absent = [variable.name for variable in variables if str(variable.name) not in own]
+    if absent and (not allow_absent or len(absent) == len(variables)):
+        raise DataError(f"The table has no column {listed(absent)}. It has {listed(own)}.")
 
-    markers = chosen.markers(found.in_file)
-    declared = frozenset(chosen.declared_markers)
-    columns = {
-        name: by_name[name].trimmed(found.in_file).without(markers.difference(v.states) | declared)
-        for v in present
-        for name in [str(v.name)]
-    }
+    states = {str(v.name): frozenset(v.states) for v in variables if str(v.name) in own}
     if (weigher := weight_column(found, chosen)) is not None:
-        columns[str(weigher)] = by_name[str(weigher)].trimmed(found.in_file)
-    known = {str(v.name) for v in present if {*columns[str(v.name)].texts[:100]} <= {*v.states}}
-    doubtful = [column for name, column in columns.items() if name not in known]
-    columns |= {str(c.name): c for c in with_plain_numbers(doubtful, found, chosen)}
-
+        states.setdefault(str(weigher), frozenset())
+    columns = _cleaned(found, states, chosen)
     codes = np.full((len(variables), found.rows), MISSING, dtype=np.int16)
+    unseen: list[Hashable] | None = [] if allow_unseen else None
     for index, variable in enumerate(variables):
         if column := columns.get(str(variable.name)):
-            codes[index] = codes_of(column, variable)
+            codes[index] = codes_of(column, variable, unseen)
+    if unseen:
+        found.notices.append(f"States not seen before count as missing in {listed(unseen)}.")
+
     weights = None if weigher is None else weights_in(columns[str(weigher)], chosen)
     for notice in found.notices:
         notify(notice)
@@ -65,8 +64,10 @@ def decode(data: Dataset) -> pd.DataFrame:
     )
 
 
-def codes_of(column: Column, variable: Variable) -> np.ndarray:
-    """The code of each row's state."""
+def codes_of(
+    column: Column, variable: Variable, unseen: list[Hashable] | None = None
+) -> np.ndarray:
+    """The code of each row's state. An unseen state is an error, unless `unseen` is to note it."""
     if variable.cuts:
         column = column.without(frozenset(variable.missing_markers))
         moves = np.searchsorted(variable.cuts, column.numbers)
@@ -82,17 +83,40 @@ def codes_of(column: Column, variable: Variable) -> np.ndarray:
         try:
             moves[value] = variable.code(column.texts[value])
         except DataError as error:
-            if len(rows := np.flatnonzero(column.codes == value)):  # else declared, but unused
+            moves[value] = MISSING
+            if not len(rows := np.flatnonzero(column.codes == value)):
+                continue  # a category that no row has
+            if unseen is None:
                 raise DataError(f"Row {rows[0] + 1}. {error}") from None
+            if variable.name not in unseen:
+                unseen.append(variable.name)
     return column.spread(moves, variable.empty_code)
 
 
-def _recoded(data: Dataset, variables: tuple[Variable, ...], allow_absent: bool) -> Dataset:
+def _cleaned(
+    table: Table, states: dict[str, frozenset[str]], options: TableOptions
+) -> dict[str, Column]:
+    """The columns that `states` names. What spells a state stays one, be it `NA` or `1,2`."""
+    markers, declared = options.markers(table.in_file), frozenset(options.declared_markers)
+    columns = {
+        name: column.trimmed(table.in_file).without(markers - states[name] | declared)
+        for column in table.columns
+        if (name := str(column.name)) in states
+    }
+    doubtful = [
+        column
+        for name, column in columns.items()
+        if isinstance(column.values, list) and not states[name].issuperset(column.values)
+    ]
+    return columns | {str(c.name): c for c in with_plain_numbers(doubtful, table, options)}
+
+
+def _recoded(data: Dataset, variables: tuple[Variable, ...], **allowed: bool) -> Dataset:
     if data.variables == variables:
         return data
     own = dict(zip(data.names, data.variables, strict=True))
     for variable in variables:
         if variable.name in own and own[variable.name].cuts not in ((), variable.cuts):
             raise DataError(f"{variable.name!r} was cut into other bins. Give the table itself.")
-    codes = encode(decode(data), variables, allow_absent=allow_absent).codes
+    codes = encode(decode(data), variables, **allowed).codes
     return Dataset(variables, codes, data.weights, sampling_weights=data.sampling_weights)

@@ -42,7 +42,9 @@ def _filled_rows(table: Table) -> np.ndarray:
     filled = np.zeros(table.rows, dtype=bool)
     for column in table.columns:
         values = column.values
-        written = [bool(t.strip()) for t in values] if type(values) is list else [True] * len(values)
+        written = (
+            [bool(t.strip()) for t in values] if type(values) is list else [True] * len(values)
+        )
         filled |= column.spread(written, False)
         if filled.all():
             break

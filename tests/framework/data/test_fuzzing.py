@@ -1,0 +1,74 @@
+import contextlib
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import evobn
+from evobn.data.options import TableOptions
+from evobn.data.preparing import encode, prepare
+from evobn.data.reading import read_frame
+from evobn.data.spelling import amount_in, amounts_in
+from evobn.data.writing import csv_text
+
+seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+cells = st.text("ab1=+-@'\",;\t\n é.", max_size=5).filter(lambda text: text == text.strip())
+PIECES = [*',;\t |"\n\n\n\r#ab012.?', "\ufeff", "1,5", "NA", "Total"]
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("fuzz") / "table.csv"
+
+
+@seeded
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join).map(str.encode) | st.binary())
+def test_any_file_is_read_or_refused(path, content):
+    path.write_bytes(content)
+    with contextlib.suppress(evobn.EvobnError):
+        data = prepare(path)
+        assert data.codes.shape == (len(data.variables), data.rows)
+        assert (data.codes < data.cardinalities[:, None]).all()
+
+
+@seeded
+@given(st.integers(1, 3).flatmap(lambda n: st.lists(st.tuples(*[cells] * n), min_size=1)))
+def test_what_is_written_is_read_back_and_is_no_formula(path, rows):
+    frame = pd.DataFrame(rows, columns=["=1+1", "x", "-y"][: len(rows[0])])
+    text = csv_text(frame)
+    path.write_bytes(text.encode())
+    assert read_frame(path, TableOptions(header=True)).to_dict("list") == frame.to_dict("list")
+    for row in csv.reader(io.StringIO(text)):
+        assert not any(c.startswith(("=", "@")) or c[:2] in ("-a", "+a", "-y") for c in row)
+
+
+def test_numbers_and_signs_are_written_as_they_are():
+    frame = pd.DataFrame({"x": ["-", "+", "+/-", "-1.5", "-1+1", None], "n": range(-3, 3)})
+    assert csv_text(frame) == "x,n\n-,-3\n+,-2\n+/-,-1\n-1.5,0\n'-1+1,1\n,2\n"
+
+
+@seeded
+@given(st.lists(st.text("0123456789.eE+-−$% infa\n", max_size=6)))
+def test_many_amounts_are_read_as_each_alone(texts):
+    expected = np.array([amount_in(text) for text in texts], dtype=float)
+    assert np.array_equal(amounts_in(texts), expected, equal_nan=True)
+
+
+@seeded
+@given(st.lists(st.floats() | st.integers(0, 3).map(float), min_size=12, max_size=150))
+def test_any_numbers_keep_varying_and_in_order(numbers):
+    values = np.array(numbers)
+    frame = pd.DataFrame({"x": values, "sign": values > 0})
+    data = prepare(frame)
+    if "x" in data.left_out:
+        return
+    known = ~np.isnan(values)
+    codes = data.codes[0][known][np.argsort(values[known])]
+    assert (np.diff(codes) >= 0).all()
+    assert len(set(codes)) > 1 or len(set(values[known])) == 1
+    assert (data.codes[0][~known] == -1).all()
+    assert np.array_equal(encode(frame, data.variables).codes, data.codes)

@@ -1,0 +1,258 @@
+import dataclasses
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from pydantic import TypeAdapter
+
+import evobn
+from evobn.cli.main import main
+from evobn.data.options import TableOptions
+from evobn.data.preparing import decode, encode, prepare
+from evobn.engine.settings import Settings
+from tests.support import chain_table, public
+
+
+def variable(cells, **options):
+    return prepare(pd.DataFrame({"x": cells}), **options).variables[0]
+
+
+def test_only_nulls_are_missing_in_a_frame():
+    assert variable(["NA", "?", None]).states == ("?", "NA")
+    assert variable(["NA", "?", None], missing="?").states == ("NA",)
+
+
+def test_floats_made_by_a_hole_are_whole_states():
+    data = prepare(pd.DataFrame({"x": [0, 1, np.nan, 1]}))
+    assert data.variables[0].states == ("0", "1")
+    assert data.codes.tolist() == [[0, 1, -1, 1]]
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", bool, "boolean", float, "Int8"])
+def test_the_dtype_does_not_change_the_graph(dtype):
+    table = (chain_table(4) > 0).astype(int).set_axis([3, 10, 2, 0], axis=1)
+    assert np.array_equal(prepare(table.astype(dtype)).codes, table.to_numpy().T)
+    result = evobn.learn(table.astype(dtype), threads=1)
+    assert list(result.graph) == [3, 10, 2, 0]
+    assert result.arcs == evobn.learn(table, threads=1).arcs != []
+
+
+def test_states_are_in_natural_order_whatever_the_rows_or_categories():
+    cells = ["dose 10", "10", "dose 2", "9", "-1"]
+    for same in (cells, cells[::-1], pd.Categorical(cells, categories=cells)):
+        assert variable(same).states == ("-1", "9", "10", "dose 2", "dose 10")
+
+
+def test_an_ordered_categorical_keeps_its_order_and_unseen_states(tmp_path):
+    order = ("High", "Medium", "Low")
+    table = pd.DataFrame({"x": pd.Categorical(["Low", "High"], order, ordered=True)})
+    evobn.fit([], table).save(tmp_path / "n.bif")
+    assert evobn.read_network(tmp_path / "n.bif").variables[0].states == order
+
+
+def test_spaces_are_trimmed_and_case_is_kept_with_a_notice():
+    with pytest.warns(evobn.Notice, match=r"case.*'x'"):
+        assert variable(["Yes", "yes", " yes"]).states == ("Yes", "yes")
+
+
+def test_a_constant_column_is_an_isolated_node():
+    result = evobn.learn(chain_table(3).assign(same="k"), threads=1)
+    assert result.graph.degree["same"] == 0
+    assert set(result.network.sample(5)["same"]) == {"k"}
+
+
+def test_an_empty_column_is_left_out_and_an_empty_table_refused():
+    with pytest.warns(evobn.Notice, match="empty: 'gone'"):
+        assert prepare(chain_table(2).assign(gone=None)).left_out == {"gone": "empty"}
+    with pytest.raises(evobn.DataError, match="no rows"):
+        prepare(chain_table(2)[:0])
+
+
+def test_ids_are_left_out_and_measurements_are_not():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "row": rng.permutation(300),
+            "subset": rng.choice(1000, 300, replace=False),
+            "patient_id": rng.integers(10**8, size=300),
+            "remark": [f"note {i}" if i < 40 else None for i in range(300)],
+            "day": pd.date_range("2020-01-01", periods=300),
+            "income": rng.integers(10**6, size=300),
+        }
+    )
+    with pytest.warns(evobn.Notice, match="IDs or free text.*'row'"):
+        assert prepare(table).names == ("income",)
+    assert prepare(table, discrete="remark").names == ("remark", "income")
+    assert prepare(table[:4]).left_out == {}
+
+
+@pytest.mark.parametrize(("states", "rows"), [(50, 1000), (100, 5000), (15, 100)])
+def test_honest_columns_of_many_states_stay(states, rows):
+    drawn = np.random.default_rng(1).integers(states, size=rows)
+    for cells in ([f"s{i}" for i in drawn], pd.Categorical(drawn)):
+        assert len(variable(cells).states) == len(set(drawn))
+
+
+def test_whole_numbers_are_codes_unless_they_have_a_measurements_shape():
+    rng = np.random.default_rng(0)
+    codes = [np.arange(1010) % 50, rng.choice(40, 5000, p=rng.dirichlet(np.ones(40))) + 1]
+    assert not any(variable(cells).cuts for cells in codes)
+    measured = [rng.integers(18, 66, 1000), rng.geometric(0.15, 5000), rng.binomial(90, 0.2, 900)]
+    assert all(variable(cells).cuts for cells in measured)
+
+
+def test_titanic():
+    data = prepare(public("real/titanic_train.csv"))
+    assert list(data.left_out) == ["PassengerId", "Name", "Ticket", "Cabin"]
+    assert [v.name for v in data.variables if v.cuts] == ["Age", "Fare"]
+    rows = decode(data)
+    survival = (rows["Survived"] == "1").groupby(rows["Age"], observed=True).mean()
+    assert survival.iloc[0] > survival.iloc[1:].max() + 0.15
+
+
+def test_bins_ignore_holes_keep_ties_together_and_apply_to_new_rows():
+    values = np.random.default_rng(0).normal(size=500).round(1)
+    with pytest.warns(evobn.Notice, match="Binned 'x'"):
+        binned = variable(np.append(values, [np.nan] * 400))
+    assert binned == variable(values)
+    new = pd.DataFrame({"other": 1, "x": [*values, *binned.cuts, -99, np.inf]})
+    expected = pd.cut(new["x"], [-np.inf, *binned.cuts, np.inf], labels=False)
+    assert encode(new, [binned]).codes[0].tolist() == expected.tolist()
+    assert [binned.code(value) for value in new["x"]] == expected.tolist()
+
+
+@pytest.mark.parametrize("options", [{}, {"bins": 4}])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_heap_of_zeros_is_a_state_of_its_own(options, sign):
+    values = sign * np.append(np.zeros(678, int), np.random.default_rng(0).integers(1, 41, 213))
+    codes = prepare(pd.DataFrame({"x": values}), **options).codes[0]
+    assert set(codes[:678]).isdisjoint(codes[678:])
+    assert len(set(codes)) == options.get("bins", 3)
+
+
+def test_the_default_cuts_where_another_column_changes_in_any_column_order():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((1000, 12))).add_prefix("x")
+    table["saved"] = rng.random(1000) < np.where(table["x0"] < 0.1, 0.8, 0.3)
+    variables = prepare(table).variables
+    assert min(abs(cut - 0.1) for cut in variables[0].cuts) < 0.02
+    assert prepare(table.iloc[::-1, ::-1]).variables == variables[::-1]
+
+
+def test_binning_invents_no_dependence():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 40)))
+    assert prepare(table).variables == prepare(table, bins=3).variables
+
+
+def test_words_among_measurements_are_states():
+    found = variable([*map(str, np.arange(30) / 7), "<0.1", "refused"])
+    assert found.states[3:] == ("<0.1", "refused")
+    assert (found.code("refused"), found.code("0.2")) == (4, 0)
+
+
+def test_the_whole_treatment_survives_json_and_applies_to_new_rows():
+    found = variable(
+        [1, 7, 30, -999, None], cuts={"x": [18, 6]}, missing=-999, missing_as_state="x"
+    )
+    assert found.states == ("<=6", "(6, 18]", ">18", "missing")
+    assert found.treatment == "3 bins, cut at 6, 18; missing is a state"
+    loaded = TypeAdapter(evobn.Variable).validate_json(json.dumps(dataclasses.asdict(found)))
+    assert loaded == found
+    assert encode({"x": [6, -999.0, None, 19]}, [loaded]).codes.tolist() == [[0, 3, 3, 2]]
+
+
+def test_code_takes_states_and_raw_values():
+    for states in (("0", "1"), ("False", "True"), ("FALSE", "TRUE")):
+        flag = evobn.Variable("flag", states)
+        assert {flag.code(value) for value in (1, 1.0, True, "1", np.True_, states[1])} == {1}
+    with pytest.raises(evobn.DataError, match=r"'x'.*Did you mean 'high'"):
+        evobn.Variable("x", ("high", "low")).code("hihg")
+
+
+def test_encode_names_what_does_not_fit():
+    variables = [evobn.Variable("x", ("high", "low")), evobn.Variable("y", ("0", "1"))]
+    with pytest.raises(evobn.DataError, match=r"Row 2.*'x'.*'lwo'.*'low'"):
+        encode({"x": ["low", "lwo"], "y": [0, 1]}, variables)
+    with pytest.raises(evobn.DataError, match="no column 'y'"):
+        encode({"x": ["low"]}, variables)
+    lenient = encode({"x": ["low", "lwo"]}, variables, allow_absent=True, allow_unseen=True)
+    assert lenient.codes.tolist() == [[1, -1], [-1, -1]]
+
+
+def test_frequency_weights_are_repeated_rows_in_the_bootstrap_too():
+    rng = np.random.default_rng(0)
+    table = chain_table(3, 80).assign(real=rng.normal(size=80), n=rng.integers(0, 9, 80))
+    weighted = prepare(table, frequency_weights="n")
+    repeated = prepare(table.loc[table.index.repeat(table["n"])].drop(columns="n"))
+    assert weighted.variables == repeated.variables
+    first, second = (d.resample(np.random.default_rng(1)) for d in (weighted, repeated))
+    for a, b in [(weighted, repeated), (first, second)]:
+        assert evobn.score([("a", "b")], a, "bic") == pytest.approx(
+            evobn.score([("a", "b")], b, "bic")
+        )
+
+
+def test_only_the_ratios_of_sampling_weights_matter():
+    weights = np.random.default_rng(0).lognormal(size=500)
+    one, other = (
+        prepare(chain_table().assign(w=weights * k), sampling_weights="w") for k in (1, 100)
+    )
+    assert one.fingerprint == other.fingerprint
+    assert one.sample_size == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
+    replicate = one.resample(np.random.default_rng(0))
+    assert replicate.rows == 500
+    assert set(replicate.weights) < set(one.weights)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"drop": ["agee"]}, "Did you mean 'age'"),
+        ({"keep": []}, "No column is left"),
+        ({"cuts": {"town": [1]}}, "'town' cannot be binned"),
+        ({"cuts": {"age": [1]}, "discrete": "age"}, "only one of"),
+        ({"frequency_weights": "age"}, "Row 2 has the weight '-1'"),
+        ({"frequency_weights": "age", "sampling_weights": "age"}, "not both"),
+        ({"bins": 1}, "bins"),
+        ({"separator": "::"}, "one character"),
+    ],
+)
+def test_bad_options_are_explained(options, message):
+    with pytest.raises(evobn.EvobnError, match=message):
+        prepare({"age": [3, -1], "town": ["a", "b"]}, **options)
+
+
+def test_too_many_states_are_refused():
+    with pytest.raises(evobn.DataError, match="'x' has 40,000 states"):
+        variable(np.arange(40_000), discrete="x")
+
+
+def test_notices_stay_few_and_short_on_a_wide_table():
+    values = np.random.default_rng(0).normal(size=(40, 100))
+    values[0] = np.nan
+    with pytest.warns(evobn.Notice) as heard:
+        data = prepare(values)
+    assert tuple(str(warning.message) for warning in heard) == data.notices
+    assert len(data.notices) == 2
+    assert max(map(len, data.notices)) < 500
+
+
+def test_option_names_do_not_clash_with_those_of_a_run():
+    assert not TableOptions.model_fields.keys() & Settings.model_fields.keys()
+
+
+def test_the_columns_command(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text('age,"a,b",c,w\n3,x,-9,1\n20,y,1,2\n70,x,2,1\n')
+    flags = ["--cuts", "age=6,18", "--drop", '"a,b"', "--missing", "-9", "--frequency-weights", "w"]
+    done = CliRunner().invoke(main, ["columns", str(path), *flags])
+    assert [" ".join(line.split()) for line in done.stdout.splitlines()[3:]] == [
+        "age 0 3 bins, cut at 6, 18 '<=6', '(6, 18]', '>18'",
+        "c 1 states as written '1', '2'",
+        "a,b left out: dropped",
+        "w left out: the rows' weights",
+    ]
+    refused = CliRunner().invoke(main, ["columns", str(path), "--cuts", "6,18"])
+    assert (refused.exit_code, "Age=6,18,60" in refused.stderr) == (2, True)
