@@ -1,8 +1,10 @@
 """What evobn raises and warns of."""
 
 import difflib
+import traceback
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class EvobnError(ValueError):
@@ -36,6 +38,16 @@ class Notice(UserWarning):
 def notify(message: str) -> None:
     """Tell the user, as a Python warning."""
     warnings.warn(message, Notice, stacklevel=3)
+
+
+def raised(error: BaseException) -> str:
+    """Quote an exception, with the last line of a plugin's own code that it passed through."""
+    own = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if str(frame.f_globals.get("__name__")).startswith(("__main__", "evobn_"))
+    ]
+    return f"{type(error).__name__}{own[-1] if own else ''}: {error}"
 
 
 def unknown(what: str, name: object, valid: Iterable[object]) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, model_validator
 
 from evobn.components.catalogue import Catalogue
-from evobn.errors import PluginError, RecipeError
+from evobn.errors import PluginError, RecipeError, raised
 from evobn.options import NONE, Options
 
 if TYPE_CHECKING:
@@ -34,6 +34,24 @@ class Component(Options):
         super().__init_subclass__(**options)
         if "name" not in cls.__dict__:
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        for key in sorted({"name", "genome"} & cls.model_fields.keys()):
+            raise PluginError(f"In {cls.__name__}, write `{key} = ...` with no annotation.")
+        for kind in cls.genome if isinstance(cls.genome, tuple) else (cls.genome,):
+            if not isinstance(kind, type) or issubclass(kind, Component):
+                raise PluginError(
+                    f"In {cls.__name__}, `genome` must be a class of genomes, such as evobn.Dag."
+                )
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        if not key.startswith("_"):
+            raise self.fault(
+                f"cannot set {key!r}. Declare a parameter as an annotated field, change it with "
+                "replace(), and keep what changes during a run in run.state"
+            )
+        super().__setattr__(key, value)
 
     def conflict(self, recipe: Recipe) -> str | None:
         """Say why this component cannot work in `recipe`, naming the part that is in its way."""
@@ -65,7 +83,7 @@ class Component(Options):
         except (PluginError, RecipeError, MemoryError):
             raise
         except Exception as error:
-            raise self.fault(f"raised {type(error).__name__}: {error}") from error
+            raise self.fault(f"raised {raised(error)}") from error
 
     def fault(self, what: str) -> PluginError:
         """An error that says what this component did wrong."""
@@ -79,6 +97,8 @@ class Component(Options):
     @classmethod
     def _look_up(cls, value: Any, validate: Any) -> Any:
         """Let a name, or a mapping with a `name`, stand for a registered component."""
+        if isinstance(value, type) and issubclass(value, Component):
+            raise RecipeError(f"{value.__name__} is a class. Write {value.__name__}().")
         if isinstance(value, str):
             value = {"name": value}
         if isinstance(value, dict) and "name" in value:

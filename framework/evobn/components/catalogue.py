@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple
 import pluggy
 
 from evobn.components import hooks
-from evobn.errors import PluginError, RecipeError, notify, unknown
+from evobn.errors import PluginError, RecipeError, notify, raised, unknown
 
 SHELVES = {
     "recipe": "register_recipes",
@@ -70,7 +71,7 @@ class Catalogue:
     @classmethod
     def including(cls, plugins: Iterable[Any]) -> Catalogue:
         """The installed plugins and `plugins`, or the current catalogue if none is given."""
-        given = list(plugins)
+        given = [plugins] if isinstance(plugins, str | os.PathLike) else list(plugins)
         return cls(given) if given else cls.current()
 
     @contextmanager
@@ -95,7 +96,7 @@ class Catalogue:
             try:
                 listener.function(*(arguments[name] for name in listener.argnames))
             except Exception as error:
-                message = f"The plugin {listener.plugin_name!r} failed in {event}: {error!r}."
+                message = f"The plugin {listener.plugin_name!r} failed in {event}: {raised(error)}."
                 if listener.plugin_name not in self._installed:
                     raise PluginError(message) from error
                 notify(message)
@@ -110,10 +111,10 @@ class Catalogue:
             self._manager.register(plugin, f"{name} ({id(plugin):x})" if self._has(name) else name)
             self._check_hooks(plugin)
             offered = {kind: self._offered(plugin, kind) for kind in SHELVES}
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if plugin is not None and self._manager.is_registered(plugin):
                 self._manager.unregister(plugin)
-            cause = error if isinstance(error, PluginError) else f"{type(error).__name__}: {error}"
+            cause = error if isinstance(error, PluginError) else raised(error)
             raise PluginError(f"The plugin {name!r} failed to load. {cause}") from error
         for kind, builders in offered.items():
             self.shelves[kind] |= {key: Entry(build, name) for key, build in builders.items()}
@@ -130,13 +131,17 @@ class Catalogue:
         for hook in HOOKS:
             if hook not in implemented and hasattr(plugin, hook):
                 raise PluginError(f"Its {hook} lacks the decorator @evobn.hookimpl.")
+        if not implemented:
+            raise PluginError("It has no hook, such as register_operators, under @evobn.hookimpl.")
 
     def _offered(self, plugin: object, kind: str) -> dict[str, Any]:
         offered = {}
         for hook in getattr(self._manager.hook, SHELVES[kind]).get_hookimpls():
-            for build in hook.function() if hook.plugin is plugin else ():
-                if not callable(build) or getattr(build, "kind", "recipe") != kind:
-                    raise PluginError(f"{SHELVES[kind]} cannot register {build!r}.")
+            builders = hook.function() if hook.plugin is plugin else ()
+            if not isinstance(builders, Iterable):
+                raise PluginError(f"{SHELVES[kind]} must return a list.")
+            for build in builders:
+                _check_builder(build, kind)
                 name = build.__name__.replace("_", "-") if kind == "recipe" else build.name
                 if rival := self.shelves[kind].get(name):
                     raise PluginError(
@@ -144,6 +149,20 @@ class Catalogue:
                     )
                 offered[name] = build
         return offered
+
+
+def _check_builder(build: Any, kind: str) -> None:
+    own_kind = getattr(build, "kind", "recipe")
+    if not callable(build) or (own_kind != "recipe" and not isinstance(build, type)):
+        why = "it takes classes and recipe functions, not instances"
+    elif own_kind != kind:
+        why = f"that is for {SHELVES.get(own_kind)}"
+    elif inspect.isabstract(build):
+        why = f"it lacks the method {min(build.__abstractmethods__)}"
+    else:
+        return
+    name = getattr(build, "__name__", None) or repr(build)
+    raise PluginError(f"{SHELVES[kind]} cannot register {name}: {why}.")
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -68,6 +69,8 @@ class Individual:
 
     def ranked(self, *objectives: float) -> Individual:
         """A copy that selection judges by `objectives`, each maximised. The score stays."""
+        if any(map(math.isnan, objectives)):
+            raise ValueError("an objective is NaN, as a score is until it is evaluated")
         twin = self.copy()
         twin.fitness = Rank(objectives)
         return twin

@@ -27,6 +27,8 @@ def answer_of(run: Run) -> Answer:
         found = solution.solve(run)
     answer = found if isinstance(found, Answer) else Answer(found)
     run.check_graphs([answer.dag], solution)
+    with solution.blamed():
+        answer.dag.order()  # raises on a cycle, which `Dag.trusted` lets through
     return answer
 
 

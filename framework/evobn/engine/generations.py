@@ -15,6 +15,8 @@ from evobn.components.solutions import Answer
 from evobn.engine.clock import Clock, Halted
 from evobn.engine.concluding import answer_of
 from evobn.engine.run import Run
+from evobn.errors import GraphError, PluginError, listed
+from evobn.graphs.dag import Dag, topological_order
 
 
 def generations(run: Run) -> Iterator[Run]:
@@ -117,6 +119,17 @@ def _breed(run: Run) -> None:
     toolbox = SimpleNamespace(generate=vary, evaluate=None, map=evaluate, update=survive)
     eaGenerateUpdate(toolbox, ngen=1, verbose=False)
     run.stagnation = run.stagnation + 1 if run.best is best else 0
+    if run.best and run.best.graph and not run.stagnation:
+        _refuse_cycle(run, run.best.graph, run.best.made_by)
+
+
+def _refuse_cycle(run: Run, graph: Dag, operators: Sequence[str]) -> None:
+    """`Dag.trusted` checks nothing, and a cyclic graph outscores all others."""
+    try:
+        topological_order(graph.parents, run.table.names, "Its arcs")
+    except GraphError as error:
+        suspects = listed(dict.fromkeys([*operators, run.recipe.representation.name]))
+        raise PluginError(f"One of {suspects} made an invalid graph. {error}") from None
 
 
 def _next_round(run: Run, completion: Completion) -> bool:
