@@ -32,6 +32,8 @@ SHELVES = {
     "stop rule": "register_stop_rules",
 }
 HOOKS = [*SHELVES.values(), "run_started", "generation_finished", "run_finished"]
+FILE_MODULES = "evobn_plugin_"
+"""How the name of a module that was made from a plugin file begins."""
 
 _current: ContextVar[Catalogue | None] = ContextVar("catalogue", default=None)
 
@@ -61,7 +63,7 @@ class Catalogue:
                 self.failures.append(str(error))
         self._installed = {name for name, _ in self._manager.list_name_plugin()}
         for plugin in plugins:
-            self._add(_name_of(plugin), plugin)
+            self._add(plugin_name(plugin), plugin)
 
     @classmethod
     def current(cls) -> Catalogue:
@@ -105,7 +107,7 @@ class Catalogue:
         """Take all of a plugin or none of it."""
         plugin = None
         try:
-            plugin = _load(source)
+            plugin = load_plugin(source)
             if self._manager.is_registered(plugin):
                 return
             self._manager.register(plugin, f"{name} ({id(plugin):x})" if self._has(name) else name)
@@ -178,14 +180,17 @@ def _entry_points() -> list[EntryPoint]:
     return sorted(found, key=lambda point: (not point.value.startswith(built_in), point.name))
 
 
-def _name_of(plugin: Any) -> str:
+def plugin_name(plugin: Any) -> str:
+    """What messages call a plugin."""
     if isinstance(plugin, str | os.PathLike):
         return Path(plugin).name
     return str(getattr(plugin, "__name__", type(plugin).__name__))
 
 
-def _load(source: Any) -> object:
-    if isinstance(source, EntryPoint):
+def load_plugin(source: Any) -> object:
+    """The object that holds a plugin's hooks."""
+    # An entry point, but of another class once Dask has imported the importlib_metadata backport.
+    if hasattr(source, "group") and hasattr(source, "load"):
         return source.load()
     if isinstance(source, str | os.PathLike):
         path = Path(source).resolve()
@@ -196,7 +201,7 @@ def _load(source: Any) -> object:
 @cache
 def _import_file(path: Path, source: bytes) -> object:
     """Import a file once for each version of its text, so that its classes stay the same objects."""
-    name = f"evobn_plugin_{path.stem.replace('.', '_')}_{sha256(source).hexdigest()[:8]}"
+    name = f"{FILE_MODULES}{path.stem.replace('.', '_')}_{sha256(source).hexdigest()[:8]}"
     spec = spec_from_file_location(name, path)
     if spec is None:
         raise PluginError("It is not a .py file.")

@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from evobn.studies.statistics import interval
-
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 STEPS = 150
+RESAMPLES = 1000
 PANELS_IN_A_ROW = 3
 DASHES = ("-", "--", ":", "-.")
 
 
 def mean_curve(runs: pd.DataFrame, by: str, confidence: float) -> pd.DataFrame:
-    """The mean gap over seeds and its interval, from when every run has a graph to show.
+    """The mean gap over seeds and its bootstrap interval, from when every run has a graph.
 
     A run counts with the last graph that it had reached, so the curve never looks ahead.
     """
@@ -30,18 +29,22 @@ def mean_curve(runs: pd.DataFrame, by: str, confidence: float) -> pd.DataFrame:
     gaps = np.array(
         [run["gap"].to_numpy()[np.searchsorted(run[by], grid, "right") - 1] for run in seeds]
     )
-    estimates = [interval(moment, confidence) for moment in gaps.T]
-    return pd.DataFrame(estimates, pd.Index(grid, name=by), ["mean", "low", "high"])
+    # Gaps are skewed, so a t interval would reach below zero, where no run has been.
+    shares = np.full(len(seeds), 1 / len(seeds))
+    means = np.random.default_rng(0).multinomial(len(seeds), shares, RESAMPLES) @ gaps / len(seeds)
+    low, high = np.quantile(means, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+    columns = {"mean": gaps.mean(axis=0), "low": low, "high": high}
+    return pd.DataFrame(columns, pd.Index(grid, name=by))
 
 
 def plot_curves(curves: pd.DataFrame, by: str, confidence: float) -> Figure:
     """One panel for each data set, with one line for each recipe."""
-    from matplotlib.figure import Figure
+    from evobn.formats.figure import ShownFigure
 
     panels = list(curves.groupby("data", sort=False))
     columns = min(max(len(panels), 1), PANELS_IN_A_ROW)
     rows = max(-(-len(panels) // columns), 1)
-    figure = Figure(figsize=(4.5 * columns + 2.5, 3.8 * rows), layout="constrained")
+    figure = ShownFigure((4.5 * columns + 2.5, 3.8 * rows), layout="constrained")
     recipes = list(curves["recipe"].unique())
     lines = {}
     for place, (data, own) in enumerate(panels, 1):

@@ -4,6 +4,7 @@ import dataclasses
 import dis
 import inspect
 import sys
+import uuid
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path
@@ -13,8 +14,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from evobn.components.catalogue import FILE_MODULES
 from evobn.data.dataset import Dataset
-from evobn.studies.parcels import FILE_MODULES, pack
 
 
 class Fingerprints:
@@ -22,18 +23,20 @@ class Fingerprints:
 
     def __init__(self) -> None:
         self._packages: dict[str, str] = {}
-        self._entered: set[int] = set()
+        self._known: dict[int, tuple[Any, str]] = {}
 
     def of(self, value: Any) -> str:
-        """The digest of a value, and of the code that it carries."""
-        if id(value) in self._entered:
-            return "itself"
-        self._entered.add(id(value))
-        essence = self._essence(value)
-        self._entered.remove(id(value))
-        return sha256(essence if isinstance(essence, bytes) else essence.encode()).hexdigest()
+        """The digest of a value, which must not change afterwards, and of the code it carries."""
+        if id(value) not in self._known:
+            self._known[id(value)] = value, "part of itself"
+            try:
+                essence = self._essence(value)
+            except (TypeError, ValueError, RecursionError):
+                essence = uuid.uuid4().hex
+            self._known[id(value)] = value, sha256(essence.encode()).hexdigest()
+        return self._known[id(value)][1]
 
-    def _essence(self, value: Any) -> str | bytes:
+    def _essence(self, value: Any) -> str:
         match value:
             case None | str() | bytes() | int() | float():
                 return repr(value)
@@ -62,7 +65,10 @@ class Fingerprints:
             return self.of((type(value), fields))
         if hasattr(value, "__wrapped__"):
             return self.of(inspect.unwrap(value))
-        return pack(value)
+        pickled = value.__reduce_ex__(4)
+        if isinstance(pickled, str):
+            return pickled
+        return self.of([list(part) if isinstance(part, Iterator) else part for part in pickled])
 
     def _definition(self, value: type | FunctionType) -> str:
         """Importable code is known by its package. A script's is read piece by piece."""

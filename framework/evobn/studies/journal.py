@@ -17,7 +17,6 @@ class Journal:
     def __init__(self, folder: PathLike) -> None:
         self._folder = Path(folder)
         self._fingerprints = Fingerprints()
-        self._digests: dict[int, tuple[Any, str]] = {}
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -25,11 +24,7 @@ class Journal:
 
     def entry(self, call: tuple[Any, ...]) -> Path:
         """The file for a function and its arguments."""
-        for part in call:
-            if id(part) not in self._digests:
-                self._digests[id(part)] = part, self._fingerprints.of(part)
-        digest = self._fingerprints.of([self._digests[id(part)][1] for part in call])
-        return self._folder / f"{digest[:32]}.json"
+        return self._folder / f"{self._fingerprints.of(call)[:32]}.json"
 
     def read(self, entry: Path) -> dict[str, Any] | None:
         """The outcome in a file, if the run was finished before."""

@@ -8,19 +8,16 @@ from typing import Any
 
 import cloudpickle
 
-from evobn.components.catalogue import _load, _name_of
+from evobn.components.catalogue import FILE_MODULES, load_plugin, plugin_name
 from evobn.errors import EvobnError, RecipeError
-
-FILE_MODULES = "evobn_plugin_"
-"""How the catalogue begins the name of a module that it made from a file."""
 
 
 class _Hooks:
     """The hooks of a plugin file or a script, without the rest of its module."""
 
     def __init__(self, plugin: Any) -> None:
-        self.__name__ = _name_of(plugin)
-        members = vars(_load(plugin)).items()
+        self.__name__ = plugin_name(plugin)
+        members = vars(load_plugin(plugin)).items()
         vars(self).update({name: hook for name, hook in members if hasattr(hook, "evobn_impl")})
 
 
