@@ -23,7 +23,7 @@ class Layers:
         self.above: list[list[int]] = [[] for _ in range(size)]
         self.below: list[list[int]] = [[] for _ in range(size)]
         self.paths = {
-            arc: self._path(*sorted(arc, key=self.rank.__getitem__), size + MOST_BENDS)
+            arc: self._path(arc, size + MOST_BENDS)
             for arc in sorted(arcs, key=lambda arc: abs(self.rank[arc[0]] - self.rank[arc[1]]))
         }
         """The nodes along each arc, from the top down."""
@@ -58,7 +58,8 @@ class Layers:
         for _, *bends, bottom in [*self.paths.values()] * 2:
             runs: list[tuple[list[int], float, float]] = []
             for bend in reversed(bends):
-                run, low, high = [], limit(bend, left, -1), limit(bend, right, 1)
+                run: list[int] = []
+                low, high = limit(bend, left, -1), limit(bend, right, 1)
                 if runs and max(low, runs[-1][1]) <= min(high, runs[-1][2]):
                     run, lowest, highest = runs.pop()
                     low, high = max(low, lowest), min(high, highest)
@@ -73,7 +74,8 @@ class Layers:
     def _sweeps(self, most: int) -> int:
         return min(max(EFFORT // len(self.rank), 8), most, 2 * len(self.rank))
 
-    def _path(self, top: int, bottom: int, most_nodes: int) -> list[int]:
+    def _path(self, arc: Arc, most_nodes: int) -> list[int]:
+        top, bottom = sorted(arc, key=self.rank.__getitem__)
         ranks = range(self.rank[top] + 1, self.rank[bottom])
         if ranks and len(self.rank) + len(ranks) > most_nodes:
             return [top, bottom]

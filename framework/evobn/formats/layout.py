@@ -88,7 +88,8 @@ def _packed(
     drawings = [_drawn(layers, sizes[nodes], aspect) for nodes, layers in parts]
     rooms = [extent + GAP for _, _, extent in drawings]
     width = max([np.sqrt(1.2 * aspect * sum(map(np.prod, rooms))), *(room[0] for room in rooms)])
-    centres, routes = np.zeros_like(sizes), {}
+    centres = np.zeros_like(sizes)
+    routes: dict[Arc, np.ndarray] = {}
     corner, extent = np.zeros(2), np.zeros(2)
     for (nodes, _), (places, own, _), room in zip(parts, drawings, rooms, strict=True):
         if corner[0] + room[0] > width:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Look(NamedTuple):
 
     meaning: str
     colour: str
-    line: str = "solid"
+    line: Literal["solid", "dashed", "dashdot", "dotted"] = "solid"
 
 
 PLAIN = Look("", "#44546a")
@@ -73,7 +74,7 @@ def draw(names: Sequence[Hashable], looks: Mapping[Arc, Look], axes: Axes | None
     from evobn.formats.figure import ShownFigure
 
     layout = lay_out(names, list(looks))
-    kinds = sorted({look for look in looks.values() if look.meaning}, key=lambda look: look.colour)
+    kinds = [look for look, _ in Counter(looks.values()).most_common() if look.meaning]
     width = max(layout.extent[0], LEGEND_WIDTH if kinds else 0) + 2 * MARGIN
     height = layout.extent[1] + 2 * MARGIN + (len(kinds) + 0.5) * LEGEND_ROW * bool(kinds)
     if axes is None:
@@ -81,7 +82,7 @@ def draw(names: Sequence[Hashable], looks: Mapping[Arc, Look], axes: Axes | None
         dpi = min(96, MOST_PIXELS / 2 / inches.max())
         axes = ShownFigure(tuple(inches), dpi).add_axes((0, 0, 1, 1))
     figure: Any = axes.figure
-    scale = min(axes.bbox.size / (width, height)) * 72 / figure.dpi
+    scale = min(axes.bbox.width / width, axes.bbox.height / height) * 72 / figure.dpi
     left = (layout.extent[0] - width) / 2
     axes.set(xlim=(left, left + width), ylim=(height - MARGIN, -MARGIN), aspect="equal")
     axes.set_axis_off()
@@ -99,7 +100,7 @@ def _draw_boxes(axes: Axes, layout: Layout, scale: float) -> None:
     from matplotlib.patches import FancyBboxPatch
 
     boxes = [
-        FancyBboxPatch(centre - size / 2, *size, boxstyle="round,pad=0,rounding_size=7")
+        FancyBboxPatch(centre - size / 2, size[0], size[1], boxstyle="round,pad=0,rounding_size=7")
         for centre, size in zip(layout.centres, layout.sizes, strict=True)
     ]
     axes.add_collection(PatchCollection(boxes, fc=FILL, ec=BORDER, lw=scale, zorder=3))

@@ -90,7 +90,8 @@ def _tables(network: Network) -> list[dict[str, Any]]:
     share = _fair_share([table[:MOST_ROWS].size for table in network.tables])
     shown = []
     for child, table in enumerate(network.tables):
-        support = network.support[child] if network.support else None
+        # Holes and weights give fractions of rows, and a trace of one counts as none.
+        support = network.support[child].round(1) if network.support else None
         rows = np.arange(len(table)) if support is None else np.argsort(-support, kind="stable")
         rows = np.sort(rows[: np.clip(share // table.shape[1], 1, MOST_ROWS)])
         shown.append(
@@ -99,7 +100,7 @@ def _tables(network: Network) -> list[dict[str, Any]]:
                 "unseen": 0 if support is None else int(np.sum(support == 0)),
                 "rows": rows.tolist(),
                 "probabilities": table[rows].round(4).tolist(),
-                "support": None if support is None else support[rows].round(3).tolist(),
+                "support": None if support is None else support[rows].tolist(),
             }
         )
     return shown

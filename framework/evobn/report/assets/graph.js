@@ -106,7 +106,7 @@ const cy = cytoscape({
     rule("edge.far", { width: (edge) => 2 + 1.5 * edge.data("width") }),
     rule(".reversible", { "line-style": "dashed", ...arrowStyle("reversible") }),
     ...["parent", "child", "spouse"].map((role) => rule(`.${role}`, { "background-color": colour(role) })),
-    rule(".chosen", { "background-color": colour("accent"), color: "white" }),
+    rule(".chosen", { "background-color": colour("accent"), "border-color": colour("ink"), color: "white" }),
     rule(".dimmed", { opacity: 0.18 }),
     rule(".hidden", { visibility: "hidden" }),
   ],
