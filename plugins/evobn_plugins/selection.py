@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 import evobn
 from evobn import Individual, Run
+from evobn.kit import wheel_slices
 
 _rank = attrgetter("fitness.wvalues")
 
@@ -36,10 +37,7 @@ class Roulette(evobn.Operator):
         if not individuals:
             return []
         fitness = np.array([_rank(individual)[0] for individual in run.evaluate(individuals)])
-        finite = fitness[np.isfinite(fitness)].tolist() or [0.0]
-        # Log scores are negative, so slices are measured from a little below the worst.
-        lead = fitness.clip(min(finite), max(finite)) - min(finite)
-        slices = lead + (lead.max() or 1) / len(lead)
+        slices = wheel_slices(fitness)
         drawn = run.rng.choice(len(slices), run.recipe.population, p=slices / slices.sum())
         return [individuals[place] for place in drawn]
 

@@ -236,7 +236,7 @@ def _looked_up(function: Any) -> Any:
 
 def _implied_role(function: Any) -> dict[str, Role]:
     name = getattr(function, "__name__", "")
-    return {"role": role for prefix, role in ROLES.items() if name.startswith(prefix)}
+    return next(({"role": role} for start, role in ROLES.items() if name.startswith(start)), {})
 
 
 def _on_wheel(individuals: list[Individual]) -> list[Individual]:
