@@ -21,8 +21,8 @@ def workers():
     """The same study on one worker and on two, the start of the processes included."""
     networks = {name: standard_network(name) for name in ("insurance", "alarm")}
     recipes = ["hill-climb", "ga", "memetic"]
-    evobn.compare(recipes, networks, seeds=1, workers=0)  # fills Numba's cache on disk
-    timings = {n: timed(evobn.compare, recipes, networks, seeds=12, workers=n) for n in (1, 2)}
+    evobn.compare(networks, recipes, seeds=1, workers=0)  # fills Numba's cache on disk
+    timings = {n: timed(evobn.compare, networks, recipes, seeds=12, workers=n) for n in (1, 2)}
     alone, alone_seconds = timings[1]
     expected = alone.table.drop(columns="seconds")
     show(

@@ -14,6 +14,9 @@ from evobn.cli.study_options import counting, execution_options
 from evobn.cli.summary import deliver, out_option
 from evobn.cli.table_options import table_options
 
+SURE = 0.9
+MOST_DOUBTS = 10
+
 
 @click.command("bootstrap", context_settings={"default_map": {"recipe": "memetic-quick"}})
 @click.argument("data")
@@ -44,4 +47,15 @@ def command(
                 data, recipe, progress=report, **resampling, **execution, **search, **table
             )
         deliver(result, out)
-    click.echo(f"Each arc's strength and direction are in {out / 'strengths.csv'}.")
+    _print_doubts(result)
+    click.echo(f"Every arc's strength and direction are in {out / 'strengths.csv'}.")
+
+
+def _print_doubts(result: evobn.Result) -> None:
+    """List the weakest arcs of the consensus."""
+    kept, rows = set(result.arcs), result.tables["strengths"].itertuples(index=False)
+    doubtful = [row for row in rows if row[:2] in kept and row.strength < SURE]
+    if doubtful:
+        click.echo("\nThe least sure arcs:\n  strength  direction")
+    for parent, child, strength, direction in doubtful[::-1][:MOST_DOUBTS]:
+        click.echo(f"  {strength:8.2f}  {direction:9.2f}  {parent!r} -> {child!r}")

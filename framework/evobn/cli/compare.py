@@ -68,7 +68,7 @@ def command(
     execution["journal"] = execution["journal"] or out / "journal"
     options = {"grid": dict(map(_axis, axes)), **design, **execution, **search, **table}
     with announcing_compilation(), counting("Comparing", "runs") as report:
-        study = evobn.compare(recipes, data, progress=report, **options)
+        study = evobn.compare(data, recipes, progress=report, **options)
     baseline = study.table["recipe"].iloc[0]
     try:
         study.save(out, baseline)

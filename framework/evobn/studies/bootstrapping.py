@@ -26,13 +26,11 @@ from evobn.options import Options
 from evobn.results.result import Result
 from evobn.studies.arguments import for_workers, sort_options
 from evobn.studies.consensus import Votes, consensus, strengths
-from evobn.studies.dispatching import MOST_CALLS, Outcome, dispatch, unfinished
+from evobn.studies.dispatching import MOST_CALLS, Outcome, dispatch, distinct, unfinished
 from evobn.studies.metering import Budget
 from evobn.studies.trials import Terms, metered, warm_up
 
 DEFAULT_RECIPE = "memetic-quick"
-MOST_NOTICES = 5
-"""Of those that the replicates gave, which tend to differ only in a number."""
 
 
 class Resampling(Options):
@@ -71,8 +69,8 @@ def bootstrap(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: 
     result.stopped = f"{len(finished)} replicates done"
     result.spent = {key: sum(one["spent"][key] for one in finished) for key in result.spent}
     result.spent["seconds"] = perf_counter() - began
-    of_runs = dict.fromkeys(notice for one in finished for notice in one["notices"])
-    for notice in [*list(of_runs)[:MOST_NOTICES], *notices, *unfinished(outcomes, "replicates")]:
+    of_runs = distinct(notice for one in finished for notice in one["notices"])
+    for notice in [*of_runs, *notices, *unfinished(outcomes, "replicates")]:
         if notice not in result.notices:
             result.notices.append(notice)
             notify(notice)

@@ -12,7 +12,7 @@ from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, recipe, score_of
 from evobn.components.stopping import Stop
 from evobn.engine.settings import Settings
-from evobn.errors import RecipeError, listed, notify, unknown
+from evobn.errors import RecipeError, notify, unknown
 from evobn.options import Options
 from evobn.studies.arguments import for_workers, sort_options
 from evobn.studies.dispatching import MOST_CALLS, dispatch
@@ -57,10 +57,10 @@ class Design(Options):
         return list(dict.fromkeys(seeds)) if isinstance(seeds, Iterable) else seeds
 
 
-def compare(recipes: Any, data: Any, **options: Any) -> Study:
+def compare(data: Any, recipes: Any, **options: Any) -> Study:
     """Run each recipe on each data set under each seed, and judge all the graphs alike.
 
-    `recipes` are names, `.toml` files or `Recipe`s. `data` are tables, networks or BIF files.
+    `data` are tables, networks or BIF files. `recipes` are names, `.toml` files or `Recipe`s.
     Each is a list, or a mapping from the labels to show. The budget of a run is one of
     `time_limit`, `evaluations` and `families`. The other options are the fields of `Design`
     and `Execution`, and those of `learn`. Ctrl-C returns the runs that are finished.
@@ -75,8 +75,6 @@ def compare(recipes: Any, data: Any, **options: Any) -> Study:
         raise RecipeError(f"A study has at most {MOST_CALLS:,} runs.")
 
     tables = {label: source.draw(design.seeds[0]).train for label, source in sources.items()}
-    if holed := [label for label, table in tables.items() if table.has_holes.any()]:
-        notify(f"Graphs of {listed(holed)} are judged by BIC on the cells that are not missing.")
     first = next(iter(variants.values()))[0]
     terms = Terms(for_workers(settings, list(tables.values()), first), budget, design.own_stop)
 

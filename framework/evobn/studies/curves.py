@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -61,7 +62,7 @@ def plot_curves(curves: pd.DataFrame, by: str, confidence: float) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, curve: pd.DataFrame, number: int) -> object:
+def _draw(axes: Axes, curve: pd.DataFrame, number: int) -> Artist:
     colour, dashes = f"C{number % 10}", DASHES[number // 10 % len(DASHES)]
     axes.fill_between(
         curve.index, curve["low"], curve["high"], step="post", color=colour, alpha=0.12, lw=0

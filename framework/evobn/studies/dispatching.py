@@ -1,6 +1,7 @@
 """Makes many calls on any executor, and keeps each outcome as it arrives."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -42,7 +43,7 @@ def dispatch(calls: Sequence[Call], execution: Execution, threads: int) -> list[
     """Each call's outcome, or `None` for those that Ctrl-C left undone. A call uses `threads`."""
     journal = Journal(execution.journal) if execution.journal else None
     entries = [journal.entry(call) for call in calls] if journal else []
-    outcomes = [journal.read(entry) for entry in entries] if journal else [None] * len(calls)
+    outcomes = [journal.read(entries[place]) if journal else None for place in range(len(calls))]
     left = {place: call for place, call in enumerate(calls) if outcomes[place] is None}
     report = execution.progress or (lambda _done, _total: None)
     done = len(calls) - len(left)
@@ -64,6 +65,14 @@ def unfinished(outcomes: Sequence[Outcome | None], what: str) -> list[str]:
     if undone := outcomes.count(None):
         notices.append(f"Interrupted with {undone} of {len(outcomes)} {what} not made.")
     return notices
+
+
+def distinct(notices: Iterable[str]) -> list[str]:
+    """The first of each kind among many runs' notices, which often differ only in the details."""
+    kinds: dict[str, str] = {}
+    for notice in notices:
+        kinds.setdefault(re.sub(r"'[^']*'|[\d,. ]+", "", notice), notice)
+    return list(kinds.values())
 
 
 def _made(

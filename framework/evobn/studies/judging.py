@@ -1,31 +1,24 @@
 """The measures of a learnt graph, the same whichever recipe found it."""
 
 from collections.abc import Sequence
-from math import log
 
 from evobn.components.fitness import Score
 from evobn.counting.counter import Counter
 from evobn.data.dataset import Dataset
 from evobn.engine.families import FamilyScores
+from evobn.engine.scoring import score
 from evobn.graphs.comparing import distance
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import NamedArc, named_arcs
-from evobn.networks.fitting import fit
 from evobn.results.result import Result
 
 
 def scores(graphs: Sequence[Dag], table: Dataset, judge: Score) -> list[float]:
-    """Score graphs. Where there are holes, each run fills them its own way, so none is filled."""
+    """Score graphs as `evobn.score` does, which needs no run's own filling of the holes."""
     if not table.has_holes.any():
         return FamilyScores(judge, Counter(table, threads=1)).totals(graphs)
-    known = {graph: _observed_bic(graph, table) for graph in set(graphs)}
-    return [known[graph] for graph in graphs]
-
-
-def _observed_bic(graph: Dag, table: Dataset) -> float:
-    network = fit(named_arcs(graph.arcs, table.names), table)
-    parameters = sum(own.size - len(own) for own in network.tables)
-    return network.log_likelihood(table) - parameters * log(table.sample_size) / 2
+    known = {dag: score(named_arcs(dag.arcs, table.names), table, judge) for dag in set(graphs)}
+    return [known[dag] for dag in graphs]
 
 
 def held_out(result: Result, test: Dataset | None) -> float | None:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, Literal
@@ -14,7 +13,9 @@ from numba.core import event
 from evobn.components.recipes import Recipe
 from evobn.components.stopping import Stop, StopRule
 from evobn.engine.clock import Clock, Halted
+from evobn.engine.concluding import answer_of
 from evobn.engine.run import Run
+from evobn.graphs.dag import Dag
 
 IDLE_GENERATIONS = 200
 """A search that spends nothing of its budget for this long has run out of things to try."""
@@ -101,16 +102,18 @@ class Meter(Clock):
                 self.started += perf_counter() - self._paused_at
             self._pauses = max(self._pauses - 1, 0)
 
-    @contextmanager
-    def off_the_books(self) -> Iterator[None]:
-        """Look at the run inside this block, without spending its budget or its random numbers."""
-        run = self._run
+    def peek(self) -> Dag:
+        """The run's graph as it stands. The run pays nothing for it, and gains no warm cache."""
         self.pause()
-        before, draws = run.spent(), run.rng.bit_generator.state
-        yield
-        run.counted_before -= run.spent().families - before.families
-        run.evaluations, run.rng.bit_generator.state = before.evaluations, draws
+        run = self._run
+        twin = Run(run.source, run.recipe, run.settings, run.catalogue, self)
+        caches = ("_caches", "counter", "families")
+        vars(twin).update({key: value for key, value in vars(run).items() if key not in caches})
+        twin.rng, twin.notices = deepcopy(run.rng), list(run.notices)
+        twin.states, twin.lasting_states = dict(run.states), dict(run.lasting_states)
+        dag = answer_of(twin).dag
         self.resume()
+        return dag
 
     def excusing_kernels(self) -> Any:
         """A block in which the time stands still while Numba loads or compiles a kernel."""

@@ -18,6 +18,7 @@ from evobn.formats.loading import read_network
 from evobn.graphs.comparing import distance
 from evobn.graphs.named import NamedArc, digraph, named_arcs, nodes_and_arcs
 from evobn.networks.network import Network
+from evobn.networks.sampling import sample
 
 TEST_ROWS = 5000
 
@@ -43,7 +44,7 @@ class NetworkSource:
         network = self.network
         seeds = _generator(seed).integers(1 << 62, size=2).tolist()
         train, test = (
-            encode(network.sample(rows, seed=own), network.variables)
+            sample(network, rows, own)
             for rows, own in zip((self.rows, TEST_ROWS), seeds, strict=True)
         )
         return Sample(train, test, named_arcs(network.dag.arcs, network.names))

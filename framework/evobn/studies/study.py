@@ -16,7 +16,7 @@ from evobn.errors import RecipeError, listed, unknown
 from evobn.files import PathLike, write_files
 from evobn.graphs.named import NamedArc, named_arcs
 from evobn.studies.curves import plot_curves
-from evobn.studies.dispatching import Outcome, unfinished
+from evobn.studies.dispatching import Outcome, distinct, unfinished
 from evobn.studies.metering import Budget
 from evobn.studies.statistics import DECIMALS, Method, interval, paired_tests
 
@@ -74,7 +74,7 @@ class Study:
             point = {f"set {k}" if k in MEASURES else k: v for k, v in planned.point.items()}
             rows.append({**key, **point, **outcome.get("row", {}), "error": outcome.get("error")})
             points += [{**key, **moment} for moment in outcome.get("curve", ())]
-            notices += outcome.get("notices", ())
+            notices += [f"{planned.recipe}: {notice}" for notice in outcome.get("notices", ())]
             if "arcs" in outcome:
                 arcs[planned[:3]] = named_arcs(outcome["arcs"], planned.variables)
         table, curves = _tidy(rows), pd.DataFrame(points, columns=[*KEYS, *WORK, "score"])
@@ -82,7 +82,7 @@ class Study:
         for frame in (table, curves):
             shortfall = frame.join(best, on=["data", "seed"])["best"] - frame["score"]
             frame["gap"] = shortfall.astype(float).round(DECIMALS)
-        notices = [*dict.fromkeys(notices), *unfinished(outcomes, "runs"), *_unequal(table, budget)]
+        notices = [*distinct(notices), *unfinished(outcomes, "runs"), *_unequal(table, budget)]
         return cls(table, curves, arcs, budget, judge, notices, None in outcomes)
 
     def means(self) -> pd.DataFrame:

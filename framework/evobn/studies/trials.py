@@ -12,7 +12,6 @@ from typing import Any
 from evobn.components.fitness import Score
 from evobn.components.recipes import Recipe
 from evobn.data.dataset import Dataset
-from evobn.engine.concluding import answer_of
 from evobn.engine.generations import generations
 from evobn.engine.learning import Evolution, evolve
 from evobn.graphs.dag import Dag
@@ -45,10 +44,11 @@ def trial(source: Source, recipe: Recipe, seed: int, terms: Terms, judge: Score)
     moments: list[tuple[dict[str, float], Dag]] = []
     with metered(sample.train, recipe, seed, terms) as (evolution, meter):
         for run in evolution:
-            if not moments or run.generation >= moments[-1][0]["generations"] * CURVE_STEP:
-                with meter.off_the_books():
-                    moments.append((run.spent()._asdict(), answer_of(run).dag))
+            is_due = not moments or run.generation >= moments[-1][0]["generations"] * CURVE_STEP
+            if is_due and not run.finished:
+                moments.append((run.spent()._asdict(), meter.peek()))
         result = evolution.finish()
+        result.spent["seconds"] = meter.seconds  # making the answer takes time too
     table = evolution.run.table
     moments.append((result.spent, dag_of(result.arcs, table.names)))
     judged = scores([dag for _, dag in moments], table, judge)
@@ -91,7 +91,7 @@ def warm_up(data: Dataset, recipe: Recipe, seed: int, terms: Terms) -> None:
         modules = len(sys.modules)
         with metered(data, recipe, seed, replace(terms, budget=WARM_UP)) as (evolution, meter):
             list(islice(generations(evolution.run), 2))
-            answer_of(evolution.run)
+            meter.peek()
         # An import may have used up the time before the next one was reached.
         if meter.remaining > 0 or len(sys.modules) == modules:
             _warm.add(kind)

@@ -13,7 +13,7 @@ GA = evobn.recipe("ga", population=10, stagnation=3)
 
 
 def compare(recipes, data=TABLE, **options):
-    return evobn.compare(recipes, data, **{"seeds": 2, "workers": 0, **options})
+    return evobn.compare(data, recipes, **{"seeds": 2, "workers": 0, **options})
 
 
 class FailsOnSeedOne(evobn.Mutation):
@@ -23,14 +23,18 @@ class FailsOnSeedOne(evobn.Mutation):
 
 class Gambler(evobn.Solution):
     def solve(self, run):
-        run.rng.random()
+        run.local_score(0, run.rng.choice(range(1, 6), 3, replace=False).tolist())
         return run.best_graph
 
 
 def test_a_run_is_the_one_that_learn_makes_judged_by_one_score():
-    recipes = {"k2": GA.replace(fitness="k2"), "gambler": GA.replace(solution=Gambler())}
+    recipes = {
+        "k2": GA.replace(fitness="k2"),
+        "gambler": GA.replace(solution=Gambler()),
+        "parisian": evobn.recipe("p-impea", population=10),
+    }
     study = compare(recipes, holdout=0, judge="bic", truth=CHAIN)
-    assert len(study.table) == 4
+    assert len(study.table) == 6
     for row in study.table.itertuples():
         alone = evobn.learn(TABLE, recipes[row.recipe], seed=row.seed)
         assert set(study.arcs["data", row.recipe, row.seed]) == set(alone.arcs)
@@ -148,8 +152,7 @@ def test_a_failed_run_is_recorded_and_the_rest_go_on(tmp_path):
 def test_graphs_of_a_table_with_holes_are_judged_on_the_observed_cells():
     holed = TABLE[["a", "b"]].astype("Int64")
     holed.loc[:59, "b"] = None
-    with pytest.warns(evobn.Notice, match="not missing"):
-        (score,) = compare("hill-climb", holed, holdout=0, seeds=1).table["score"]
+    (score,) = compare("hill-climb", holed, holdout=0, seeds=1, judge="bic").table["score"]
     seen = holed.dropna()
     joint, first = pd.crosstab(seen["a"], seen["b"]).to_numpy(), holed["a"].value_counts()
     likelihood = (first * np.log(first / 300)).sum()

@@ -44,10 +44,10 @@ class Fatal(evobn.Mutation):
 vary = ["tournament", "add-arc", "prune", Fatal(rate=0.2)]
 recipe = evobn.recipe("ga", plugins=["prune.py"], population=6, vary=vary)
 options = dict(seeds=4, evaluations=60, plugins=["prune.py"])
-evobn.compare(recipe, "table.csv", workers=0, **options).table.to_csv("here.csv")
+evobn.compare("table.csv", recipe, workers=0, **options).table.to_csv("here.csv")
 armed.touch()
 where = dict(executor=sys.argv[1]) if sys.argv[1:] else dict(workers=2)
-evobn.compare(recipe, "table.csv", **where, **options).table.to_csv("there.csv")
+evobn.compare("table.csv", recipe, **where, **options).table.to_csv("there.csv")
 """
 
 
@@ -109,4 +109,4 @@ def test_what_cannot_travel_is_refused_with_a_way_out():
     lock = threading.Lock()
     recipe = evobn.Recipe(fitness=lambda dag: float(lock.locked()))
     with pytest.raises(evobn.RecipeError, match="workers=0"):
-        evobn.compare(recipe, chain_table(3, 50))
+        evobn.compare(chain_table(3, 50), recipe)

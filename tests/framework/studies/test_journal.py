@@ -24,7 +24,7 @@ def reused(folder, recipe="hill-climb", data=TABLE, **options):
     """How many runs a study finds in the journal."""
     reports = []
     options = {"seeds": 2, "progress": lambda done, _: reports.append(done), **options}
-    evobn.compare(recipe, data, workers=0, journal=folder, **options)
+    evobn.compare(data, recipe, workers=0, journal=folder, **options)
     return reports[0]
 
 
@@ -40,7 +40,7 @@ def test_a_stopped_study_resumes_to_the_same_table(tmp_path):
             raise KeyboardInterrupt
 
     def study(**options):
-        return evobn.compare("hill-climb", TABLE, seeds=3, workers=0, **options)
+        return evobn.compare(TABLE, "hill-climb", seeds=3, workers=0, **options)
 
     stopped = study(journal=tmp_path, progress=interrupt)
     assert stopped.is_interrupted
