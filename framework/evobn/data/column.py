@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from evobn.data.spelling import amounts_in, number_in, text_of, trimmed
 from evobn.data.variable import MISSING
 from evobn.data.writing import unguarded
 
+_UNTIDY = re.compile(r"[^!-&(-~]")  # anything but printable ASCII, or a space or an apostrophe
 _WHOLE = re.compile(r"(-?[0-9]+)(?:\.0+)?")
 
 
@@ -49,9 +51,9 @@ class Column:
         """How often each value occurs."""
         return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.values) + 1)[1:]
 
-    def spread(self, each: Sequence[object] | np.ndarray, missing: object = MISSING) -> np.ndarray:
+    def spread(self, each: Sequence[int] | np.ndarray, missing: float = MISSING) -> np.ndarray:
         """Turn one entry for each value into one for each row."""
-        table = np.array([*each, missing]) if isinstance(each, list) else np.append(each, missing)
+        table = np.append(each, missing) if len(each) else np.array([missing])
         if table.dtype.kind == "i":
             table = table.astype(np.int16 if table.max() < 1 << 15 else np.int32)
         return table.take(self.codes)
@@ -74,9 +76,9 @@ class Column:
         """Take off spaces, and in a file the apostrophes that guard formulas."""
         if not isinstance(self.values, list):
             return self
-        if in_file:
+        if in_file and _UNTIDY.search("".join(self.values)):
             return self.respelt([trimmed(unguarded(text.strip())) for text in self.values])
-        return self.respelt(self.values)  # spelt by `text_of`, which may have made two alike
+        return self.respelt(self.values)  # a frame's are trimmed already, but two may be alike
 
     def without(self, markers: frozenset[str]) -> "Column":
         """Make the cells that hold a marker missing. The marker `-9` also takes `-9.0`."""
@@ -99,7 +101,7 @@ class Column:
         if kept.all():
             return self
         values = self.values
-        values = [values[i] for i in np.flatnonzero(kept)] if type(values) is list else values[kept]
+        values = list(compress(values, kept.tolist())) if isinstance(values, list) else values[kept]
         codes = self.spread(np.where(kept, kept.cumsum() - 1, MISSING))
         return Column(self.name, values, codes, self.declared, self.ordered)
 

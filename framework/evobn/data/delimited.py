@@ -7,6 +7,7 @@ import gzip
 import io
 import lzma
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,7 @@ from evobn.errors import DataError, FileError
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 1 << 23
+LARGE_BYTES = 1 << 28
 BATCH_CELLS = 1 << 20
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -51,13 +53,29 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
 
 
 def _utf8_content(path: Path, encoding: str) -> tuple[bytearray, int]:
-    """The file's bytes and its number of lines. An endless file is refused on the way."""
+    """The file's bytes and its number of lines."""
     try:
         "".encode(encoding)
     except LookupError:
         raise FileError(f"There is no text encoding called {encoding!r}.") from None
     limits.check_bytes(path.stat().st_size, limits.MOST_FILE_BYTES)
-    content, lines, unbroken = bytearray(), 0, 0
+    content, lines = bytearray(), 0
+    for chunk, breaks in _chunks(path, encoding):
+        if path.suffix.lower() in OPENERS and len(content) <= LARGE_BYTES < len(content) + len(
+            chunk
+        ):
+            # Unpack it all once without keeping it, so that a refusal takes little memory.
+            deque(_chunks(path, encoding), maxlen=0)
+        content += chunk
+        lines += breaks
+    if content.startswith(codecs.BOM_UTF8):
+        del content[: len(codecs.BOM_UTF8)]
+    return content, lines
+
+
+def _chunks(path: Path, encoding: str) -> Iterator[tuple[bytes, int]]:
+    """Pieces of the file, each with its number of line breaks, until a limit is passed."""
+    size = lines = unbroken = 0
     opener = OPENERS.get(path.suffix.lower(), open)
     with opener(path, "rt", encoding=encoding, newline="") as file:
         while text := file.read(CHUNK_BYTES):
@@ -68,16 +86,14 @@ def _utf8_content(path: Path, encoding: str) -> tuple[bytearray, int]:
                     f"{encoding.upper()} text (--encoding names another)."
                 )
             chunk = text.encode()
-            content += chunk
+            size += len(chunk)
             breaks = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
             lines += breaks
             unbroken = 0 if breaks or "\r" in text else unbroken + len(chunk)
             limits.check_line(unbroken)
             limits.check_shape(lines - 1, 1)
-            limits.check_bytes(len(content), limits.MOST_FILE_BYTES)
-    if content.startswith(codecs.BOM_UTF8):
-        del content[: len(codecs.BOM_UTF8)]
-    return content, lines
+            limits.check_bytes(size, limits.MOST_FILE_BYTES)
+            yield chunk, breaks
 
 
 def _lines(content: bytearray) -> Iterator[str]:

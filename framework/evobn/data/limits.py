@@ -11,14 +11,15 @@ MOST_FILE_BYTES = 2_000_000_000
 MOST_LINE_BYTES = 16_000_000
 MOST_WORKBOOK_BYTES = 500_000_000
 """After decompression. Workbooks are read a cell at a time, a hundred times slower than CSV."""
+MOST_WORKBOOK_CELLS = 20_000_000
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, most_cells: int | None = None) -> None:
     """Refuse a table that is too large."""
     for what, found, most in [
         ("columns", columns, MOST_COLUMNS),
         ("rows", rows, MOST_ROWS),
-        ("cells", rows * columns, MOST_CELLS),
+        ("cells", rows * columns, most_cells or MOST_CELLS),
     ]:
         if found > most:
             raise DataError(

@@ -35,7 +35,6 @@ def read_workbook(path: Path, options: TableOptions) -> Table:
     if largest != next(iter(sizes)) and sizes[largest] < 0.8 * sum(sizes.values()):
         raise DataError(f"{path} has the sheets {listed(sizes)}. Choose one with --sheet.")
     rows = sheets[largest]
-    limits.check_shape(len(rows) - 1, max(map(len, rows)))
     table = Table([_column(cells) for cells in zip_longest(*rows, fillvalue="")], True)
     if len(sizes) > 1:
         table.notices.append(f"Read the sheet {largest!r} of {listed(sizes)}. --sheet chooses.")
@@ -64,11 +63,14 @@ def _sheets(path: Path, options: TableOptions) -> dict[str, Rows]:
 def _rows(sheet: Any, skipped: int) -> Rows:
     sheet.reset_dimensions()  # some programs state a wrong size
     rows: Rows = []
+    width = 0
     for values in sheet.iter_rows(min_row=skipped + 1, values_only=True):
         cells = [_text(value) for value in values]
         while cells and not cells[-1]:
             cells.pop()
-        limits.check_shape(len(rows), len(cells))
+        if cells:
+            width = max(width, len(cells))
+            limits.check_shape(len(rows), width, limits.MOST_WORKBOOK_CELLS)
         rows.append(cells)
     while rows and not rows[-1]:
         rows.pop()

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from evobn.data.spelling import NUMBER
+
+MOST_JOINED_FIELDS = 4096
 
 # Apostrophes in front belong to the pattern, so that guarding can always be undone.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -23,12 +23,17 @@ def csv_text(frame: pd.DataFrame) -> str:
     ends = [","] * (frame.shape[1] - 1) + ["\n"]
     # A blank line would be skipped, so a lone missing cell is written as empty quotes.
     blank = '""' if len(ends) == 1 else ""
-    columns = [
-        _fields(cells, blank, end) for (_, cells), end in zip(frame.items(), ends, strict=True)
-    ]
-    nothing = pa.scalar("", pa.large_string())
-    lines = pc.binary_join_element_wise(*columns, nothing)
-    return header + "".join(lines.to_pylist())
+    # Neighbours with few values between them are spelt together, which leaves less to join.
+    groups: list[tuple[np.ndarray, np.ndarray]] = []
+    for (_, cells), end in zip(frame.items(), ends, strict=True):
+        codes, fields = _fields(cells, blank, end)
+        if groups and len(groups[-1][1]) * len(fields) <= min(len(frame) // 8, MOST_JOINED_FIELDS):
+            earlier_codes, earlier_fields = groups.pop()
+            codes = earlier_codes * len(fields) + codes
+            fields = np.add.outer(earlier_fields, fields).ravel()
+        groups.append((codes, fields))
+    pieces = np.column_stack([fields[codes] for codes, fields in groups])
+    return "".join([header, *pieces.ravel().tolist()])
 
 
 def unguarded(text: str) -> str:
@@ -47,10 +52,10 @@ def _field(value: object) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _fields(cells: pd.Series, blank: str, end: str) -> pa.Array:
-    """Spell each distinct value once."""
+def _fields(cells: pd.Series, blank: str, end: str) -> tuple[np.ndarray, np.ndarray]:
+    """Spell each distinct value once. Return which one each row has, and their spellings."""
     if cells.dtype == object:  # where 1, 1.0 and True would count as one value
         cells = cells.map(str, na_action="ignore")
     codes, values = pd.factorize(cells)
     fields = [blank + end, *((_field(value) or blank) + end for value in values)]
-    return pa.array(fields, pa.large_string()).take(np.asarray(codes) + 1)
+    return np.asarray(codes) + 1, np.array(fields, dtype=object)

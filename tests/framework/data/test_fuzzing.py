@@ -72,3 +72,9 @@ def test_any_numbers_keep_varying_and_in_order(numbers):
     assert len(set(codes)) > 1 or len(set(values[known])) == 1
     assert (data.codes[0][~known] == -1).all()
     assert np.array_equal(encode(frame, data.variables).codes, data.codes)
+
+
+def test_a_long_table_is_written_as_pandas_writes_it():
+    cells = np.random.default_rng(0).choice(["a", "b,c", None], (2000, 9))
+    frame = pd.DataFrame(cells, dtype="category").assign(real=np.arange(2000) / 7)
+    assert csv_text(frame) == frame.to_csv(index=False, lineterminator="\n")
