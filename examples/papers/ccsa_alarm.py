@@ -34,22 +34,24 @@ def alarm(folder=None):
     raise SystemExit(f"{folder} holds neither alarm.bif nor alarm.bif.gz.")
 
 
-def table_with_holes(network, rows, missing, seed):
-    complete = network.sample(rows, seed=seed)
-    return complete.mask(np.random.default_rng([seed, rows]).random(complete.shape) < missing)
+def with_holes(table, missing, seed):
+    return table.mask(np.random.default_rng([seed, len(table)]).random(table.shape) < missing)
 
 
 def experiment(truth, recipes, cells, runs, threads=None):
     """One row for each run. Each has a sample of its own, which the recipes share."""
     records = []
     for (rows, missing), seed in product(cells, range(runs)):
-        table = table_with_holes(truth, rows, missing, seed)
-        for recipe in recipes:
+        complete = truth.sample(rows, seed=seed)
+        trials = {one.name: (with_holes(complete, missing, seed), one) for one in recipes}
+        # What the paper's score gets wrong by itself, given every cell and a strong search.
+        trials["k2, no holes"] = complete, evobn.recipe("memetic", fitness="k2")
+        for name, (table, recipe) in trials.items():
             result = evobn.learn(table, recipe, seed=seed, threads=threads)
             errors = evobn.distance(result, truth)
             records.append(
                 {
-                    "recipe": recipe.name,
+                    "recipe": name,
                     "rows": rows,
                     "missing": missing,
                     "added": errors.added,

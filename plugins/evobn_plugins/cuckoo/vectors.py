@@ -69,8 +69,8 @@ class Vectors(Box):
 class RandomKeys(Box):
     """A key for each variable, which takes its best parents from those with lower keys."""
 
-    orderings: Orderings = Field(default_factory=Orderings)
-    """Finds the graph of the ordering that the keys sort into."""
+    orderings: Orderings = Field(default_factory=lambda: Orderings(breadth=0))
+    """Finds each ordering's graph. Over many generations, breadth costs time and finds no more."""
 
     def intervals(self, run: Run) -> Sequence[Interval]:
         return [(0.0, 1.0)] * len(run.data.variables)

@@ -59,7 +59,7 @@ def test_a_starting_graph_becomes_a_nest():
     assert sorted(result.arcs) == CHAIN
 
 
-@pytest.mark.parametrize("name", ["cuckoo", "ccsa"])
+@pytest.mark.parametrize("name", ["cuckoo", "ccsa", "bnsl-id-ccsa"])
 def test_a_recipe_survives_toml(name):
     recipe = evobn.recipe(name, abandon=0.5)
     assert evobn.Recipe.from_toml(recipe.to_toml()) == recipe
@@ -117,3 +117,25 @@ def test_an_operator_that_leaves_the_domain_is_named(point, message):
     recipe = evobn.Recipe(representation=Vectors(), fitness=sum, vary=[LevyFlight(), Stray()])
     with pytest.raises(evobn.PluginError, match=f"'stray'.*{message}"):
         evobn.learn(None, recipe)
+
+
+def test_bnsl_id_ccsa_has_the_papers_settings():
+    recipe = evobn.recipe("bnsl-id-ccsa")
+    assert (recipe.fitness.name, recipe.population, recipe.stop.generations) == ("k2", 20, 200)
+    assert (recipe.vary[1].operator.probability, recipe.completion.patience) == (0.25, 5)
+    assert recipe.vary == evobn.recipe("ccsa").vary
+
+
+def test_bnsl_id_ccsa_searches_each_completion_anew_and_finds_the_chain():
+    table = chain_table(rows=1000)
+    holed = table.mask(np.random.default_rng(0).random(table.shape) < 0.15)
+    result = evobn.learn(holed, evobn.recipe("bnsl-id-ccsa", generations=10, rounds=4), threads=1)
+    assert result.history["round"][1:].value_counts().to_dict() == dict.fromkeys([1, 2, 3, 4], 10)
+    assert evobn.distance(result, CHAIN).skeleton == 0
+
+
+def test_bnsl_id_ccsa_stops_when_the_graph_stands_still():
+    holed = TABLE[["a", "b"]].mask(np.eye(len(TABLE), 2, dtype=bool))
+    recipe = evobn.recipe("bnsl-id-ccsa", generations=2, patience=2)
+    result = evobn.learn(holed, recipe, required=[("a", "b")])
+    assert result.history["round"].max() in (2, 3)
