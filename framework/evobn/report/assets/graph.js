@@ -102,9 +102,10 @@ const cy = cytoscape({
       "control-point-distances": (edge) =>
         Math.sign(edge.source().position("y") - edge.target().position("y")) * (edge.source().width() / 2 + 70),
     }),
-    rule("node.far", { "background-color": colour("accent"), label: "" }),
-    rule("edge.far", { width: (edge) => 2 + 1.5 * edge.data("width") }),
     rule(".reversible", { "line-style": "dashed", ...arrowStyle("reversible") }),
+    rule("node.far", { "background-color": colour("accent"), label: "" }),
+    // Dashes too small to see are slow to draw, and the colour still tells.
+    rule("edge.far", { "line-style": "solid", width: (edge) => 2 + 1.5 * edge.data("width") }),
     ...["parent", "child", "spouse"].map((role) => rule(`.${role}`, { "background-color": colour(role) })),
     rule(".chosen", { "background-color": colour("accent"), "border-color": colour("ink"), color: "white" }),
     rule(".dimmed", { opacity: 0.18 }),
