@@ -104,8 +104,7 @@ const cy = cytoscape({
     }),
     rule(".reversible", { "line-style": "dashed", ...arrowStyle("reversible") }),
     rule("node.far", { "background-color": colour("accent"), label: "" }),
-    // Dashes too small to see are slow to draw, and the colour still tells.
-    rule("edge.far", { "line-style": "solid", width: (edge) => 2 + 1.5 * edge.data("width") }),
+    rule("edge.far", { width: (edge) => 2 + 1.5 * edge.data("width") }),
     ...["parent", "child", "spouse"].map((role) => rule(`.${role}`, { "background-color": colour(role) })),
     rule(".chosen", { "background-color": colour("accent"), "border-color": colour("ink"), color: "white" }),
     rule(".dimmed", { opacity: 0.18 }),
