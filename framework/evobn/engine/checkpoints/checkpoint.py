@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 WORK_PER_SAVE = 20
 """A run works this many times as long as its last save took, before it saves again."""
 MOST_DIFFERENCES = 4
-HALTS = ("interrupted", "time limit")
 
 
 class Checkpoint:
@@ -32,7 +31,6 @@ class Checkpoint:
         self._identity = identity_of(run)
         self._vocabulary = Vocabulary(run)
         self._unsaved: dict[str, Any] | None = None
-        self._generation: int | None = None
         self._due = 0.0
         # An empty file is what `tempfile` and `touch` leave for us to fill.
         with refusing_damage(self._path):
@@ -41,10 +39,9 @@ class Checkpoint:
 
     def keep(self) -> None:
         """Note the generation that has just ended, if it is whole, and save it if that is due."""
-        run = self._run
-        if run.finished in HALTS or run.generation == self._generation:
+        if self._run.is_halted:
             return
-        self._unsaved, self._generation = snapshot_of(run), run.generation
+        self._unsaved = snapshot_of(self._run)
         if perf_counter() >= self._due:
             self.save()
 
@@ -83,7 +80,6 @@ class Checkpoint:
         except Unsavable as error:
             raise FileError(f"The checkpoint {path} cannot be used: it holds {error}.") from None
         restore(run, snapshot)
-        self._generation = run.generation
         if not run.finished and not run.round:
             with run.stop.blamed():
                 run.finished = run.stop.reason(run)

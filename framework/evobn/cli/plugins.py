@@ -1,0 +1,35 @@
+"""`evobn plugins`."""
+
+import click
+
+import evobn
+from evobn.cli.options import plugin_option, setting
+
+
+@click.command("plugins")
+@click.argument("name", required=False)
+@click.option("--toml", is_flag=True, help="Print the recipe NAME as a file to edit.")
+@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change that recipe.")
+@click.option("--markdown", is_flag=True, help="Print everything in full, as a reference page.")
+@plugin_option
+def command(
+    name: str | None, toml: bool, changes: tuple[str, ...], markdown: bool, plugins: tuple[str, ...]
+) -> None:
+    """List the recipes and components, or explain the one called NAME.
+
+    NAME may also be a kind, such as "operator", or a plugin.
+    """
+    from evobn.cli import cards, listing
+
+    if ((toml or changes) and not (toml and name)) or (markdown and name):
+        raise click.UsageError("Give NAME --toml [--set KEY=VALUE], NAME alone, or --markdown.")
+    with evobn.Catalogue.including(plugins).active() as catalogue:
+        if toml and name:
+            text = evobn.recipe(name, **dict(map(setting, changes))).to_toml()
+        elif markdown:
+            text = listing.reference(cards.cards_of(catalogue))
+        else:
+            text = listing.answer(cards.cards_of(catalogue), name, catalogue.failures)
+    click.echo(text.rstrip())
+    for failure in catalogue.failures:
+        click.echo(f"Note: {failure}", err=True)

@@ -1,0 +1,207 @@
+"""What is asked of every component."""
+
+import pickle
+import random
+import tomllib
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import tomli_w
+
+from evobn.components import recipes
+from evobn.components.base import Component
+from evobn.components.catalogue import SHELVES, Catalogue
+from evobn.components.fitness import Score
+from evobn.components.hooks import hookimpl
+from evobn.components.independence import IndependenceTest
+from evobn.components.recipes import Recipe
+from evobn.components.representations import Representation
+from evobn.components.stopping import Stop
+from evobn.data.preparing import prepare
+from evobn.errors import EvobnError, Notice, PluginError, RecipeError, unknown
+from evobn.files import PathLike
+from evobn.testing import kinds
+from evobn.testing.hosts import hosts_of, placed
+from evobn.testing.trials import (
+    GENERATIONS,
+    Trial,
+    advanced,
+    small_table,
+    strict_knowledge,
+    trace_of,
+)
+
+POPULATION = 7
+"""Odd, so that a crossover has an individual left over."""
+
+
+def check_component(
+    component: Component | type[Component],
+    recipe: Recipe | PathLike | None = None,
+    data: Any = None,
+    *,
+    skip: Iterable[str] = (),
+) -> None:
+    """Run a component through `CHECKS`, and raise a `PluginError` at the first that it fails.
+
+    It is tried with every representation that it claims to fit, or only in `recipe`, which it
+    joins if it is not there yet. `data` replaces a small table of evobn's own.
+    """
+    component = component() if isinstance(component, type) else component
+    if not isinstance(component, Component):
+        raise RecipeError(f"{component!r} is not a component.")
+    skipped = [skip] if isinstance(skip, str) else list(skip)
+    for name in skipped:
+        if name not in CHECKS:
+            raise RecipeError(unknown("check", name, CHECKS))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", Notice)
+        table = prepare(small_table(component.kind == "completion") if data is None else data)
+        for host in _shortened(component, recipe):
+            needs_data = host.fitness.needs_data or host.representation.makes_graphs
+            trial = Trial(component, host, table if needs_data else None)
+            for name in (name for name in CHECKS if name not in skipped):
+                try:
+                    CHECKS[name](trial)
+                except EvobnError as error:
+                    place = f"Check {name!r}, with the representation {host.representation.name!r}"
+                    raise PluginError(f"{place}: {error}") from error
+
+
+def _shortened(component: Component, given: Recipe | PathLike | None) -> list[Recipe]:
+    if given is not None:
+        host = recipes.recipe(given)
+        return [host if component in host.parts() else placed(component, host)]
+    # Under a completion the stop rule ends each round, and a second round must be reached.
+    short = Stop(generations=1 if component.kind == "completion" else GENERATIONS)
+    return [
+        host.replace(
+            population=min(host.population, POPULATION),
+            stop=host.stop if host.stop is component else short,
+        )
+        for host in hosts_of(component)
+    ]
+
+
+def _validity(trial: Trial) -> None:
+    """Genomes and graphs are valid; individuals, the data and the component stay as they were."""
+    component, evolution = trial.component, trial.evolve()
+    run, fields = evolution.run, repr(_contents(component))
+    table = run.table.codes.copy() if trial.data else None
+    if component.kind == "operator":
+        kinds.watch_operator(component, run)
+    for _ in evolution:
+        for one in run.population:
+            _require_sound(one.genome, component)
+        if run.generation >= GENERATIONS:
+            break
+    run.result()
+    if table is not None and not np.array_equal(table, run.table.codes):
+        raise component.fault("changed the table")
+    if repr(_contents(component)) != fields:
+        raise component.fault("changed during the run. Keep what changes in run.state")
+
+    if isinstance(component, Representation):
+        kinds.check_representation(component, run)
+    if isinstance(component, Score):
+        kinds.check_score(component, run.data)
+    if isinstance(component, IndependenceTest):
+        kinds.check_test(component, run.data)
+
+
+def _contents(component: Component) -> Any:
+    return component.describe(), component.__pydantic_private__
+
+
+def _require_sound(genome: Any, component: Component) -> None:
+    try:
+        hash(genome)
+    except TypeError as error:
+        raise component.fault(f"made a genome that cannot be hashed: {error}") from None
+
+
+def _knowledge(trial: Trial) -> None:
+    """All that holds under required and forbidden arcs, tiers and a limit on parents too."""
+    if trial.data is not None:
+        _validity(replace(trial, options=strict_knowledge(trial.data)))
+
+
+def _seed(trial: Trial) -> None:
+    """One seed gives one result, on any number of threads, and when results are asked for early."""
+    component, before = trial.component, _global_generators()
+    expected = trial.trace()
+    if _global_generators() != before:
+        raise component.fault("drew from a global random generator. Use run.rng")
+    if trial.trace(threads=2) != expected:
+        raise component.fault(
+            "gave two results for one seed. Draw from run.rng, and keep what changes in run.state"
+        )
+    if component.kind == "solution":
+        evolution = trial.evolve()
+        advanced(evolution, GENERATIONS // 2).result()
+        if trace_of(advanced(evolution)) != expected:
+            raise component.fault("changed the run, or drew from run.rng, when it was asked early")
+
+
+def _global_generators() -> Any:
+    return random.getstate(), pickle.dumps(np.random.get_state(legacy=False))  # noqa: NPY002
+
+
+def _toml(trial: Trial) -> None:
+    """Once it is registered, it is read back from TOML as it was."""
+    component = trial.component
+    shelves = Catalogue.current().shelves.values()
+    classes = dict.fromkeys(map(type, component.parts()))
+    registered = [entry.build for shelf in shelves for entry in shelf.values()]
+    plugins = [_plugin_of(kind) for kind in classes if kind not in registered]
+    try:
+        with Catalogue.including(plugins).active():
+            written = tomllib.loads(tomli_w.dumps(component.describe()))
+            read = type(component).model_validate(written)
+    except (EvobnError, ValueError, TypeError) as error:
+        raise component.fault(f"cannot be read back from TOML. {error}") from error
+    if read != component:
+        raise component.fault(f"came back from TOML as {read!r}")
+
+
+def _plugin_of(kind: type[Component]) -> object:
+    return type(kind.__name__, (), {SHELVES[kind.kind]: hookimpl(lambda self: [kind])})()
+
+
+def _pickle(trial: Trial) -> None:
+    """It can be sent to the workers of a study."""
+    component = trial.component
+    try:
+        copy = pickle.loads(cloudpickle.dumps(component))
+    except Exception as error:
+        raise component.fault(f"cannot be pickled: {error}") from error
+    if copy.describe() != component.describe():
+        raise component.fault(f"came back from pickle as {copy!r}")
+
+
+def _checkpoint(trial: Trial) -> None:
+    """A run that is stopped and resumed goes on as one that was not."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "checkpoint")
+        advanced(trial.evolve(checkpoint=path), GENERATIONS // 2)
+        if trial.trace(checkpoint=path) != trial.trace():
+            raise trial.component.fault(
+                "went another way after a checkpoint. Keep what it remembers in run.state"
+            )
+
+
+CHECKS: dict[str, Callable[[Trial], None]] = {
+    "validity": _validity,
+    "knowledge": _knowledge,
+    "seed": _seed,
+    "toml": _toml,
+    "pickle": _pickle,
+    "checkpoint": _checkpoint,
+}

@@ -1,0 +1,73 @@
+"""Short runs of a recipe on a small table, and what must be the same between them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evobn.components.base import Component
+from evobn.components.recipes import Recipe
+from evobn.data.dataset import Dataset
+from evobn.engine.learning import Evolution, evolve
+from evobn.engine.run import Run
+
+GENERATIONS = 4
+
+
+def small_table(holes: bool = False) -> pd.DataFrame:
+    """Six linked columns of two to four states, and one that is constant."""
+    rng = np.random.default_rng(0)
+    columns = {"a": rng.integers(2, size=240)}
+    for name, parents in {"b": "", "c": "ab", "d": "c", "e": "d", "f": "ae"}.items():
+        states = 2 + len(columns) % 3
+        signal = sum(columns[parent] for parent in parents) % states
+        noise = rng.integers(states, size=240)
+        columns[name] = np.where(rng.random(240) < 0.8 * bool(parents), signal, noise)
+    table = pd.DataFrame(columns).assign(g=0).astype(str)
+    return table.mask(rng.random(table.shape) < 0.1) if holes else table
+
+
+def strict_knowledge(data: Dataset) -> dict[str, Any]:
+    """Knowledge that excludes most arcs, and on `small_table` the arcs that fit best."""
+    first, *middle, last = (
+        n for n, is_flat in zip(data.names, data.is_constant, strict=True) if not is_flat
+    )
+    return {
+        "required": [(last, first)],
+        "forbidden": [(a, b) for a in middle[:2] for b in middle[2:] for a, b in ((a, b), (b, a))],
+        "tiers": [[last], middle[:1]],
+        "max_parents": 1,
+    }
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A component, in a recipe, on a table."""
+
+    component: Component
+    recipe: Recipe
+    data: Dataset | None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def evolve(self, **options: Any) -> Evolution:
+        """Set up the run."""
+        return evolve(self.data, self.recipe, **{"threads": 1, **self.options, **options})
+
+    def trace(self, **options: Any) -> list[Any]:
+        """Run it, and return what must not differ between two runs."""
+        return trace_of(advanced(self.evolve(**options)))
+
+
+def advanced(evolution: Evolution, until: int = GENERATIONS) -> Run:
+    """Run up to a generation, or to the end if that comes first."""
+    for run in evolution:
+        if run.generation >= until:
+            break
+    return evolution.run
+
+
+def trace_of(run: Run) -> list[Any]:
+    """The history but for its times, the population, and the graph."""
+    history = [repr({**row, "seconds": 0}) for row in run.history]
+    return [history, [one.genome for one in run.population], run.result().arcs]

@@ -1,0 +1,99 @@
+"""Everything that is registered: it keeps the contract, and runs with all that it claims to fit."""
+
+from itertools import product
+
+import pytest
+
+import evobn
+from evobn.testing import check_component
+from evobn.testing.hosts import named_recipes
+from evobn.testing.trials import advanced, small_table, strict_knowledge
+
+CATALOGUE = evobn.Catalogue.current()
+REQUIRED = {
+    "greedy": {"operator": "reverse-arc"},
+    "when": {"trigger": {"name": "every", "generations": 2}, "operator": "shuffle"},
+    "deap": {"function": "mutShuffleIndexes", "indpb": 0.2},
+    "from-recipe": {"recipe": "hill-climb"},
+}
+"""Fields for the components that have no default for them."""
+
+
+def registered(kind):
+    shelf = CATALOGUE.shelves[kind]
+    return [entry.build(**REQUIRED.get(name, {})) for name, entry in shelf.items()]
+
+
+def name_of(component):
+    return type(component).name
+
+
+KINDS = {kind: registered(kind) for kind in CATALOGUE.shelves if kind != "recipe"}
+COMPLETE, HOLED = (evobn.prepare(small_table(holes).head(80)) for holes in (False, True))
+KNOWLEDGE = strict_knowledge(COMPLETE) | {"max_parents": 2}
+
+
+def test_every_installed_plugin_loads():
+    assert CATALOGUE.failures == []
+    assert len(list(named_recipes())) == len(CATALOGUE.shelves["recipe"])
+
+
+@pytest.mark.parametrize("component", sum(KINDS.values(), []), ids=name_of)  # noqa: RUF017
+def test_it_keeps_the_contract(component):
+    check_component(component)
+
+
+def built(**parts):
+    """The recipe; or `None` if it is refused, which must be with the names of two of its parts."""
+    try:
+        return evobn.Recipe(population=3, stop=evobn.Stop(generations=1), **parts)
+    except evobn.RecipeError as error:
+        message = str(error)
+    chosen = [*parts.pop("vary", ()), *filter(None, parts.values())]
+    names = {inner.name for part in chosen for inner in part.parts()}
+    assert sum(repr(name) in message for name in names) >= 2, message
+    return None
+
+
+def assert_runs(recipe):
+    data = HOLED if recipe.completion else COMPLETE
+    graph = advanced(evobn.evolve(data, recipe, threads=1, **KNOWLEDGE), until=2).result().graph
+    assert all(graph.has_edge(*arc) for arc in KNOWLEDGE["required"])
+    assert not any(graph.has_edge(*arc) for arc in KNOWLEDGE["forbidden"])
+
+
+def settings_of(representation):
+    """Each fitness, solution and completion that a recipe of this representation accepts."""
+    choices = product(KINDS["fitness"], KINDS["solution"], [None, *KINDS["completion"]])
+    settings = [
+        {"representation": representation, "fitness": f, "solution": s, "completion": c}
+        for f, s, c in choices
+    ]
+    return [setting for setting in settings if built(**setting)]
+
+
+def covering(settings):
+    """Few settings in which each component still appears."""
+    seen, kept = set(), []
+    while news := max(settings, key=lambda one: len(names_in(one) - seen), default=None):
+        if names_in(news) <= seen:
+            break
+        seen |= names_in(news)
+        kept.append(news)
+    return kept
+
+
+def names_in(setting):
+    return {(place, part and part.name) for place, part in setting.items()}
+
+
+@pytest.mark.parametrize("representation", KINDS["representation"], ids=name_of)
+def test_each_pairing_runs_or_is_refused_with_both_names(representation):
+    settings = settings_of(representation)
+    for operator in KINDS["operator"]:
+        fitting = [setting for setting in settings if built(vary=[operator], **setting)]
+        for setting in covering(fitting):
+            assert_runs(built(vary=[operator], **setting))
+    for start, setting in product(KINDS["start"], settings[:1]):
+        if recipe := built(start=start, **setting):
+            assert_runs(recipe)
