@@ -7,18 +7,19 @@ from pydantic import Field, NonNegativeFloat
 
 import evobn
 from evobn.kit import Tables
-from evobn_plugins.scores.bayesian import Bdeu
+from evobn_plugins.scores.bayesian import Adaptive
 
 
 class Sparse(evobn.Score):
-    """Any score, less a charge for each arc."""
+    """Any score, less a charge for each arc. With its defaults, it is the default score."""
 
-    score: evobn.Score = Field(default_factory=Bdeu)
+    score: evobn.Score = Field(default_factory=Adaptive)
+    """The score to charge."""
     charge: NonNegativeFloat | None = None
-    """ln(variables) by default: the cost of naming one parent among them all."""
+    """1.5 ln(variables) by default, since the more pairs there are, the more look joined by chance."""
 
     def batch(self, tables: Tables) -> np.ndarray:
-        charge = log(tables.variables) if self.charge is None else self.charge
+        charge = 1.5 * log(tables.variables) if self.charge is None else self.charge
         with self.score.blamed():
             return np.asarray(self.score.batch(tables) - charge * tables.parents)
 
