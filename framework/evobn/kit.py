@@ -1,11 +1,12 @@
 """Counting, graphs and inference, for plugins that need more than `evobn` itself exports."""
 
-from evobn.components.deap_adapter import seeded_globals
+from evobn.components.deap_adapter import seeded_globals, wheel_slices
 from evobn.components.independence import Evidence, Triplet
 from evobn.components.recipes import score_of
 from evobn.counting.counter import Counter
 from evobn.counting.tables import NOBODY, Family, Queries, Tables, padded
 from evobn.data.dataset import MISSING
+from evobn.engine.scoring import ObservedScore
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Arc, Parents, including, leads_to, without
 from evobn.graphs.equivalence import Pdag, cpdag
@@ -28,6 +29,7 @@ __all__ = [
     "Family",
     "Fitting",
     "Inference",
+    "ObservedScore",
     "Parents",
     "Pdag",
     "Queries",
@@ -46,5 +48,6 @@ __all__ = [
     "seeded_globals",
     "separates",
     "thread_map",
+    "wheel_slices",
     "without",
 ]

@@ -1,20 +1,118 @@
-"""The score of a graph that the user gives."""
+"""The score of a given graph, on a table that may have holes."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from evobn.components.fitness import Score
 from evobn.components.recipes import score_of
 from evobn.counting.counter import Counter
+from evobn.counting.tables import Tables
+from evobn.data.dataset import MISSING
 from evobn.data.preparing import prepare
 from evobn.engine.families import FamilyScores
-from evobn.errors import DataError
 from evobn.graphs.named import dag_of
+from evobn.networks.cells import logarithm, weighted_sum
+from evobn.networks.fitting import Fitting
+from evobn.networks.inference import Inference
+from evobn.networks.queries import announce_sampling
 
 
 def score(graph: Any, data: Any, name: Score | str | None = None, **table_options: Any) -> float:
-    """Score a graph on a table, in natural logs. Columns that it does not mention are isolated."""
+    """Score a graph on a table, in natural logs. Columns that it does not mention are isolated.
+
+    With holes, this is the likelihood of the observed cells less the score's usual penalty.
+    """
     chosen, table = score_of(name), prepare(data, **table_options).sorted()
-    if table.has_holes.any():
-        column = table.names[table.has_holes.argmax()]
-        raise DataError(f"A score needs complete data, and column {column!r} has missing cells.")
-    return FamilyScores(chosen, Counter(table)).totals([dag_of(graph, table.names)])[0]
+    dag = dag_of(graph, table.names)
+    if not table.has_holes.any():
+        return FamilyScores(chosen, Counter(table)).totals([dag])[0]
+    model = Fitting(dag, table, smoothing=0).converge()
+    announce_sampling(model.inference)
+    return ObservedScore(model, chosen).total
+
+
+class ObservedScore:
+    """A score in which only the observed cells are evidence, as Cheeseman and Stutz have it.
+
+    Expected counts give the penalty, which is what a score takes off their likelihood.
+    The likelihood itself is that of the observed cells, with the holes summed out.
+    """
+
+    def __init__(self, model: Fitting, score: Score) -> None:
+        self._model, self._score = model, score
+        self._log_tables = logarithm(model.probabilities)
+        found = model.inference.counts(self._log_tables, barren=True)
+        self._log_sums = found.log_sums
+        self._known = model.split(model.known_counts)
+        self._expected = model.split(model.known_counts + found.counts)
+        self._tables = model.split(model.probabilities)
+
+    @property
+    def total(self) -> float:
+        """The score of the whole graph."""
+        model = self._model
+        likelihood = weighted_sum(self._log_sums, model.data)
+        likelihood += _likelihood(model.known_counts, model.probabilities)
+        parents = list(map(len, model.dag.parents))
+        scores = self._scores(self._expected, parents).sum()
+        return float(likelihood + scores - sum(map(_likelihood, self._expected, self._tables)))
+
+    def known_worth(self, parent: int, child: int) -> float:
+        """What an arc gains on just the rows that have its whole family. This is quick."""
+        return self._gain(self._known[child], parent, child)
+
+    def worth(self, parent: int, child: int) -> float:
+        """What an arc gains on all the observed cells, if the other tables stay as they are."""
+        model, expected, table = self._model, self._expected[child], self._tables[child]
+        # Without the arc, each row of the table is its average over the parent's states.
+        shares = self._by_parent(expected, parent, child).sum(axis=3, keepdims=True) + 1e-9
+        rows = self._by_parent(table, parent, child)
+        average = (shares * rows).sum(axis=1, keepdims=True) / shares.sum(axis=1, keepdims=True)
+        lacking = np.broadcast_to(average, rows.shape).reshape(table.shape)
+
+        log_tables = self._log_tables.copy()
+        model.split(log_tables)[child][:] = logarithm(lacking)
+        family = [child, *model.dag.parents[child]]
+        touched = (model.data.codes[family] == MISSING).any(axis=0)
+        lost = np.zeros(model.data.rows)
+        others = Inference(
+            model.inference.layout, model.data.codes[:, touched], effort=model.effort
+        )
+        lost[touched] = self._log_sums[touched] - others.log_sums(log_tables).log_sums
+        filled = expected - self._known[child]
+        presumed = _likelihood(filled, table) - _likelihood(filled, lacking)
+        return self._gain(expected, parent, child) - presumed + weighted_sum(lost, model.data)
+
+    def _by_parent(self, table: np.ndarray, parent: int, child: int) -> np.ndarray:
+        """View a table as `[earlier parents, parent, later parents, child]`."""
+        sizes, parents = self._model.data.cardinalities, self._model.dag.parents[child]
+        earlier = sizes[list(parents[: parents.index(parent)])].prod()
+        return table.reshape(earlier, sizes[parent], -1, sizes[child])
+
+    def _gain(self, counts: np.ndarray, parent: int, child: int) -> float:
+        without = self._by_parent(counts, parent, child).sum(axis=1).reshape(-1, counts.shape[1])
+        size = len(self._model.dag.parents[child])
+        whole, less = self._scores([counts, without], [size, size - 1])
+        return float(whole - less)
+
+    def _scores(self, counts: Sequence[np.ndarray], parents: Sequence[int]) -> np.ndarray:
+        data, (heights, states) = self._model.data, np.array([own.shape for own in counts]).T
+        tables = Tables(
+            cells=np.concatenate(counts, axis=None),
+            starts=np.append(0, (heights * states).cumsum()),
+            states=states.copy(),
+            added_states=np.ones(len(counts), np.int64),
+            configurations=heights.astype(float),
+            parents=np.array(parents),
+            sample_size=data.sample_size,
+            variables=len(data.variables),
+        )
+        with self._score.blamed():
+            return np.asarray(self._score.batch(tables), dtype=float)
+
+
+def _likelihood(counts: np.ndarray, probabilities: np.ndarray) -> float:
+    used = (counts > 0) & (probabilities > 0)
+    return float((counts[used] * np.log(probabilities[used])).sum())

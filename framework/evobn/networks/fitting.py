@@ -50,12 +50,14 @@ class Fitting:
         self, dag: Dag, data: Dataset, smoothing: float | None = None, effort: Effort = STEP_EFFORT
     ) -> None:
         _refuse_huge_tables(dag, data)
-        self.dag, self.data = dag, data
+        self.dag, self.data, self.effort = dag, data, effort
         layout = lay_out(dag, data.cardinalities.tolist())
         self._starts = layout.table_starts
         self._widths = data.cardinalities.repeat(np.diff(self._starts) // data.cardinalities)
-        self._known = self.counts = known_counts(data, dag, self._starts)
-        self._mean, self._prior = imaginary_rows(self.split(self._known), dag, data, smoothing)
+        self.known_counts = self.counts = known_counts(data, dag, self._starts)
+        self._mean, self._prior = imaginary_rows(
+            self.split(self.known_counts), dag, data, smoothing
+        )
 
         self._is_complete = not data.has_holes.any()
         rows = slice(0 if self._is_complete else None)
@@ -63,16 +65,16 @@ class Fitting:
         self.inference = Inference(layout, data.codes[:, rows], weights, effort)
         # EM could never leave a zero, so it starts from none.
         nudge = self._mean if smoothing == 0 and not self._is_complete else 0
-        self.probabilities = self._normalised(self._known + self._prior + nudge)
+        self.probabilities = self._normalised(self.known_counts + self._prior + nudge)
 
     def steps(self) -> Iterator[float]:
         """Take EM steps for ever, yielding log-likelihood plus log prior from before each."""
-        fixed = self._known + self._prior
+        fixed = self.known_counts + self._prior
         used = fixed > 0
         while True:
             log_tables = logarithm(self.probabilities)
             found = self.inference.counts(log_tables)
-            self.counts = self._known + found.counts
+            self.counts = self.known_counts + found.counts
             self.probabilities = self._normalised(self.counts + self._prior)
             yield weighted_sum(found.log_sums, self.data) + float(
                 (fixed[used] * log_tables[used]).sum()

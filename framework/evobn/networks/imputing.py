@@ -14,7 +14,6 @@ from evobn.data.dataset import MISSING, Dataset
 from evobn.data.spelling import number_in, text_of
 from evobn.data.variable import Variable
 from evobn.errors import DataError
-from evobn.graphs.named import indexer
 from evobn.networks.inference import Inference
 from evobn.networks.queries import announce_sampling, impossible_rows, refuse_impossible_rows
 
@@ -40,20 +39,12 @@ def filled_codes(network: Network, data: Dataset, draw: bool, seed: int) -> np.n
 
 def filled_frame(frame: pd.DataFrame, data: Dataset, codes: np.ndarray) -> pd.DataFrame:
     """Copy `frame`, which `data` encodes, with the states of `codes` in its holes."""
-    filled, place_of = frame.copy(), indexer([_trimmed(name) for name in frame.columns])
+    filled, places = frame.copy(), {str(name): place for place, name in enumerate(frame.columns)}
     for index in np.flatnonzero(data.has_holes):
-        variable, before = data.variables[index], data.codes[index]
-        try:
-            place = place_of(_trimmed(variable.name))
-        except ValueError:
-            continue  # the table lacks the whole column, and is returned without it
-        cells = frame.iloc[:, place]
-        filled.isetitem(place, _filled_column(cells, variable, before, codes[index]))
+        variable, before, after = data.variables[index], data.codes[index], codes[index]
+        if (place := places.get(str(variable.name))) is not None:
+            filled.isetitem(place, _filled_column(frame.iloc[:, place], variable, before, after))
     return filled
-
-
-def _trimmed(name: Any) -> Any:
-    return name.strip() if isinstance(name, str) else name
 
 
 def _filled_column(

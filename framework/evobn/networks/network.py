@@ -101,7 +101,7 @@ class Network:
         """For each row, the distribution of `variable` given the row's other observed cells."""
         target = self.index(variable)
         others = self.variables[:target] + self.variables[target + 1 :]
-        given = encode(rows, others, **table_options)
+        given = encode(rows, others, allow_absent=True, **table_options)
         data = Dataset(self.variables, np.insert(given.codes, target, MISSING, axis=0))
         index = rows.index if isinstance(rows, pd.DataFrame) else None
         beliefs = queries.posteriors(self, data, target)
@@ -115,7 +115,7 @@ class Network:
         Every other cell stays as it is, and so do the columns that the network lacks.
         """
         check_whole("seed", seed)
-        data = encode(rows, self.variables, **table_options)
+        data = encode(rows, self.variables, allow_absent=True, **table_options)
         codes = filled_codes(self, data, draw, seed)
         if isinstance(rows, Dataset):
             return decode(replace(data, codes=codes))

@@ -1,11 +1,13 @@
 """Ways to learn from a table with holes."""
 
 import evobn
-from evobn_plugins.completion.sampled_em import Auto, SampledEm
+from evobn_plugins.completion.auto import Auto
+from evobn_plugins.completion.available_cases import AvailableCases
+from evobn_plugins.completion.sampled_em import SampledEm
 
-__all__ = ["Auto", "SampledEm"]
+__all__ = ["Auto", "AvailableCases", "SampledEm"]
 
 
 @evobn.hookimpl
 def register_completions() -> list[type[evobn.Completion]]:
-    return [Auto, SampledEm]
+    return [Auto, SampledEm, AvailableCases]

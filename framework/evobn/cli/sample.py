@@ -1,0 +1,27 @@
+"""`evobn sample`."""
+
+from pathlib import Path
+
+import click
+
+from evobn.cli.assignments import assignments, do_option
+from evobn.cli.table_output import hand_over, table_out_option
+
+
+@click.command("sample")
+@click.argument("source", metavar="NETWORK")
+@click.option("--rows", "-n", default=1000, show_default=True, help="How many rows to draw.")
+@click.option("--seed", default=0, show_default=True, help="One seed gives one table.")
+@do_option
+@table_out_option
+def command(source: str, rows: int, seed: int, do: tuple[str, ...], out: Path | None) -> None:
+    """Draw rows from a network.
+
+    NETWORK is a saved result or a BIF file.
+    """
+    from evobn.results.storage import open_network
+
+    network = open_network(source)
+    hand_over(network.sample(rows, seed, assignments(do, network.names)), out)
+    if out:
+        click.echo(f"Wrote {rows:,} rows to {out}.", err=True)

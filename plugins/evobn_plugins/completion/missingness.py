@@ -1,0 +1,52 @@
+"""Tells the user where being missing depends on another column."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evobn import Dataset, Run, Variable
+from evobn.kit import MISSING, Counter, Queries
+from evobn_plugins.independence import G
+
+FALSE_ALARMS = 0.01
+"""The share of tables with holes at random that get the notice, however wide they are."""
+MOST_PAIRS = 600_000
+MOST_NAMED = 5
+
+
+def notice_telling_holes(run: Run) -> None:
+    """Name the columns whose holes are not spread evenly over another column's states."""
+    if not (found := telling_holes(run.table, run)):
+        return
+    names = run.table.names
+    pairs = [f"{names[holey]!r} on {names[other]!r}" for holey, other in found[:MOST_NAMED]]
+    rest = f", and {len(found) - MOST_NAMED} more" if len(found) > MOST_NAMED else ""
+    run.notice(
+        f"Whether a cell is missing depends on another column: {', '.join(pairs)}{rest}. "
+        "Holes are taken to say nothing of their own values. If they do, make missing a state "
+        "of those columns with --missing-as-state (missing_as_state= in Python)."
+    )
+
+
+def telling_holes(table: Dataset, run: Run) -> list[tuple[int, int]]:
+    """Columns with holes, each with the column that they depend on most; the surest first."""
+    size, is_hole = len(table.variables), table.codes == MISSING
+    holey = np.argsort(-is_hole.sum(axis=1), kind="stable")[: table.has_holes.sum()]
+    holey = holey[: MOST_PAIRS // size]
+    flagged = replace(
+        table,
+        variables=table.variables + (Variable("is missing", ("no", "yes")),) * len(holey),
+        codes=np.concatenate([table.codes, is_hole[holey]]),
+    )
+    queries = Queries.of([(size + flag, ()) for flag in range(len(holey))])._replace(
+        groups=np.arange(len(holey)).repeat(size), added=np.tile(np.arange(size), len(holey))
+    )
+    counter = Counter(flagged, run.settings.threads, run.clock.check)
+    statistic, _, p, informative = G().measure(queries, counter).T.reshape(4, -1, size)
+    is_sure = (informative > 0) & (p < FALSE_ALARMS / p.size)
+    strength = np.where(is_sure, statistic, 0)
+    return [
+        (int(holey[flag]), int(strength[flag].argmax()))
+        for flag in np.argsort(-strength.max(axis=1), kind="stable")
+        if is_sure[flag].any()
+    ]
