@@ -1,0 +1,142 @@
+"""All the statements of a run together, and the tables that report them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evobn import Run
+from evobn.kit import Evidence, Triplet
+from evobn_plugins.impea.fitness import chosen_test, columns
+from evobn_plugins.impea.model import Model, strength
+from evobn_plugins.impea.orientation import Conflict, Triple
+from evobn_plugins.niching import archived
+
+MOST_ROWS = 10_000
+"""The longest table in a result."""
+
+
+class Aggregate:
+    """The immortal statements, and the good ones of the final population."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.model, self.test = run, Model.of(run), chosen_test(run.fitness)
+        self.statements = dict(self.model.statements)
+        mortals = [one.genome for one in run.population if one.is_evaluated]
+        mortals += [triplet for triplet in archived(run) if triplet not in self.statements]
+        evidence = self.test.evidence(mortals, run)
+        self.statements |= {t: e for t, e in zip(mortals, evidence, strict=True) if e.independent}
+
+        self.best: dict[tuple[int, int], Triplet] = {}
+        """The statement with the largest p-value for each pair."""
+        for triplet, found in self.statements.items():
+            rival = self.best.setdefault(triplet[:2], triplet)
+            if found.p_value > self.statements[rival].p_value:
+                self.best[triplet[:2]] = triplet
+
+        screened = self.model.screened_out
+        self.screened = np.empty((0, 6)) if screened is None else screened
+        self.screened_ends = tuple(self.screened[:, :2].astype(int).T)
+        self.standing = np.triu(self.model.standing)
+        """True at `[x, y]`, for x < y, where no statement removes the edge."""
+        self.standing[tuple(np.array(list(self.best), dtype=int).reshape(-1, 2).T)] = False
+        if screened is None and not run.history:
+            self.standing[:] = False  # time ran out before the first test
+        self.required = run.constraints.required.matrix()
+        self.required = np.triu(self.required | self.required.T)
+        self.standing |= self.required
+
+    def accumulated(self) -> np.ndarray:
+        """At `[x, y]`, for x < y, the fitness summed over the pair's statements."""
+        sums = np.zeros(self.standing.shape)
+        sums[self.screened_ends] = self.screened[:, 4] * self.screened[:, 5]
+        triplets = list(self.statements)
+        fitness = self.run.fitness.evaluate(triplets, [], self.run)
+        for (x, y, _), value in zip(triplets, fitness, strict=True):
+            sums[x, y] += value
+        return sums
+
+    def verdicts(self, triples: Iterable[Triple]) -> tuple[list[Triple], list[Triple]]:
+        """Test each triple's separating set with its middle and without.
+
+        Return the colliders, strongest first, and the triples that the tests leave undecided.
+        """
+        apart = np.zeros(self.standing.shape, dtype=bool)
+        apart[self.screened_ends] = self.screened[:, 5] > 0
+        asked, questions, undecided = [], [], []
+        for triple in triples:
+            a, middle, b = triple
+            if (a, b) in self.best or apart[a, b]:
+                given = set(self.best.get((a, b), Triplet(a, b)).given)
+                asked.append(triple)
+                questions += [
+                    Triplet.of(a, b, given - {middle}),
+                    Triplet.of(a, b, given | {middle}),
+                ]
+            else:
+                undecided.append(triple)
+        evidence = self.test.evidence(questions, self.run)
+        strengths = strength(*columns(evidence)[:2])
+        gains = strengths[1::2] - strengths[::2]
+        colliders = []
+        for place in np.argsort(-gains, kind="stable").tolist():
+            without, within = evidence[2 * place : 2 * place + 2]
+            if self._favours(without, within):
+                colliders.append(asked[place])
+            elif not self._favours(within, without):
+                undecided.append(asked[place])
+        return colliders, undecided
+
+    def _favours(self, one: Evidence, other: Evidence) -> bool:
+        return other.p_value < min(self.test.alpha, one.p_value) and one.informative
+
+    def statement_table(self, most: int) -> pd.DataFrame:
+        """Why each edge is absent, beginning with the pairs that are most dependent given nothing."""
+        triplets = list(self.best.values())
+        figures = [(t.x, t.y, *self.statements[t][:4]) for t in triplets]
+        unstated = self.screened[~np.isin(self._keys(self.screened), self._keys(figures))]
+        rows = np.concatenate([np.reshape(figures, (-1, 6)), unstated])
+        xs, ys = rows[:, :2].astype(int).T
+        chosen = least(-self.model.dependence[xs, ys], most)
+        names = self.run.table.names
+        given = [triplets[row].given if row < len(triplets) else () for row in chosen.tolist()]
+        return pd.DataFrame(
+            {
+                "x": self._named(xs[chosen]),
+                "y": self._named(ys[chosen]),
+                "given": [", ".join(str(names[node]) for node in nodes) for nodes in given],
+                "statistic": rows[chosen, 2],
+                "degrees_of_freedom": rows[chosen, 3].astype(int),
+                "p_value": rows[chosen, 4],
+                "informative": rows[chosen, 5] > 0,
+            }
+        )
+
+    def accumulation_table(self, sums: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> pd.DataFrame:
+        """The accumulated matrix, a row for each of the given pairs."""
+        return pd.DataFrame({"x": self._named(xs), "y": self._named(ys), "sum": sums[xs, ys]})
+
+    def conflict_table(self, conflicts: Sequence[Conflict]) -> pd.DataFrame:
+        """What was left out of the graph, and why."""
+        names = self.run.table.names
+        shapes = {2: "{} - {}", 3: "{} -> {} <- {}"}
+        rows = [
+            (kind, shapes[len(nodes)].format(*(names[node] for node in nodes)), reason)
+            for kind, nodes, reason in conflicts[:MOST_ROWS]
+        ]
+        return pd.DataFrame(rows, columns=["kind", "left_out", "reason"])
+
+    def _keys(self, rows: object) -> np.ndarray:
+        return np.reshape(rows, (-1, 6))[:, :2].astype(int) @ (len(self.standing), 1)
+
+    def _named(self, nodes: np.ndarray) -> list[object]:
+        return list(map(self.run.table.names.__getitem__, nodes.tolist()))
+
+
+def least(keys: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` smallest keys, in order."""
+    cut = np.partition(keys, count)[count] if count < len(keys) else np.inf
+    (places,) = np.nonzero(keys <= cut)
+    return places[np.argsort(keys[places], kind="stable")][:count]

@@ -1,0 +1,56 @@
+"""The adjusted local fitness of a triplet."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Annotated, cast
+
+import numpy as np
+from pydantic import Field
+
+import evobn
+from evobn import Dag, IndependenceTest, Run
+from evobn.kit import Evidence, Triplet
+from evobn_plugins.independence import ChiSquare
+
+
+class LocalFitness(evobn.Fitness):
+    """A test's p-value, less for a long Z, and with a slope where the test rejects."""
+
+    genome = Triplet
+
+    test: IndependenceTest = Field(default_factory=ChiSquare)
+    parsimony: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
+        (1, 0.9, 0.8, 0.7, 0.6, 0.5), min_length=1
+    )
+    """The factor for each size of Z, from 0. The last also serves for larger ones."""
+
+    def evaluate(self, genomes: Sequence[Triplet], graphs: Sequence[Dag], run: Run) -> list[float]:
+        from scipy.special import chdtri  # slow to import
+
+        with self.test.blamed():
+            evidence = self.test.evidence(genomes, run)
+        statistic, degrees, p_value, informative, _ = columns(evidence)
+        alpha = self.test.alpha
+        distinct, places = np.unique(np.maximum(degrees, 1), return_inverse=True)
+        critical = chdtri(distinct, alpha)[places]
+        slope = alpha * critical / np.maximum(statistic, critical)
+        fitness = np.where(p_value >= alpha, p_value * informative, slope)
+        sizes = [len(triplet.given) for triplet in genomes]
+        return (fitness * np.take(self.parsimony, sizes, mode="clip")).tolist()
+
+
+def columns(evidence: Sequence[Evidence]) -> np.ndarray:
+    """An array of floats for each field of `Evidence`."""
+    return np.fromiter(chain.from_iterable(evidence), float).reshape(-1, len(Evidence._fields)).T
+
+
+def chosen_test(fitness: evobn.Fitness) -> IndependenceTest:
+    """The test behind a fitness that `lacks_test` has passed."""
+    return fitness.test if isinstance(fitness, LocalFitness) else cast(IndependenceTest, fitness)
+
+
+def lacks_test(recipe: evobn.Recipe) -> str | None:
+    """The conflict of a component that decides by tests with a recipe that has none."""
+    if isinstance(recipe.fitness, IndependenceTest | LocalFitness):
+        return None
+    return f"it needs an independence test, and the fitness {recipe.fitness.name!r} is none"

@@ -1,0 +1,141 @@
+"""The independence model: what a run's tests have shown so far."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, zip_longest
+
+import numpy as np
+
+from evobn import Run
+from evobn.kit import Arc, Evidence, Queries, Triplet
+from evobn_plugins.impea.fitness import chosen_test, columns
+
+PAIRS_AT_ONCE = 8192
+
+
+def strength(statistic: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """χ² as a normal deviate (Wilson and Hilferty), which still ranks where p rounds to 0."""
+    spread = 2 / (9 * np.maximum(degrees, 1))
+    return (np.cbrt(statistic / np.maximum(degrees, 1)) - 1 + spread) / np.sqrt(spread)
+
+
+@dataclass
+class Model:
+    """The statements accepted, and the edges that none has removed. Matrices are symmetric."""
+
+    standing: np.ndarray
+    """The pairs that may yet be edges."""
+    dependence: np.ndarray
+    """The strength of each pair's dependence given nothing, once they are screened."""
+    weakest: np.ndarray
+    """The least strength that any test of the pair has found."""
+    screened_out: np.ndarray | None = None
+    """A row for each pair that showed no dependence: x, y and the first fields of `Evidence`."""
+    statements: dict[Triplet, Evidence] = field(default_factory=dict)
+    """The other statements accepted."""
+
+    @classmethod
+    def of(cls, run: Run) -> Model:
+        """The run's model. At first every pair stands that could show a dependence."""
+        return run.state("independence model", lambda: cls._blank(run))
+
+    @classmethod
+    def _blank(cls, run: Run) -> Model:
+        allowed, varies = run.constraints.allowed, ~run.data.is_constant
+        # A pair that the user forbids is tested all the same: its separator directs other edges.
+        forbidden = ~(run.knowledge.allowed | run.knowledge.allowed.T) & varies & varies[:, None]
+        standing = allowed | allowed.T | forbidden
+        np.fill_diagonal(standing, False)
+        shape = standing.shape
+        return cls(standing, np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32))
+
+    def edges(self) -> list[Arc]:
+        """The pairs that stand, the least dependent first."""
+        xs, ys = np.nonzero(np.triu(self.standing))
+        order = np.argsort(self.dependence[xs, ys], kind="stable")
+        return list(zip(xs[order].tolist(), ys[order].tolist(), strict=True))
+
+    def note(self, triplets: Sequence[Triplet], evidence: Sequence[Evidence]) -> None:
+        """Keep track of how near each pair has come to independence."""
+        xs, ys = [triplet.x for triplet in triplets], [triplet.y for triplet in triplets]
+        statistic, degrees, _, informative, _ = columns(evidence)
+        strengths = np.where(
+            (degrees == 0) | (informative > 0), strength(statistic, degrees), np.inf
+        )
+        ends = np.array([xs + ys, ys + xs], dtype=int)
+        np.minimum.at(self.weakest, tuple(ends), np.tile(strengths, 2).astype(np.float32))
+
+    def accept(self, triplet: Triplet, evidence: Evidence) -> None:
+        """Record a statement, which removes its edge."""
+        self.statements[triplet] = evidence
+        self.standing[triplet.x, triplet.y] = self.standing[triplet.y, triplet.x] = False
+
+    def screen(self, run: Run, false_discovery: float, level: float) -> None:
+        """Test every pair given nothing, once, and keep those that show a dependence.
+
+        That takes a p-value among Benjamini and Hochberg's discoveries, or an informative test
+        that rejects at `level`. So a pair with too few rows has no edge, and no statement either.
+        """
+        if self.screened_out is not None:
+            return
+        test = chosen_test(run.fitness)
+        xs, ys = np.nonzero(np.triu(self.standing))
+        size = len(self.standing)
+        everyone, nothing = np.arange(size), np.empty((size, 0), np.int64)
+        batches = [np.empty((0, 4))]
+        try:
+            for start in range(0, len(xs), PAIRS_AT_ONCE):
+                part = slice(start, start + PAIRS_AT_ONCE)
+                queries = Queries(everyone, nothing, xs[part].copy(), ys[part].copy())
+                with test.blamed():
+                    batches.append(test.measure(queries, run.counter))
+        finally:  # a time limit leaves the edges that have been shown so far
+            found = np.concatenate(batches)
+            xs, ys = xs[: len(found)], ys[: len(found)]
+            statistic, degrees, p_value, informative = found.T
+            shown = _discoveries(p_value, false_discovery) | ((informative > 0) & (p_value < level))
+            self.standing[:] = False
+            for ends in (xs, ys), (ys, xs):
+                self.standing[ends] = shown
+                self.dependence[ends] = self.weakest[ends] = strength(statistic, degrees)
+            required = run.constraints.required.matrix()
+            self.standing |= required | required.T
+            self.screened_out = np.column_stack([xs, ys, found])[~shown]
+
+    def sides(self, x: int, y: int, standing: np.ndarray | None = None) -> list[list[int]]:
+        """The other neighbours of `x`, and those of `y`, the most dependent on both first."""
+        standing = self.standing if standing is None else standing
+        relevance = np.minimum(self.dependence[x], self.dependence[y])
+        sides = []
+        for end, other in (x, y), (y, x):
+            (around,) = standing[end].nonzero()
+            side = around[(-relevance[around]).argsort(kind="stable")].tolist()
+            sides.append([node for node in side if node != other])
+        return sides
+
+
+def _discoveries(p_values: np.ndarray, rate: float) -> np.ndarray:
+    small = np.sort(p_values[p_values <= rate])
+    passing = small[small * len(p_values) <= rate * np.arange(1, len(small) + 1)]
+    return p_values <= passing.max(initial=-1)
+
+
+def subsets(sides: list[list[int]], sizes: Iterable[int]) -> Iterator[tuple[int, ...]]:
+    """Each subset of either side once: the smallest first, and then the most relevant."""
+    own = set(sides[0])
+    for size in sizes:
+        for first, second in zip_longest(*(combinations(side, size) for side in sides)):
+            if first is not None:
+                yield tuple(sorted(first))
+            if second is not None and not own.issuperset(second):
+                yield tuple(sorted(second))
+
+
+def open_edges(run: Run) -> list[Arc]:
+    """The standing edges that a test may remove: all but those that the user requires."""
+    required = run.constraints.required.parents
+    return [
+        (x, y) for x, y in Model.of(run).edges() if x not in required[y] and y not in required[x]
+    ]

@@ -1,0 +1,146 @@
+"""Operators that go through the standing edges in order, looking for sets that separate them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from pydantic import PositiveInt
+
+import evobn
+from evobn import Individual, Run
+from evobn.kit import Arc, Triplet
+from evobn_plugins.impea.fitness import chosen_test
+from evobn_plugins.impea.model import Model, open_edges, subsets
+from evobn_plugins.impea.triplets import GuidedTriplets, lacks_triplets
+
+TRIPLETS_AT_ONCE = 1024
+
+
+@dataclass
+class Agenda:
+    """What `Explore` has asked, and what it will ask next."""
+
+    asked: set[Triplet] = field(default_factory=set)
+    edges: list[Arc] = field(default_factory=list)
+    """Those still to be visited in this pass, the next one last."""
+    passes: int = 0
+    is_fruitful: bool = True
+    """Whether this pass has found anything to ask."""
+
+
+class Explore(evobn.Operator):
+    """Replace each triplet that can tell nothing new with an untested one about a standing edge.
+
+    It ends the run when no edge has one left.
+    """
+
+    genome = Triplet
+    patience: PositiveInt = 128
+    """How many sets of neighbours it offers for an edge. Evolution has to find any others."""
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        model, agenda = GuidedTriplets.of(run).model(run), run.state(self, Agenda)
+        agenda.asked.update(one.genome for one in run.population)
+        novel = []
+        for one in individuals:
+            if one.genome not in agenda.asked and _is_relevant(one.genome, model):
+                agenda.asked.add(one.genome)
+                novel.append(one)
+        room = len(individuals) - len(novel)
+        fresh = [Individual(triplet) for triplet in islice(self._untested(agenda, run), room)]
+        if len(fresh) < room:
+            run.finish("no edge has an untested set of neighbours left")
+        return novel + fresh
+
+    def _untested(self, agenda: Agenda, run: Run) -> Iterator[Triplet]:
+        """Visit the edges in passes, taking twice as many triplets from each as the last time."""
+        model, sizes = Model.of(run), GuidedTriplets.of(run).sizes(run)
+        while agenda.edges or agenda.is_fruitful:
+            if not agenda.edges:
+                agenda.edges, agenda.is_fruitful = open_edges(run)[::-1], False
+                agenda.passes += 1
+                continue
+            run.clock.check()
+            x, y = agenda.edges.pop()
+            if model.standing[x, y]:
+                offered = islice(subsets(model.sides(x, y), sizes), self.patience)
+                untested = (given for given in offered if (x, y, given) not in agenda.asked)
+                for given in islice(untested, min(2 ** (agenda.passes - 1), self.patience)):
+                    agenda.is_fruitful = True
+                    agenda.asked.add(Triplet(x, y, given))
+                    yield Triplet(x, y, given)
+
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        return lacks_triplets(recipe, GuidedTriplets)
+
+
+def _is_relevant(triplet: Triplet, model: Model) -> bool:
+    """Whether the edge stands, and Z lies among the neighbours of one of its ends."""
+    (x, y, given), stands = triplet, model.standing.item
+    return stands(x, y) and any(all(stands(end, node) for node in given) for end in (x, y))
+
+
+class NextLevel(evobn.Operator):
+    """One level of PC-stable: try sets of one more neighbour on each edge, until one separates it.
+
+    It returns the statements found, and ends the run when no larger set is worth a test.
+    """
+
+    genome = Triplet
+    patience: PositiveInt = 2000
+    """The most sets of one size that it tries on an edge."""
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        triplets = GuidedTriplets.of(run)
+        model, size = triplets.model(run), run.spent_in_round().generations
+        sizes = triplets.sizes(run)
+        hopeless: set[Arc] = run.state(self, set)
+        frozen, known = model.standing.copy(), len(model.statements)
+        offers = {}
+        for edge in open_edges(run) if size in sizes else ():
+            run.clock.check()
+            if edge not in hopeless:
+                offers[edge] = subsets(model.sides(*edge, frozen), [size])
+        # Where no test of this size is informative, none with a larger set will be.
+        hopeless |= offers.keys() - self._try(offers, model, run)
+        if size >= sizes[-1] or (size in sizes and hopeless.issuperset(open_edges(run))):
+            run.finish("no edge has a larger set of neighbours to test")
+        return [Individual(triplet) for triplet in islice(model.statements, known, None)]
+
+    def _try(
+        self, offers: dict[Arc, Iterator[tuple[int, ...]]], model: Model, run: Run
+    ) -> set[Arc]:
+        """Test in ever larger helpings. Return the edges that had an informative test."""
+        test, informed, tried = chosen_test(run.fitness), set(), 0
+        while offers and tried < self.patience:
+            helping = min(max(2 * tried, 1), self.patience - tried)
+            edges, step = list(offers), max(TRIPLETS_AT_ONCE // helping, 1)
+            offered, offers = offers, {}
+            for start in range(0, len(edges), step):
+                batch = [
+                    Triplet(x, y, given)
+                    for x, y in edges[start : start + step]
+                    for given in islice(offered[x, y], helping)
+                ]
+                evidence = test.evidence(batch, run)
+                model.note(batch, evidence)
+                for triplet, found in zip(batch, evidence, strict=True):
+                    edge = triplet[:2]
+                    offers[edge] = offered[edge]
+                    if found.informative:
+                        informed.add(edge)
+                    if found.independent and model.standing[edge]:
+                        model.accept(triplet, found)
+            offers = {edge: sets for edge, sets in offers.items() if model.standing[edge]}
+            tried += helping
+        if any(next(sets, None) for sets in offers.values()):
+            run.notice(
+                f"Some edges have more than {self.patience} sets of neighbours of one size, and "
+                "only the likeliest were tested. The option `patience` sets that limit."
+            )
+        return informed
+
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        return lacks_triplets(recipe, GuidedTriplets)

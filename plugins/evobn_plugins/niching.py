@@ -1,0 +1,90 @@
+"""Sharing, an archive and partial restarts, which keep a population of any genome diverse."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveInt
+
+import evobn
+from evobn import Individual, Run
+
+
+def archived(run: Run) -> dict[Any, Individual]:
+    """The run's archive, by genome. It is empty unless the recipe has an `Archive`."""
+    return run.state("archive", dict)
+
+
+class Sharing(evobn.Operator):
+    """Divide each fitness by the sum over its niche, where archived individuals count too.
+
+    Only selection sees the change. The representation says who shares a niche.
+    """
+
+    level_peaks: bool = False
+    """Make all niches worth the same. Otherwise an individual that is alone keeps its score."""
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        if not run.evaluate(individuals):
+            return []
+        living = {one.genome for one in individuals}
+        everyone = individuals + [one for g, one in archived(run).items() if g not in living]
+        floor, heights = _heights(np.array([one.score for one in everyone]))
+        near = run.recipe.representation.neighbours(individuals, everyone, run)
+        members, neighbours = np.divmod(np.flatnonzero(near), len(everyone))
+        own = heights[: len(individuals)]
+        shares = own / np.maximum(np.bincount(members, heights[neighbours], len(own)), own)
+        shared = shares if self.level_peaks else floor + shares * own
+        return [one.ranked(rank) for one, rank in zip(individuals, shared.tolist(), strict=True)]
+
+
+def _heights(scores: np.ndarray) -> tuple[float, np.ndarray]:
+    """A floor, and how far each score lies above it: zero, unless some score is not positive."""
+    finite = scores[np.isfinite(scores)].tolist() or [0.0]
+    worst, best = min(finite), max(finite)
+    floor = 0.0 if worst > 0 else worst - (best - worst or max(-worst, 1)) / len(scores)
+    return floor, np.maximum(scores.clip(worst, best) - floor, np.finfo(float).tiny)
+
+
+class Archive(evobn.Operator):
+    """Remember the best individuals, so that sharing marks their niches as explored."""
+
+    size: PositiveInt | None = 100
+    """The most that it keeps."""
+
+    def admits(self, individual: Individual, run: Run) -> bool:
+        """Whether an individual may enter. A subclass can set its own rules."""
+        return True
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        archive = archived(run)
+        for one in run.evaluate(individuals):
+            if one.genome not in archive and self.admits(one, run):
+                archive[one.genome] = one
+        if self.size is not None:
+            for one in sorted(archive.values(), key=lambda one: -one.score)[self.size :]:
+                del archive[one.genome]
+        return individuals
+
+
+class PartialRestart(evobn.Operator):
+    """Replace the surplus copies of a genome, or of a graph, with random individuals."""
+
+    max_redundant: PositiveInt = 2
+    """How many copies may stay."""
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        copies: Counter[Any] = Counter()
+        renewed = []
+        for one in individuals:
+            same = one.graph or one.genome
+            copies[same] += 1
+            if copies[same] > self.max_redundant:
+                one = Individual(run.recipe.representation.random(run), born=one.born)
+            renewed.append(one)
+        return renewed
+
+
+@evobn.hookimpl
+def register_operators() -> list[type[evobn.Operator]]:
+    return [Sharing, Archive, PartialRestart]
