@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 import evobn
 from evobn.cli.main import main
+from evobn.components.catalogue import HOOKS
 from evobn.testing import check_component
 from tests.installing import install
 from tests.support import ROOT, chain_table
@@ -97,3 +98,8 @@ def test_a_whole_script_with_a_custom_mutation_takes_ten_lines(capsys):
     assert len([line for line in script.read_text().splitlines() if line]) <= 10
     runpy.run_path(str(script))
     assert len(ast.literal_eval(capsys.readouterr().out)) >= 5
+
+
+def test_the_manual_names_every_hook_and_all_of_the_kit():
+    page = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
+    assert [name for name in (*HOOKS, *evobn.kit.__all__) if f"`{name}" not in page] == []

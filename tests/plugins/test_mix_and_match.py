@@ -1,5 +1,6 @@
 """Everything that is registered: it keeps the contract, and runs with all that it claims to fit."""
 
+from functools import cache
 from itertools import product
 
 import pytest
@@ -62,38 +63,38 @@ def assert_runs(recipe):
     assert not any(graph.has_edge(*arc) for arc in KNOWLEDGE["forbidden"])
 
 
-def settings_of(representation):
-    """Each fitness, solution and completion that a recipe of this representation accepts."""
-    choices = product(KINDS["fitness"], KINDS["solution"], [None, *KINDS["completion"]])
-    settings = [
-        {"representation": representation, "fitness": f, "solution": s, "completion": c}
-        for f, s, c in choices
-    ]
-    return [setting for setting in settings if built(**setting)]
+@cache
+def settings():
+    """Each representation, fitness, solution and completion that a recipe accepts together."""
+    places = {kind: KINDS[kind] for kind in ("representation", "fitness", "solution")}
+    places["completion"] = [None, *KINDS["completion"]]
+    every = (dict(zip(places, choice, strict=True)) for choice in product(*places.values()))
+    return [setting for setting in every if built(**setting)]
 
 
-def covering(settings):
-    """Few settings in which each component still appears."""
-    seen, kept = set(), []
-    while news := max(settings, key=lambda one: len(names_in(one) - seen), default=None):
-        if names_in(news) <= seen:
-            break
-        seen |= names_in(news)
-        kept.append(news)
-    return kept
+def covering(choices):
+    """A few of the settings, in which each of their components still appears."""
+    unseen = [({part.name for part in one.values() if part}, one) for one in choices]
+    while unseen:
+        names, widest = max(unseen, key=lambda pair: len(pair[0]))
+        yield widest
+        unseen = [(own - names, one) for own, one in unseen if own - names]
 
 
-def names_in(setting):
-    return {(place, part and part.name) for place, part in setting.items()}
+@pytest.mark.parametrize("operator", KINDS["operator"], ids=name_of)
+def test_an_operator_runs_with_all_that_it_fits_and_is_refused_by_name_elsewhere(operator):
+    fitting = [setting for setting in settings() if built(vary=[operator], **setting)]
+    assert fitting
+    for setting in covering(fitting):
+        assert_runs(built(vary=[operator], **setting))
 
 
 @pytest.mark.parametrize("representation", KINDS["representation"], ids=name_of)
-def test_each_pairing_runs_or_is_refused_with_both_names(representation):
-    settings = settings_of(representation)
-    for operator in KINDS["operator"]:
-        fitting = [setting for setting in settings if built(vary=[operator], **setting)]
-        for setting in covering(fitting):
-            assert_runs(built(vary=[operator], **setting))
-    for start, setting in product(KINDS["start"], settings[:1]):
+def test_a_representation_runs_with_all_that_it_fits(representation):
+    fitting = [one for one in settings() if one["representation"] is representation]
+    assert fitting or not representation.makes_graphs
+    for setting in covering(fitting):
+        assert_runs(built(**setting))
+    for start, setting in product(KINDS["start"], fitting[:1]):
         if recipe := built(start=start, **setting):
             assert_runs(recipe)

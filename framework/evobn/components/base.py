@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,6 +100,11 @@ class Component(Options):
         """Let a name, or a mapping with a `name`, stand for a registered component."""
         if isinstance(value, type) and issubclass(value, Component):
             raise RecipeError(f"{value.__name__} is a class. Write {value.__name__}().")
+        if inspect.isroutine(value):
+            raise RecipeError(
+                f"{value.__name__} is a function. Make it the method of a subclass of "
+                f"evobn.{cls.__name__}."
+            )
         if isinstance(value, str):
             value = {"name": value}
         if isinstance(value, dict) and "name" in value:

@@ -200,7 +200,7 @@ def load_plugin(source: Any) -> object:
 
 @cache
 def _import_file(path: Path, source: bytes) -> object:
-    """Import a file once for each version of its text, so that its classes stay the same objects."""
+    """Import a file once for each version of its text, so that its classes stay the same."""
     name = f"{FILE_MODULES}{path.stem.replace('.', '_')}_{sha256(source).hexdigest()[:8]}"
     spec = spec_from_file_location(name, path)
     if spec is None:

@@ -12,10 +12,10 @@ from deap.base import Fitness
 from evobn.graphs.dag import Dag
 
 
-class Rank(Fitness):  # type: ignore[misc]
+class Rank(Fitness):
     """DEAP's fitness with every objective maximised. Only selection reads it."""
 
-    weights = (1.0,)
+    weights: tuple[float, ...] = (1.0,)
 
     def __init__(self, values: tuple[float, ...] = ()) -> None:
         if len(values) > 1:
@@ -49,7 +49,7 @@ class Individual:
         return self.score == self.score
 
     def child(self, genome: Any, **attachments: Any) -> Individual:
-        """An offspring with this genome. It keeps the score only if the genome is the same object."""
+        """An offspring with this genome. Only the very same genome keeps its score."""
         if genome is self.genome:
             return self.attach(**attachments) if attachments else self
         evaluated = self.score == self.score

@@ -49,7 +49,7 @@ def score_of(given: Score | str | dict[str, Any] | None = None) -> Score:
 
 
 class Recipe(Options):
-    """Each generation passes the population through `vary`, then parents and children through `survive`."""
+    """A generation passes the population through `vary`, then all through `survive`."""
 
     name: str = "custom"
     representation: Representation = Field(default_factory=Dags)
@@ -58,7 +58,7 @@ class Recipe(Options):
     start: Start | None = None
     """A graph or a recipe also serves, and seeds the population."""
     vary: tuple[Operator, ...] = ()
-    survive: tuple[Operator, ...] = Field(("fittest",), validate_default=True)  # type: ignore[assignment]
+    survive: tuple[Operator, ...] = Field(("fittest",), validate_default=True)
     solution: Solution = Field(default_factory=BestEver)
     completion: Completion | None = None
     """`None` picks the default scheme if the table has holes and the fitness needs one."""
@@ -72,7 +72,7 @@ class Recipe(Options):
                 yield from component.parts()
 
     def set(self, path: str, value: Any) -> Self:
-        """Return a copy with one nested field changed, such as `stop.generations` or `vary.1.rate`."""
+        """A copy with one nested field changed, such as `stop.generations` or `vary.1.rate`."""
         changed: Self = _with_field(self, path.split("."), value)
         return changed
 
@@ -102,6 +102,11 @@ class Recipe(Options):
         is_function = callable(fitness) and not isinstance(fitness, type | Component)
         return Objective(function=fitness) if is_function else fitness
 
+    @field_validator("vary", "survive", mode="before")
+    @classmethod
+    def _allow_one_step(cls, steps: Any) -> Any:
+        return (steps,) if isinstance(steps, str | dict | Component) else steps
+
     @field_validator("start", mode="before")
     @classmethod
     def _wrap_start(cls, start: Any) -> Any:
@@ -120,10 +125,12 @@ class Recipe(Options):
 
 
 class FromRecipe(Start):
-    """Run another recipe first. Its graph seeds the population, or its skeleton limits the parents."""
+    """Run another recipe first, to seed the population or to limit the parents."""
 
     recipe: Recipe
+    """A recipe, or its name."""
     use: Literal["seed", "skeleton"] = "seed"
+    """Whether its graph joins the first population, or only its edges may become arcs."""
 
     def begin(self, run: Any) -> Beginning:
         """Give the first recipe half of the time that is left."""
@@ -173,7 +180,7 @@ def recipe(
 def _call(build: Any, name: str, arguments: dict[str, Any]) -> Recipe:
     """Call a recipe function, with its arguments checked against its annotations."""
     if arguments:
-        build = validate_call(build, config=ConfigDict(arbitrary_types_allowed=True))
+        build = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(build)
     try:
         built = build(**arguments)
     except ValidationError as error:

@@ -19,9 +19,10 @@ class Greedy(Operator):
     """Keep each child of `operator` only if it beats its parent."""
 
     operator: Operator
+    """It must return one child for each parent, in the parents' order."""
 
     def __init__(self, operator: Operator | str | dict[str, Any], **fields: Any) -> None:
-        super().__init__(operator=operator, **fields)
+        super().__init__(**fields | {"operator": operator})
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Compare each child with the individual whose place it has."""
@@ -49,6 +50,7 @@ class Every(Trigger):
     """Fire once in so many generations."""
 
     generations: PositiveInt = 10
+    """The generations from one firing to the next."""
 
     def __call__(self, run: Run) -> bool:
         """Whether the generation is a multiple of `generations`."""
@@ -59,6 +61,7 @@ class Stagnant(Trigger):
     """Fire each time that the best score has stood still for so many more generations."""
 
     generations: PositiveInt = 10
+    """How long it waits for a better score."""
 
     def __call__(self, run: Run) -> bool:
         """Whether the wait is a multiple of `generations`."""
@@ -69,10 +72,12 @@ class When(Operator):
     """Apply `operator` only in the generations where `trigger` fires."""
 
     trigger: Trigger
+    """A trigger, or its name."""
     operator: Operator
+    """An operator, or its name."""
 
     def __init__(self, trigger: Any, operator: Any, **fields: Any) -> None:
-        super().__init__(trigger=trigger, operator=operator, **fields)
+        super().__init__(**fields | {"trigger": trigger, "operator": operator})
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Pass the individuals through, or through the operator."""

@@ -1,9 +1,10 @@
 """The options of a run that are not part of its recipe."""
 
+import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from evobn.options import Options
 
@@ -33,3 +34,8 @@ class Settings(Options):
     """Modules, objects or `.py` files with hooks, besides the installed plugins."""
     checkpoint: Path | None = None
     """A file that the run saves itself to, and resumes from if it is there."""
+
+    @field_validator("plugins", mode="before")
+    @classmethod
+    def _allow_one_file(cls, plugins: Any) -> Any:
+        return (plugins,) if isinstance(plugins, str | os.PathLike) else plugins

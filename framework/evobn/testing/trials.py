@@ -1,6 +1,7 @@
 """Short runs of a recipe on a small table, and what must be the same between them."""
 
 from dataclasses import dataclass, field
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
@@ -30,12 +31,14 @@ def small_table(holes: bool = False) -> pd.DataFrame:
 
 def strict_knowledge(data: Dataset) -> dict[str, Any]:
     """Knowledge that excludes most arcs, and on `small_table` the arcs that fit best."""
-    first, *middle, last = (
-        n for n, is_flat in zip(data.names, data.is_constant, strict=True) if not is_flat
-    )
+    varying = list(compress(data.names, ~data.is_constant))
+    if len(varying) < 2:
+        return {}
+    first, *middle, last = varying
+    pairs = list(product(middle[:2], middle[2:]))
     return {
         "required": [(last, first)],
-        "forbidden": [(a, b) for a in middle[:2] for b in middle[2:] for a, b in ((a, b), (b, a))],
+        "forbidden": [*pairs, *(pair[::-1] for pair in pairs)],
         "tiers": [[last], middle[:1]],
         "max_parents": 1,
     }

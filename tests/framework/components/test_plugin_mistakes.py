@@ -96,9 +96,18 @@ class Ring(evobn.Solution):
         ({"vary": [RankByNan()]}, "'rank-by-nan' raised .*NaN"),
         ({"vary": [Genomes()]}, "'genomes' did not return a list of individuals"),
         ({"vary": [Genomes]}, r"Write Genomes\(\)"),
+        ({"vary": [sorted]}, "sorted is a function.*subclass of evobn.Operator"),
+        ({"vary": Genomes()}, "'genomes' did not return"),
         ({"solution": Ring()}, "'ring' .*cycle"),
     ],
 )
 def test_an_instance_in_a_script_is_named_too(changes, message):
     with pytest.raises(evobn.EvobnError, match=message):
         evobn.learn(chain_table(), evobn.recipe("ga", population=4, generations=2, **changes))
+
+
+def test_one_plugin_file_needs_no_list(tmp_path):
+    path = tmp_path / "mine.py"
+    path.write_text(PLUGIN)
+    recipe = evobn.recipe("ga", plugins=path, vary="mine", generations=2)
+    assert evobn.learn(chain_table(), recipe, plugins=path).operators.calls["mine"] == 2

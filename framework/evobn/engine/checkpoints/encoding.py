@@ -142,7 +142,8 @@ def _value(tag: str, members: list[Any], arrays: list[np.ndarray], vocabulary: V
         return _COLLECTIONS[tag](members)
     if tag in _MAPPINGS:
         return _MAPPINGS[tag](_paired(members))
-    match tag, *members:
+    node: Node = [tag, *members]
+    match node:
         case "given", key:
             return vocabulary.given[key]
         case "deque", most, *rest:
