@@ -49,6 +49,10 @@ def bootstrap():
     for cores in (1, 2):
         result, seconds = timed(evobn.bootstrap, table, replicates=REPLICATES, workers=cores)
         found["evobn", cores] = result.arcs, seconds
+    result, seconds = timed(
+        evobn.bootstrap, table, replicates=REPLICATES, with_replacement=True, workers=2
+    )
+    found["evobn, with replacement", 2] = result.arcs, seconds
     if present("bnlearn"):
         share = 'function(count) boot.strength(d, R = count, algorithm = "tabu")'
         # Forked halves, since R's clusters listen on every network interface.
@@ -64,6 +68,7 @@ def bootstrap():
                 "Tool": tool,
                 "Cores": cores,
                 "Seconds": seconds,
+                "Against evobn on two cores": seconds / found["evobn", 2][1],
                 "Against evobn on as many cores": seconds / found["evobn", cores][1],
                 "Skeleton errors": errors.skeleton,
                 "CPDAG errors": errors.cpdag,

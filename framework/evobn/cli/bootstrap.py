@@ -23,7 +23,12 @@ MOST_DOUBTS = 10
 @out_option
 @click.option("--replicates", default=200, show_default=True, help="How many resamples to learn.")
 @click.option(
-    "--threshold", default=0.5, show_default=True, help="The least strength in the consensus."
+    "--threshold",
+    type=float,
+    help="The least strength in the consensus: 0.3, or 0.5 with replacement.",
+)
+@click.option(
+    "--with-replacement", is_flag=True, help="Let rows repeat, which can make noise look strong."
 )
 @execution_options
 @search_options

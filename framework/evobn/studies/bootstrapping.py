@@ -28,17 +28,22 @@ from evobn.studies.arguments import for_workers, sort_options
 from evobn.studies.consensus import Votes, consensus, strengths
 from evobn.studies.dispatching import MOST_CALLS, Outcome, dispatch, distinct, unfinished
 from evobn.studies.metering import Budget
+from evobn.studies.sources import split
 from evobn.studies.trials import Terms, metered, warm_up
 
 DEFAULT_RECIPE = "memetic-quick"
+DISTINCT_SHARE = 0.632
+"""The share of the rows that a draw with replacement reaches, on average: 1 − 1/e."""
 
 
 class Resampling(Options):
     """The keyword arguments of `bootstrap`, besides those of `Execution` and of `learn`."""
 
     replicates: PositiveInt = Field(200, le=MOST_CALLS)
-    threshold: float = Field(0.5, gt=0, le=1)
-    """The least strength of an arc in the consensus."""
+    threshold: float | None = Field(None, gt=0, le=1)
+    """The least strength of an arc in the consensus: by default 0.3, or 0.5 with replacement."""
+    with_replacement: bool = False
+    """Draw the classical way. A repeated row looks like evidence, so noise can get strong arcs."""
     seed: NonNegativeInt = 0
 
 
@@ -56,31 +61,36 @@ def bootstrap(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: 
     budget = Budget("seconds", settings.time_limit) if settings.time_limit else None
     terms = Terms(for_workers(settings, [table], chosen), budget)
 
-    calls = [(replicate, table, chosen, plan.seed, n, terms) for n in range(plan.replicates)]
+    shared = (replicate, table, chosen, terms, plan.with_replacement, plan.seed)
+    calls = [(*shared, number) for number in range(plan.replicates)]
     outcomes = dispatch(calls, execution, settings.threads or 1)
     finished = _finished(outcomes)
     run = evolve(table, chosen, **terms.settings).run
-    result, notices = _agreed(finished, run, plan.threshold)
+    threshold = plan.threshold or (0.5 if plan.with_replacement else 0.3)
+    result, notices = _agreed(finished, run, threshold)
 
     result.settings = {
         **described_fields(settings.replace(score=None, start=None, plugins=())),
-        **dict(plan.replace(replicates=len(finished))),
+        **dict(plan.replace(replicates=len(finished), threshold=threshold)),
     }
     result.stopped = f"{len(finished)} replicates done"
     result.spent = {key: sum(one["spent"][key] for one in finished) for key in result.spent}
     result.spent["seconds"] = perf_counter() - began
-    of_runs = distinct(notice for one in finished for notice in one["notices"])
-    for notice in [*of_runs, *notices, *unfinished(outcomes, "replicates")]:
-        if notice not in result.notices:
-            result.notices.append(notice)
-            notify(notice)
+    of_runs = [notice for one in finished for notice in one["notices"]]
+    news = distinct([*result.notices, *of_runs])[len(distinct(result.notices)) :]
+    for notice in [*news, *notices, *unfinished(outcomes, "replicates")]:
+        result.notices.append(notice)
+        notify(notice)
     return result
 
 
-def replicate(table: Dataset, recipe: Recipe, seed: int, number: int, terms: Terms) -> Outcome:
+def replicate(
+    table: Dataset, recipe: Recipe, terms: Terms, with_replacement: bool, seed: int, number: int
+) -> Outcome:
     """Learn from one resample, which depends on nothing but the seed and its own number."""
     rng = np.random.default_rng([seed, number])
-    search_seed, resample = int(rng.integers(1 << 62)), table.resample(rng)
+    search_seed = int(rng.integers(1 << 62))
+    resample = table.resample(rng) if with_replacement else split(table, DISTINCT_SHARE, rng)[1]
     if terms.budget:
         warm_up(resample, recipe, search_seed, terms)
     with metered(resample, recipe, search_seed, terms) as (evolution, _):

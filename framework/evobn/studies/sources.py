@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from evobn.data.dataset import Dataset
+from evobn.data.dataset import MOST_SINGLE_DRAWS, Dataset
 from evobn.data.encoding import encode
 from evobn.data.preparing import prepare
 from evobn.errors import DataError, RecipeError
@@ -63,7 +63,7 @@ class TableSource:
         """Split the table."""
         if self.test is not None or not self.holdout:
             return Sample(self.table, self.test, self.truth)
-        train, test = _split(self.table, self.holdout, _generator(seed))
+        train, test = split(self.table, self.holdout, _generator(seed))
         if not (train.rows and test.rows):
             raise DataError(f"The table has too few rows to hold out {self.holdout:.0%} of them.")
         return Sample(train, test, self.truth)
@@ -110,17 +110,27 @@ def _arcs(truth: Any, table: Dataset) -> list[NamedArc]:
     return nodes_and_arcs(truth)[1]
 
 
-def _split(table: Dataset, share: float, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
-    """Split the observations. A row with a frequency weight is many, which may part company."""
+def split(table: Dataset, share: float, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
+    """The rest, and a random `share` of the observations. A frequency weight counts as many."""
+
+    def drawn(size: int) -> np.ndarray:
+        return rng.permutation(size) < round(share * size)
+
     weights = table.weights
     if weights is None or table.sampling_weights or (weights % 1).any():
-        is_held = rng.permutation(table.rows) < round(share * table.rows)
-        return table.take(np.flatnonzero(~is_held)), table.take(np.flatnonzero(is_held))
-    held = rng.binomial(weights.astype(np.int64), share).astype(float)
-    train, test = (
-        replace(table, weights=part).take(np.flatnonzero(part)) for part in (weights - held, held)
+        is_drawn = drawn(table.rows)
+        return table.take(np.flatnonzero(~is_drawn)), table.take(np.flatnonzero(is_drawn))
+    counts = weights.astype(np.int64)
+    if table.sample_size <= MOST_SINGLE_DRAWS:
+        # The very draws that the same table with repeated rows would get.
+        owners = np.repeat(np.arange(table.rows), counts)
+        taken = np.bincount(owners, drawn(len(owners)), table.rows)
+    else:
+        taken = rng.binomial(counts, share).astype(float)
+    rest, part = (
+        replace(table, weights=own).take(np.flatnonzero(own)) for own in (weights - taken, taken)
     )
-    return train, test
+    return rest, part
 
 
 def _generator(seed: int) -> np.random.Generator:

@@ -45,7 +45,7 @@ def test_bootstrap_saves_what_the_function_returns(run):
     expected = evobn.bootstrap("chain.csv", replicates=5, required=[("d", "a")], workers=0)
     saved = evobn.load("b")
     assert (saved.arcs, saved.recipe) == (expected.arcs, expected.recipe)
-    assert saved.settings["threshold"] == expected.settings["threshold"]
+    assert saved.settings == expected.settings
     assert pd.read_csv("b/strengths.csv").to_dict() == expected.tables["strengths"].to_dict()
 
 

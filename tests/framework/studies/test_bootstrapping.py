@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -58,10 +59,25 @@ def test_knowledge_holds_in_the_consensus_and_its_cpdag():
         assert not graph.has_edge("b", "c")
 
 
-def test_frequency_weights_are_repeated_rows():
+def test_noise_gets_no_strong_arc():
+    noise = pd.DataFrame(np.random.default_rng(0).choice(list("abcdefgh"), (100, 10)))
+    result = bootstrap(noise)
+    assert result.arcs == []
+    assert not (result.tables["strengths"]["strength"] > 0.2).any()
+
+
+@pytest.mark.parametrize(("repeats", "rows"), [(False, 25), (True, 40)])
+def test_the_size_of_a_replicate(repeats, rows):
+    watcher = Watcher()
+    bootstrap(plugins=[watcher], with_replacement=repeats)
+    assert {result.data.rows for result in watcher.results} == {rows}
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_frequency_weights_are_repeated_rows(repeats):
     counts = [1, 2, 3, 1] * 10
-    weighted = bootstrap(TABLE.assign(n=counts), frequency_weights="n")
-    repeated = bootstrap(TABLE.loc[TABLE.index.repeat(counts)])
+    weighted = bootstrap(TABLE.assign(n=counts), frequency_weights="n", with_replacement=repeats)
+    repeated = bootstrap(TABLE.loc[TABLE.index.repeat(counts)], with_replacement=repeats)
     pd.testing.assert_frame_equal(weighted.tables["strengths"], repeated.tables["strengths"])
 
 
