@@ -14,7 +14,7 @@ from evobn_plugins.cuckoo import CauchyWalk, LevyWalk
 from evobn_plugins.niching import Archive, PartialRestart, Sharing
 
 NETWORKS = ("child", "alarm", "andes")
-"""20, 37 and 223 variables: `ga` converges only on the first, and `memetic` on the first two."""
+"""20, 37 and 223 variables, so that the same time is ample for one and short for another."""
 BASES = ("ga", "memetic")
 PAPERS = ("impea-paper", "p-impea", "impea-memetic", "cuckoo", "ccsa")
 SECONDS, SEEDS, ROWS = 0.6, 8, 2000

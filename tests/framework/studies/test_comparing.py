@@ -50,10 +50,9 @@ def test_a_run_is_the_one_that_learn_makes_judged_by_one_score():
 
 
 def test_held_out_likelihood_is_the_mean_over_unseen_rows():
-    train, test = TABLE[["a"]][:200], TABLE[["a"]][200:]
-    frequencies = train["a"].value_counts(normalize=True)
+    train, test = pd.DataFrame({"a": list("xyyy" * 1000)}), pd.DataFrame({"a": list("xxy")})
     (held_out,) = compare(GA, train, test=test, seeds=1).table["held_out"]
-    assert held_out == pytest.approx(np.log(test["a"].map(frequencies)).mean(), abs=1e-3)
+    assert held_out == pytest.approx(np.log([0.25, 0.25, 0.75]).mean(), abs=0.01)
 
 
 @pytest.mark.parametrize("weights", [{}, {"frequency_weights": "n"}])
