@@ -26,7 +26,7 @@ step = njit(
 
 
 @step
-def _find_holes(layout: Layout, task: Task, row: int, work: Workspace) -> int:
+def _find_holes(layout: Layout, task: Task, row: int, asks_all: bool, work: Workspace) -> int:
     """Number the row's holes. The state of hole `h` is written as `-3 - h`."""
     states, count = work.states, 0
     for variable in layout.upward:
@@ -38,6 +38,7 @@ def _find_holes(layout: Layout, task: Task, row: int, work: Workspace) -> int:
                 matters |= states[layout.mentions[at]] != BARREN
             if matters:
                 work.holes.variables[count], work.holes.sizes[count] = variable, size
+                work.holes.asked[count] = asks_all or task.slots[variable] >= 0
                 states[variable] = -3 - count
                 count += 1
     return count
@@ -80,39 +81,66 @@ def _link(members: np.ndarray, count: int, work: Workspace) -> None:
 
 
 @step
-def _choose_order(count: int, slices: int, work: Workspace) -> float:
-    """Always sum out the hole with the smallest clique. Return the cells of all the cliques."""
-    holes, costs, cells = work.holes, work.costs, 0.0
+def _list_neighbours(hole: int, count: int, work: Workspace) -> int:
+    """Write the hole's remaining neighbours into `marks`, and count them."""
+    neighbours = 0
+    for other in range(count):
+        if work.linked[hole, other] and work.holes.turns[other] < 0 and other != hole:
+            work.holes.marks[neighbours] = other
+            neighbours += 1
+    return neighbours
+
+
+@step
+def _fill_in(hole: int, count: int, work: Workspace) -> int:
+    """The links that summing out a hole would add, each weighed by the states of its ends."""
+    holes, total = work.holes, 0
+    for first in range(_list_neighbours(hole, count, work)):
+        for second in range(first):
+            one, other = holes.marks[first], holes.marks[second]
+            total += 0 if work.linked[one, other] else holes.sizes[one] * holes.sizes[other]
+    return total
+
+
+@step
+def _choose_order(count: int, slices: int, is_thorough: bool, work: Workspace) -> float:
+    """Take the smallest clique next or, thoroughly, the least fill-in. Count the cliques' cells."""
+    holes, costs, fills, cells = work.holes, work.costs, work.holes.fills, 0.0
     for hole in range(count):
         costs[hole], holes.turns[hole], holes.buckets[hole] = 1.0, -1, -1
+        fills[hole] = -1 if is_thorough else 0
         for other in range(count):
             work.linked[hole, other] = False
     for factor in range(slices):
         _link(work.factors.scopes[factor], work.factors.widths[factor], work)
     for turn in range(count):
-        best, least, neighbours = 0, inf, 0
+        best, least, least_fill = 0, inf, 1 << 62
         for hole in range(count):
-            if costs[hole] <= least and holes.turns[hole] < 0:
-                best, least = hole, costs[hole]
-        holes.order[turn], holes.turns[best] = best, turn
-        cells += least
-        for hole in range(count):
-            if work.linked[best, hole] and holes.turns[hole] < 0:
-                costs[hole] /= holes.sizes[best]
-                holes.marks[neighbours] = hole
-                neighbours += 1
+            if holes.turns[hole] >= 0:
+                continue
+            if fills[hole] < 0:
+                fills[hole] = _fill_in(hole, count, work)
+            if fills[hole] < least_fill or (fills[hole] == least_fill and costs[hole] <= least):
+                best, least, least_fill = hole, costs[hole], fills[hole]
+        holes.order[turn], holes.turns[best], cells = best, turn, cells + least
+        neighbours = _list_neighbours(best, count, work)
+        for neighbour in holes.marks[:neighbours]:
+            costs[neighbour] /= holes.sizes[best]
+            for other in range(count if is_thorough else 0):
+                fills[other] = -1 if work.linked[neighbour, other] else fills[other]
         _link(holes.marks, neighbours, work)
     return cells
 
 
 @step
-def _file(factor: int, factors: Factors, holes: Holes) -> None:
-    """Put a factor in the bucket of the first of its holes to be summed out."""
+def _file(factor: int, factors: Factors, holes: Holes) -> int:
+    """Put a factor in the bucket of the first of its holes to be summed out. Return that hole."""
     first = factors.scopes[factor, 0]
     for slot in range(1, factors.widths[factor]):
         if holes.turns[factors.scopes[factor, slot]] < holes.turns[first]:
             first = factors.scopes[factor, slot]
     factors.following[factor], holes.buckets[first] = holes.buckets[first], factor
+    return first
 
 
 @step
@@ -167,12 +195,18 @@ def _multiply(first: int, end: int, message: int, slices: int, work: Workspace) 
 
 
 @step
+def _exp(power: float) -> float:
+    """For a power of 0 or less. The library is slow at the ends, and -inf less -inf must give 0."""
+    return 1.0 if power == 0 else exp(power) if power > -inf else 0.0
+
+
+@step
 def _log_sum(values: np.ndarray, first: int, stride: int, count: int) -> float:
     top, total = -inf, 0.0
     for term in range(count):
         top = max(top, values[first + term * stride])
     for term in range(count):
-        total += exp(values[first + term * stride] - top)
+        total += _exp(values[first + term * stride] - top)
     return top + log(total) if top > -inf else top
 
 
@@ -198,11 +232,18 @@ def _collect(count: int, slices: int, most: float, work: Workspace) -> float:
                 )
             factors.offsets[message], holes.sent[hole] = used, message
             if factors.widths[message]:
-                _file(message, factors, holes)
+                holes.asked[_file(message, factors, holes)] |= holes.asked[hole]
             else:
                 total += factors.messages[used]
             first, message, used = end, message + 1, used + cells
     return total
+
+
+@step
+def _spread(factor: int, message: int, weight: float, sums: np.ndarray, work: Workspace) -> None:
+    """Add the clique's posterior to the factor's cells in `sums`."""
+    for cell in range(_align(factor, message, work)):
+        sums[work.places[cell]] += weight * work.clique[cell]
 
 
 @step
@@ -213,11 +254,10 @@ def _distribute(
     holes, factors, clique = work.holes, work.factors, work.clique
     for turn in range(count - 1, -1, -1):
         hole = holes.order[turn]
-        message, factor, slot = (
-            holes.sent[hole],
-            holes.buckets[hole],
-            task.slots[holes.variables[hole]],
-        )
+        if not holes.asked[hole]:
+            continue
+        message, factor = holes.sent[hole], holes.buckets[hole]
+        slot = task.slots[holes.variables[hole]]
         offset, cells = factors.offsets[message], factors.strides[message, factors.widths[message]]
         _multiply(factor, np.int64(-1), message, slices, work)
         for state in range(holes.sizes[hole]):
@@ -225,19 +265,18 @@ def _distribute(
             for cell in range(cells):
                 at = state * cells + cell
                 mass = work.masses[offset + cell] if factors.widths[message] else 1.0
-                clique[at] = mass * exp(clique[at] - factors.messages[offset + cell]) if mass else 0
+                clique[at] = mass * _exp(clique[at] - factors.messages[offset + cell])
                 belief += clique[at]
             if slot >= 0:
                 found.beliefs[row % len(found.beliefs), slot + state] = belief
         while factor >= 0:
-            if factor >= slices:
+            if factor < slices:
+                if len(found.counts):
+                    _spread(factor, message, task.weights[row], found.counts, work)
+            elif holes.asked[factors.scopes[factor, factors.widths[factor]]]:
                 for cell in range(factors.strides[factor, factors.widths[factor]]):
                     work.masses[factors.offsets[factor] + cell] = 0.0
-            if factor >= slices or len(found.counts):
-                sums = found.counts if factor < slices else work.masses
-                weight = task.weights[row] if factor < slices else 1.0
-                for cell in range(_align(factor, message, work)):
-                    sums[work.places[cell]] += weight * clique[cell]
+                _spread(factor, message, 1.0, work.masses, work)
             factor = factors.following[factor]
 
 
@@ -323,9 +362,9 @@ def infer_rows(
     weights, is_exact = work.particle_weights, task.most_clique_cells == inf
     for place in range(len(rows)):
         row = rows[place]
-        holes = _find_holes(layout, task, row, work)
+        holes = _find_holes(layout, task, row, len(found.counts) > 0, work)
         slices = _slice_tables(layout, row, holes, work)
-        found.cells[row] = _choose_order(holes, slices, work)
+        found.cells[row] = _choose_order(holes, slices, task.is_thorough, work)
         if is_exact and found.cells[row] > len(work.clique):
             continue
         total = _collect(holes, slices, task.most_clique_cells, work)

@@ -19,7 +19,7 @@ from evobn.networks.inference import Effort, Inference
 from evobn.networks.layout import lay_out
 from evobn.networks.network import Network
 from evobn.networks.queries import announce_sampling
-from evobn.networks.smoothing import imaginary_rows
+from evobn.networks.smoothing import best_weight
 
 MOST_TABLE_CELLS = 1 << 24
 MOST_STEPS = 200
@@ -32,7 +32,7 @@ STEP_EFFORT = Effort(cells=2.0**23, draws=2.0**19)
 def fit(graph: Any, data: Any, smoothing: float | None = None, **table_options: Any) -> Network:
     """Fit a probability table for each column, by EM if the data has holes.
 
-    `smoothing` is the weight of the prior on each row of a table, in rows of data, and 0 gives
+    `smoothing` is how many imaginary rows are spread evenly over each row of a table, and 0 gives
     maximum likelihood. By default each table gets the weight that predicts left-out rows best.
     """
     if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= smoothing < inf):
@@ -53,18 +53,21 @@ class Fitting:
         self.dag, self.data, self.effort = dag, data, effort
         layout = lay_out(dag, data.cardinalities.tolist())
         self._starts = layout.table_starts
-        self._widths = data.cardinalities.repeat(np.diff(self._starts) // data.cardinalities)
+        sizes = np.diff(self._starts)
+        self._widths = data.cardinalities.repeat(sizes // data.cardinalities)
+        self._even = 1 / data.cardinalities.repeat(sizes)
         self.known_counts = self.counts = known_counts(data, dag, self._starts)
-        self._mean, self._prior = imaginary_rows(
-            self.split(self.known_counts), dag, data, smoothing
-        )
+        strengths = [
+            best_weight(own) if smoothing is None else smoothing for own in self.split(self.counts)
+        ]
+        self._prior = self._even * np.repeat(strengths, sizes)
 
         self._is_complete = not data.has_holes.any()
         rows = slice(0 if self._is_complete else None)
         weights = None if data.weights is None else data.weights[rows]
         self.inference = Inference(layout, data.codes[:, rows], weights, effort)
         # EM could never leave a zero, so it starts from none.
-        nudge = self._mean if smoothing == 0 and not self._is_complete else 0
+        nudge = self._even if smoothing == 0 and not self._is_complete else 0
         self.probabilities = self._normalised(self.known_counts + self._prior + nudge)
 
     def steps(self) -> Iterator[float]:
@@ -101,7 +104,7 @@ class Fitting:
 
     def _normalised(self, cells: np.ndarray) -> np.ndarray:
         totals = np.add.reduceat(cells, self._widths.cumsum() - self._widths).repeat(self._widths)
-        return np.divide(cells, totals, out=self._mean.copy(), where=totals > 0)
+        return np.divide(cells, totals, out=self._even.copy(), where=totals > 0)
 
 
 def _refuse_huge_tables(dag: Dag, data: Dataset) -> None:

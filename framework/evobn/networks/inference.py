@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from math import inf
+from math import ceil
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from evobn.parallel import thread_map
 
 SMALL_CELLS = 1 << 12
 """Nearly every row needs fewer cells than this, and is done at the first attempt."""
-MOST_CELLS = 1 << 25
-"""No row is worked out exactly in more, which take under 500 MB."""
-SPLIT_CELLS = 256.0
-"""The largest clique in a row that is sampled."""
+MOST_CELLS = 1 << 26
+"""No row is worked out exactly in more, which take about 1 GB at most."""
+SMALLEST_SPLIT = 256
+"""A row that is sampled may always have cliques of this many cells."""
 FEWEST_PARTICLES, MOST_PARTICLES = 40, 20_000
 PIECE_WORK = 1 << 19
 """The work in one piece, in cells: some ten milliseconds."""
@@ -92,25 +92,49 @@ class Inference:
             draws=room.get("draws", np.empty((0, 0, 0), np.int16)),
         )
         posteriors = bool(room) and "draws" not in room
-        task = Task(self._codes, self._weights, slots, posteriors, inf, *_quantiles(0, 0, 0))
-        copies, rows = found.draws.shape[1], np.flatnonzero(self._holes)
-        self._pass(log_tables, task, found, rows, SMALL_CELLS, copies)
+        task = Task(self._codes, self._weights, slots, posteriors)
+        task, rows = self._exactly(log_tables, task, found)
+        self.sampled = len(rows)
+        if self.sampled:
+            self._by_sampling(log_tables, task, found, rows)
+        return found
 
+    def _exactly(
+        self, log_tables: np.ndarray, task: Task, found: Findings
+    ) -> tuple[Task, np.ndarray]:
+        """Do the small rows, then the large ones that the effort allows. Return the rest."""
+        copies = found.draws.shape[1]
+        self._pass(log_tables, task, found, np.flatnonzero(self._holes), SMALL_CELLS, copies)
         large = np.flatnonzero(found.cells > SMALL_CELLS)
+        if not len(large):
+            return task, large
+        ordering_cost = (self._holes[large] ** 2).sum() * CELLS_PER_HOLE / 8
+        if ordering_cost < min(found.cells[large].sum(), self._effort.cells / 8):
+            task = task._replace(is_thorough=True)
+            self._pass(log_tables, task, found, large, SMALL_CELLS, copies)
+            large = large[found.cells[large] > SMALL_CELLS]
         large = large[np.argsort(found.cells[large], kind="stable")]
         cells = found.cells[large]
         fits = (cells <= MOST_CELLS) & (cells.cumsum() <= self._effort.cells)
         if fits.any():
             self._pass(log_tables, task, found, large[fits], int(cells[fits][-1]) + 1, copies)
-        self.sampled = len(rows := large[~fits])
-        if self.sampled:
-            affordable = self._effort.draws // self._holes[rows].sum()
-            particles = int(max(min(affordable, MOST_PARTICLES), FEWEST_PARTICLES, copies))
-            room_needed = (len(log_tables) + int(SPLIT_CELLS) * len(self._codes)) * 2
-            room_needed += int(SPLIT_CELLS) * len(self.layout.members)
-            task = task._replace(most_clique_cells=SPLIT_CELLS)
-            self._pass(log_tables, task, found, rows, room_needed, particles)
-        return found
+        return task, large[~fits]
+
+    def _by_sampling(
+        self, log_tables: np.ndarray, task: Task, found: Findings, rows: np.ndarray
+    ) -> None:
+        """The fewer the holes, the larger the mini-buckets and the more particles each row gets."""
+        holes, messages = int(self._holes[rows].sum()), len(self.layout.members)
+        clique = max(min(self._effort.cells / holes, MOST_CELLS / messages), SMALLEST_SPLIT)
+        particles = min(int(self._effort.draws / holes), MOST_PARTICLES)
+        self._pass(
+            log_tables,
+            task._replace(most_clique_cells=float(clique)),
+            found,
+            rows,
+            cells=len(log_tables) + ceil(clique) * messages,
+            particles=max(particles, FEWEST_PARTICLES, found.draws.shape[1]),
+        )
 
     def _pass(
         self,
@@ -151,11 +175,9 @@ class Inference:
 
 
 def _quantiles(
-    holes: int, particles: int, rows: int, seed: tuple[int, ...] = ()
+    holes: int, particles: int, rows: int, seed: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
     """A Latin hypercube over the holes, and a random shift of it for each row."""
-    if not particles:
-        return np.empty((0, 0)), np.empty((0, 0))
     rng = np.random.default_rng(seed)
     steps = np.tile(np.arange(particles) / particles, (holes, 1))
     return rng.permuted(steps, axis=1), rng.random((rows, holes))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, chain
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -55,11 +56,13 @@ class Task(NamedTuple):
     slots: np.ndarray
     """Where each variable's states begin in a row of beliefs; -1 if nobody asks about it."""
     needs_posteriors: bool
-    most_clique_cells: float
+    is_thorough: bool = False
+    """Whether to look longer for a good order of elimination."""
+    most_clique_cells: float = inf
     """Infinite for exact inference."""
-    lattice: np.ndarray
+    lattice: np.ndarray = np.empty((0, 0))
     """`lattice[hole, particle]`, shifted at random, is the quantile at which the hole is drawn."""
-    shifts: np.ndarray
+    shifts: np.ndarray = np.empty((0, 0))
     """The shift of each hole, for each of the rows that a call works on."""
 
 
@@ -94,6 +97,10 @@ class Holes(NamedTuple):
     """The first of the factors that wait for it, or -1."""
     sent: np.ndarray
     """The factor that summing it out made."""
+    asked: np.ndarray
+    """Whether its posterior is needed, or that of a hole whose message reaches it."""
+    fills: np.ndarray
+    """Its fill-in, or -1 if that must be worked out again."""
     marks: np.ndarray
     """Spare, for any one step."""
 

@@ -69,7 +69,7 @@ def test_draws_follow_the_joint_posterior(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_sampling_in_split_buckets_comes_close(seed, monkeypatch):
     monkeypatch.setattr(inference, "SMALL_CELLS", 1)
-    monkeypatch.setattr(inference, "SPLIT_CELLS", 4.0)
+    monkeypatch.setattr(inference, "SMALLEST_SPLIT", 4)
     network = random_network(seed, size=8, density=0.4, zeros=0.2)
     _, codes = holed(network, 3, 0.8, seed)
     sampler = Inference(network.layout, codes, effort=Effort(cells=0))
