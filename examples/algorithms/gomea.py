@@ -59,11 +59,6 @@ def gomea(population: int = 40) -> evobn.Recipe:
 
 
 @evobn.hookimpl
-def register_operators():
-    return [OptimalMixing]
-
-
-@evobn.hookimpl
 def register_recipes():
     return [gomea]
 

@@ -60,16 +60,6 @@ def nsga2(population: int = 60) -> evobn.Recipe:
 
 
 @evobn.hookimpl
-def register_operators():
-    return [FitAndSize]
-
-
-@evobn.hookimpl
-def register_solutions():
-    return [Front]
-
-
-@evobn.hookimpl
 def register_recipes():
     return [nsga2]
 

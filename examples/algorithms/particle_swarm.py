@@ -55,11 +55,6 @@ def particle_swarm(population: int = 30, generations: int = 100) -> evobn.Recipe
 
 
 @evobn.hookimpl
-def register_operators():
-    return [Remember, Fly]
-
-
-@evobn.hookimpl
 def register_recipes():
     return [particle_swarm]
 

@@ -80,6 +80,7 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=5, help="samples for each cell of the table")
     parser.add_argument("--recipes", nargs="+", default=RECIPES, help="names or .toml files")
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="in each recipe")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--quick", action="store_true", help="one cell, 3 generations a round")
     parser.add_argument("--networks", type=Path, help="a folder that holds alarm.bif")
@@ -87,8 +88,9 @@ def main(arguments=None):
     options = parser.parse_args(arguments)
 
     cells, runs = (CELLS[:1], 1) if options.quick else (CELLS, options.runs)
-    limits = {"generations": 3} if options.quick else {}
-    recipes = [evobn.recipe(name, **limits) for name in options.recipes]
+    settings = {"generations": 3} if options.quick else {}
+    settings |= dict(setting.partition("=")[::2] for setting in options.set)
+    recipes = [evobn.recipe(name, **settings) for name in options.recipes]
     records = experiment(alarm(options.networks), recipes, cells, runs, options.threads)
     means = records.groupby(["recipe", "rows", "missing"]).mean()
     overall = means.groupby("recipe").mean()

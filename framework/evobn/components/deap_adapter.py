@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from deap import tools
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 from pydantic import Field, model_validator
 
 from evobn.components.individual import Individual
@@ -72,16 +73,16 @@ _global_generators = threading.RLock()
 def seeded_globals(rng: np.random.Generator) -> Iterator[None]:
     """Seed the global generators that DEAP draws from, and give the caller's state back after."""
     with _global_generators:
-        python_state, numpy_generator = random.getstate(), np.random.get_bit_generator()
+        python_state, numpy_generator = random.getstate(), get_bit_generator()
         # Beside its generator, NumPy keeps the second of each two normal draws.
         numpy_state = np.random.get_state(legacy=False)  # noqa: NPY002
         random.seed(int(rng.integers(1 << 62)))
-        np.random.set_bit_generator(rng.bit_generator)
+        set_bit_generator(rng.bit_generator)
         try:
             yield
         finally:
             random.setstate(python_state)
-            np.random.set_bit_generator(numpy_generator)
+            set_bit_generator(numpy_generator)
             np.random.set_state(numpy_state)  # noqa: NPY002
 
 
@@ -119,8 +120,8 @@ class Deap(Operator):
         if function in TOOLS.values():
             # As lists they survive TOML, and DEAP does not take an array for a sequence.
             arguments = {key: np.array(value, object).tolist() for key, value in arguments.items()}
-        fields = _implied_role(function) | fields
-        super().__init__(function=function, arguments=arguments, **fields)
+        fields |= {"function": function, "arguments": arguments}
+        super().__init__(**_implied_role(function) | fields)
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Hand the function copies, which it may change in place as DEAP's do."""
@@ -234,7 +235,7 @@ def _looked_up(function: Any) -> Any:
     raise RecipeError(unknown("DEAP operator", name, TOOLS))
 
 
-def _implied_role(function: Any) -> dict[str, Role]:
+def _implied_role(function: Any) -> dict[str, Any]:
     name = getattr(function, "__name__", "")
     return next(({"role": role} for start, role in ROLES.items() if name.startswith(start)), {})
 

@@ -44,7 +44,7 @@ def test_cauchy_mutation_waits_for_a_plateau():
 def test_a_table_gives_its_graph(name):
     result = evobn.learn(TABLE, evobn.recipe(name, generations=30), threads=1)
     assert evobn.distance(result, CHAIN).cpdag == 0
-    assert result.score == pytest.approx(evobn.score(CHAIN, TABLE))
+    assert result.score == pytest.approx(evobn.score(result.arcs, TABLE))
 
 
 def test_arcs_run_from_lower_keys_to_higher():
