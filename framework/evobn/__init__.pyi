@@ -36,6 +36,7 @@ from .components.wrappers import Stagnant as Stagnant
 from .components.wrappers import Trigger as Trigger
 from .components.wrappers import When as When
 from .data.dataset import Dataset as Dataset
+from .data.options import TableOptions as TableOptions
 from .data.preparing import prepare as prepare
 from .data.variable import Variable as Variable
 from .demo import demo_network as demo_network

@@ -21,6 +21,7 @@ class Tournament(evobn.Operator):
     """Fill each place with the fittest of a few individuals drawn at random."""
 
     size: PositiveInt = 3
+    """How many compete for each place."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         if not individuals:
@@ -70,6 +71,7 @@ class Elitism(evobn.Operator):
     """Let the children replace their parents, but for the few fittest parents."""
 
     elites: NonNegativeInt = 1
+    """How many parents stay."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         ranking = fittest_first(run.evaluate(individuals))

@@ -44,17 +44,17 @@ def print_result(result: Result) -> None:
     """Print each variable under its parents, then the score."""
     parents: dict[Hashable, list[str]] = {variable.name: [] for variable in result.variables}
     for arc in result.arcs:
-        parents[arc[1]].append(_shown(arc[0]) + ("*" if arc in result.reversible else ""))
+        parents[arc[1]].append(shown(arc[0]) + ("*" if arc in result.reversible else ""))
     joined = {end for arc in result.arcs for end in arc}
     children = [name for name in parents if parents[name]]
-    width = max((len(_shown(name)) for name in children[:MOST_LINES]), default=0)
+    width = max((len(shown(name)) for name in children[:MOST_LINES]), default=0)
     for name in children[:MOST_LINES]:
-        click.echo(f"  {_shown(name):>{width}} <- {', '.join(parents[name])}")
+        click.echo(f"  {shown(name):>{width}} <- {', '.join(parents[name])}")
     if len(children) > MOST_LINES:
         click.echo(f"  ... and {len(children) - MOST_LINES} more, in arcs.csv")
     if result.reversible:
         click.echo("  * reversible: the data cannot tell which way this arc points")
-    if alone := [_shown(name) for name in parents if name not in joined]:
+    if alone := [shown(name) for name in parents if name not in joined]:
         rest = f" and {len(alone) - 20} more" if len(alone) > 20 else ""
         click.echo(f"  Joined to nothing: {', '.join(alone[:20])}{rest}")
     click.echo(
@@ -75,6 +75,6 @@ def deliver(result: Result, folder: Path) -> None:
     click.echo(f"Saved in {folder}. Open {folder / 'report.html'} to explore it.")
 
 
-def _shown(name: Hashable) -> str:
+def shown(name: Hashable) -> str:
     """A name that cannot move the terminal's cursor."""
     return str(name) if str(name).isprintable() else repr(name)

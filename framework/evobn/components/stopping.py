@@ -32,6 +32,7 @@ class Stop(StopRule):
     """Stop at the first limit that is reached."""
 
     generations: NonNegativeInt | None = None
+    """After the initial population."""
     evaluations: PositiveInt | None = None
     """Genomes evaluated, inside operators too."""
     families: PositiveInt | None = None

@@ -173,13 +173,13 @@ def _count_bitsets(
     states = most = cardinalities[child]
     for parent in base:
         most *= cardinalities[parent]
-    masks = np.empty((3 * most + 2, columns.bitsets.shape[2]), np.int64)
+    masks = np.empty(((len(base) + 1) * most + 2, columns.bitsets.shape[2]), np.int64)
     labels, sizes = np.empty(len(masks), np.int64), np.empty(len(masks), np.int64)
     for bitsets in columns.bitsets:
         masks[0], labels[0], begin, end = -1, 0, 0, 1
         for position in range(len(base) + 1):
             variable = base[position] if position < len(base) else child
-            if variable >= 0 and (cardinalities[variable] > 1 or variable == child):
+            if variable >= 0:
                 own = bitsets[first_bitset[variable] :][: cardinalities[variable]]
                 begin, end = end, _split_masks(masks, labels, sizes, begin, end, own)
         strata, child_states = labels[begin:end] // states, labels[begin:end] % states

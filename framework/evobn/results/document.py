@@ -44,7 +44,7 @@ class Frame(BaseModel):
 
     columns: list[Name]
     index: list[Name] | None = None
-    data: list[list[Any]]
+    data: list[list[Name]]
 
 
 class Fitted(BaseModel):

@@ -31,6 +31,7 @@ class Relocate(evobn.Mutation):
 
     genome = Ordering
     count: PositiveInt = 1
+    """How many."""
 
     def mutate(self, ordering: Ordering, run: Run) -> Ordering:
         order = list(ordering)

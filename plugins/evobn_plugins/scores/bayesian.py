@@ -18,7 +18,7 @@ class Dirichlet(evobn.Score):
         """The imaginary rows of data behind each parent configuration."""
 
     def batch(self, tables: Tables) -> np.ndarray:
-        return log_evidences(tables.cells, tables.starts, tables.states, self.row_priors(tables))
+        return log_evidences(tables, self.row_priors(tables)[None])[0]
 
 
 class K2(Dirichlet):
@@ -47,19 +47,25 @@ class Bds(Bdeu):
 
 
 class Adaptive(evobn.Score):
-    """BDeu averaged over a weak, a middling and a strong prior, so each family finds its own.
+    """The marginal likelihood averaged over several priors, so that each family finds its own.
 
-    A weak prior suits a variable that its parents nearly fix, and a strong one suits faint effects.
-    No prior is let fall below BDs's, or BDeu would reward parents that only copy each other.
+    A weak prior suits a child that its parents nearly fix, and a strong one suits faint effects.
     """
 
-    equivalent_sample_sizes: tuple[PositiveFloat, ...] = Field((1.0, 8.0, 64.0), min_length=1)
-    """The priors to average over, in imaginary rows."""
+    even: tuple[PositiveFloat, ...] = Field((1.0, 8.0, 64.0), min_length=1)
+    """Equivalent sample sizes of priors like BDeu's."""
+    centred: tuple[PositiveFloat, ...] = (0.1, 1.0, 8.0)
+    """Imaginary rows, for each parent configuration, of priors that expect the child's usual states."""
 
     def batch(self, tables: Tables) -> np.ndarray:
-        counts, sizes = (tables.cells, tables.starts, tables.states), self.equivalent_sample_sizes
-        least = min(sizes) / np.maximum(seen_configurations(*counts), 1)
-        priors = [np.maximum(size / tables.configurations, least) for size in sizes]
-        evidences = np.array([log_evidences(*counts, prior) for prior in priors])
+        seen = np.maximum(seen_configurations(tables.cells, tables.starts, tables.states), 1)
+        # Never below BDs's prior, or BDeu would reward parents that only copy each other.
+        even = np.maximum(
+            np.array(self.even)[:, None] / tables.configurations, min(self.even) / seen
+        )
+        evidences = log_evidences(tables, even, np.array(self.centred))
+        # The usual states are read from the same counts. That has a price, and needs rows to pool.
+        price = (tables.states - 1) / 2 * np.log1p(seen)
+        evidences[len(even) :] -= np.where(seen > 1, price, np.inf)
         best = evidences.max(axis=0)
         return best + np.log(np.exp((evidences - best).clip(-50)).mean(axis=0))

@@ -6,12 +6,15 @@ from math import lgamma, log
 import numpy as np
 from numba import njit
 
+from evobn.kit import Tables
+
 GRID = 2.0**28
 """Terms are rounded to multiples of 1/GRID. Their sums are then exact, so a score does not
 depend on the order of states or rows, and ties are real ties."""
 
-MEMO_PRIORS = 251
-MEMO_COUNTS = 2048
+NO_PRIORS = np.empty(0)
+MEMO_PRIORS = 1021
+MEMO_COUNTS = 1024
 _per_thread = threading.local()
 
 _counts = np.arange(1 << 14)
@@ -48,62 +51,95 @@ def log_likelihoods(cells: np.ndarray, starts: np.ndarray, states: np.ndarray) -
     return sums
 
 
-def log_evidences(
-    cells: np.ndarray, starts: np.ndarray, states: np.ndarray, row_priors: np.ndarray
-) -> np.ndarray:
-    """Each table's marginal likelihood, under a Dirichlet prior spread evenly over each row."""
-    if not hasattr(_per_thread, "memos"):
-        _per_thread.memos = np.zeros((2, MEMO_PRIORS, MEMO_COUNTS + 1))
-    return _log_evidences(cells, starts, states, row_priors, *_per_thread.memos)
+def log_evidences(tables: Tables, even: np.ndarray, centred: np.ndarray = NO_PRIORS) -> np.ndarray:
+    """Marginal likelihoods under Dirichlet priors: a row for each prior, a column for each table.
+
+    A prior is a number of imaginary rows of data for each parent configuration. `even[prior, table]`
+    spreads them evenly over the child's states, and `centred[prior]` by the child's own frequencies.
+    """
+    if not hasattr(_per_thread, "memo"):
+        _per_thread.memo = np.zeros((MEMO_PRIORS, MEMO_COUNTS + 1))
+    return _log_evidences(
+        tables.cells, tables.starts, tables.states, even, centred, _per_thread.memo
+    )
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _log_evidences(
     cells: np.ndarray,
     starts: np.ndarray,
     states: np.ndarray,
-    row_priors: np.ndarray,
-    row_memo: np.ndarray,
-    cell_memo: np.ndarray,
+    even: np.ndarray,
+    centred: np.ndarray,
+    memo: np.ndarray,
 ) -> np.ndarray:
-    sums = np.empty(len(states))
+    sums = np.empty((len(even) + len(centred), len(states)))
+    largest = most_states = 0
     for table in range(len(states)):
-        row_prior, cell_prior = row_priors[table], row_priors[table] / states[table]
-        row_line, cell_line = _memo_line(row_memo, row_prior), _memo_line(cell_memo, cell_prior)
-        total = 0.0
-        for row in range(starts[table], starts[table + 1], states[table]):
-            in_row = 0.0
-            for state in range(states[table]):
-                count = cells[np.uint64(row + state)]
-                in_row += count
-                total += _log_rising(cell_memo, cell_line, cell_prior, count)
-            total -= _log_rising(row_memo, row_line, row_prior, in_row)
-        sums[table] = total
+        largest = max(largest, starts[table + 1] - starts[table])
+        most_states = max(most_states, states[table])
+    counts, ends = np.empty(2 * largest + 1), np.zeros(most_states + 2, np.int64)
+    margin = np.empty(most_states + 1)
+    for table in range(len(states)):
+        width = states[table]
+        _gather_columns(cells[starts[table] : starts[table + 1]], width, counts, ends, margin)
+        for prior in range(len(sums)):
+            is_even = prior < len(even)
+            weight = even[prior, table] if is_even else centred[prior - len(even)]
+            total = -_sum_log_rising(memo, weight, counts, ends[width], ends[width + 1])
+            for state in range(width):
+                share = 1 / width if is_even else (margin[state] + 1) / (margin[width] + width)
+                total += _sum_log_rising(memo, weight * share, counts, ends[state], ends[state + 1])
+            sums[prior, table] = total
     return sums
 
 
-@njit(cache=True, nogil=True, _nrt=False)
-def _memo_line(memo: np.ndarray, prior: float) -> np.uint64:
-    """The line of `memo` for this prior, which ends with it. A line of another prior is wiped."""
-    line = np.uint64(np.float64(prior).view(np.uint64) % np.uint64(MEMO_PRIORS))
-    if memo[line, MEMO_COUNTS] != prior:
-        for count in range(MEMO_COUNTS):
-            memo[line, count] = np.nan
-        memo[line, MEMO_COUNTS] = prior
-    return line
+@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+def _gather_columns(
+    table: np.ndarray, width: int, counts: np.ndarray, ends: np.ndarray, margin: np.ndarray
+) -> None:
+    """Lay out each column's non-zero cells, then the rows' non-zero totals as one more column."""
+    end = 0
+    for column in range(width + 1):
+        total = 0.0
+        for row in range(0, len(table), width):
+            count = 0.0
+            if column < width:
+                count = table[np.uint64(row + column)]
+            else:
+                for state in range(width):
+                    count += table[np.uint64(row + state)]
+            counts[np.uint64(end)] = count
+            end += count > 0
+            total += count
+        ends[column + 1], margin[column] = end, total
 
 
 @njit(cache=True, nogil=True, _nrt=False, forceinline=True)
-def _log_rising(memo: np.ndarray, line: np.uint64, prior: float, count: float) -> float:
-    """ln Γ(prior + count) - ln Γ(prior). Few priors and counts recur, and lgamma is slow."""
-    whole = np.uint64(count)
-    is_memorable = whole == count and count < MEMO_COUNTS
-    if is_memorable and not np.isnan(memo[line, whole]):
-        return memo[line, whole]
-    term = _on_grid(lgamma(prior + count) - lgamma(prior))
-    if is_memorable:
-        memo[line, whole] = term
-    return term
+def _sum_log_rising(
+    memo: np.ndarray, prior: float, counts: np.ndarray, start: int, end: int
+) -> float:
+    """Σ ln Γ(prior + count) - ln Γ(prior). Few priors and counts recur, and lgamma is slow.
+
+    Each line of `memo` serves one prior at a time, which it holds first. Zero means unknown.
+    """
+    line = np.float64(prior).view(np.uint64) % np.uint64(MEMO_PRIORS)
+    if memo[line, 0] != prior:
+        for count in range(MEMO_COUNTS):
+            memo[line, count] = 0.0
+        memo[line, 0], memo[line, MEMO_COUNTS] = prior, lgamma(prior)
+    total = 0.0
+    for place in range(start, end):
+        count = counts[np.uint64(place)]
+        whole = np.uint64(np.int64(count))
+        is_memorable = whole == count and count < MEMO_COUNTS
+        term = memo[line, whole] if is_memorable else 0.0
+        if term == 0:
+            term = _on_grid(lgamma(prior + count) - memo[line, MEMO_COUNTS])
+            if is_memorable:
+                memo[line, whole] = term
+        total += term
+    return total
 
 
 @njit(cache=True, nogil=True)

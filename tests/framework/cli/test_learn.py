@@ -1,0 +1,103 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import evobn
+from evobn.cli.main import main
+from tests.support import DATA, chain_table, public
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_a_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    chain_table(4).to_csv("t.csv", index=False)
+
+
+def test_demo_finds_its_truth():
+    assert "0 added, 0 missed, and 0 errors" in run("demo").stdout
+
+
+def test_learn_prints_and_saves_without_overwriting():
+    first = run("learn", "t.csv", "--require", "c", "d")
+    assert "d <- c\n" in first.stdout
+    assert "* reversible" in first.stdout
+    run("learn", "t.csv", "--max-parents", 0)
+    assert (len(evobn.load("evobn-out").arcs), len(evobn.load("evobn-out-2").arcs)) == (3, 0)
+
+
+def test_options_reach_the_run():
+    options = "--recipe ga --set population=7 --set generations=2 --score k2 --seed 4"
+    run("learn", "t.csv", *options.split(), "--tier", "d, c", "--tier", "a", "--out", "o")
+    result = evobn.load("o")
+    assert (result.recipe["population"], len(result.history), result.score_name) == (7, 3, "k2")
+    assert (result.settings["seed"], result.settings["tiers"]) == (4, [["d", "c"], ["a"]])
+
+
+@pytest.mark.parametrize("graph", ["o", "o/arcs.csv", "o/network.bif"])
+def test_an_arc_is_removed_and_the_rest_fitted_again(graph):
+    run("learn", "t.csv", "--require", "a", "b", "--out", "o")
+    printed = run("fit", graph, "t.csv", "--remove", "a", "b", "--out", "edited").stdout
+    assert set(evobn.load("edited").arcs) == set(evobn.load("o").arcs) - {("a", "b")}
+    assert "Score lost by removing each arc" in printed
+    assert run("learn", "t.csv", "--start", graph).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("learn absent.csv", "absent.csv"),
+        ("learn t.csv --recipe gaa", "Did you mean 'ga'"),
+        ("learn t.csv --set population", "KEY=VALUE"),
+        ("learn t.csv --out t.csv", "Cannot save in t.csv"),
+        ("learn t.csv --start t.csv", "'from' and 'to'"),
+        ("lern t.csv", "Did you mean 'learn'"),
+    ],
+)
+def test_bad_input_exits_with_2(arguments, message):
+    done = run(*arguments.split())
+    assert done.exit_code == 2
+    assert message in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["t.csv"]
+
+
+def test_ctrl_c_keeps_the_best_graph_so_far():
+    Path("watch.py").write_text(
+        "import evobn\n@evobn.hookimpl\ndef generation_finished(run):\n"
+        "    if run.generation == 20: print('under way', flush=True)\n"
+    )
+    endless = "learn t.csv --recipe ga --set stop=stop --plugin watch.py --time-limit 60 --out o"
+    command = [sys.executable, "-m", "evobn", *endless.split()]
+
+    def as_from_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, preexec_fn=as_from_a_terminal
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert process.returncode == 0
+    assert (evobn.load("o").stopped, len(evobn.load("o").arcs)) == ("interrupted", 3)
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, evobn.cli.main as m; m.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "learn" in loaded
+    assert not {"numpy", "pandas", "numba"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", [p.name for p in sorted(DATA.glob("real/*"))] or ["absent"])
+def test_every_real_file_learns_with_no_option(name):
+    brief = ["--set", "generations=2"] if "jester" in name else []
+    assert run("learn", public(f"real/{name}"), "--out", "o", *brief).exit_code == 0
+    assert len(evobn.read_network("o/network.bif").dag.arcs) == len(evobn.load("o").arcs) > 4
