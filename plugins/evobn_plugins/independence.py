@@ -1,4 +1,4 @@
-"""Tests of conditional independence: Pearson's χ², the G test, and an oracle that knows the graph."""
+"""Tests of independence: Pearson's χ², the G test, and an oracle that knows the graph."""
 
 from math import log
 from typing import Any
@@ -42,12 +42,16 @@ def divergences(
 class ChiSquare(evobn.IndependenceTest):
     """Pearson's χ², without a continuity correction."""
 
+    is_symmetric = True
+
     def statistics(self, tables: Tables) -> np.ndarray:
         return divergences(tables.cells, tables.starts, tables.added_states, tables.states, True)
 
 
 class G(evobn.IndependenceTest):
     """The likelihood-ratio test: twice the rows times the conditional mutual information."""
+
+    is_symmetric = True
 
     def statistics(self, tables: Tables) -> np.ndarray:
         return divergences(tables.cells, tables.starts, tables.added_states, tables.states, False)

@@ -41,7 +41,7 @@ def independence_test(
 def d_separated(
     graph: Any, x: Hashable, y: Hashable, given: Hashable | Iterable[Hashable] = ()
 ) -> bool:
-    """Whether a graph, a network or a result implies that `x` and `y` are independent given others."""
+    """Whether a graph, network or result implies that `x` and `y` are independent given others."""
     names, _ = nodes_and_arcs(graph)
     return separates(dag_of(graph, names), *_places(names, x, y, given))
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from evobn.components.fitness import Fitness
 from evobn.counting.margins import adjusted_freedom
-from evobn.counting.tables import Queries, Tables
+from evobn.counting.tables import Family, Queries, Tables
 
 if TYPE_CHECKING:
     from evobn.counting.counter import Counter
@@ -55,6 +56,8 @@ class IndependenceTest(Fitness):
     """
 
     genome = Triplet
+    is_symmetric: ClassVar[bool] = False
+    """Whether x and y may trade places in `counts`, which makes the counting quicker."""
 
     alpha: float = Field(0.05, gt=0, lt=1)
     """The significance level: a smaller p-value rejects independence."""
@@ -98,13 +101,19 @@ class IndependenceTest(Fitness):
 
     def test(self, triplets: Sequence[Triplet], counter: Counter) -> list[Evidence]:
         """Test the triplets, without a cache."""
-        groups: dict[tuple[int, tuple[int, ...]], list[int]] = {}
-        for place, (x, _, given) in enumerate(triplets):
-            groups.setdefault((x, given), []).append(place)
+        # Tables that share an end and Z are counted together, so pick the end that more share.
+        ends = [(end, given) for x, y, given in triplets for end in (x, y)]
+        shares = collections.Counter(ends if self.is_symmetric else ())
+        groups: dict[Family, list[int]] = {}
+        added = []
+        for place, (by_x, by_y) in enumerate(zip(ends[::2], ends[1::2], strict=True)):
+            key, other = (by_y, by_x) if shares[by_y] > shares[by_x] else (by_x, by_y)
+            groups.setdefault(key, []).append(place)
+            added.append(other[0])
         places = [place for members in groups.values() for place in members]
         queries = Queries.of(list(groups))._replace(
             groups=np.repeat(np.arange(len(groups)), list(map(len, groups.values()))),
-            added=np.array([triplets[place][1] for place in places], dtype=np.int64),
+            added=np.array(added, dtype=np.int64)[places],
         )
         *figures, informative = self.measure(queries, counter)[np.argsort(places)].T
         verdicts = informative > 0, (informative > 0) & (figures[-1] >= self.alpha)
@@ -128,6 +137,7 @@ class IndependenceTest(Fitness):
         degrees = adjusted if self.freedom == "adjusted" else nominal
         with self.blamed():
             statistics = np.asarray(self.statistics(tables), dtype=float).reshape(len(tables))
+            statistics = statistics.round(8)  # so that the order of a sum breaks no tie
             p_values = np.where(adjusted > 0, self.p_values(tables, statistics, degrees), 1.0)
         # Where x or y never varies within a stratum, there is nothing to measure.
         statistics = np.where(adjusted > 0, statistics, 0.0)

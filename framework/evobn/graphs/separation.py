@@ -6,7 +6,7 @@ from evobn.graphs.dag import Dag
 
 
 def separates(dag: Dag, x: int, y: int, given: Iterable[int]) -> bool:
-    """Whether `given` d-separates `x` from `y`: it cuts them apart in their ancestors' moral graph."""
+    """Whether `given` d-separates `x` from `y`: it parts them in the ancestral moral graph."""
     blocked = set(given)
     families: dict[int, list[int]] = {v: [v] for v in (x, y, *blocked)}
     waiting = list(families)

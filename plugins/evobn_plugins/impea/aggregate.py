@@ -16,6 +16,8 @@ from evobn_plugins.niching import archived
 
 MOST_ROWS = 10_000
 """The longest table in a result."""
+ROWS_PER_STRATUM = 20
+"""With fewer, a variable may be constant in each stratum by chance."""
 
 
 class Aggregate:
@@ -48,6 +50,22 @@ class Aggregate:
         self.required = np.triu(self.required | self.required.T)
         self.standing |= self.required
 
+    def drop_redundant(self) -> None:
+        """Remove each edge that says nothing once some neighbours of both its ends are known.
+
+        One edge goes at a time and the path through Z stays, so copies of a column stay joined.
+        """
+        data, standing = self.run.data, self.standing
+        for triplet, found in self.model.vacuous.items():
+            x, y, given = triplet
+            around = ((min(end, node), max(end, node)) for end in (x, y) for node in given)
+            is_bridged = given and standing[x, y] and all(standing[pair] for pair in around)
+            if is_bridged and not self.required[x, y]:
+                strata = data.cardinalities[list(given)].prod(dtype=float)
+                if strata * ROWS_PER_STRATUM <= data.sample_size:
+                    self.best[x, y], self.statements[triplet] = triplet, found
+                    standing[x, y] = False
+
     def accumulated(self) -> np.ndarray:
         """At `[x, y]`, for x < y, the fitness summed over the pair's statements."""
         sums = np.zeros(self.standing.shape)
@@ -55,7 +73,7 @@ class Aggregate:
         triplets = list(self.statements)
         fitness = self.run.fitness.evaluate(triplets, [], self.run)
         for (x, y, _), value in zip(triplets, fitness, strict=True):
-            sums[x, y] += value
+            sums[x, y] += value or 1  # a redundant edge has no fitness
         return sums
 
     def verdicts(self, triples: Iterable[Triple]) -> tuple[list[Triple], list[Triple]]:
@@ -93,7 +111,7 @@ class Aggregate:
         return other.p_value < min(self.test.alpha, one.p_value) and one.informative
 
     def statement_table(self, most: int) -> pd.DataFrame:
-        """Why each edge is absent, beginning with the pairs that are most dependent given nothing."""
+        """Why each edge is absent. The pairs that are most dependent given nothing come first."""
         triplets = list(self.best.values())
         figures = [(t.x, t.y, *self.statements[t][:4]) for t in triplets]
         unstated = self.screened[~np.isin(self._keys(self.screened), self._keys(figures))]

@@ -2,18 +2,18 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 import evobn
 from evobn import Individual, Run
-from evobn.kit import Triplet
+from evobn.kit import Arc, Triplet
 from evobn_plugins.impea.fitness import chosen_test, lacks_test
 from evobn_plugins.impea.model import Model
 from evobn_plugins.niching import Archive
 
 
 class Immortals(Archive):
-    """Archive statements that their test does not reject, and remove their edges for good."""
+    """Archive statements that their test does not reject, which removes their edges."""
 
     genome = Triplet
     size: PositiveInt | None = None
@@ -22,19 +22,27 @@ class Immortals(Archive):
     """The paper admits only those with p = 1, with an empty Z, or whose ⟨x, y | ∅⟩ is immortal."""
     epsilon: float = Field(1e-5, ge=0, lt=1)
     """A p-value within this of 1 counts as 1."""
+    proof: NonNegativeFloat = 0
+    """An edge is searched until the fitness of its statements adds up to this."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
-        triplets = [one.genome for one in individuals]
+        triplets = [one.genome for one in run.evaluate(individuals)]
         model, evidence = Model.of(run), chosen_test(run.fitness).evidence(triplets, run)
         model.note(triplets, evidence)
-        for triplet, found in zip(triplets, evidence, strict=True):
-            if found.independent and (
-                self.rules == "all"
-                or found.p_value >= 1 - self.epsilon
-                or not triplet.given
-                or triplet._replace(given=()) in model.statements
+        sums: dict[Arc, float] = run.state(self, dict)
+        for one, triplet, found in zip(individuals, triplets, evidence, strict=True):
+            if (
+                found.independent
+                and triplet not in model.statements
+                and (
+                    self.rules == "all"
+                    or found.p_value >= 1 - self.epsilon
+                    or not triplet.given
+                    or triplet._replace(given=()) in model.statements
+                )
             ):
-                model.accept(triplet, found)
+                total = sums[triplet[:2]] = sums.get(triplet[:2], 0) + one.score
+                model.accept(triplet, found, removes=total >= self.proof)
         return super().__call__(individuals, run)
 
     def admits(self, individual: Individual, run: Run) -> bool:

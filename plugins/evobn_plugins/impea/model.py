@@ -35,6 +35,8 @@ class Model:
     """A row for each pair that showed no dependence: x, y and the first fields of `Evidence`."""
     statements: dict[Triplet, Evidence] = field(default_factory=dict)
     """The other statements accepted."""
+    vacuous: dict[Triplet, Evidence] = field(default_factory=dict)
+    """The triplets whose x and y never both vary once Z is known."""
 
     @classmethod
     def of(cls, run: Run) -> Model:
@@ -61,16 +63,17 @@ class Model:
         """Keep track of how near each pair has come to independence."""
         xs, ys = [triplet.x for triplet in triplets], [triplet.y for triplet in triplets]
         statistic, degrees, _, informative, _ = columns(evidence)
-        strengths = np.where(
-            (degrees == 0) | (informative > 0), strength(statistic, degrees), np.inf
-        )
+        strengths = np.where(informative > 0, strength(statistic, degrees), np.inf)
+        for place in np.flatnonzero(degrees == 0).tolist():
+            self.vacuous[triplets[place]] = evidence[place]
         ends = np.array([xs + ys, ys + xs], dtype=int)
         np.minimum.at(self.weakest, tuple(ends), np.tile(strengths, 2).astype(np.float32))
 
-    def accept(self, triplet: Triplet, evidence: Evidence) -> None:
-        """Record a statement, which removes its edge."""
+    def accept(self, triplet: Triplet, evidence: Evidence, *, removes: bool = True) -> None:
+        """Record a statement, which takes its edge out of the search if it `removes` it."""
         self.statements[triplet] = evidence
-        self.standing[triplet.x, triplet.y] = self.standing[triplet.y, triplet.x] = False
+        if removes:
+            self.standing[triplet.x, triplet.y] = self.standing[triplet.y, triplet.x] = False
 
     def screen(self, run: Run, false_discovery: float, level: float) -> None:
         """Test every pair given nothing, once, and keep those that show a dependence.

@@ -64,7 +64,7 @@ class Orientation:
                     yield Triple(a, middle, b)
 
     def direct(self, colliders: Sequence[Triple], undecided: Sequence[Triple]) -> None:
-        """Apply `colliders`, strongest first. No rule takes an `undecided` one for a non-collider."""
+        """Apply `colliders`, strongest first. No rule relies on an `undecided` triple."""
         for triple in colliders:
             if reason := self._collide(*triple):
                 self.conflicts.append(Conflict("collider", triple, reason))

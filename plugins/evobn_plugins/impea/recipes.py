@@ -35,6 +35,7 @@ def impea_paper(
     edges: NonNegativeInt | None = None,
 ) -> Recipe:
     """IMPEA as Barrière, Lutton and Wuillemin published it; C-IMPEA if `edges` is given."""
+    solution = Unrefuted() if edges is None else Accumulated(edges=edges)
     return Recipe(
         representation=Triplets(max_nodes=(0, -(-max_nodes // 2), max_nodes, max_nodes)),
         fitness=LocalFitness(test=_at_level(test, alpha)),
@@ -48,7 +49,7 @@ def impea_paper(
             PartialRestart(max_redundant=2),
         ),
         survive=(Immortals(rules="paper"), Elitism(elites=0)),
-        solution=Unrefuted() if edges is None else Accumulated(edges=edges),
+        solution=solution.replace(drop_redundant=False),
         stop=Stop(generations=generations),
     )
 
@@ -84,7 +85,8 @@ def c_impea(
     alpha: Level | None = None,
 ) -> Recipe:
     """The search of `p-impea`, and the `edges` pairs with the least evidence of independence."""
-    return p_impea(population, test, alpha).replace(solution=Accumulated(edges=edges))
+    search = p_impea(population, test, alpha).set("survive.immortals.proof", 0.5)
+    return search.replace(solution=Accumulated(edges=edges))
 
 
 def pc(
@@ -100,7 +102,7 @@ def pc(
         population=0,
         vary=(NextLevel(patience=patience),),
         survive=(),
-        solution=Unrefuted(),
+        solution=Unrefuted(drop_redundant=False),
         stop=Stop(),
     )
 

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import compress, islice
 
+import numpy as np
 from pydantic import PositiveInt
 
 import evobn
 from evobn import Individual, Run
-from evobn.kit import Arc, Triplet
-from evobn_plugins.impea.fitness import chosen_test
-from evobn_plugins.impea.model import Model, open_edges, subsets
+from evobn.kit import Arc, Counter, Triplet
+from evobn_plugins.impea.fitness import chosen_test, columns
+from evobn_plugins.impea.model import Model, open_edges, strength, subsets
 from evobn_plugins.impea.triplets import GuidedTriplets, lacks_triplets
 
-TRIPLETS_AT_ONCE = 1024
+TRIPLETS_AT_ONCE = 4096
+HELPINGS = (1, 3, 12, 48, 200)
+"""How many more sets each edge is given at a time. Most edges fall to one of their first."""
+PILOT_ROWS = 4096
+OVERWHELMING = 8
+"""A dependence of so many standard deviations in a sample of the rows is in all of them too."""
 
 
 @dataclass
@@ -113,25 +119,28 @@ class NextLevel(evobn.Operator):
         self, offers: dict[Arc, Iterator[tuple[int, ...]]], model: Model, run: Run
     ) -> set[Arc]:
         """Test in ever larger helpings. Return the edges that had an informative test."""
-        test, informed, tried = chosen_test(run.fitness), set(), 0
+        informed: set[Arc] = set()
+        test, tried = chosen_test(run.fitness), 0
+        helpings = iter(HELPINGS)
         while offers and tried < self.patience:
-            helping = min(max(2 * tried, 1), self.patience - tried)
-            edges, step = list(offers), max(TRIPLETS_AT_ONCE // helping, 1)
+            helping = min(next(helpings, self.patience), self.patience - tried)
             offered, offers = offers, {}
-            for start in range(0, len(edges), step):
-                batch = [
-                    Triplet(x, y, given)
-                    for x, y in edges[start : start + step]
-                    for given in islice(offered[x, y], helping)
-                ]
+            waiting = (
+                Triplet(x, y, given)
+                for (x, y), sets in offered.items()
+                for given in islice(sets, helping)
+            )
+            while batch := list(islice(waiting, TRIPLETS_AT_ONCE)):
+                offers |= {(x, y): offered[x, y] for x, y, _ in batch}
+                refuted = _refuted_by_pilot(batch, run)
+                informed.update(triplet[:2] for triplet in refuted)
+                batch = [triplet for triplet in batch if triplet not in refuted]
                 evidence = test.evidence(batch, run)
                 model.note(batch, evidence)
                 for triplet, found in zip(batch, evidence, strict=True):
-                    edge = triplet[:2]
-                    offers[edge] = offered[edge]
                     if found.informative:
-                        informed.add(edge)
-                    if found.independent and model.standing[edge]:
+                        informed.add(triplet[:2])
+                    if found.independent and model.standing[triplet[:2]]:
                         model.accept(triplet, found)
             offers = {edge: sets for edge, sets in offers.items() if model.standing[edge]}
             tried += helping
@@ -144,3 +153,20 @@ class NextLevel(evobn.Operator):
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         return lacks_triplets(recipe, GuidedTriplets)
+
+
+def _refuted_by_pilot(triplets: list[Triplet], run: Run) -> set[Triplet]:
+    """On a long table, the triplets that a small sample of its rows already rejects for sure."""
+    data = run.data
+    if data.rows < 4 * PILOT_ROWS or data.weights is not None:
+        return set()
+
+    def pilot() -> Counter:
+        rows = np.random.default_rng(0).choice(data.rows, PILOT_ROWS, replace=False)
+        sample = replace(data, codes=data.codes.take(rows, axis=1))
+        return Counter(sample, run.settings.threads, run.clock.check)
+
+    evidence = chosen_test(run.fitness).test(triplets, run.cache("pilot", pilot))
+    statistic, degrees, p_value, informative, _ = columns(evidence)
+    is_sure = (strength(statistic, degrees) > OVERWHELMING) & (p_value < 1e-6) & (informative > 0)
+    return set(compress(triplets, is_sure.tolist()))

@@ -25,15 +25,23 @@ class Unrefuted(evobn.Solution):
     """P-IMPEA: an edge wherever no statement removes it."""
 
     genome = Triplet
+    drop_redundant: bool = True
+    """Also remove an edge whose ends never both vary once their shared neighbours are known."""
 
     def solve(self, run: Run) -> Answer:
-        aggregate = Aggregate(run)
+        aggregate = self._aggregate(run)
         xs, ys = np.nonzero(aggregate.standing)
         strongest = np.argsort(-aggregate.model.weakest[xs, ys], kind="stable")
         return _answer(aggregate, np.column_stack([xs, ys])[strongest], {})
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         return super().conflict(recipe) or lacks_test(recipe)
+
+    def _aggregate(self, run: Run) -> Aggregate:
+        aggregate = Aggregate(run)
+        if self.drop_redundant:
+            aggregate.drop_redundant()
+        return aggregate
 
 
 class Accumulated(Unrefuted):
@@ -44,7 +52,7 @@ class Accumulated(Unrefuted):
 
     def solve(self, run: Run) -> Answer:
         self.check(run)
-        aggregate = Aggregate(run)
+        aggregate = self._aggregate(run)
         sums, allowed = aggregate.accumulated(), run.constraints.allowed
         possible = np.triu(allowed | allowed.T)
         count = (aggregate.standing & possible).sum() if self.edges is None else self.edges
