@@ -33,9 +33,15 @@ MARKS = {
 
 
 def command_of(example):
-    """The arguments of the command in the example's docstring."""
+    """The arguments of the command in the example's docstring, for a short run."""
     docstring = ast.get_docstring(ast.parse((FOLDER / f"{example}.py").read_text()))
-    return [*shlex.split(docstring.splitlines()[-1])[1:], "--out", example]
+    return [
+        *shlex.split(docstring.splitlines()[-1])[1:],
+        "--out",
+        example,
+        "--set",
+        "generations=8",
+    ]
 
 
 def write_survey(folder):

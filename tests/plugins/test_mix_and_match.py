@@ -11,18 +11,19 @@ from evobn.testing.hosts import named_recipes
 from evobn.testing.trials import advanced, small_table, strict_knowledge
 
 CATALOGUE = evobn.Catalogue.current()
-REQUIRED = {
+FIELDS = {
     "greedy": {"operator": "reverse-arc"},
     "when": {"trigger": {"name": "every", "generations": 2}, "operator": "shuffle"},
     "deap": {"function": "mutShuffleIndexes", "indpb": 0.2},
-    "from-recipe": {"recipe": "hill-climb"},
+    "from-recipe": {"recipe": evobn.recipe("ga", population=4, generations=2)},
+    "tabu": {"steps": 3},
 }
-"""Fields for the components that have no default for them."""
+"""Fields that have no default, or a slow one."""
 
 
 def registered(kind):
     shelf = CATALOGUE.shelves[kind]
-    return [entry.build(**REQUIRED.get(name, {})) for name, entry in shelf.items()]
+    return [entry.build(**FIELDS.get(name, {})) for name, entry in shelf.items()]
 
 
 def name_of(component):

@@ -26,7 +26,7 @@ from evobn.components.fitness import Fitness, Objective, Score
 from evobn.components.operators import Operator
 from evobn.components.representations import Dags, Representation
 from evobn.components.solutions import BestEver, Solution
-from evobn.components.starts import Beginning, FromGraph, Start
+from evobn.components.starts import Beginning, FromGraph, Start, cannot_seed
 from evobn.components.stopping import Stop, StopRule
 from evobn.errors import EvobnError, PluginError, RecipeError, unknown
 from evobn.files import PathLike, read_text
@@ -138,6 +138,10 @@ class FromRecipe(Start):
         if self.use == "seed":
             return Beginning(seeds=(found,))
         return Beginning(allowed=found.matrix() | found.matrix().T)
+
+    def conflict(self, recipe: Recipe) -> str | None:
+        """A seed needs genomes that can be made from a graph."""
+        return cannot_seed(recipe) if self.use == "seed" else None
 
     @field_validator("recipe", mode="before")
     @classmethod

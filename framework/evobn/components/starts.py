@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evobn.components.base import Component
+from evobn.components.representations import Representation
 from evobn.errors import GraphError, RecipeError
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import dag_of
 
 if TYPE_CHECKING:
+    from evobn.components.recipes import Recipe
     from evobn.engine.run import Run
 
 
@@ -39,6 +41,7 @@ class FromGraph(Start):
     """Put a given graph in the first population. The search may change any of its arcs."""
 
     arcs: tuple[tuple[Any, Any], ...] = ()
+    """Pairs of variables' names, from and to."""
 
     def begin(self, run: Run) -> Beginning:
         """Add the required arcs, and leave out what the knowledge excludes."""
@@ -47,3 +50,14 @@ class FromGraph(Start):
         except GraphError as error:
             raise RecipeError(f"The starting graph cannot be used. {error}") from None
         return Beginning(seeds=(run.constraints.assemble(given.arcs),))
+
+    def conflict(self, recipe: Recipe) -> str | None:
+        """It needs genomes that can be made from a graph."""
+        return cannot_seed(recipe)
+
+
+def cannot_seed(recipe: Recipe) -> str | None:
+    """Say so if the recipe's genomes cannot be made from a graph."""
+    if type(recipe.representation).encode is not Representation.encode:
+        return None
+    return f"the representation {recipe.representation.name!r} cannot start from a graph"

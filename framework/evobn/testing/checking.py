@@ -136,7 +136,7 @@ def _knowledge(trial: Trial) -> None:
 def _seed(trial: Trial) -> None:
     """One seed gives one result, on any number of threads, and when results are asked for early."""
     component, before = trial.component, _global_generators()
-    expected = trial.trace()
+    expected = trial.expected
     if _global_generators() != before:
         raise component.fault("drew from a global random generator. Use run.rng")
     if trial.trace(threads=2) != expected:
@@ -191,7 +191,7 @@ def _checkpoint(trial: Trial) -> None:
     with TemporaryDirectory() as folder:
         path = Path(folder, "checkpoint")
         advanced(trial.evolve(checkpoint=path), GENERATIONS // 2)
-        if trial.trace(checkpoint=path) != trial.trace():
+        if trial.trace(checkpoint=path) != trial.expected:
             raise trial.component.fault(
                 "went another way after a checkpoint. Keep what it remembers in run.state"
             )

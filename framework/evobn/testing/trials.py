@@ -1,6 +1,7 @@
 """Short runs of a recipe on a small table, and what must be the same between them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress, product
 from typing import Any
 
@@ -60,6 +61,11 @@ class Trial:
     def trace(self, **options: Any) -> list[Any]:
         """Run it, and return what must not differ between two runs."""
         return trace_of(advanced(self.evolve(**options)))
+
+    @cached_property
+    def expected(self) -> list[Any]:
+        """The trace of the first plain run."""
+        return self.trace()
 
 
 def advanced(evolution: Evolution, until: int = GENERATIONS) -> Run:

@@ -188,6 +188,39 @@ def test_a_run_without_data_resumes(path):
     assert trace(evobn.learn(None, recipe, checkpoint=path)) == trace(evobn.learn(None, recipe))
 
 
+COUNTING = """
+from dataclasses import dataclass
+import evobn
+
+class Count(evobn.Operator):
+    @dataclass
+    class Calls:
+        number: int = 0
+
+    def __call__(self, individuals, run):
+        run.state(self, self.Calls).number += 1
+        return individuals
+
+@evobn.hookimpl
+def register_operators():
+    return [Count]
+"""
+
+
+def test_a_plugin_file_may_be_edited_unless_its_state_changes_shape(path, tmp_path):
+    def calls(source, generations):
+        plugin = tmp_path / "count.py"
+        plugin.write_text(source)
+        recipe = evobn.recipe(ga(generations), plugins=plugin, vary="count")
+        *_, run = evobn.evolve(TABLE, recipe, checkpoint=path)
+        return [state.number for state in run.states.values()]
+
+    assert calls(COUNTING, 2) == [2]
+    assert calls(COUNTING + "# edited", 4) == [4]
+    with pytest.raises(evobn.FileError, match="Calls with other fields"):
+        calls(COUNTING.replace("number", "total"), 6)
+
+
 def test_columns_threads_and_the_order_of_knowledge_may_change(path):
     arcs = [("a", "b"), ("c", "d")]
     leave_after(3, TABLE, ga(), checkpoint=path, forbidden=arcs, threads=1)

@@ -48,7 +48,7 @@ class Vocabulary:
         registered = [e.build for shelf in run.catalogue.shelves.values() for e in shelf.values()]
         own = [ancestor for part in recipe.parts() for ancestor in type(part).__mro__]
         own = [kind for kind in own if issubclass(kind, Component)]
-        self._nearest = [recipe.representation.genome, *own]
+        self._nearest = list(dict.fromkeys([recipe.representation.genome, *own]))
         self._packages = {_package(getattr(one, "__module__", "")) for one in own + registered}
 
     def find(self, module: str, name: str) -> type:
@@ -56,17 +56,21 @@ class Vocabulary:
 
         A script's classes change their module when it becomes a plugin, and so do moved ones.
         """
-        found = {kind for kind in self._classes() if kind.__qualname__ == name}
-        exact = [kind for kind in self._classes() if kind in found and kind.__module__ == module]
-        if not exact and len(found) != 1:
+        for kind in self._named(name, [module]):
+            if kind.__module__ == module:
+                return kind
+        found = set(self._named(name, list(sys.modules)))
+        if len(found) != 1:
             raise Unsavable(f"a {name}, which is no top-level class of the recipe's modules")
-        return exact[0] if exact else found.pop()
+        return found.pop()
 
-    def _classes(self) -> list[type]:
-        modules = [m for name, m in list(sys.modules.items()) if _package(name) in self._packages]
-        members = [member for m in modules for member in list(getattr(m, "__dict__", {}).values())]
-        nested = [member for kind in self._nearest for member in vars(kind).values()]
-        return [one for one in (*self._nearest, *members, *nested) if isinstance(one, type)]
+    def _named(self, name: str, modules: list[str]) -> list[type]:
+        """The recipe's own classes come first, since a notebook may have defined them anew."""
+        loaded = [sys.modules.get(one) for one in modules if _package(one) in self._packages]
+        last = name.rpartition(".")[2]
+        members = [getattr(one, "__dict__", {}).get(last) for one in (*self._nearest, *loaded)]
+        classes = [one for one in (*self._nearest, *members) if isinstance(one, type)]
+        return [kind for kind in classes if kind.__qualname__ == name]
 
 
 def _package(module: str) -> str:
