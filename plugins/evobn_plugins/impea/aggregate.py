@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from evobn import Run
-from evobn.kit import Evidence, Triplet
+from evobn.kit import Arc, Evidence, Triplet
 from evobn_plugins.impea.fitness import chosen_test, columns
-from evobn_plugins.impea.model import Model, strength
+from evobn_plugins.impea.model import Model, strength, subsets
 from evobn_plugins.impea.orientation import Conflict, Triple
 from evobn_plugins.niching import archived
 
 MOST_ROWS = 10_000
 """The longest table in a result."""
+AMPLE_ROWS = 1000
+"""For each degree of freedom. A thinner test has a large p-value for want of power."""
 ROWS_PER_STRATUM = 20
 """With fewer, a variable may be constant in each stratum by chance."""
 
@@ -25,22 +28,17 @@ class Aggregate:
 
     def __init__(self, run: Run) -> None:
         self.run, self.model, self.test = run, Model.of(run), chosen_test(run.fitness)
-        self.statements = dict(self.model.statements)
-        mortals = [one.genome for one in run.population if one.is_evaluated]
-        mortals += [triplet for triplet in archived(run) if triplet not in self.statements]
-        evidence = self.test.evidence(mortals, run)
-        self.statements |= {t: e for t, e in zip(mortals, evidence, strict=True) if e.independent}
-
-        self.best: dict[tuple[int, int], Triplet] = {}
+        self.statements: dict[Triplet, Evidence] = {}
+        self.best: dict[Arc, Triplet] = {}
         """The statement with the largest p-value for each pair."""
-        for triplet, found in self.statements.items():
-            rival = self.best.setdefault(triplet[:2], triplet)
-            if found.p_value > self.statements[rival].p_value:
-                self.best[triplet[:2]] = triplet
+        self._add(self.model.statements.items())
+        mortals = [one.genome for one in run.population if one.is_evaluated] + [*archived(run)]
+        mortals = [triplet for triplet in mortals if triplet not in self.statements]
+        self._add(zip(mortals, self.test.evidence(mortals, run), strict=True))
 
         screened = self.model.screened_out
         self.screened = np.empty((0, 6)) if screened is None else screened
-        self.screened_ends = tuple(self.screened[:, :2].astype(int).T)
+        self.screened_ends = self.screened[:, 0].astype(int), self.screened[:, 1].astype(int)
         self.standing = np.triu(self.model.standing)
         """True at `[x, y]`, for x < y, where no statement removes the edge."""
         self.standing[tuple(np.array(list(self.best), dtype=int).reshape(-1, 2).T)] = False
@@ -66,6 +64,11 @@ class Aggregate:
                     self.best[x, y], self.statements[triplet] = triplet, found
                     standing[x, y] = False
 
+    def support(self, pairs: np.ndarray) -> np.ndarray:
+        """The weakest dependence found in pairs, given by flat index; 0 where none was tested."""
+        weakest = self.model.weakest.take(pairs)
+        return np.where(weakest < np.inf, weakest, 0)
+
     def accumulated(self) -> np.ndarray:
         """At `[x, y]`, for x < y, the fitness summed over the pair's statements."""
         sums = np.zeros(self.standing.shape)
@@ -75,6 +78,18 @@ class Aggregate:
         for (x, y, _), value in zip(triplets, fitness, strict=True):
             sums[x, y] += value or 1  # a redundant edge has no fitness
         return sums
+
+    def reconsider(self, triples: Iterable[Triple], sets: int) -> None:
+        """Look among the final neighbours for sets that separate the triples' ends more clearly."""
+        standing = self.standing | self.standing.T
+        questions = []
+        for a, b in dict.fromkeys((a, b) for a, _, b in triples):
+            sides = self.model.sides(a, b, standing)
+            offered = subsets(sides, range(max(map(len, sides)) + 1))
+            questions += [Triplet(a, b, given) for given in islice(offered, sets)]
+        tested = zip(questions, self.test.evidence(questions, self.run), strict=True)
+        most = self.run.data.sample_size / AMPLE_ROWS
+        self._add((t, found) for t, found in tested if found.degrees_of_freedom <= most)
 
     def verdicts(self, triples: Iterable[Triple]) -> tuple[list[Triple], list[Triple]]:
         """Test each triple's separating set with its middle and without.
@@ -107,15 +122,28 @@ class Aggregate:
                 undecided.append(asked[place])
         return colliders, undecided
 
+    def _add(self, tested: Iterable[tuple[Triplet, Evidence]]) -> None:
+        for triplet, found in tested:
+            if found.independent:
+                self.statements[triplet] = found
+                rival = self.statements[self.best.setdefault(triplet[:2], triplet)]
+                if found.p_value > rival.p_value or not rival.independent:
+                    self.best[triplet[:2]] = triplet
+
     def _favours(self, one: Evidence, other: Evidence) -> bool:
         return other.p_value < min(self.test.alpha, one.p_value) and one.informative
 
     def statement_table(self, most: int) -> pd.DataFrame:
         """Why each edge is absent. The pairs that are most dependent given nothing come first."""
         triplets = list(self.best.values())
-        figures = [(t.x, t.y, *self.statements[t][:4]) for t in triplets]
-        unstated = self.screened[~np.isin(self._keys(self.screened), self._keys(figures))]
-        rows = np.concatenate([np.reshape(figures, (-1, 6)), unstated])
+        figures = np.reshape([(t.x, t.y, *self.statements[t][:4]) for t in triplets], (-1, 6))
+        closest = least(-self.model.dependence[self.screened_ends], most)
+        unstated = [
+            place
+            for place, (x, y) in zip(closest, self.screened[closest, :2].tolist(), strict=True)
+            if (x, y) not in self.best
+        ]
+        rows = np.concatenate([figures, self.screened[unstated]])
         xs, ys = rows[:, :2].astype(int).T
         chosen = least(-self.model.dependence[xs, ys], most)
         names = self.run.table.names
@@ -145,9 +173,6 @@ class Aggregate:
             for kind, nodes, reason in conflicts[:MOST_ROWS]
         ]
         return pd.DataFrame(rows, columns=["kind", "left_out", "reason"])
-
-    def _keys(self, rows: object) -> np.ndarray:
-        return np.reshape(rows, (-1, 6))[:, :2].astype(int) @ (len(self.standing), 1)
 
     def _named(self, nodes: np.ndarray) -> list[object]:
         return list(map(self.run.table.names.__getitem__, nodes.tolist()))

@@ -87,25 +87,24 @@ class Model:
         xs, ys = np.nonzero(np.triu(self.standing))
         size = len(self.standing)
         everyone, nothing = np.arange(size), np.empty((size, 0), np.int64)
-        batches = [np.empty((0, 4))]
+        rows, done = np.empty((len(xs), 6)), 0
         try:
-            for start in range(0, len(xs), PAIRS_AT_ONCE):
-                part = slice(start, start + PAIRS_AT_ONCE)
-                queries = Queries(everyone, nothing, xs[part].copy(), ys[part].copy())
+            while done < len(xs):
+                part = slice(done, done + PAIRS_AT_ONCE)
+                x, y = xs[part].copy(), ys[part].copy()
                 with test.blamed():
-                    batches.append(test.measure(queries, run.counter))
+                    found = test.measure(Queries(everyone, nothing, x, y), run.counter)
+                rows[part] = np.column_stack([x, y, found])
+                for matrix in self.dependence, self.weakest:
+                    matrix[x, y] = matrix[y, x] = strength(found[:, 0], found[:, 1])
+                done += len(x)
         finally:  # a time limit leaves the edges that have been shown so far
-            found = np.concatenate(batches)
-            xs, ys = xs[: len(found)], ys[: len(found)]
-            statistic, degrees, p_value, informative = found.T
-            shown = _discoveries(p_value, false_discovery) | ((informative > 0) & (p_value < level))
-            self.standing[:] = False
-            for ends in (xs, ys), (ys, xs):
-                self.standing[ends] = shown
-                self.dependence[ends] = self.weakest[ends] = strength(statistic, degrees)
-            required = run.constraints.required.matrix()
-            self.standing |= required | required.T
-            self.screened_out = np.column_stack([xs, ys, found])[~shown]
+            p_value, informative = rows[:done, 4].copy(), rows[:done, 5] > 0
+            shown = _discoveries(p_value, false_discovery) | (informative & (p_value < level))
+            standing = run.constraints.required.matrix()
+            standing[xs[:done][shown], ys[:done][shown]] = True
+            self.standing = standing | standing.T
+            self.screened_out = rows[:done].compress(~shown, axis=0)
 
     def sides(self, x: int, y: int, standing: np.ndarray | None = None) -> list[list[int]]:
         """The other neighbours of `x`, and those of `y`, the most dependent on both first."""

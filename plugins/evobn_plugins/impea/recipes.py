@@ -49,7 +49,7 @@ def impea_paper(
             PartialRestart(max_redundant=2),
         ),
         survive=(Immortals(rules="paper"), Elitism(elites=0)),
-        solution=solution.replace(drop_redundant=False),
+        solution=solution.replace(drop_redundant=False, second_look=0),
         stop=Stop(generations=generations),
     )
 
@@ -102,7 +102,7 @@ def pc(
         population=0,
         vary=(NextLevel(patience=patience),),
         survive=(),
-        solution=Unrefuted(drop_redundant=False),
+        solution=Unrefuted(drop_redundant=False, second_look=0),
         stop=Stop(),
     )
 

@@ -27,15 +27,43 @@ class Unrefuted(evobn.Solution):
     genome = Triplet
     drop_redundant: bool = True
     """Also remove an edge whose ends never both vary once their shared neighbours are known."""
+    second_look: NonNegativeInt = 16
+    """How many more sets are tried on the ends of each triple, before it is called a collider."""
 
     def solve(self, run: Run) -> Answer:
         aggregate = self._aggregate(run)
-        xs, ys = np.nonzero(aggregate.standing)
-        strongest = np.argsort(-aggregate.model.weakest[xs, ys], kind="stable")
-        return _answer(aggregate, np.column_stack([xs, ys])[strongest], {})
+        pairs = np.flatnonzero(aggregate.standing)
+        # Even ranking them all can take too long, where the search has hardly begun.
+        most = int(8 * _spare_seconds(run) / SECONDS_PER_EDGE)
+        strongest = pairs[least(-aggregate.support(pairs), most)]
+        edges = np.column_stack(np.divmod(strongest, len(aggregate.standing)))
+        return self._answer(aggregate, edges, {})
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         return super().conflict(recipe) or lacks_test(recipe)
+
+    def _answer(
+        self, aggregate: Aggregate, edges: np.ndarray, tables: dict[str, pd.DataFrame]
+    ) -> Answer:
+        """Orient `edges`, which come strongest first."""
+        run = aggregate.run
+        statements = aggregate.statement_table(_affordable_rows(run))
+        kept = _affordable_edges(edges, run)
+        if len(kept) < len(edges):
+            run.notice(
+                "There was no time to orient all the edges that still stood. "
+                "The graph has only the strongest edges of each variable."
+            )
+        orientation = Orientation([(x, y) for x, y in kept.tolist()], run.constraints)
+        triples = list(orientation.triples())
+        if len(triples) * self.second_look * _seconds_per_triple(run) < 2 * _spare_seconds(run):
+            aggregate.reconsider(triples, self.second_look)
+        orientation.direct(*aggregate.verdicts(triples))
+        dag, cpdag = orientation.graphs()
+        conflicts = aggregate.conflict_table(orientation.conflicts)
+        if len(conflicts):
+            run.notice("Some test results conflict. The table 'conflicts' says what was left out.")
+        return Answer(dag, cpdag, {"statements": statements, "conflicts": conflicts, **tables})
 
     def _aggregate(self, run: Run) -> Aggregate:
         aggregate = Aggregate(run)
@@ -58,15 +86,16 @@ class Accumulated(Unrefuted):
         count = (aggregate.standing & possible).sum() if self.edges is None else self.edges
         # Standing edges all sum to 0, and go by their weakest test. A pair that was screened
         # out has had no other test to add to its sum, so it comes last.
-        keys = np.where(aggregate.standing, -np.arctan(aggregate.model.weakest / 100) - 2, sums)
+        keys, standing = sums.copy(), np.flatnonzero(aggregate.standing)
+        support = aggregate.support(standing)
+        keys.flat[standing] = support.min(initial=0) - support - 1
         keys[aggregate.screened_ends] += sums.max() + 1
         keys[aggregate.required] = -np.inf
-        xs, ys = np.nonzero(possible)
+        pairs = np.flatnonzero(possible)
         listed = _affordable_rows(run)
-        ranking = least(keys[xs, ys], max(count, listed))
-        xs, ys = xs[ranking], ys[ranking]
+        xs, ys = np.divmod(pairs[least(keys.take(pairs), max(count, listed))], len(sums))
         table = aggregate.accumulation_table(sums, xs[:listed], ys[:listed])
-        answer = _answer(aggregate, np.column_stack([xs, ys])[:count], {"accumulated": table})
+        answer = self._answer(aggregate, np.column_stack([xs, ys])[:count], {"accumulated": table})
         if (found := len(answer.dag.arcs)) < count:
             run.notice(f"Only {found} of the {count} edges fit into a legal graph.")
         return answer
@@ -86,30 +115,15 @@ class Accumulated(Unrefuted):
             )
 
 
-def _answer(aggregate: Aggregate, edges: np.ndarray, tables: dict[str, pd.DataFrame]) -> Answer:
-    """Orient `edges`, which come strongest first."""
-    run = aggregate.run
-    statements = aggregate.statement_table(_affordable_rows(run))
-    kept = _affordable_edges(edges, run)
-    if len(kept) < len(edges):
-        run.notice(
-            "There was no time to orient all the edges that still stood. "
-            "The graph has only the strongest edges of each variable."
-        )
-    orientation = Orientation([(x, y) for x, y in kept.tolist()], run.constraints)
-    orientation.direct(*aggregate.verdicts(orientation.triples()))
-    dag, cpdag = orientation.graphs()
-    conflicts = aggregate.conflict_table(orientation.conflicts)
-    if len(conflicts):
-        run.notice("Some test results conflict. The table 'conflicts' says what was left out.")
-    return Answer(dag, cpdag, {"statements": statements, "conflicts": conflicts, **tables})
-
-
 def _spare_seconds(run: Run) -> float:
     """What the answer may take: the rest of the time limit, and a little of its grace."""
     clock = run.clock
     most = 1 if clock.is_interrupted else MOST_SECONDS
     return min(max(clock.remaining, 0) + 0.04 * clock.limit + 0.01, most)
+
+
+def _seconds_per_triple(run: Run) -> float:
+    return SECONDS_PER_TRIPLE + SECONDS_PER_ROW_TESTED * run.data.rows
 
 
 def _affordable_rows(run: Run) -> int:
@@ -119,8 +133,7 @@ def _affordable_rows(run: Run) -> int:
 def _affordable_edges(edges: np.ndarray, run: Run) -> np.ndarray:
     """All the edges if there is time, or else each variable's best, its second best, and so on."""
     order = np.argsort(_earlier_edges(edges).min(axis=1), kind="stable")
-    per_triple = SECONDS_PER_TRIPLE + SECONDS_PER_ROW_TESTED * run.data.rows
-    costs = SECONDS_PER_EDGE + per_triple * _earlier_edges(edges[order]).sum(axis=1)
+    costs = SECONDS_PER_EDGE + _seconds_per_triple(run) * _earlier_edges(edges[order]).sum(axis=1)
     return edges[np.sort(order[np.cumsum(costs) <= _spare_seconds(run)])]
 
 
