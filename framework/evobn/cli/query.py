@@ -8,7 +8,7 @@ import click
 
 from evobn.cli.assignments import assignments, do_option
 from evobn.cli.progress import announcing_compilation
-from evobn.cli.summary import _shown as shown
+from evobn.cli.summary import shown
 from evobn.cli.table_options import table_options
 
 if TYPE_CHECKING:

@@ -154,6 +154,8 @@ def _coded(network: Network, given: Assignment | None, what: str) -> dict[int, i
         variable = network.index(name)
         if (code := network.variables[variable].code(value)) != MISSING:
             states[variable] = code
+        elif what == "do":
+            raise DataError(f"`do` needs a state for {name!r}, and {value!r} is none.")
     return states
 
 
