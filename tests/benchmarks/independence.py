@@ -96,15 +96,20 @@ def andes():
     learners = {name: ours(name) for name in ("p-impea", "pc")}
     rows = measured("andes", 5000, learners)
     show(f"Andes, means of {SAMPLES} samples", rows)
-    show("Andes, one sample", measured("andes", 5000, with_peers(learners, "bnlearn"), samples=1))
 
 
 def held_out():
-    learners = with_peers({name: ours(name) for name in ("p-impea", "pc")}, "bnlearn")
+    learners = {name: ours(name) for name in ("p-impea", "pc")}
     names = ("hepar2", "win95pts", "hailfinder", "water")
-    rows = [row for name in names for row in measured(name, 5000, learners, samples=2)]
-    show("Networks that no default was chosen on, means of 2 samples", rows)
+    rows = [row for name in names for row in measured(name, 5000, learners)]
+    show(f"Networks that no default was chosen on, means of {SAMPLES} samples", rows)
+
+
+def large():
+    learners = {name: ours(name) for name in ("p-impea", "pc")}
+    rows = measured("win95pts", 5000, with_peers(learners, "causallearn", "bnlearn"), samples=1)
+    show("76 variables beside the peers, one sample", rows)
 
 
 if __name__ == "__main__":
-    main(insurance, combs, andes, held_out)
+    main(insurance, combs, andes, held_out, large)

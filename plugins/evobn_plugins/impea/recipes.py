@@ -102,7 +102,7 @@ def pc(
         population=0,
         vary=(NextLevel(patience=patience),),
         survive=(),
-        solution=Unrefuted(drop_redundant=False, second_look=0),
+        solution=Unrefuted(second_look=0),
         stop=Stop(),
     )
 

@@ -19,8 +19,8 @@ from evobn_plugins.impea.triplets import GuidedTriplets, lacks_triplets
 TRIPLETS_AT_ONCE = 4096
 HELPINGS = (1, 3, 12, 48, 200)
 """How many more sets each edge is given at a time. Most edges fall to one of their first."""
-PILOT_ROWS = 4096
-OVERWHELMING = 8
+PILOT_ROWS = 8192
+OVERWHELMING = 6
 """A dependence of so many standard deviations in a sample of the rows is in all of them too."""
 
 
@@ -158,7 +158,7 @@ class NextLevel(evobn.Operator):
 def _refuted_by_pilot(triplets: list[Triplet], run: Run) -> set[Triplet]:
     """On a long table, the triplets that a small sample of its rows already rejects for sure."""
     data = run.data
-    if data.rows < 4 * PILOT_ROWS or data.weights is not None:
+    if data.rows < 2 * PILOT_ROWS or data.weights is not None:
         return set()
 
     def pilot() -> Counter:

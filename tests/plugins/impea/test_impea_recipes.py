@@ -116,7 +116,7 @@ def test_awkward_tables(name):
     assert len(evobn.learn(pd.DataFrame(dict.fromkeys("ab", np.arange(1000) % 50)), name).arcs) == 1
     copies = pd.DataFrame(dict.fromkeys("abc", np.arange(5000) % 2)).assign(constant=1)
     result = evobn.learn(copies, name)
-    assert len(result.arcs) == (3 if name == "pc" else 2)
+    assert len(result.arcs) == 2
     assert result.graph.degree["constant"] == 0
 
 
