@@ -6,6 +6,7 @@ from evobn.components.recipes import score_of
 from evobn.counting.counter import Counter
 from evobn.counting.tables import NOBODY, Family, Queries, Tables, padded
 from evobn.data.dataset import MISSING
+from evobn.engine.families import FamilyScores
 from evobn.engine.scoring import ObservedScore
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Arc, Parents, including, leads_to, without
@@ -27,6 +28,7 @@ __all__ = [
     "Effort",
     "Evidence",
     "Family",
+    "FamilyScores",
     "Fitting",
     "Inference",
     "ObservedScore",

@@ -45,7 +45,7 @@ def test_rounds_keep_every_row_and_cell_and_no_old_score(completion):
         assert (copies.min(), run.data.sample_size) == (0, pytest.approx(400))
         assert run.best.score == pytest.approx(evobn.score(run.result(), run.data))
     assert run.round > 1
-    assert evobn.distance(run.result(), CHAIN).skeleton == 0
+    assert evobn.distance(run.result(), CHAIN).deleted == 0
 
 
 @pytest.mark.parametrize("seen", [1, 4, 10])
@@ -89,6 +89,11 @@ def test_sampled_em_stops_by_patience_or_its_cap():
     patient = learn(table, "hill-climb", SampledEm(patience=3), required=[("a", "b")])
     assert patient.history["round"].max() == 3
     assert learn(table, completion=SampledEm(rounds=2)).history["round"].max() == 2
+
+
+def test_a_few_holes_take_two_rounds():
+    result = learn(with_holes(chain_table(4, 2000), 0.005))
+    assert (result.history["round"].max(), evobn.distance(result, CHAIN).cpdag) == (2, 0)
 
 
 def test_one_seed_gives_one_result():

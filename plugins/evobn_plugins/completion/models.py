@@ -1,0 +1,74 @@
+"""The two models that the default scheme fills holes from: a generous one, and a wary one."""
+
+from math import log
+
+import numpy as np
+
+from evobn import Dag, Dataset, Run
+from evobn.kit import Counter, FamilyScores, Fitting, ObservedScore, Tables, including
+from evobn_plugins.completion.drawing import completed, fitted
+from evobn_plugins.scores import Aic
+
+REGROWTHS = 3
+
+
+class Lenient(Aic):
+    """A likelihood so lightly penalised that it keeps every arc that might be real."""
+
+    def cost(self, size: float) -> float:
+        return 0.5
+
+    def batch(self, tables: Tables) -> np.ndarray:
+        return super().batch(tables) - 0.3 * log(tables.variables) * tables.parents
+
+
+def generous(graph: Dag, copies: int, seconds: float, run: Run) -> Fitting:
+    """Fit a dense graph in the order of `graph`. It is free of a sparse one's mistakes."""
+    deadline, order, model = run.clock.seconds + seconds, graph.order(), fitted(graph, run)
+    for _ in range(REGROWTHS):
+        model = fitted(_grown(order, completed(model, copies, run), run), run)
+        if run.clock.seconds > deadline:
+            break
+    return model
+
+
+def _grown(order: list[int], data: Dataset, run: Run) -> Dag:
+    """Give each variable the best of those before it as a parent, for as long as that gains."""
+    places = np.argsort(order)
+    constraints = run.constraints.limited_to(places[:, None] < places)
+    scores = FamilyScores(Lenient(), Counter(data, run.settings.threads, run.clock.check))
+    parents = list(constraints.required.parents)
+    growing = list(enumerate(parents))
+    while growing:
+        floors = np.array(scores.many(growing))
+        extended = scores.extensions(growing, constraints)
+        growing = [
+            (child, including(own, int(row.argmax())))
+            for (child, own), row, floor in zip(growing, extended, floors, strict=True)
+            if row.max() > floor
+        ]
+        for child, own in growing:
+            parents[child] = own
+    return Dag(tuple(parents))
+
+
+def borne_out(graph: Dag, run: Run) -> Fitting:
+    """Fit `graph` without the arcs that only filled cells speak for."""
+    required, doubted = run.constraints.required.parents, range(len(graph))
+    while True:
+        model = fitted(graph, run)
+        observed, weakest = ObservedScore(model, run.recipe.fitness), {}
+        for child in doubted:
+            worths = {
+                parent: observed.worth(parent, child)
+                for parent in graph.parents[child]
+                if parent not in required[child] and observed.known_worth(parent, child) <= 0
+            }
+            # One at a time, because two parents may each be needless only beside the other.
+            if worths and min(worths.values()) <= 0:
+                weakest[child] = min(worths, key=worths.__getitem__)
+        if not weakest:
+            return model
+        for child, parent in weakest.items():
+            graph = graph.remove(parent, child)
+        doubted = list(weakest)
