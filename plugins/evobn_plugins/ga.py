@@ -96,7 +96,10 @@ class SwapFamilies(evobn.Crossover):
 def _adopting(dag: Dag, donor: Dag, variables: list[int]) -> Dag:
     parents = list(dag.parents)
     for child in variables:
-        if not leads_to(parents, child, set(donor.parents[child]).difference(parents[child])):
+        for parent in donor.parents[child]:
+            if parent not in parents[child] and leads_to(parents, child, (parent,)):
+                break
+        else:
             parents[child] = donor.parents[child]
     return Dag.trusted(tuple(parents)) if variables else dag
 

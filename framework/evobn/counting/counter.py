@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def _pieces(work: np.ndarray) -> list[slice]:
     """Cut the tables into runs of equal work. The cuts never depend on the number of threads."""
     done = np.cumsum(work)
     total = int(work.sum())
-    pieces = 1 if total < PIECE_WORK // 8 else 2 * -(-total // (2 * PIECE_WORK))
+    pieces = 1 if total < PIECE_WORK // 8 else 2 * ceil(total / PIECE_WORK / 2)
     cuts = np.searchsorted(done, np.arange(1, pieces) * (total / pieces)).tolist()
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(work)}))] or [slice(0)]
 
@@ -74,9 +75,11 @@ def _columns(data: Dataset) -> kernels.Columns:
         even & (data.cardinalities <= MOST_BITSET_STATES), data.cardinalities, 0
     )
     first_bitset = np.where(bitset_counts > 0, np.cumsum(bitset_counts) - bitset_counts, -1)
-    words = -(-data.rows // 512) * 8  # whole vector registers
-    shape = (-(-words // kernels.BLOCK_WORDS), bitset_counts.sum(), min(words, kernels.BLOCK_WORDS))
-    bitsets = np.zeros(shape, dtype=np.int64)
+    stride = 32 if data.rows > 1024 else 8  # the words that a vectorised loop takes at once
+    words = min(ceil(data.rows / 64 / stride) * stride, kernels.BLOCK_WORDS)
+    blocks, height = ceil(data.rows / 64 / words), int(bitset_counts.sum())
+    bitsets = kernels.aligned_rows(blocks * height, words).reshape(blocks, height, words)
+    bitsets[:] = 0
     codes = np.require(data.codes, np.int16, ["C", "W"])
     kernels.pack_bitsets(codes, first_bitset, bitsets)
     return kernels.Columns(

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import intrinsic
+
+from evobn.compiling import inner_kernel, kernel
 
 BITSET_CELLS = 768
 """Past this many popcounts for a table, a pass over the rows is quicker."""
@@ -27,13 +28,30 @@ class Columns(NamedTuple):
     """Negative for a variable without bitsets."""
 
 
+class Masks(NamedTuple):
+    """The rows of one block that fall in each non-empty cell of a family's table."""
+
+    bits: np.ndarray
+    strata: np.ndarray
+    child_states: np.ndarray
+    sizes: np.ndarray
+
+
 @intrinsic
 def popcount(_typing: Any, word: Any) -> Any:
     """Count the set bits of an integer, in a form that LLVM vectorises."""
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
-@njit(cache=True, nogil=True)
+@kernel
+def aligned_rows(rows: int, words: int) -> np.ndarray:
+    """Unset bitsets that start on a cache line, which halves the time of a vector load."""
+    raw = np.empty(rows * words + 8, np.int64)
+    first = -np.int64(raw.ctypes.data) % 64 // 8
+    return raw[first : first + rows * words].reshape(rows, words)
+
+
+@kernel
 def pack_bitsets(codes: np.ndarray, first_bitset: np.ndarray, bitsets: np.ndarray) -> None:
     """Set one bit for each observed cell of the variables that have bitsets."""
     for variable in range(len(codes)):
@@ -47,7 +65,7 @@ def pack_bitsets(codes: np.ndarray, first_bitset: np.ndarray, bitsets: np.ndarra
                 bitsets[block, first + state, word] |= 1 << (row & 63)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def measure_tables(
     columns: Columns, children: np.ndarray, bases: np.ndarray, groups: np.ndarray, added: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -76,7 +94,7 @@ def measure_tables(
     return configurations, parents, by_bitsets, most_cells
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def count_tables(
     columns: Columns,
     children: np.ndarray,
@@ -106,10 +124,10 @@ def count_tables(
             starts[table + 1] = starts[table] + (
                 most_cells[table] if by_bitsets[table] else by_rows
             )
-            own = cells[starts[table] : starts[table + 1]]
-            own[:] = 0.0
+            for cell in range(starts[table], starts[table + 1]):
+                cells[np.uint64(cell)] = 0.0
             if not by_bitsets[table]:
-                _count_rows(columns, child, added[table], offsets, own)
+                _count_rows(columns, child, added[table], offsets, cells[starts[table] :])
         if any_by_bitsets:
             part = slice(first, last)
             _count_bitsets(columns, child, base, added[part], by_bitsets[part], starts[part], cells)
@@ -117,7 +135,7 @@ def count_tables(
     return cells, starts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _number_strata(columns: Columns, base: np.ndarray, strata: np.ndarray) -> int:
     """Number the configurations of `base` that occur, in order, and write each row's into `strata`.
 
@@ -143,7 +161,7 @@ def _number_strata(columns: Columns, base: np.ndarray, strata: np.ndarray) -> in
     return seen
 
 
-@njit(cache=True, nogil=True)
+@inner_kernel
 def _count_rows(
     columns: Columns, child: int, extra: int, strata: np.ndarray, cells: np.ndarray
 ) -> None:
@@ -158,7 +176,7 @@ def _count_rows(
             cells[np.uint64(cell)] += weights[row] if len(weights) else unit
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_bitsets(
     columns: Columns,
     child: int,
@@ -169,40 +187,59 @@ def _count_bitsets(
     cells: np.ndarray,
 ) -> None:
     """Split the rows into one mask for each cell of the base family, then AND each added variable."""
-    cardinalities, first_bitset, unit = columns.cardinalities, columns.first_bitset, columns.unit
+    cardinalities, first_bitset = columns.cardinalities, columns.first_bitset
     states = most = cardinalities[child]
     for parent in base:
         most *= cardinalities[parent]
-    masks = np.empty(((len(base) + 1) * most + 2, columns.bitsets.shape[2]), np.int64)
+    masks = aligned_rows((len(base) + 1) * most + 2, columns.bitsets.shape[2])
     labels, sizes = np.empty(len(masks), np.int64), np.empty(len(masks), np.int64)
-    for bitsets in columns.bitsets:
+    for block in range(len(columns.bitsets)):
+        bitsets = columns.bitsets[block]  # iterating would hide that a block is contiguous
         masks[0], labels[0], begin, end = -1, 0, 0, 1
         for position in range(len(base) + 1):
             variable = base[position] if position < len(base) else child
             if variable >= 0:
                 own = bitsets[first_bitset[variable] :][: cardinalities[variable]]
                 begin, end = end, _split_masks(masks, labels, sizes, begin, end, own)
-        strata, child_states = labels[begin:end] // states, labels[begin:end] % states
+        live = Masks(
+            masks[begin:end],
+            labels[begin:end] // states,
+            labels[begin:end] % states,
+            sizes[begin:end],
+        )
         for table in range(len(added)):
-            if not by_bitsets[table]:
-                continue
-            extra = added[table]
-            extra_states, first = cardinalities[extra], first_bitset[extra]
-            # Without holes, the last state holds whatever the others leave.
-            counted = extra_states if columns.has_holes[extra] else extra_states - 1
-            for mask in range(begin, end):
-                cell = starts[table] + strata[mask - begin] * extra_states * states
-                cell += child_states[mask - begin]
-                left = sizes[mask]
-                for state in range(counted):
-                    common = _common_bits(masks, mask, bitsets, first + state)
-                    cells[cell + state * states] += common * unit
-                    left -= common
-                if counted < extra_states:
-                    cells[cell + counted * states] += left * unit
+            if by_bitsets[table]:
+                _intersect(columns, live, bitsets, states, added[table], cells, starts[table])
 
 
-@njit(cache=True, nogil=True)
+@inner_kernel
+def _intersect(
+    columns: Columns,
+    live: Masks,
+    bitsets: np.ndarray,
+    states: int,
+    extra: int,
+    cells: np.ndarray,
+    start: int,
+) -> None:
+    """Add to one table the rows that each mask shares with each state of the added variable."""
+    extra_states, first = columns.cardinalities[extra], columns.first_bitset[extra]
+    # Without holes, the last state holds whatever the others leave.
+    counted = extra_states if columns.has_holes[extra] else extra_states - 1
+    for mask in range(len(live.sizes)):
+        cell = start + live.strata[mask] * extra_states * states + live.child_states[mask]
+        left = live.sizes[mask]
+        for state in range(counted):
+            common = 0
+            for word in range(bitsets.shape[1]):
+                common += popcount(live.bits[mask, word] & bitsets[np.uint64(first + state), word])
+            cells[np.uint64(cell + state * states)] += common * columns.unit
+            left -= common
+        if counted < extra_states:
+            cells[np.uint64(cell + counted * states)] += left * columns.unit
+
+
+@inner_kernel
 def _split_masks(
     masks: np.ndarray, labels: np.ndarray, sizes: np.ndarray, begin: int, end: int, by: np.ndarray
 ) -> int:
@@ -218,11 +255,3 @@ def _split_masks(
             labels[made], sizes[made] = labels[mask] * len(by) + state, size
             made += size > 0
     return made
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _common_bits(first: np.ndarray, row: int, second: np.ndarray, other_row: int) -> int:
-    total = 0
-    for word in range(first.shape[1]):
-        total += popcount(first[np.uint64(row), word] & second[np.uint64(other_row), word])
-    return total

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -70,7 +71,8 @@ class Tables:
 
 def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
     """Stack rows of variables, filling the short ones with `NOBODY`."""
-    width = max(map(len, rows), default=0)
-    filler = (NOBODY,) * width
-    filled = [(*row, *filler[len(row) :]) for row in rows]
-    return np.array(filled, dtype=np.int64).reshape(len(rows), width)
+    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+    is_filled = np.arange(sizes.max(initial=0)) < sizes[:, None]
+    stacked = np.full(is_filled.shape, NOBODY, np.int64)
+    stacked[is_filled] = np.fromiter(chain.from_iterable(rows), np.int64)
+    return stacked

@@ -1,6 +1,7 @@
 """Family scores: counted in batches, checked, and cached."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -41,24 +42,38 @@ class FamilyScores:
     def totals(self, graphs: Sequence[Dag]) -> list[float]:
         """The scores of whole graphs."""
         self._make_room()
-        known, new = self._known, []
-        for graph in graphs:
-            found = list(map(dict.get, known, graph.parents))
-            if None in found:
+        known, new, waiting = self._known, [], []
+        totals = [0.0] * len(graphs)
+        for place, graph in enumerate(graphs):
+            found: list[Any] = list(map(dict.get, known, graph.parents))
+            try:
+                totals[place] = sum(found)
+            except TypeError:  # a family is new, and looking for one first takes longer
+                waiting.append(place)
                 new += [(v, graph.parents[v]) for v, score in enumerate(found) if score is None]
         self._learn(new)
-        return [sum(map(dict.__getitem__, known, graph.parents)) for graph in graphs]
+        for place in waiting:
+            totals[place] = sum(map(dict.__getitem__, known, graphs[place].parents))
+        return totals
 
-    def extensions(
-        self, families: Sequence[Family], constraints: Constraints, floors: np.ndarray | None = None
-    ) -> np.ndarray:
+    def extensions(self, families: Sequence[Family], constraints: Constraints) -> np.ndarray:
         """Score each family with each variable as one more parent: `scores[family, variable]`.
 
         This is many times quicker than asking for those families one by one, so it has no cache.
-        An entry is -inf if the constraints exclude it, or if it cannot beat the family's floor.
+        An entry is -inf if the constraints exclude it.
         """
-        data = self._counter.data
         children, bases, _, _ = Queries.of(families)
+        return self.extensions_of(children, bases, constraints)
+
+    def extensions_of(
+        self,
+        children: np.ndarray,
+        bases: np.ndarray,
+        constraints: Constraints,
+        floors: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """The same for families as arrays. What cannot beat a family's floor may be left at -inf."""
+        data = self._counter.data
         cardinalities = np.append(data.cardinalities, 1).astype(float)
         states, sizes = cardinalities[children], (bases >= 0).sum(axis=1)
         worthwhile = max(CELLS_PER_ROW * data.sample_size, CELLS_ALWAYS_TRIED)

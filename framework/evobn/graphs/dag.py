@@ -149,14 +149,16 @@ def parent_sets(size: int, arcs: Iterable[Arc]) -> tuple[Parents, ...]:
 
 def leads_to(parents: Sequence[Sequence[int]], source: int, targets: Iterable[int]) -> bool:
     """Whether `source` is one of `targets`, or an ancestor of one."""
-    waiting = list(targets)
-    seen = set(waiting)
-    while waiting and source not in seen:
-        for parent in parents[waiting.pop()]:
+    ancestors = list(targets)
+    seen = set(ancestors)
+    for variable in ancestors:  # the list grows as it is read
+        if variable == source:
+            return True
+        for parent in parents[variable]:
             if parent not in seen:
                 seen.add(parent)
-                waiting.append(parent)
-    return source in seen
+                ancestors.append(parent)
+    return False
 
 
 def topological_order(

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
 from evobn import Dag, Run
 from evobn.kit import Family, Queries, including, without
 from evobn_plugins.memetic.kernels import best_entries
-from evobn_plugins.memetic.lists import Entries, Lists, by_promise, merged
+from evobn_plugins.memetic.lists import GRID, Entries, Lists, by_promise, fingerprints, merged
 
-GRID = 2.0**20
-"""Listed scores are rounded to 1/GRID, so that two statements of one score rank the sets alike."""
 SLAB = 1 << 17
 """Extensions are scored about this many at a time, to bound the memory."""
 WIDTH = 12
@@ -29,8 +28,8 @@ class Candidates:
     lists: Lists
     explored: set[Family] = field(default_factory=set)
     """Sets whose neighbours have all been tried."""
-    extended: set[Family] = field(default_factory=set)
-    """Sets to which every variable has been added."""
+    extended: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """The sorted fingerprints of the sets to which every variable has been added."""
     pairs_tried: bool = False
 
     @classmethod
@@ -41,7 +40,9 @@ class Candidates:
             least = list(enumerate(run.constraints.required.parents))
             graphs = [one.graph for one in (run.best, *run.population) if one and one.graph]
             used = [family for graph in graphs for family in enumerate(graph.parents)]
-            return cls(merged(len(least), None, _scored(run, least, used)), extended=set(least))
+            candidates = cls(merged(len(least), None, [_plain(run, least)]))
+            candidates.grow(run, least, used)
+            return candidates
 
         return run.state("parent sets", create)
 
@@ -62,17 +63,17 @@ class Candidates:
         bases: set[Family] = set()
         turned: list[Family] = []
         for graph in leaders:
-            self._gather(run, graph, bases, turned)
+            bases.update(self._unextended(self._neighbours(run, graph, turned)))
         for graph in others:
             if len(bases) >= budget // 2:
                 break
-            self._gather(run, graph, bases, turned)
+            bases.update(self._unextended(self._neighbours(run, graph, turned)))
         if len(bases) < budget:
             entries = by_promise(self.lists)[: budget + len(self.extended)]
-            listed = zip(self.lists.owners[entries].tolist(), self._sets(entries), strict=True)
-            fresh = [family for family in listed if family not in self.extended]
-            bases.update(fresh[: budget - len(bases)])
-        self.grow(run, bases, turned)
+            owners, parents = self.lists.owners[entries], self.lists.parents.take(entries, axis=0)
+            entries = entries[self._is_unextended(owners, parents)][: budget - len(bases)]
+            bases.update(zip(self.lists.owners[entries].tolist(), self._sets(entries), strict=True))
+        self.grow(run, sorted(bases), turned)
 
     def try_pairs(self, run: Run) -> None:
         """Look for parents that tell nothing apart and much together, as those of XOR do."""
@@ -82,29 +83,50 @@ class Candidates:
             return
         # Such a trio shows from any of its members, so one direction of each pair is enough.
         one_way = np.argwhere(allowed & ~np.triu(allowed.T)).tolist()
-        singles = {(child, (parent,)) for parent, child in one_way if not required.parents[child]}
+        singles = [(child, (parent,)) for parent, child in one_way if not required.parents[child]]
         if run.constraints.max_parents > 1:
-            self.grow(run, singles - self.extended)
+            self.grow(run, sorted(self._unextended(singles)))
 
-    def grow(self, run: Run, bases: set[Family], others: Sequence[Family] = ()) -> None:
+    def grow(self, run: Run, bases: Sequence[Family], others: Sequence[Family] = ()) -> None:
         """List `bases`, those of their extensions that beat them, and `others`."""
-        if bases or others:
-            found = _scored(run, sorted(bases), others)
-            self.lists = merged(len(run.data.variables), self.lists, found)
-            self.extended |= bases
+        if not bases and not others:
+            return
+        size, own = len(run.data.variables), _plain(run, bases)
+        step = max(SLAB // size, 1)
+        slabs = [
+            Entries(*(column[at : at + step] for column in own))
+            for at in range(0, len(bases), step)
+        ]
+        found = [own, _plain(run, sorted(set(others))), *(_improving(run, slab) for slab in slabs)]
+        self.lists = merged(size, self.lists, found)
+        self.extended = np.sort(np.append(self.extended, fingerprints(own.owners, own.parents)))
 
-    def _gather(self, run: Run, graph: Dag, bases: set[Family], turned: list[Family]) -> None:
-        """Note the sets that add, drop or swap a parent, or turn an arc round within a family."""
+    def _neighbours(self, run: Run, graph: Dag, turned: list[Family]) -> list[Family]:
+        """The sets whose extensions add, drop or swap one of a family's parents.
+
+        Those that turn an arc round within its family go to `turned`.
+        """
         required, allowed = run.constraints.required.parents, run.constraints.allowed
-        for child, own in sorted(set(enumerate(graph.parents)) - self.explored):
-            self.explored.add((child, own))
-            smaller = {p: without(own, p) for p in own if p not in required[child]}
-            bases |= {(child, rest) for rest in (own, *smaller.values())} - self.extended
-            for parent, rest in smaller.items():
+        new = sorted(set(enumerate(graph.parents)) - self.explored)
+        self.explored.update(new)
+        bases = list(new)
+        for child, own in new:
+            for parent in set(own).difference(required[child]):
+                bases.append((child, rest := without(own, parent)))
                 theirs = including(rest, child)
                 is_allowed = all(allowed.item(member, parent) for member in theirs)
                 if is_allowed and set(required[parent]).issubset(theirs):
                     turned.append((parent, theirs))
+        return bases
+
+    def _unextended(self, families: list[Family]) -> Iterable[Family]:
+        return (
+            compress(families, self._is_unextended(*Queries.of(families)[:2])) if families else ()
+        )
+
+    def _is_unextended(self, owners: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        marks = fingerprints(owners, parents)
+        return self.extended.take(np.searchsorted(self.extended, marks), mode="clip") != marks
 
     def _sets(self, entries: np.ndarray) -> list[tuple[int, ...]]:
         rows = self.lists.parents.take(entries, axis=0)
@@ -112,20 +134,15 @@ class Candidates:
         return [tuple(row[:size]) for row, size in zip(rows.tolist(), sizes, strict=True)]
 
 
-def _scored(run: Run, bases: Sequence[Family], others: Iterable[Family]) -> list[Entries]:
-    plain = sorted({*bases, *others})
-    children, parents, _, _ = Queries.of(plain)
-    found = [Entries(children, parents, np.array(run.families.many(plain)))]
-    step = max(SLAB // len(run.data.variables), 1)
-    found += [_improving(run, bases[at : at + step]) for at in range(0, len(bases), step)]
-    return [block._replace(scores=np.rint(block.scores * GRID) / GRID) for block in found]
+def _plain(run: Run, families: Sequence[Family]) -> Entries:
+    children, parents, _, _ = Queries.of(families)
+    return Entries(children, parents, np.array(run.families.many(families)))
 
 
-def _improving(run: Run, bases: Sequence[Family]) -> Entries:
+def _improving(run: Run, bases: Entries) -> Entries:
     """The sets that beat their base with one more parent."""
-    children, parents, _, _ = Queries.of(bases)
-    floors = np.array(run.families.many(bases))
-    scores = run.families.extensions(bases, run.constraints, floors)
+    children, parents, floors = bases
+    scores = run.families.extensions_of(children, parents, run.constraints, floors)
     better = scores > floors[:, None] + 1 / GRID
     crowded = np.flatnonzero(
         (np.count_nonzero(better, axis=1) > WIDTH) & (parents >= 0).any(axis=1)

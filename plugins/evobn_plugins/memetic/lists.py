@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+GRID = 2.0**20
+"""Listed scores are rounded to 1/GRID, so that two statements of one score rank the sets alike."""
+
 
 class Entries(NamedTuple):
     """Scored parent sets, each of one variable."""
@@ -35,7 +38,7 @@ def merged(size: int, old: Lists | None, batches: list[Entries]) -> Lists:
     """Sort new entries into the lists, but for those that a subset of theirs scores as well as."""
     blocks = [Entries(*old[:3]), *batches] if old else batches
     owners = np.concatenate([block.owners for block in blocks]).astype(np.int16)
-    scores = np.concatenate([block.scores for block in blocks])
+    scores = np.rint(np.concatenate([block.scores for block in blocks]) * GRID) / GRID
     parents = np.full((len(owners), max(1, *(b.parents.shape[1] for b in blocks))), -1, np.int16)
     end = 0
     for block in blocks:
@@ -57,6 +60,14 @@ def by_promise(lists: Lists) -> np.ndarray:
     groups = lists.owners[grouped].astype(np.int64) << 16 | sizes[grouped]
     ranks = np.arange(len(groups)) - np.searchsorted(groups, groups)
     return grouped[np.argsort((ranks + 1) * sizes[grouped], kind="stable")]
+
+
+def fingerprints(owners: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each entry, whatever its padding, so that NumPy can look sets up."""
+    marks = owners.astype(np.int64) + 1
+    for column in parents.T:
+        marks = np.where(column >= 0, marks * 6364136223846793005 + column + 1, marks)
+    return marks
 
 
 def _sizes(parents: np.ndarray) -> np.ndarray:

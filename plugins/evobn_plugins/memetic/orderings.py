@@ -65,7 +65,7 @@ class Orderings(evobn.Representation):
         return self.decode_all([genome], run)[0]
 
     def encode(self, dag: Dag, run: Run) -> Ordering:
-        Candidates.of(run).grow(run, set(), list(enumerate(dag.parents)))
+        Candidates.of(run).grow(run, [], list(enumerate(dag.parents)))
         return Ordering(dag.order())
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:

@@ -68,4 +68,4 @@ class Adaptive(evobn.Score):
         price = (tables.states - 1) / 2 * np.log1p(seen)
         evidences[len(even) :] -= np.where(seen > 1, price, np.inf)
         best = evidences.max(axis=0)
-        return best + np.log(np.exp((evidences - best).clip(-50)).mean(axis=0))
+        return best + np.log(np.exp(np.maximum(evidences - best, -50)).mean(axis=0))

@@ -1,7 +1,7 @@
 """Sums over the cells of many tables at once."""
 
 import threading
-from math import lgamma, log
+from math import lgamma, log, pi
 
 import numpy as np
 from numba import njit
@@ -135,11 +135,20 @@ def _sum_log_rising(
         is_memorable = whole == count and count < MEMO_COUNTS
         term = memo[line, whole] if is_memorable else 0.0
         if term == 0:
-            term = _on_grid(lgamma(prior + count) - memo[line, MEMO_COUNTS])
+            term = _on_grid(_log_gamma(prior + count) - memo[line, MEMO_COUNTS])
             if is_memorable:
                 memo[line, whole] = term
         total += term
     return total
+
+
+@njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+def _log_gamma(x: float) -> float:
+    """Stirling's series is several times quicker than lgamma, and from 16 up as exact as the grid."""
+    if x < 16:
+        return lgamma(x)
+    inverse = 1 / x
+    return (x - 0.5) * log(x) - x + log(2 * pi) / 2 + inverse * (1 / 12 - inverse * inverse / 360)
 
 
 @njit(cache=True, nogil=True)
