@@ -1,0 +1,66 @@
+"""Runs the manual's examples, and checks its links."""
+
+import re
+import shlex
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from evobn.cli.main import main
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+RUNNABLE = [page for page in PAGES if BLOCK.search(page.read_text())]
+
+
+def survey(rows=300):
+    rng = np.random.default_rng(0)
+
+    def chance(probability):
+        return rng.random(rows) < probability
+
+    age, smoker = rng.integers(3, size=rows), chance(0.35)
+    exercise = chance(0.8 - 0.25 * age)
+    pressure = chance(0.25 + 0.3 * age - 0.2 * exercise)
+    disease = chance(0.05 + 0.4 * smoker + 0.45 * pressure)
+    flags = {"smoker": smoker, "exercise": exercise, "heart_disease": disease}
+    flags["chest_pain"] = chance(0.1 + 0.7 * disease)
+    table = pd.DataFrame({name: np.where(flag, "yes", "no") for name, flag in flags.items()})
+    table.insert(0, "age", np.array(["young", "middle", "old"])[age])
+    table.insert(3, "blood_pressure", np.where(pressure, "high", "normal"))
+    return table
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    survey().to_csv("survey.csv", index=False)
+    shutil.copytree(ROOT / "examples", "examples")
+    namespace = {"__name__": "__main__"}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)  # noqa: S102
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            if line.startswith("evobn "):
+                arguments = shlex.split(line.partition(" > ")[0], comments=True)[1:]
+                done = CliRunner().invoke(main, arguments, catch_exceptions=False)
+                assert done.exit_code == 0, f"{line}\n{done.output}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), anchor
