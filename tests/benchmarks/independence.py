@@ -101,8 +101,8 @@ def andes():
 def held_out():
     learners = {name: ours(name) for name in ("p-impea", "pc")}
     names = ("hepar2", "win95pts", "hailfinder", "water")
-    rows = [row for name in names for row in measured(name, 5000, learners)]
-    show(f"Networks that no default was chosen on, means of {SAMPLES} samples", rows)
+    rows = [row for name in names for row in measured(name, 5000, learners, samples=3)]
+    show("Networks that no default was chosen on, means of 3 samples", rows)
 
 
 def large():

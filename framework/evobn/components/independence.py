@@ -92,7 +92,7 @@ class IndependenceTest(Fitness):
 
     def evidence(self, triplets: Sequence[Triplet], run: Run) -> list[Evidence]:
         """Test the triplets, those that are not in the run's cache in one batch."""
-        known: dict[Triplet, Evidence] = run.cache(("evidence", id(self)), dict)
+        known: dict[Triplet, Evidence] = run.cache((type(self), repr(self)), dict)
         if len(known) * BYTES_PER_ENTRY > run.settings.cache_megabytes * 2**20:
             known.clear()
         if new := [triplet for triplet in dict.fromkeys(triplets) if triplet not in known]:

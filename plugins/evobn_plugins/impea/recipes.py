@@ -93,7 +93,7 @@ def pc(
     test: IndependenceTest = DEFAULT_TEST,
     alpha: Level | None = None,
     max_nodes: NonNegativeInt = 8,
-    patience: PositiveInt = 2000,
+    patience: PositiveInt = 500,
 ) -> Recipe:
     """PC-stable: each generation conditions on one more neighbour."""
     return Recipe(

@@ -95,7 +95,7 @@ class NextLevel(evobn.Operator):
     """
 
     genome = Triplet
-    patience: PositiveInt = 2000
+    patience: PositiveInt = 500
     """The most sets of one size that it tries on an edge."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
