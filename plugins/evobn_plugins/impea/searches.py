@@ -19,6 +19,9 @@ from evobn_plugins.impea.triplets import GuidedTriplets, lacks_triplets
 TRIPLETS_AT_ONCE = 4096
 HELPINGS = (1, 3, 12, 48, 200)
 """How many more sets each edge is given at a time. Most edges fall to one of their first."""
+SIZE_FOR_COPIES = 3
+"""The largest sets tried on an edge that some set leaves without variation. Copies of a variable
+form cliques of such edges, which hardly any test can open."""
 PILOT_ROWS = 8192
 OVERWHELMING = 6
 """A dependence of so many standard deviations in a sample of the rows is in all of them too."""
@@ -111,6 +114,8 @@ class NextLevel(evobn.Operator):
                 offers[edge] = subsets(model.sides(*edge, frozen), [size])
         # Where no test of this size is informative, none with a larger set will be.
         hopeless |= offers.keys() - self._try(offers, model, run)
+        if size >= SIZE_FOR_COPIES:
+            hopeless.update(triplet[:2] for triplet in model.vacuous)
         if size >= sizes[-1] or (size in sizes and hopeless.issuperset(open_edges(run))):
             run.finish("no edge has a larger set of neighbours to test")
         return [Individual(triplet) for triplet in islice(model.statements, known, None)]
