@@ -1,5 +1,6 @@
 """Counting, graphs and inference, for plugins that need more than `evobn` itself exports."""
 
+from evobn.compiling import inner_kernel, kernel
 from evobn.components.deap_adapter import seeded_globals, wheel_slices
 from evobn.components.independence import Evidence, Triplet
 from evobn.components.recipes import score_of
@@ -41,6 +42,8 @@ __all__ = [
     "dag_of",
     "including",
     "indexer",
+    "inner_kernel",
+    "kernel",
     "leads_to",
     "logarithm",
     "named_arcs",

@@ -1,6 +1,6 @@
 """Fitting and using a network, beside R bnlearn, pyAgrum and pgmpy.
 
-python -m tests.benchmarks.networks [held_out] [using] [fitting]
+python -m tests.benchmarks.networks [held_out] [using] [large_tables] [fitting]
 """
 
 import tempfile
@@ -67,8 +67,7 @@ def using():
             network = evobn.read_network(path)
             table = network.sample(ROWS)
             holey = table[:HOLED_ROWS].mask(rng.random((HOLED_ROWS, table.shape[1])) < 0.1)
-            picks = [rng.choice(table.columns, 6, replace=False).tolist() for _ in range(QUERIES)]
-            questions = [(t, dict(table.loc[at, given])) for at, (t, *given) in enumerate(picks)]
+            questions = _questions(table, rng)
             _evobn(network, table[:9], holey[:9], questions[:1])  # loads the kernel
             times = {"evobn": _evobn(network, table, holey, questions)}
             if present("bnlearn"):
@@ -83,6 +82,30 @@ def using():
         ]
     sizes = f"{ROWS:,} rows, {QUERIES} exact queries, {HOLED_ROWS} rows with 10% missing"
     show(f"Seconds to use a network: {sizes}", rows)
+
+
+def large_tables():
+    """Queries where the arithmetic on large cliques is all that counts."""
+    if not present("pyagrum"):
+        return
+    rows = []
+    for name in ("mildew", "barley", "pigs"):
+        with tempfile.TemporaryDirectory() as folder:
+            standard_network(name).save(path := Path(folder, "network.bif"))
+            network = evobn.read_network(path)
+            table = network.sample(QUERIES)
+            questions = _questions(table, np.random.default_rng(0))
+            network.query(network.names[0])  # loads the kernel
+            ours = _evobn(network, table, table, questions)["query"]
+            theirs = _pyagrum(path, table, questions)["query"]
+        rows.append({"network": name, "evobn": ours, "pyAgrum": theirs})
+    show(f"Seconds for {QUERIES} exact queries on networks with large cliques", rows)
+
+
+def _questions(table, rng):
+    """A random target and five observed variables, from each of the first rows."""
+    picks = [rng.choice(table.columns, 6, replace=False).tolist() for _ in range(QUERIES)]
+    return [(target, dict(table.loc[at, given])) for at, (target, *given) in enumerate(picks)]
 
 
 def _evobn(network, table, holey, questions):
@@ -161,4 +184,4 @@ def fitting():
 
 
 if __name__ == "__main__":
-    main(held_out, using, fitting)
+    main(held_out, using, large_tables, fitting)

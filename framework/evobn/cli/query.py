@@ -79,6 +79,8 @@ def _support(
     network: Network, evidence: dict[str, str], given: Dataset | None, result: Result | None
 ) -> str:
     """Say how many rows have the evidence, or why that is not known."""
+    import numpy as np
+
     from evobn.networks.cells import weighted_sum
     from evobn.networks.queries import Question
 
@@ -88,7 +90,7 @@ def _support(
         why = f"{origin.path} has moved or changed" if origin else "no training file is on record"
         return f"The number of matching training rows is not available: {why}. Give --data FILE."
     seen = Question(network, evidence, None).seen
-    matches = (list(seen.values()) == rows.codes[list(seen)].T).all(axis=1)
+    matches = np.equal(rows.codes[list(seen)].T, list(seen.values())).all(axis=1)
     count, total = weighted_sum(matches, rows), rows.sample_size
     if rows.sampling_weights:
         count, total = matches.sum(), rows.rows

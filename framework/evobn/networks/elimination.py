@@ -5,24 +5,20 @@ mini-buckets, whose messages then serve only as the proposal for importance samp
 """
 
 from math import exp, inf, log
+from typing import Any
 
 import numpy as np
 from numba import njit
 
+from evobn.compiling import Compiler, inner_kernel
 from evobn.networks.layout import Factors, Findings, Holes, Layout, Task, Workspace
 
 BARREN = -2
 """Marks a hole that nobody asks about and that has nothing known below it. It sums to 1."""
 
-# These allocate nothing. Without reference counts they compile and run several times faster.
-kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
-step = njit(
-    _nrt=False,
-    error_model="numpy",
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-    forceinline=True,
-)
+# Python never calls a step, so it needs none of the wrappers, which are slow to compile.
+_STEP: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+step: Compiler = njit(error_model="numpy", forceinline=True, **_STEP)
 
 
 @step
@@ -172,13 +168,17 @@ def _align(factor: int, message: int, work: Workspace) -> int:
     """Find the factor's cell for each cell of the message's clique. Return how many those are."""
     factors, places, cells = work.factors, work.places, 1
     places[0] = factors.offsets[factor]
-    for axis in range(factors.widths[message] + 1):
-        hole, stride = factors.scopes[message, axis], 0
+    width = factors.widths[message]
+    for axis in range(width + 1):
+        # The summed-out hole varies fastest, and then the message's own, first to last.
+        hole, stride = factors.scopes[message, axis - 1 if axis else width], 0
         for slot in range(factors.widths[factor]):
             if factors.scopes[factor, slot] == hole:
                 stride = factors.strides[factor, slot]
-        for cell in range(cells * (work.holes.sizes[hole] - 1)):
-            places[np.uint64(cells + cell)] = places[cell] + stride
+        for state in range(1, work.holes.sizes[hole]):
+            later = places[state * cells :]
+            for cell in range(cells):
+                later[cell] = places[cell] + state * stride
         cells *= work.holes.sizes[hole]
     return cells
 
@@ -201,12 +201,12 @@ def _exp(power: float) -> float:
 
 
 @step
-def _log_sum(values: np.ndarray, first: int, stride: int, count: int) -> float:
+def _log_sum(values: np.ndarray) -> float:
     top, total = -inf, 0.0
-    for term in range(count):
-        top = max(top, values[first + term * stride])
-    for term in range(count):
-        total += _exp(values[first + term * stride] - top)
+    for term in range(len(values)):
+        top = max(top, values[term])
+    for term in range(len(values)):
+        total += _exp(values[term] - top)
     return top + log(total) if top > -inf else top
 
 
@@ -221,15 +221,13 @@ def _collect(count: int, slices: int, most: float, work: Workspace) -> float:
     message, used, total = slices, 0, 0.0
     for turn in range(count):
         hole = holes.order[turn]
-        first = holes.buckets[hole]
+        first, size = holes.buckets[hole], holes.sizes[hole]
         while first >= 0:
             end = _open_message(message, hole, first, most, work)
             _multiply(first, end, message, slices, work)
             cells = factors.strides[message, factors.widths[message]]
             for cell in range(cells):
-                factors.messages[used + cell] = _log_sum(
-                    work.clique, cell, cells, holes.sizes[hole]
-                )
+                factors.messages[used + cell] = _log_sum(work.clique[cell * size :][:size])
             factors.offsets[message], holes.sent[hole] = used, message
             if factors.widths[message]:
                 holes.asked[_file(message, factors, holes)] |= holes.asked[hole]
@@ -260,15 +258,17 @@ def _distribute(
         slot = task.slots[holes.variables[hole]]
         offset, cells = factors.offsets[message], factors.strides[message, factors.widths[message]]
         _multiply(factor, np.int64(-1), message, slices, work)
-        for state in range(holes.sizes[hole]):
-            belief = 0.0
-            for cell in range(cells):
-                at = state * cells + cell
-                mass = work.masses[offset + cell] if factors.widths[message] else 1.0
-                clique[at] = mass * _exp(clique[at] - factors.messages[offset + cell])
-                belief += clique[at]
-            if slot >= 0:
-                found.beliefs[row % len(found.beliefs), slot + state] = belief
+        size = holes.sizes[hole]
+        beliefs = found.beliefs[row % len(found.beliefs), slot:][: size if slot >= 0 else 0]
+        for state in range(len(beliefs)):
+            beliefs[state] = 0.0
+        for cell in range(cells):
+            own, total = clique[cell * size :], factors.messages[offset + cell]
+            mass = work.masses[offset + cell] if factors.widths[message] else 1.0
+            for state in range(size):
+                own[state] = mass * _exp(own[state] - total) if mass else 0.0
+            for state in range(len(beliefs)):
+                beliefs[state] += own[state]
         while factor >= 0:
             if factor < slices:
                 if len(found.counts):
@@ -307,7 +307,7 @@ def _draw(count: int, slices: int, task: Task, place: int, number: int, work: Wo
                     for state in range(size):
                         odds[state] += values[cell + state * factors.strides[factor, slot]]
             factor = factors.following[factor]
-        total = _log_sum(odds, np.int64(0), np.int64(1), size)
+        total = _log_sum(odds[:size])
         left = task.shifts[place, hole] + task.lattice[hole, number]
         left -= left >= 1
         for state in range(size):
@@ -354,7 +354,7 @@ def _fill(count: int, task: Task, row: int, work: Workspace, found: Findings) ->
             found.draws[holes.variables[hole], copy, row] = work.particles[number, hole]
 
 
-@kernel
+@inner_kernel
 def infer_rows(
     layout: Layout, task: Task, rows: np.ndarray, work: Workspace, found: Findings
 ) -> None:
@@ -371,7 +371,7 @@ def infer_rows(
         if total > -inf and len(weights):
             for number in range(len(weights)):
                 weights[number] = _draw(holes, slices, task, place, number, work)
-            total = _log_sum(weights, np.int64(0), np.int64(1), len(weights))
+            total = _log_sum(weights)
             for number in range(len(weights)):
                 weights[number] = exp(weights[number] - total)
             total -= log(len(weights))

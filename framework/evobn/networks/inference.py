@@ -85,7 +85,8 @@ class Inference:
         slots = np.full(len(self._codes), -1)
         slots[list(wanted)] = sizes.cumsum() - sizes
         found = Findings(
-            *np.zeros((2, len(self._holes))),
+            cells=np.zeros(len(self._holes)),
+            log_sums=np.zeros(len(self._holes)),
             counts=room.get("counts", np.empty(0)),
             beliefs=room.get("beliefs", np.empty((0, sizes.sum()))),
             likeliest=room.get("likeliest", np.empty((0, 0), np.int16)),

@@ -149,8 +149,11 @@ def workspace(
     return Workspace(
         Holes(*np.empty((len(Holes._fields), holes), np.int64)),
         Factors(
-            *np.empty((3, factors), np.int64),
-            *np.empty((2, factors, WIDEST), np.int64),
+            offsets=np.empty(factors, np.int64),
+            widths=np.empty(factors, np.int64),
+            following=np.empty(factors, np.int64),
+            scopes=np.empty((factors, WIDEST), np.int64),
+            strides=np.empty((factors, WIDEST), np.int64),
             tables=log_tables,
             messages=np.empty(cells),
         ),

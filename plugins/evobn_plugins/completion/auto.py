@@ -27,6 +27,8 @@ class Course:
 
     classes: list[list[Arc]] = field(default_factory=list)
     """The equivalence class of the best graph before each round."""
+    trusted: list[Arc] = field(default_factory=list)
+    """The arcs last borne out. Only the last round examines them again."""
     is_over: bool = False
 
 
@@ -58,7 +60,8 @@ class Auto(Filling):
             seconds = share_of_limits(run, SHARE / 2).get("seconds", inf)
             model, share = generous(graph, (copies + 1) // 2, seconds, run), SHARE
         else:  # The noise of a single completion shakes the graph out of mistakes that it confirms.
-            model, copies, share = borne_out(graph, run), 1, SHARE
+            model, copies, share = borne_out(graph, run, course.trusted), 1, SHARE
+            course.trusted = model.dag.arcs
         data, stop = completed(model, copies, run), run.recipe.stop
         limits = share_of_limits(run, share)
         if not course.is_over and (stagnation := getattr(stop, "stagnation", None)):

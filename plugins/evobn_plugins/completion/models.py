@@ -1,11 +1,12 @@
 """The two models that the default scheme fills holes from: a generous one, and a wary one."""
 
+from collections.abc import Iterable
 from math import log
 
 import numpy as np
 
 from evobn import Dag, Dataset, Run
-from evobn.kit import Counter, FamilyScores, Fitting, ObservedScore, Tables, including
+from evobn.kit import Arc, Counter, FamilyScores, Fitting, ObservedScore, Tables, including
 from evobn_plugins.completion.drawing import completed, fitted
 from evobn_plugins.scores import Aic
 
@@ -52,17 +53,18 @@ def _grown(order: list[int], data: Dataset, run: Run) -> Dag:
     return Dag(tuple(parents))
 
 
-def borne_out(graph: Dag, run: Run) -> Fitting:
-    """Fit `graph` without the arcs that only filled cells speak for."""
-    required, doubted = run.constraints.required.parents, range(len(graph))
+def borne_out(graph: Dag, run: Run, trusted: Iterable[Arc] = ()) -> Fitting:
+    """Fit `graph` without the arcs that only filled cells speak for. Trusted pairs are spared."""
+    spared = set(map(frozenset, [*trusted, *run.constraints.required.arcs]))
+    doubted = list(range(len(graph)))
     while True:
         model = fitted(graph, run)
-        observed, weakest = ObservedScore(model, run.recipe.fitness), {}
+        observed, weakest = ObservedScore(model, run.families.score), {}
         for child in doubted:
             worths = {
                 parent: observed.worth(parent, child)
                 for parent in graph.parents[child]
-                if parent not in required[child] and observed.known_worth(parent, child) <= 0
+                if {parent, child} not in spared and observed.known_worth(parent, child) <= 0
             }
             # One at a time, because two parents may each be needless only beside the other.
             if worths and min(worths.values()) <= 0:
