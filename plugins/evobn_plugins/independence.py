@@ -4,14 +4,13 @@ from math import log
 from typing import Any
 
 import numpy as np
-from numba import njit
 from pydantic import field_validator
 
 import evobn
-from evobn.kit import NOBODY, Counter, Queries, Tables, dag_of, nodes_and_arcs, separates
+from evobn.kit import NOBODY, Counter, Queries, Tables, dag_of, kernel, nodes_and_arcs, separates
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def divergences(
     cells: np.ndarray, starts: np.ndarray, heights: np.ndarray, widths: np.ndarray, pearson: bool
 ) -> np.ndarray:

@@ -1,10 +1,11 @@
 """What the margins of three-way tables say about a test of independence."""
 
 import numpy as np
-from numba import njit
+
+from evobn.compiling import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def adjusted_freedom(
     cells: np.ndarray, starts: np.ndarray, heights: np.ndarray, widths: np.ndarray
 ) -> np.ndarray:

@@ -19,6 +19,7 @@ class LocalFitness(evobn.Fitness):
     genome = Triplet
 
     test: IndependenceTest = Field(default_factory=ChiSquare)
+    """The test whose p-value it adjusts."""
     parsimony: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
         (1, 0.9, 0.8, 0.7, 0.6, 0.5), min_length=1
     )
