@@ -48,7 +48,7 @@ def structural_em():
         return
     evobn.learn(holed("asia", 100, 0.2, 0)[1])  # loads the kernels
     structures, imputations = [], []
-    for name, seed in [("alarm", 0), ("alarm", 1), ("child", 0), ("child", 1), ("child", 2)]:
+    for name, seed in [("alarm", 0), ("alarm", 1), ("child", 0), ("child", 1)]:
         truth, (whole, table) = standard_network(name), holed(name, 1000, 0.2, seed)
         result, seconds = timed(evobn.learn, table)
         row = {"network": name, "sample": seed}

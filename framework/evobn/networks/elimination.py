@@ -118,13 +118,16 @@ def _choose_order(count: int, slices: int, is_thorough: bool, work: Workspace) -
                 fills[hole] = _fill_in(hole, count, work)
             if fills[hole] < least_fill or (fills[hole] == least_fill and costs[hole] <= least):
                 best, least, least_fill = hole, costs[hole], fills[hole]
-        holes.order[turn], holes.turns[best], cells = best, turn, cells + least
+        holes.order[turn], holes.turns[best] = best, turn
+        clique = float(holes.sizes[best])  # worked out afresh, since a hub's cost can overflow
         neighbours = _list_neighbours(best, count, work)
         for neighbour in holes.marks[:neighbours]:
+            clique *= holes.sizes[neighbour]
             costs[neighbour] /= holes.sizes[best]
             for other in range(count if is_thorough else 0):
                 fills[other] = -1 if work.linked[neighbour, other] else fills[other]
         _link(holes.marks, neighbours, work)
+        cells += clique
     return cells
 
 

@@ -118,7 +118,7 @@ class Inference:
         cells = found.cells[large]
         fits = (cells <= MOST_CELLS) & (cells.cumsum() <= self._effort.cells)
         if fits.any():
-            self._pass(log_tables, task, found, large[fits], int(cells[fits][-1]) + 1, copies)
+            self._pass(log_tables, task, found, large[fits], int(cells[fits][-1]), copies)
         return task, large[~fits]
 
     def _by_sampling(

@@ -65,6 +65,13 @@ def test_hundreds_of_observations_do_not_underflow():
     assert network.log_likelihood(rows) == pytest.approx(np.log(0.5) + 400 * np.log(0.999 * 0.001))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_hub_with_a_thousand_unknown_neighbours_is_exact():
+    copy = [[0.9, 0.1], [0.1, 0.9]]
+    network = binary_network([(), *[(0,)] * 1100], [[[0.5, 0.5]], *[copy] * 1100])
+    assert network.marginals(evidence={"v1": "yes"})["v2"]["yes"] == pytest.approx(0.82)
+
+
 def test_what_is_too_large_is_sampled_and_said(monkeypatch):
     monkeypatch.setattr(inference, "MOST_PARTICLES", 4000)
     monkeypatch.setattr(inference, "MOST_CELLS", 1 << 16)
