@@ -53,7 +53,7 @@ def has_bnlearn():
 
 
 def run_r(code, timeout=None, **frames):
-    """Run R code with bnlearn loaded and each frame as a table of factors. Return what it prints."""
+    """Run R code with bnlearn loaded, and each frame as a table of factors. Return its output."""
     with tempfile.TemporaryDirectory() as folder:
         lines = ["suppressMessages(library(bnlearn))", "options(digits = 15)"]
         for name, frame in frames.items():

@@ -7,7 +7,13 @@ from numba import njit
 
 Compiler = Callable[[Callable[..., Any]], Any]
 
-kernel: Compiler = njit(cache=True, nogil=True, error_model="numpy")
 
-inner_kernel: Compiler = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+def compiler(**options: Any) -> Compiler:
+    """A decorator that compiles with these options of Numba's, besides the usual ones."""
+    return njit(cache=True, nogil=True, error_model="numpy", **options)
+
+
+kernel = compiler()
+
+inner_kernel = compiler(_nrt=False)
 """For a kernel that allocates nothing. Counting references to arrays would double its time."""

@@ -27,7 +27,7 @@ class AddArc(evobn.Mutation):
             guided, child_draw, parent_draw = run.rng.random(3).tolist()
             child, parent = int(child_draw * len(dag)), int(parent_draw * len(dag))
             if guided < self.guidance and isinstance(run.fitness, evobn.Score):
-                # Each doubling of the rank is as likely as the last, whatever the number of variables.
+                # Each doubling of the rank is as likely as the last, for any number of variables.
                 rank = int((len(dag) + 1) ** parent_draw) - 1
                 parent = run.cache("single parents", lambda: _best_single_parents(run)).item(
                     child, rank

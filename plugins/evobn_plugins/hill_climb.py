@@ -41,7 +41,7 @@ class Tabu(evobn.Operator):
 
 
 class ArcGains:
-    """What adding or removing each arc would gain. Only the families that changed are scored again."""
+    """What adding or removing each arc would gain. Only changed families are scored again."""
 
     def __init__(self, run: Run) -> None:
         size = len(run.data.variables)
@@ -83,7 +83,7 @@ class ArcGains:
 
 
 def _best_first(gains: np.ndarray) -> Iterator[int]:
-    """The places of the finite gains, largest first. Few are ever asked for, so it sorts in bands."""
+    """The places of the finite gains, largest first. Few are asked for, so it sorts in bands."""
     ceiling = np.inf
     best = gains.max()
     for floor in (best, min(best, 0) - 1, min(best, 0) - 16, np.finfo(float).min):

@@ -10,7 +10,18 @@ from tests.benchmarks.harness import main, show, timed
 from tests.benchmarks.peers import as_peers_read_it, learnt_by
 from tests.support import standard_network
 
-NETWORKS = "child insurance alarm hailfinder hepar2 win95pts water barley pathfinder andes".split()
+NETWORKS = [
+    "child",
+    "insurance",
+    "alarm",
+    "hailfinder",
+    "hepar2",
+    "win95pts",
+    "water",
+    "barley",
+    "pathfinder",
+    "andes",
+]
 SEED = 21
 
 

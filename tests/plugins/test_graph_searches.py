@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 import evobn
@@ -7,7 +9,7 @@ from tests.support import chain_table, standard_network
 
 @pytest.mark.parametrize("recipe", ["ga", "hill-climb"])
 def test_a_chain_is_found(recipe):
-    assert evobn.distance(evobn.learn(chain_table(), recipe), zip("abcde", "bcdef")).skeleton == 0
+    assert evobn.distance(evobn.learn(chain_table(), recipe), pairwise("abcdef")).skeleton == 0
 
 
 def test_hill_climbing_ends_where_no_single_move_gains():

@@ -1,5 +1,6 @@
 """The entry point. Subcommands import the framework only when they run, so help is instant."""
 
+import gc
 import warnings
 from importlib import import_module
 from typing import Any
@@ -46,10 +47,12 @@ class Commands(click.Group):
                 click.echo(f"Error: {error}", err=True)
             except MemoryError:
                 click.echo("Error: This needs more memory than the machine has free.", err=True)
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="evobn")
 def main() -> None:
     """Learn Bayesian networks from tables, by evolution."""
+    # Importing makes many objects that all stay, and searching them for garbage takes 0.15 s.
+    gc.set_threshold(50_000)

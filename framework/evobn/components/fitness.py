@@ -65,6 +65,13 @@ class Score(Fitness):
         """
         return np.full(len(states), np.inf)
 
+    def promising(self, tables: Tables, charge: float = 0.0) -> np.ndarray | None:
+        """Which tables' added parent may gain more than `charge`, if that is quick to guess.
+
+        A search that looks only for gains then spares a slow score the other tables.
+        """
+        return None
+
     def evaluate(self, genomes: Sequence[Any], graphs: Sequence[Dag], run: Run) -> Sequence[float]:
         """Sum each graph's cached family scores."""
         return run.families.totals(graphs)

@@ -38,9 +38,12 @@ class Masks(NamedTuple):
 
 
 @intrinsic
-def popcount(_typing: Any, word: Any) -> Any:
+def _popcount(_typing: Any, word: Any) -> Any:
     """Count the set bits of an integer, in a form that LLVM vectorises."""
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+popcount: Any = _popcount  # kernels call it without the typing context
 
 
 @kernel
@@ -186,7 +189,7 @@ def _count_bitsets(
     starts: np.ndarray,
     cells: np.ndarray,
 ) -> None:
-    """Split the rows into one mask for each cell of the base family, then AND each added variable."""
+    """Split the rows into a mask for each cell of the base family, then AND each added variable."""
     cardinalities, first_bitset = columns.cardinalities, columns.first_bitset
     states = most = cardinalities[child]
     for parent in base:

@@ -1,7 +1,7 @@
 """Batches of contingency tables: what to count, and what was counted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -15,8 +15,9 @@ Family = tuple[int, tuple[int, ...]]
 
 
 class Queries(NamedTuple):
-    """Tables to count. Table `t` is `children[g]` given `bases[g]` and `added[t]`, for `g = groups[t]`.
+    """Tables to count, in groups that share a child and a base of parents.
 
+    Table `t` is `children[g]` given `bases[g]` and `added[t]`, where `g` is `groups[t]`.
     The tables of a group follow one another, and the rows are split by their base only once.
     """
 
@@ -41,7 +42,7 @@ class Tables:
     """Counts laid end to end. Each table has a column for each state of its child.
 
     A row is a configuration of the parents, with the added one varying fastest. Configurations
-    of the base that no data row shows may be left out, so a table is never much larger than the data.
+    of the base that no data row shows may be left out, so no table is much larger than the data.
     """
 
     cells: np.ndarray
@@ -67,6 +68,15 @@ class Tables:
         return self.cells[self.starts[table] : self.starts[table + 1]].reshape(
             -1, self.states[table]
         )
+
+    def where(self, chosen: np.ndarray) -> Self:
+        """The tables that a mask picks out."""
+        lengths = np.diff(self.starts)[chosen]
+        starts = np.append(0, lengths.cumsum())
+        places = np.arange(starts[-1]) + (self.starts[:-1][chosen] - starts[:-1]).repeat(lengths)
+        shapes = ("states", "added_states", "configurations", "parents")
+        own = {shape: getattr(self, shape)[chosen] for shape in shapes}
+        return replace(self, cells=self.cells[places], starts=starts, **own)
 
 
 def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:

@@ -72,7 +72,7 @@ class FamilyScores:
         constraints: Constraints,
         floors: np.ndarray | None = None,
     ) -> np.ndarray:
-        """The same for families as arrays. What cannot beat a family's floor may be left at -inf."""
+        """The same for families as arrays. What cannot beat its family's floor may stay -inf."""
         data = self._counter.data
         cardinalities = np.append(data.cardinalities, 1).astype(float)
         states, sizes = cardinalities[children], (bases >= 0).sum(axis=1)
@@ -90,9 +90,8 @@ class FamilyScores:
         wanted[members, bases[members, slots]] = False
         scores = np.full(wanted.shape, -np.inf)
         groups, added = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
-        scores[wanted] = self._counter.reduce(
-            Queries(children, bases, groups, added), self._checked
-        )
+        summary = self._checked if floors is None else self._checked_if_promising
+        scores[wanted] = self._counter.reduce(Queries(children, bases, groups, added), summary)
         return scores
 
     def _make_room(self) -> None:
@@ -111,4 +110,13 @@ class FamilyScores:
             scores = np.asarray(self.score.batch(tables), dtype=float).reshape(len(tables))
         if not np.isfinite(scores).all():
             raise self.score.fault(f"returned {scores[~np.isfinite(scores)][0]} for a family")
+        return scores
+
+    def _checked_if_promising(self, tables: Tables) -> np.ndarray:
+        with self.score.blamed():
+            promising = self.score.promising(tables)
+        if promising is None:
+            return self._checked(tables)
+        scores = np.full(len(tables), -np.inf)
+        scores[promising] = self._checked(tables.where(promising))
         return scores

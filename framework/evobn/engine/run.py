@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import sub
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -176,7 +177,7 @@ class Run:
         return self.families.of(child, tuple(sorted(parents)))
 
     def repair(self, matrix: np.ndarray) -> Dag:
-        """Make a legal graph from the positive entries of `matrix[parent, child]`, largest first."""
+        """A legal graph from the positive entries of `matrix[parent, child]`, largest first."""
         return self.constraints.repair(matrix)
 
     def beats(self, score: float, other: float) -> bool:
@@ -242,9 +243,7 @@ class Run:
 
     def spent_in_round(self) -> Spent:
         """The work done since the current round began."""
-        return Spent(
-            *(now - then for now, then in zip(self.spent(), self.round_began, strict=True))
-        )  # type: ignore[arg-type]
+        return Spent._make(map(sub, self.spent(), self.round_began))
 
     def result(self) -> Any:
         """The result as it stands now."""

@@ -107,7 +107,7 @@ class Constraints:
         return Dag.trusted(tuple(parents))
 
     def repair(self, matrix: np.ndarray) -> Dag:
-        """Make a legal graph from the positive entries of `matrix[parent, child]`, largest first."""
+        """A legal graph from the positive entries of `matrix[parent, child]`, largest first."""
         parents, children = np.nonzero(np.asarray(matrix) > 0)
         ranking = np.argsort(-np.asarray(matrix, dtype=float)[parents, children], kind="stable")
         return self.assemble(

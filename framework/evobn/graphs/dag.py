@@ -147,7 +147,7 @@ def parent_sets(size: int, arcs: Iterable[Arc]) -> tuple[Parents, ...]:
     return tuple(map(tuple, parents))
 
 
-def leads_to(parents: Sequence[Sequence[int]], source: int, targets: Iterable[int]) -> bool:
+def leads_to(parents: Sequence[Iterable[int]], source: int, targets: Iterable[int]) -> bool:
     """Whether `source` is one of `targets`, or an ancestor of one."""
     ancestors = list(targets)
     seen = set(ancestors)

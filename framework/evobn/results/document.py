@@ -33,10 +33,6 @@ Number = Annotated[int | float, BeforeValidator(lambda value: np.nan if value is
 SavedVariable = Annotated[
     Variable, BeforeValidator(lambda fields: {**fields, "name": _hashable(fields["name"])})
 ]
-AS_THEY_ARE = (
-    "variables arcs cpdag_arcs score score_name generations tallies notices recipe settings "
-    "stopped spent command"
-).split()
 
 
 class Frame(BaseModel):
@@ -48,7 +44,7 @@ class Frame(BaseModel):
 
 
 class Fitted(BaseModel):
-    """One variable's table: a row for each configuration of its parents, the last varying fastest."""
+    """A variable's table: a row for each parent configuration, the last parent varying fastest."""
 
     parents: list[int]
     probabilities: list[list[float]]
@@ -79,6 +75,10 @@ class Document(BaseModel):
     worth: Frame
     tables: dict[str, Frame]
     network: list[Fitted] | None
+
+
+CONVERTED = {"format", "left_out", "origin", "worth", "tables", "network"}
+AS_THEY_ARE = [key for key in Document.model_fields if key not in CONVERTED]
 
 
 def result_json(result: Result, network: Network | None, folder: Path) -> bytes:

@@ -94,7 +94,7 @@ class Result:
 
     @cached_property
     def operators(self) -> pd.DataFrame:
-        """For each operator: calls, seconds, children evaluated, and those that beat their parent."""
+        """For each operator: calls, seconds, children evaluated, and those that improved."""
         return pd.DataFrame.from_dict(self.tallies, orient="index").rename_axis("operator")
 
     @cached_property

@@ -16,7 +16,9 @@ from evobn_plugins.memetic.lists import GRID, Entries, Lists, by_promise, finger
 SLAB = 1 << 17
 """Extensions are scored about this many at a time, to bound the memory."""
 WIDTH = 12
-"""The most sets kept from the extensions of one set. Single parents are all kept."""
+"""The most sets kept from the extensions of one set."""
+SINGLES = 128
+"""The most single parents kept for a variable."""
 PAIR_WORK = 2e8
 """Every pair of parents is tried only if that takes fewer operations than this."""
 
@@ -119,7 +121,7 @@ class Candidates:
                     turned.append((parent, theirs))
         return bases
 
-    def _unextended(self, families: list[Family]) -> Iterable[Family]:
+    def _unextended(self, families: Sequence[Family]) -> Iterable[Family]:
         return (
             compress(families, self._is_unextended(*Queries.of(families)[:2])) if families else ()
         )
@@ -144,12 +146,11 @@ def _improving(run: Run, bases: Entries) -> Entries:
     children, parents, floors = bases
     scores = run.families.extensions_of(children, parents, run.constraints, floors)
     better = scores > floors[:, None] + 1 / GRID
-    crowded = np.flatnonzero(
-        (np.count_nonzero(better, axis=1) > WIDTH) & (parents >= 0).any(axis=1)
-    )
-    if len(crowded):
-        cutoffs = np.partition(scores[crowded], -WIDTH)[:, -WIDTH, None]
-        better[crowded] &= scores[crowded] >= cutoffs - 1 / GRID
+    found, is_empty = np.count_nonzero(better, axis=1), (parents < 0).all(axis=1)
+    for concerned, width in ((is_empty, SINGLES), (~is_empty, WIDTH)):
+        if len(crowded := np.flatnonzero(concerned & (found > width))):
+            cutoffs = np.partition(scores[crowded], -width)[:, -width, None]
+            better[crowded] &= scores[crowded] >= cutoffs - 1 / GRID
     which, added = np.divmod(np.flatnonzero(better), scores.shape[1])
     extended = np.column_stack([parents[which], added]).astype(np.int16)
     extended.view(np.uint16).sort(axis=1)  # as unsigned, the padding sorts last

@@ -26,7 +26,7 @@ class Walk(NamedTuple):
     choices: np.ndarray
     """Each variable's best entry among those whose parents all precede it."""
     restless: np.ndarray
-    """The variables that may have a better place. The padding of parent sets marks a spare last one."""
+    """The variables that may have a better place, and a spare entry for the sets' padding."""
     gains: np.ndarray
     """What the variable last weighed would gain at each place."""
     then: np.ndarray
@@ -56,7 +56,7 @@ def new_walk(lists: Lists, order: np.ndarray, seed: int) -> Walk:
 
 @kernel
 def climb(lists: Lists, walk: Walk, looks: int) -> np.ndarray:
-    """Climb to a summit, then kick it and climb again, until `looks` variables have been weighed."""
+    """Climb to a summit, then kick it and climb again until `looks` variables are weighed."""
     _settle(lists, walk, 4 * looks + len(walk.order))
     order, places, choices = walk.order.copy(), walk.places.copy(), walk.choices.copy()
     while looks > 0:
@@ -111,7 +111,7 @@ def _kick(lists: Lists, walk: Walk) -> float:
 
 @inner_kernel
 def weigh_moves(lists: Lists, walk: Walk, mover: int, bearable_loss: float) -> None:
-    """Fill `walk.gains` and `walk.then`. A place sure to lose more than is bearable may get -inf."""
+    """Fill `walk.gains` and `walk.then`. A place sure to lose too much may get -inf."""
     gains, here = walk.gains, walk.places[mover]
     for place in range(len(gains)):
         gains[place], walk.then[place] = 0.0, -1

@@ -74,7 +74,7 @@ class Orderings(evobn.Representation):
         return f"it needs a decomposable score, and the fitness {recipe.fitness.name!r} is none"
 
     def _budget(self, run: Run) -> int:
-        """How many sets to extend. Only the first batch of a generation looks beyond its leaders."""
+        """How many sets to extend. Only a generation's first batch looks past its leaders."""
         last = run.state("last broad search", lambda: {"generation": -1})
         if last["generation"] == run.generation:
             return 0

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat
 
 import evobn
 from evobn.kit import Tables
-from evobn_plugins.scores.kernels import log_evidences, seen_configurations
+from evobn_plugins.scores.kernels import gains_above_chance, log_evidences, seen_configurations
 
 
 class Dirichlet(evobn.Score):
@@ -55,7 +55,7 @@ class Adaptive(evobn.Score):
     even: tuple[PositiveFloat, ...] = Field((1.0, 8.0, 64.0), min_length=1)
     """Equivalent sample sizes of priors like BDeu's."""
     centred: tuple[PositiveFloat, ...] = (0.1, 1.0, 8.0)
-    """Imaginary rows, for each parent configuration, of priors that expect the child's usual states."""
+    """Imaginary rows, per parent configuration, of priors that expect the child's usual states."""
 
     def batch(self, tables: Tables) -> np.ndarray:
         seen = np.maximum(seen_configurations(tables.cells, tables.starts, tables.states), 1)
@@ -69,3 +69,8 @@ class Adaptive(evobn.Score):
         evidences[len(even) :] -= np.where(seen > 1, price, np.inf)
         best = evidences.max(axis=0)
         return best + np.log(np.exp(np.maximum(evidences - best, -50)).mean(axis=0))
+
+    def promising(self, tables: Tables, charge: float = 0.0) -> np.ndarray:
+        # A marginal likelihood seldom gains more than the likelihood does above chance.
+        counts = tables.cells, tables.starts, tables.states, tables.added_states
+        return np.asarray(gains_above_chance(*counts) > charge / 2)

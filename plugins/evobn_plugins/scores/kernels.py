@@ -51,11 +51,45 @@ def log_likelihoods(cells: np.ndarray, starts: np.ndarray, states: np.ndarray) -
     return sums
 
 
+@njit(cache=True, nogil=True)
+def gains_above_chance(
+    cells: np.ndarray, starts: np.ndarray, states: np.ndarray, added_states: np.ndarray
+) -> np.ndarray:
+    """What each table's added parent gains in log-likelihood, less ½ for each new parameter."""
+    gains = np.empty(len(states))
+    for table in range(len(states)):
+        width, height = states[table], added_states[table]
+        gain = 0.0
+        for stratum in range(starts[table], starts[table + 1], width * height):
+            total = 0.0
+            for row in range(height):
+                in_row = 0.0
+                for state in range(width):
+                    count = cells[np.uint64(stratum + row * width + state)]
+                    in_row += count
+                    gain += _fit_less_half(count)
+                gain -= _fit_less_half(in_row)
+                total += in_row
+            for state in range(width if total else 0):
+                in_column = 0.0
+                for row in range(height):
+                    in_column += cells[np.uint64(stratum + row * width + state)]
+                gain -= _fit_less_half(in_column)
+            gain += _fit_less_half(total)
+        gains[table] = gain
+    return gains
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _fit_less_half(count: float) -> float:
+    return _n_log_n(count) - 0.5 * (count > 0)
+
+
 def log_evidences(tables: Tables, even: np.ndarray, centred: np.ndarray = NO_PRIORS) -> np.ndarray:
     """Marginal likelihoods under Dirichlet priors: a row for each prior, a column for each table.
 
-    A prior is a number of imaginary rows of data for each parent configuration. `even[prior, table]`
-    spreads them evenly over the child's states, and `centred[prior]` by the child's own frequencies.
+    A prior is a number of imaginary rows for each parent configuration. `even[prior, table]`
+    spreads them evenly over the child's states, and `centred[prior]` by the child's frequencies.
     """
     if not hasattr(_per_thread, "memo"):
         _per_thread.memo = np.zeros((MEMO_PRIORS, MEMO_COUNTS + 1))
@@ -144,7 +178,7 @@ def _sum_log_rising(
 
 @njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 def _log_gamma(x: float) -> float:
-    """Stirling's series is several times quicker than lgamma, and from 16 up as exact as the grid."""
+    """Stirling's series is much quicker than lgamma, and from 16 up as exact as the grid."""
     if x < 16:
         return lgamma(x)
     inverse = 1 / x

@@ -48,7 +48,7 @@ class Qnml(evobn.Score):
 
 @lru_cache(1 << 14)
 def regret(size: float, categories: float) -> float:
-    """The log normaliser of a multinomial's NML: exact or approximated just where R bnlearn's is."""
+    """The log normaliser of a multinomial's NML: approximated just where R bnlearn's is."""
     if categories == 1:
         return 0.0
     if size <= 1000 and categories <= 100:

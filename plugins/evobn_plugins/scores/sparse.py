@@ -16,12 +16,17 @@ class Sparse(evobn.Score):
     score: evobn.Score = Field(default_factory=Adaptive)
     """The score to charge."""
     charge: NonNegativeFloat | None = None
-    """1.5 ln(variables) by default, since the more pairs there are, the more look joined by chance."""
+    """1.5 ln(variables) by default: the more pairs there are, the more look joined by chance."""
 
     def batch(self, tables: Tables) -> np.ndarray:
-        charge = 1.5 * log(tables.variables) if self.charge is None else self.charge
         with self.score.blamed():
-            return np.asarray(self.score.batch(tables) - charge * tables.parents)
+            return np.asarray(self.score.batch(tables) - self._charge(tables) * tables.parents)
+
+    def promising(self, tables: Tables, charge: float = 0.0) -> np.ndarray | None:
+        return self.score.promising(tables, charge + self._charge(tables))
 
     def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
         return self.score.most_configurations(states, size, floor)
+
+    def _charge(self, tables: Tables) -> float:
+        return 1.5 * log(tables.variables) if self.charge is None else self.charge

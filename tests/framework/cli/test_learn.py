@@ -90,7 +90,8 @@ def test_ctrl_c_keeps_the_best_graph_so_far():
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, evobn.cli.main as m; m.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    asking = "m.main(['--help'], standalone_mode=False)"
+    code = f"import sys, evobn.cli.main as m; {asking}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "learn" in loaded
     assert not {"numpy", "pandas", "numba"} & set(loaded)

@@ -6,11 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import gammaln, logsumexp, xlogy
+from scipy.stats.contingency import chi2_contingency, crosstab
 
 import evobn
+from evobn.kit import Counter, Queries
 from evobn_plugins.scores import Adaptive, Bic, Sparse
+from evobn_plugins.scores.kernels import gains_above_chance
 from evobn_plugins.scores.penalised import regret
-from tests.support import has_bnlearn, public, run_r, standard_network
+from tests.support import chain_table, has_bnlearn, public, run_r, standard_network
 
 SIX = ["bic", "aic", "k2", "bdeu", "bds", "qnml"]
 T = pd.DataFrame([(0, 0, 0), (0, 0, 1), (1, 1, 2), (1, 1, 2)], columns=list("ABC"))
@@ -106,8 +109,20 @@ def test_scores_equal_bnlearn_on_a_fresh_sample(rows):
     table = network.sample(rows, seed=rows).astype(str)
     printed = run_r(
         f"""g <- model2network("{network.model_string()}")
-        for (type in c("{'", "'.join(SIX).replace("bdeu", "bde")}")) cat(score(g, d, type = type), "")""",
+        for (type in c("bic", "aic", "k2", "bde", "bds", "qnml"))
+          cat(score(g, d, type = type), "")""",
         d=table,
     )
     scores = [evobn.score(network.graph, table, score) for score in SIX]
     assert scores == pytest.approx(list(map(float, printed.split())), abs=1e-5)
+
+
+def test_the_screen_is_half_of_g_less_its_degrees_of_freedom():
+    data = evobn.prepare(chain_table(4, rows=5000))
+    found = Counter(data).reduce(
+        Queries.of([(0, (1,))], added=[2]),
+        lambda t: gains_above_chance(t.cells, t.starts, t.states, t.added_states),
+    )
+    strata = crosstab(*data.codes[[1, 2, 0]]).count
+    tests = [chi2_contingency(stratum, lambda_="log-likelihood") for stratum in strata]
+    assert found[0] == pytest.approx(sum(test.statistic - test.dof for test in tests) / 2, abs=1e-5)
