@@ -1,6 +1,6 @@
 """Counting, graphs and inference, for plugins that need more than `evobn` itself exports."""
 
-from evobn.compiling import inner_kernel, kernel
+from evobn.compiling import compiler, inner_kernel, kernel
 from evobn.components.deap_adapter import seeded_globals, wheel_slices
 from evobn.components.independence import Evidence, Triplet
 from evobn.components.recipes import score_of
@@ -38,6 +38,7 @@ __all__ = [
     "Queries",
     "Tables",
     "Triplet",
+    "compiler",
     "cpdag",
     "dag_of",
     "including",

@@ -10,10 +10,13 @@ from evobn.components.base import described_fields
 from evobn.components.fitness import Objective, Score
 from evobn.components.recipes import score_of
 from evobn.components.solutions import Answer
+from evobn.data.dataset import Dataset
 from evobn.engine.families import FamilyScores
+from evobn.engine.scoring import score
 from evobn.engine.worth import arc_worth
+from evobn.errors import DataError
 from evobn.graphs.equivalence import cpdag
-from evobn.graphs.named import named_arcs
+from evobn.graphs.named import NamedArc, named_arcs
 from evobn.results.result import Result
 
 if TYPE_CHECKING:
@@ -39,7 +42,7 @@ def conclude(run: Run) -> Result:
         variables=source.variables if source else (),
         arcs=[],
         cpdag_arcs=[],
-        score=run.best.score if run.best else float("nan"),
+        scoring=run.best.score if run.best else float("nan"),
         score_name=run.fitness.name,
         generations=list(run.history),
         tallies={name: asdict(tally) for name, tally in run.tallies.items()},
@@ -66,14 +69,27 @@ def _add_graph(result: Result, run: Run) -> None:
     result.tables = dict(answer.tables)
     if isinstance(run.fitness, Objective) and answer.dag is run.best_graph:
         return
-    families = _families(run)
-    result.score, result.score_name = families.totals([answer.dag])[0], families.score.name
-    result.weigh_arcs = partial(arc_worth, result.arcs, run.data, families.score)
+    chosen = _score_of(run)
+    result.score_name = chosen.name
+    result.weigh_arcs = partial(arc_worth, result.arcs, run.table, chosen)
+    if run.table.has_holes.any():
+        result.scoring = partial(_score_if_it_fits, result.arcs, run.table, chosen)
+    else:
+        families = run.families if chosen is run.fitness else FamilyScores(chosen, run.counter)
+        result.scoring = families.totals([answer.dag])[0]
 
 
-def _families(run: Run) -> FamilyScores:
-    """The run's own score or, if it searched by other means, the one that the user named."""
-    if isinstance(run.fitness, Score):
-        return run.families
+def _score_of(run: Run) -> Score:
+    """The recipe's own score or, if it searched by other means, the one that the user named."""
+    if isinstance(run.recipe.fitness, Score):
+        return run.recipe.fitness
     with run.catalogue.active():
-        return FamilyScores(score_of(run.settings.score), run.counter)
+        return score_of(run.settings.score)
+
+
+def _score_if_it_fits(arcs: list[NamedArc], table: Dataset, chosen: Score) -> float:
+    """With holes a score needs fitted tables, and a graph may be too large to have them."""
+    try:
+        return score(arcs, table, chosen)
+    except DataError:
+        return float("nan")

@@ -77,7 +77,7 @@ class Document(BaseModel):
     network: list[Fitted] | None
 
 
-CONVERTED = {"format", "left_out", "origin", "worth", "tables", "network"}
+CONVERTED = {"format", "score", "left_out", "origin", "worth", "tables", "network"}
 AS_THEY_ARE = [key for key in Document.model_fields if key not in CONVERTED]
 
 
@@ -90,6 +90,7 @@ def result_json(result: Result, network: Network | None, folder: Path) -> bytes:
     document = {
         "format": FORMAT,
         **{key: getattr(result, key) for key in AS_THEY_ARE},
+        "score": result.score,
         "left_out": list(result.left_out.items()),
         "origin": origin,
         "worth": _frame(result.worth),
@@ -120,6 +121,7 @@ def parse_result(text: str, path: Path) -> Result:
 def _restored(document: Document, folder: Path) -> Result:
     result = Result(
         **{key: getattr(document, key) for key in AS_THEY_ARE},
+        scoring=document.score,
         tables={name: pd.DataFrame(**dict(frame)) for name, frame in document.tables.items()},
     )
     dag = dag_of(result.arcs, [variable.name for variable in result.variables])

@@ -43,8 +43,8 @@ class Result:
     arcs: list[NamedArc]
     cpdag_arcs: list[NamedArc]
     """An undirected edge is two arcs."""
-    score: float
-    """Of `graph`, in natural logs; higher is better."""
+    scoring: float | Callable[[], float]
+    """The score or, where that takes time, a way to work it out."""
     score_name: str
     generations: list[dict[str, float]] = field(default_factory=list)
     tallies: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -66,6 +66,11 @@ class Result:
     """The training table. It is not saved."""
     genome: Any = None
     """The best genome. It is not saved."""
+
+    @cached_property
+    def score(self) -> float:
+        """Of `graph`, in natural logs; higher is better. Filled cells play no part in it."""
+        return self.scoring() if callable(self.scoring) else self.scoring
 
     @cached_property
     def graph(self) -> nx.DiGraph:

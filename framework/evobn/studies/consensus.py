@@ -71,7 +71,7 @@ def consensus(votes: Votes, knowledge: Constraints, threshold: float) -> Dag:
 
     def is_legal(parent: int, child: int) -> bool:
         may_join = knowledge.may_join(parent, child, tuple(graph.parents[child]))
-        return may_join and not leads_to(graph.parents, child, [parent])  # type: ignore[arg-type]
+        return may_join and not leads_to(graph.parents, child, [parent])
 
     def direct(a: int, b: int) -> bool:
         """Direct an edge that is still open, the other way if need be. Say whether it did."""

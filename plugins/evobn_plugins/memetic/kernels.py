@@ -3,18 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from evobn.kit import inner_kernel, kernel
 from evobn_plugins.memetic.lists import Lists
 
 TOLERANCE = 1e-4
 """A smaller gain is rounding."""
 KICKED = 4
 """The most variables that one kick moves."""
-
-kernel = njit(cache=True, nogil=True)
-# These allocate nothing, and counting references to their arrays would cost more than their work.
-inner_kernel = njit(cache=True, nogil=True, _nrt=False)
 
 
 class Walk(NamedTuple):

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from evobn.kit import inner_kernel, kernel
 
 GRID = 2.0**20
 """Listed scores are rounded to 1/GRID, so that two statements of one score rank the sets alike."""
@@ -91,7 +92,7 @@ def _indexed(size: int, entries: Entries) -> Lists:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _undominated(owners: np.ndarray, parents: np.ndarray, is_new: np.ndarray) -> np.ndarray:
     """Which of the sorted entries are old, or have no subset earlier in their list."""
     keep = np.ones(len(owners), np.bool_)
@@ -114,7 +115,7 @@ def _undominated(owners: np.ndarray, parents: np.ndarray, is_new: np.ndarray) ->
     return keep
 
 
-@njit(cache=True, nogil=True)
+@inner_kernel
 def _is_subset(parents: np.ndarray, small: int, large: int) -> bool:
     matched = 0
     for slot in range(parents.shape[1]):

@@ -4,9 +4,8 @@ import threading
 from math import lgamma, log, pi
 
 import numpy as np
-from numba import njit
 
-from evobn.kit import Tables
+from evobn.kit import Tables, compiler, inner_kernel, kernel
 
 GRID = 2.0**28
 """Terms are rounded to multiples of 1/GRID. Their sums are then exact, so a score does not
@@ -20,13 +19,15 @@ _per_thread = threading.local()
 _counts = np.arange(1 << 14)
 N_LOG_N = np.rint(_counts * np.log(np.maximum(_counts, 1)) * GRID) / GRID
 
+inlined = compiler(_nrt=False, forceinline=True)
 
-@njit(cache=True, nogil=True, inline="always")
+
+@inlined
 def _on_grid(term: float) -> float:
     return float(np.rint(term * GRID) / GRID)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _n_log_n(count: float) -> float:
     whole = np.uint64(count)
     return (
@@ -34,7 +35,7 @@ def _n_log_n(count: float) -> float:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def log_likelihoods(cells: np.ndarray, starts: np.ndarray, states: np.ndarray) -> np.ndarray:
     """Each table's maximised log-likelihood: Σ n ln n over cells, less the same over rows."""
     sums = np.empty(len(states))
@@ -51,7 +52,7 @@ def log_likelihoods(cells: np.ndarray, starts: np.ndarray, states: np.ndarray) -
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def gains_above_chance(
     cells: np.ndarray, starts: np.ndarray, states: np.ndarray, added_states: np.ndarray
 ) -> np.ndarray:
@@ -80,7 +81,7 @@ def gains_above_chance(
     return gains
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _fit_less_half(count: float) -> float:
     return _n_log_n(count) - 0.5 * (count > 0)
 
@@ -98,7 +99,7 @@ def log_evidences(tables: Tables, even: np.ndarray, centred: np.ndarray = NO_PRI
     )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _log_evidences(
     cells: np.ndarray,
     starts: np.ndarray,
@@ -128,7 +129,7 @@ def _log_evidences(
     return sums
 
 
-@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+@inner_kernel
 def _gather_columns(
     table: np.ndarray, width: int, counts: np.ndarray, ends: np.ndarray, margin: np.ndarray
 ) -> None:
@@ -149,7 +150,7 @@ def _gather_columns(
         ends[column + 1], margin[column] = end, total
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inlined
 def _sum_log_rising(
     memo: np.ndarray, prior: float, counts: np.ndarray, start: int, end: int
 ) -> float:
@@ -176,7 +177,7 @@ def _sum_log_rising(
     return total
 
 
-@njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+@inlined
 def _log_gamma(x: float) -> float:
     """Stirling's series is much quicker than lgamma, and from 16 up as exact as the grid."""
     if x < 16:
@@ -185,7 +186,7 @@ def _log_gamma(x: float) -> float:
     return (x - 0.5) * log(x) - x + log(2 * pi) / 2 + inverse * (1 / 12 - inverse * inverse / 360)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def seen_configurations(cells: np.ndarray, starts: np.ndarray, states: np.ndarray) -> np.ndarray:
     """How many rows of each table are not empty."""
     seen = np.zeros(len(states))
