@@ -4,7 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from threading import current_thread
 from typing import TypeVar
+
+WORKER = "evobn-kernel"
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -18,9 +21,12 @@ def available_cores() -> int:
 def thread_map(
     function: Callable[[Item], Outcome], items: Sequence[Item], threads: int | None = None
 ) -> list[Outcome]:
-    """Apply `function` to each item, and return the outcomes in the items' order."""
+    """Apply `function` to each item, and return the outcomes in the items' order.
+
+    A call from within another stays on its thread, since the others are busy already.
+    """
     threads = threads or available_cores()
-    if threads == 1 or len(items) < 2:
+    if threads == 1 or len(items) < 2 or current_thread().name.startswith(WORKER):
         return [function(item) for item in items]
     return list(_pool(threads, os.getpid()).map(function, items))
 
@@ -28,4 +34,4 @@ def thread_map(
 @cache
 def _pool(threads: int, _process: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits a pool without its threads.
-    return ThreadPoolExecutor(threads, thread_name_prefix="evobn")
+    return ThreadPoolExecutor(threads, thread_name_prefix=WORKER)

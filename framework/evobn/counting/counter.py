@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 from math import ceil
+from threading import Lock
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Counter:
         """Call `between` before each piece of work; it may raise to abandon the batch."""
         self.data = data
         self.counted = 0
+        self._counting = Lock()
         self._threads = threads
         self._between = between
         self._columns = _columns(data)
@@ -55,7 +57,8 @@ class Counter:
             by_bitsets, most_cells * (2 + data.rows // 8192), most_cells + data.rows // 2
         )
         summaries = thread_map(count, _pieces(work), self._threads)
-        self.counted += len(added)
+        with self._counting:
+            self.counted += len(added)
         return np.concatenate(summaries)
 
 

@@ -1,7 +1,12 @@
 """The time limit, and how a search is cut short."""
 
+import gc
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import perf_counter
+
+NEVER = 1 << 30
 
 
 class Halted(BaseException):
@@ -37,6 +42,19 @@ class Clock:
     def interrupt(self) -> None:
         """Halt at the next check. A signal handler or another thread may call this."""
         self._interrupted = True
+
+    @contextmanager
+    def punctual(self) -> Iterator[None]:
+        """Under a short limit, put off Python's full garbage collection, a pause of 0.1 s."""
+        young, middle, old = gc.get_threshold()
+        if self.limit > 10 or old == NEVER:
+            yield
+            return
+        gc.set_threshold(young, middle, NEVER)
+        try:
+            yield
+        finally:
+            gc.set_threshold(young, middle, old)
 
     def check(self) -> None:
         """Raise `Halted` if the search must end. Long loops call this every few milliseconds."""

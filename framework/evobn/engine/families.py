@@ -117,7 +117,7 @@ class FamilyScores:
             promising = self.score.promising(tables)
         if promising is None:
             return self._checked(tables)
-        if promising.mean() > 0.6:  # picking so many out would cost more than it saves
+        if promising.sum() > 0.6 * len(tables):  # picking them out would cost more than it saves
             return np.where(promising, self._checked(tables), -np.inf)
         scores = np.full(len(tables), -np.inf)
         scores[promising] = self._checked(tables.where(promising))

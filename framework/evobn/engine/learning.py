@@ -44,8 +44,9 @@ class Evolution:
 
     def finish(self) -> Result:
         """Run the generations that are left, and return the result."""
-        for _ in self:
-            pass
+        with self.run.clock.punctual():
+            for _ in self:
+                pass
         return self._result or self.run.result()
 
     def _announced(self) -> Iterator[Run]:

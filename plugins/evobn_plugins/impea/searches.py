@@ -106,37 +106,36 @@ class NextLevel(evobn.Operator):
         model, size = triplets.model(run), run.spent_in_round().generations
         sizes = triplets.sizes(run)
         hopeless: set[Arc] = run.state(self, set)
-        frozen, known = model.standing.copy(), len(model.statements)
-        offers = {}
-        for edge in open_edges(run) if size in sizes else ():
-            run.clock.check()
-            if edge not in hopeless:
-                offers[edge] = subsets(model.sides(*edge, frozen), [size])
+        known = len(model.statements)
+        edges = [edge for edge in open_edges(run) if edge not in hopeless] if size in sizes else []
         # Where no test of this size is informative, none with a larger set will be.
-        hopeless |= offers.keys() - self._try(offers, model, run)
+        hopeless |= set(edges) - self._try(edges, size, model, run)
         if size >= SIZE_FOR_COPIES:
             hopeless.update(triplet[:2] for triplet in model.vacuous)
         if size >= sizes[-1] or (size in sizes and hopeless.issuperset(open_edges(run))):
             run.finish("no edge has a larger set of neighbours to test")
         return [Individual(triplet) for triplet in islice(model.statements, known, None)]
 
-    def _try(
-        self, offers: dict[Arc, Iterator[tuple[int, ...]]], model: Model, run: Run
-    ) -> set[Arc]:
+    def _try(self, edges: list[Arc], size: int, model: Model, run: Run) -> set[Arc]:
         """Test in ever larger helpings. Return the edges that had an informative test."""
+        frozen = model.standing.copy()
+
+        def offers(edges: list[Arc], first: int, count: int) -> Iterator[Triplet]:
+            for x, y in edges:
+                run.clock.check()
+                for given in islice(
+                    subsets(model.sides(x, y, frozen), [size]), first, first + count
+                ):
+                    yield Triplet(x, y, given)
+
         informed: set[Arc] = set()
         test, tried = chosen_test(run.fitness), 0
         helpings = iter(HELPINGS)
-        while offers and tried < self.patience:
+        while edges and tried < self.patience:
             helping = min(next(helpings, self.patience), self.patience - tried)
-            offered, offers = offers, {}
-            waiting = (
-                Triplet(x, y, given)
-                for (x, y), sets in offered.items()
-                for given in islice(sets, helping)
-            )
+            waiting, served = offers(edges, tried, helping), set()
             while batch := list(islice(waiting, TRIPLETS_AT_ONCE)):
-                offers |= {(x, y): offered[x, y] for x, y, _ in batch}
+                served.update(triplet[:2] for triplet in batch)
                 refuted = _refuted_by_pilot(batch, run)
                 informed.update(triplet[:2] for triplet in refuted)
                 batch = [triplet for triplet in batch if triplet not in refuted]
@@ -147,9 +146,9 @@ class NextLevel(evobn.Operator):
                         informed.add(triplet[:2])
                     if found.independent and model.standing[triplet[:2]]:
                         model.accept(triplet, found)
-            offers = {edge: sets for edge, sets in offers.items() if model.standing[edge]}
+            edges = [edge for edge in edges if edge in served and model.standing[edge]]
             tried += helping
-        if any(next(sets, None) for sets in offers.values()):
+        if next(offers(edges, tried, 1), None):
             run.notice(
                 f"Some edges have more than {self.patience} sets of neighbours of one size, and "
                 "only the likeliest were tested. The option `patience` sets that limit."

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
 from evobn import Dag, Run
-from evobn.kit import Family, Queries, including, without
+from evobn.kit import Family, Queries, including, thread_map, without
 from evobn_plugins.memetic.kernels import best_entries
 from evobn_plugins.memetic.lists import GRID, Entries, Lists, by_promise, fingerprints, merged
 
-SLAB = 1 << 17
+SLAB = 1 << 15
 """Extensions are scored about this many at a time, to bound the memory."""
+FEW_SLABS = 8
 WIDTH = 12
 """The most sets kept from the extensions of one set."""
 SINGLES = 128
@@ -84,10 +86,12 @@ class Candidates:
         if float(data.cardinalities.sum()) ** 3 * (1 + data.rows / 2048) / 2 > PAIR_WORK:
             return
         # Such a trio shows from any of its members, so one direction of each pair is enough.
-        one_way = np.argwhere(allowed & ~np.triu(allowed.T)).tolist()
-        singles = [(child, (parent,)) for parent, child in one_way if not required.parents[child]]
+        is_free = np.array([not parents for parents in required.parents])
+        children, parents = np.nonzero((allowed & ~np.triu(allowed.T) & is_free).T)
+        is_new = self._is_unextended(children, parents[:, None])
         if run.constraints.max_parents > 1:
-            self.grow(run, sorted(self._unextended(singles)))
+            singles = zip(parents[is_new].tolist())
+            self.grow(run, list(zip(children[is_new].tolist(), singles, strict=True)))
 
     def grow(self, run: Run, bases: Sequence[Family], others: Sequence[Family] = ()) -> None:
         """List `bases`, those of their extensions that beat them, and `others`."""
@@ -95,11 +99,11 @@ class Candidates:
             return
         size, own = len(run.data.variables), _plain(run, bases)
         step = max(SLAB // size, 1)
-        slabs = [
-            Entries(*(column[at : at + step] for column in own))
-            for at in range(0, len(bases), step)
-        ]
-        found = [own, _plain(run, sorted(set(others))), *(_improving(run, slab) for slab in slabs)]
+        slabs = [own.part(slice(at, at + step)) for at in range(0, len(bases), step)]
+        # With only a few slabs, the threads are better used on the pieces of each.
+        threads = run.settings.threads if len(slabs) >= FEW_SLABS else 1
+        found = [own, _plain(run, sorted(set(others)))]
+        found += thread_map(partial(_improving, run), slabs, threads)
         self.lists = merged(size, self.lists, found)
         self.extended = np.sort(np.append(self.extended, fingerprints(own.owners, own.parents)))
 

@@ -18,6 +18,10 @@ class Entries(NamedTuple):
     """One row an entry, ascending, padded with -1."""
     scores: np.ndarray
 
+    def part(self, which: slice) -> "Entries":
+        """Some of the entries."""
+        return Entries(self.owners[which], self.parents[which], self.scores[which])
+
 
 class Lists(NamedTuple):
     """All the lists end to end, with an index from each parent to the entries that mention it."""

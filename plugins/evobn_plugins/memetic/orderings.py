@@ -9,6 +9,9 @@ import evobn
 from evobn import Dag, Run
 from evobn_plugins.memetic.candidates import Candidates
 
+BROAD_GENERATIONS = 8
+"""After these, the sets that are left to extend are large, slow to count, and seldom used."""
+
 
 class Ordering(tuple[int, ...]):
     """Every variable once, parents before children."""
@@ -40,7 +43,7 @@ class Orderings(evobn.Representation):
     leaders: PositiveInt = 2
     """New parent sets are always sought around this many of the best graphs in each batch."""
     breadth: NonNegativeFloat = 2.0
-    """Sets extended in each generation, for each variable. Past 20,000 rows it shrinks."""
+    """Sets extended in each generation, for each variable. It shrinks late, and on long tables."""
 
     def random(self, run: Run) -> Ordering:
         return Ordering(run.rng.permutation(len(run.data.variables)).tolist())
@@ -80,4 +83,5 @@ class Orderings(evobn.Representation):
             return 0
         last["generation"] = run.generation
         thrift = min(max(20_000 / run.data.rows, 0.25), 1)
+        thrift *= min(BROAD_GENERATIONS / max(run.spent_in_round().generations, 1), 1) ** 2
         return int(self.breadth * thrift * len(run.data.variables))
