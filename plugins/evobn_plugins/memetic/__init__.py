@@ -28,8 +28,9 @@ def memetic(population: PositiveInt = 8, effort: NonNegativeFloat = 10.0) -> evo
 
 def memetic_quick() -> evobn.Recipe:
     """`memetic` in about a third of the time, for the many runs of a bootstrap."""
-    return memetic(population=4).replace(
-        representation=Orderings(breadth=1), stop=evobn.Stop(stagnation=2, least_gain=0.1)
+    return memetic(population=4, effort=5).replace(
+        representation=Orderings(leaders=1, breadth=0.5),
+        stop=evobn.Stop(stagnation=2, least_gain=0.1),
     )
 
 

@@ -13,7 +13,7 @@ depend on the order of states or rows, and ties are real ties."""
 
 NO_PRIORS = np.empty(0)
 MEMO_PRIORS = 1021
-MEMO_COUNTS = 1024
+MEMO_COUNTS = 128
 _per_thread = threading.local()
 
 _counts = np.arange(1 << 14)
