@@ -40,11 +40,13 @@ def structure():
         for name in NETWORKS:
             truth = standard_network(name)
             training = truth.sample(length, seed=SEED)
-            table = as_peers_read_it(training)
+            in_order = as_peers_read_it(training)
+            # A network's file lists parents first, and the peers break ties by column.
+            table = in_order.sample(frac=1, axis=1, random_state=SEED)
             found = {label: evobn.learn(table, score=s).arcs for label, s in scores.items()}
-            for peer in ("bnlearn tabu", "pyAgrum"):
-                if learnt := learnt_by(peer, table):
-                    found[peer] = learnt[0]
+            peers = {peer: learnt_by(peer, table) for peer in ("bnlearn tabu", "pyAgrum")}
+            peers["bnlearn tabu, columns not shuffled"] = learnt_by("bnlearn tabu", in_order)
+            found |= {peer: learnt[0] for peer, learnt in peers.items() if learnt}
             outcomes = {label: judged(arcs, truth, training) for label, arcs in found.items()}
             errors[name] = {label: outcome[0] for label, outcome in outcomes.items()}
             losses[name] = {label: outcome[1] for label, outcome in outcomes.items()}

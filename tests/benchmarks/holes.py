@@ -4,6 +4,7 @@ python -m tests.benchmarks.holes [alarm] [structural_em] [andes] [schemes]
 """
 
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,7 @@ def structural_em():
         return
     evobn.learn(holed("asia", 100, 0.2, 0)[1])  # loads the kernels
     structures, imputations = [], []
-    for name, seed in [("alarm", 0), ("alarm", 1), ("child", 0), ("child", 1)]:
+    for name, seed in product(("alarm", "child"), range(5)):
         truth, (whole, table) = standard_network(name), holed(name, 1000, 0.2, seed)
         result, seconds = timed(evobn.learn, table)
         row = {"network": name, "sample": seed}
@@ -67,9 +68,9 @@ def structural_em():
         structures.append(row | ours)
         holes = table.isna().to_numpy()
         right = {k: (v.astype(str) == whole.astype(str)).to_numpy() for k, v in filled.items()}
-        imputations.append(row | {k: f"{v[holes].mean():.1%}" for k, v in right.items()})
+        imputations.append(row | {k: 100 * v[holes].mean() for k, v in right.items()})
     show("CPDAG errors and seconds against structural.em: 1,000 rows, 20% missing", structures)
-    show("Cells imputed rightly, each tool with its own graph", imputations)
+    show("Per cent of cells imputed rightly, each tool with its own graph", imputations)
 
 
 def _imputed_by_bnlearn(arcs, table):

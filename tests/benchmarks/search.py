@@ -98,7 +98,8 @@ def race(name, table, patience=60):
 
 def races():
     samples = public_samples("alarm-5000", "hepar2-5000", "jester.train", "andes-5000", "link-5000")
-    show("Races on the public samples", [race(*sample, patience=200) for sample in samples])
+    rows = [race(name, as_peers_read_it(table), patience=200) for name, table in samples]
+    show("Races on the public samples", rows)
 
 
 def untuned():
