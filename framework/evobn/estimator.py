@@ -20,7 +20,7 @@ try:
     from sklearn.utils import ClassifierTags, Tags
     from sklearn.utils.validation import check_is_fitted
 except ImportError as error:
-    raise ImportError("NetworkEstimator needs scikit-learn: install evobn[sklearn].") from error
+    raise ImportError("NetworkEstimator needs scikit-learn: pip install scikit-learn.") from error
 
 
 class NetworkEstimator(BaseEstimator):

@@ -23,7 +23,7 @@ class Tabu(evobn.Operator):
     """How many of the latest graphs are tabu. With 0, it stops on the first summit."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
-        gains = run.cache("arc gains", lambda: ArcGains(run))
+        gains = run.cache("arc gains", lambda: ArcGains(len(run.data.variables)))
         return [self._walk(individual, gains, run) for individual in individuals]
 
     def _walk(self, individual: Individual, gains: "ArcGains", run: Run) -> Individual:
@@ -31,7 +31,7 @@ class Tabu(evobn.Operator):
         recent = deque(individual.attachments.get("tabu", ()), maxlen=self.tenure)
         for _ in range(self.steps):
             recent.append(dag)
-            moves = gains.moves(dag)
+            moves = gains.moves(dag, run)
             gain, moved = next((move for move in moves if move[1] not in recent), (0.0, None))
             if moved is None or not (self.tenure or run.beats(gain, 0)):
                 break
@@ -43,16 +43,14 @@ class Tabu(evobn.Operator):
 class ArcGains:
     """What adding or removing each arc would gain. Only changed families are scored again."""
 
-    def __init__(self, run: Run) -> None:
-        size = len(run.data.variables)
-        self._run = run
+    def __init__(self, size: int) -> None:
         self._parents: list[tuple[int, ...] | None] = [None] * size
         self._toggling = np.empty((size, size))  # [child, parent]
 
-    def moves(self, dag: Dag) -> Iterator[tuple[float, Dag]]:
+    def moves(self, dag: Dag, run: Run) -> Iterator[tuple[float, Dag]]:
         """The legal moves from `dag`, best first, as their gains and the graphs that they give."""
-        self._follow(dag)
-        constraints, size = self._run.constraints, len(dag)
+        self._follow(dag, run)
+        constraints, size = run.constraints, len(dag)
         arcs = dag.arcs
         parents, children = np.array(arcs, dtype=int).reshape(-1, 2).T
         reversing = self._toggling[children, parents] + self._toggling[parents, children]
@@ -67,13 +65,13 @@ class ArcGains:
             elif dag.can_add(parent, child, constraints):
                 yield gains[move], dag.add(parent, child)
 
-    def _follow(self, dag: Dag) -> None:
-        scores = self._run.families
+    def _follow(self, dag: Dag, run: Run) -> None:
+        scores = run.families
         changed = [(v, own) for v, own in enumerate(dag.parents) if own != self._parents[v]]
         if not changed:
             return
         dropping = [(child, parent) for child, own in changed for parent in own]
-        toggled = np.array(scores.extensions(changed, self._run.constraints))
+        toggled = np.array(scores.extensions(changed, run.constraints))
         dropped = scores.many([(v, without(dag.parents[v], parent)) for v, parent in dropping])
         rows = {child: row for row, (child, _) in enumerate(changed)}
         for (child, parent), score in zip(dropping, dropped, strict=True):

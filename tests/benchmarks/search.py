@@ -121,11 +121,12 @@ def untuned():
 def threads():
     rows = []
     for name, table in public_samples("andes-5000", "link-5000"):
-        one, two = (timed(evobn.learn, table, score="bic", threads=n) for n in (1, 2))
+        runs = [timed(evobn.learn, table, score="bic", threads=n) for n in (1, 2) * 3]
+        one, two = (sorted(runs[at::2], key=lambda run: run[1])[1] for at in (0, 1))
         same = one[0].arcs == two[0].arcs
         rows.append({"sample": name, "1 thread s": one[1], "2 threads s": two[1]})
         rows[-1] |= {"ratio": one[1] / two[1], "same graph": same}
-    show("Threads", rows)
+    show("Threads, median of three runs", rows)
 
 
 def time_limits():
@@ -155,6 +156,19 @@ def commands():
             rows.append(
                 {"command": f"learn, {name}, {length:,} rows", "s": seconds, "MB": megabytes}
             )
+        link = standard_network("link")
+        holey = link.sample(1000).mask(np.random.default_rng(0).random((1000, 724)) < 0.1)
+        holey.to_csv(Path(folder, "holes.csv"), index=False)
+        link.save(bif := Path(folder, "link.bif"))
+        others = {
+            "sample, link, 100,000 rows": ("sample", bif, "--rows", 100_000, "--out", "s.csv"),
+            "query, link": ("query", bif, link.names[0]),
+            "impute, link, 1,000 rows": ("impute", bif, Path(folder, "holes.csv")),
+            "export, link, SVG": ("export", bif, "link.svg"),
+        }
+        for label, arguments in others.items():
+            seconds, megabytes = timed_command(*arguments)
+            rows.append({"command": label, "s": seconds, "MB": megabytes})
     show("The command with its defaults, from start to exit", rows)
 
 

@@ -43,22 +43,23 @@ class Clock:
         """Halt at the next check. A signal handler or another thread may call this."""
         self._interrupted = True
 
-    @contextmanager
-    def punctual(self) -> Iterator[None]:
-        """Under a short limit, put off Python's full garbage collection, a pause of 0.1 s."""
-        young, middle, old = gc.get_threshold()
-        if self.limit > 10 or old == NEVER:
-            yield
-            return
-        gc.set_threshold(young, middle, NEVER)
-        try:
-            yield
-        finally:
-            gc.set_threshold(young, middle, old)
-
     def check(self) -> None:
         """Raise `Halted` if the search must end. Long loops call this every few milliseconds."""
         if self.is_armed and self.is_interrupted:
             raise Halted("interrupted")
         if self.is_armed and self.remaining <= 0:
             raise Halted("time limit")
+
+
+@contextmanager
+def punctual(time_limit: object) -> Iterator[None]:
+    """Under a short limit, put off Python's full garbage collection, which is a pause of 0.1 s."""
+    young, middle, old = gc.get_threshold()
+    if not isinstance(time_limit, int | float) or time_limit > 10 or old == NEVER:
+        yield
+        return
+    gc.set_threshold(young, middle, NEVER)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)

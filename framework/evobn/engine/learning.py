@@ -9,7 +9,7 @@ from evobn.components.fitness import Score
 from evobn.components.recipes import DEFAULT_RECIPE, Recipe, score_of
 from evobn.data.preparing import TableOptions, prepare
 from evobn.engine.checkpoints.checkpoint import Checkpoint
-from evobn.engine.clock import Clock
+from evobn.engine.clock import Clock, punctual
 from evobn.engine.generations import generations
 from evobn.engine.run import Run
 from evobn.engine.settings import Settings
@@ -44,9 +44,8 @@ class Evolution:
 
     def finish(self) -> Result:
         """Run the generations that are left, and return the result."""
-        with self.run.clock.punctual():
-            for _ in self:
-                pass
+        for _ in self:
+            pass
         return self._result or self.run.result()
 
     def _announced(self) -> Iterator[Run]:
@@ -72,7 +71,8 @@ def learn(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any)
     `recipe` is a name, a `.toml` file or a `Recipe`. The options are the fields of `Settings`
     (`score`, `seed`, `time_limit`, `required`, `checkpoint`, …) and of `TableOptions`.
     """
-    return evolve(data, recipe, **options).finish()
+    with punctual(options.get("time_limit")):
+        return evolve(data, recipe, **options).finish()
 
 
 def evolve(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Evolution:

@@ -124,7 +124,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise RecipeError("A scheduler's address needs Dask: pip install 'evobn[dask]'.") from None
+        raise RecipeError("A scheduler's address needs Dask: pip install distributed.") from None
     try:
         return Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -88,24 +88,26 @@ class Candidates:
         # Such a trio shows from any of its members, so one direction of each pair is enough.
         is_free = np.array([not parents for parents in required.parents])
         children, parents = np.nonzero((allowed & ~np.triu(allowed.T) & is_free).T)
-        is_new = self._is_unextended(children, parents[:, None])
-        if run.constraints.max_parents > 1:
-            singles = zip(parents[is_new].tolist())
-            self.grow(run, list(zip(children[is_new].tolist(), singles, strict=True)))
+        singles = run.families.extensions([(v, ()) for v in range(len(allowed))], run.constraints)
+        bases = Entries(children, parents[:, None], singles[children, parents])
+        is_new = np.isfinite(bases.scores) & self._is_unextended(bases.owners, bases.parents)
+        self._extend(run, bases.part(is_new), [])
 
     def grow(self, run: Run, bases: Sequence[Family], others: Sequence[Family] = ()) -> None:
         """List `bases`, those of their extensions that beat them, and `others`."""
-        if not bases and not others:
-            return
-        size, own = len(run.data.variables), _plain(run, bases)
+        if bases or others:
+            own = _plain(run, bases)
+            self._extend(run, own, [own, _plain(run, sorted(set(others)))])
+
+    def _extend(self, run: Run, bases: Entries, besides: list[Entries]) -> None:
+        size = len(run.data.variables)
         step = max(SLAB // size, 1)
-        slabs = [own.part(slice(at, at + step)) for at in range(0, len(bases), step)]
+        slabs = [bases.part(slice(at, at + step)) for at in range(0, len(bases.owners), step)]
         # With only a few slabs, the threads are better used on the pieces of each.
         threads = run.settings.threads if len(slabs) >= FEW_SLABS else 1
-        found = [own, _plain(run, sorted(set(others)))]
-        found += thread_map(partial(_improving, run), slabs, threads)
-        self.lists = merged(size, self.lists, found)
-        self.extended = np.sort(np.append(self.extended, fingerprints(own.owners, own.parents)))
+        found = thread_map(partial(_improving, run), slabs, threads)
+        self.lists = merged(size, self.lists, [*besides, *found])
+        self.extended = np.sort(np.append(self.extended, fingerprints(bases.owners, bases.parents)))
 
     def _neighbours(self, run: Run, graph: Dag, turned: list[Family]) -> list[Family]:
         """The sets whose extensions add, drop or swap one of a family's parents.

@@ -18,7 +18,7 @@ class Entries(NamedTuple):
     """One row an entry, ascending, padded with -1."""
     scores: np.ndarray
 
-    def part(self, which: slice) -> "Entries":
+    def part(self, which: slice | np.ndarray) -> "Entries":
         """Some of the entries."""
         return Entries(self.owners[which], self.parents[which], self.scores[which])
 
