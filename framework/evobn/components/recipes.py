@@ -168,7 +168,7 @@ def recipe(
             parameters = inspect.signature(build).parameters
             built = _call(build, source, {k: v for k, v in settings.items() if k in parameters})
 
-        known = [*parameters, *Recipe.model_fields, *Stop.model_fields]
+        known = setting_names(source)
         for key in settings:
             if key.partition(".")[0] not in known:
                 raise RecipeError(f"In {built.name!r}: " + unknown("option", key, known))
@@ -179,6 +179,13 @@ def recipe(
             if key not in parameters and key not in fields:
                 built = built.set(f"stop.{key}" if key in Stop.model_fields else key, value)
         return built
+
+
+def setting_names(source: Recipe | PathLike) -> list[str]:
+    """The settings that `recipe` takes for this source, dotted paths apart."""
+    named = Catalogue.current().shelves["recipe"].get(source) if isinstance(source, str) else None
+    parameters = inspect.signature(named.build).parameters if named else ()
+    return [*parameters, *Recipe.model_fields, *Stop.model_fields]
 
 
 def _call(build: Any, name: str, arguments: dict[str, Any]) -> Recipe:

@@ -50,6 +50,8 @@ class BestEver(Solution):
 
     def conflict(self, recipe: Recipe) -> str | None:
         """It needs genomes that decode to graphs, unless the run has no data at all."""
+        if not recipe.population and not recipe.start:
+            return "it picks the best individual, and the population is 0"
         if recipe.representation.makes_graphs or not recipe.fitness.needs_data:
             return None
         return f"it needs graphs, and the representation {recipe.representation.name!r} makes none"

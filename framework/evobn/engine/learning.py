@@ -69,7 +69,8 @@ def learn(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any)
     """Learn a network from a frame or a file.
 
     `recipe` is a name, a `.toml` file or a `Recipe`. The options are the fields of `Settings`
-    (`score`, `seed`, `time_limit`, `required`, `checkpoint`, …) and of `TableOptions`.
+    (`score`, `seed`, `time_limit`, `required`, `checkpoint`, …), those of `TableOptions`,
+    and the recipe's own settings, such as `population`.
     """
     with punctual(options.get("time_limit")):
         return evolve(data, recipe, **options).finish()
@@ -78,16 +79,18 @@ def learn(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any)
 def evolve(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Evolution:
     """Set up the run that `learn` would make. A plain function as fitness needs no `data`."""
     clock = Clock()
-    known = [*Settings.model_fields, *TableOptions.model_fields]
-    for key in options:
-        if key not in known:
-            raise RecipeError(unknown("option", key, known))
     table_options = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
-    settings = Settings(**options)
+    settings = Settings(
+        **{key: options.pop(key) for key in Settings.model_fields if key in options}
+    )
     clock.limit = settings.time_limit or clock.limit
 
     with Catalogue.including(settings.plugins).active() as catalogue:
-        chosen = _adjusted(recipes.recipe(recipe), settings)
+        known = [*Settings.model_fields, *TableOptions.model_fields, *recipes.setting_names(recipe)]
+        for key in options:
+            if key.partition(".")[0] not in known:
+                raise RecipeError(unknown("option", key, known))
+        chosen = _adjusted(recipes.recipe(recipe, **options), settings)
     source = None if data is None else prepare(data, **table_options)
     run = Run(source, chosen, settings, catalogue, clock)
     if source is not None or chosen.fitness.needs_data:

@@ -19,12 +19,12 @@ from evobn.networks.inference import Inference
 from evobn.networks.queries import announce_sampling
 
 
-def score(graph: Any, data: Any, name: Score | str | None = None, **table_options: Any) -> float:
+def score(graph: Any, data: Any, score: Score | str | None = None, **table_options: Any) -> float:
     """Score a graph on a table, in natural logs. Columns that it does not mention are isolated.
 
     With holes, this is the likelihood of the observed cells less the score's usual penalty.
     """
-    chosen, table = score_of(name), prepare(data, **table_options).sorted()
+    chosen, table = score_of(score), prepare(data, **table_options).sorted()
     dag = dag_of(graph, table.names)
     if not table.has_holes.any():
         return FamilyScores(chosen, Counter(table)).totals([dag])[0]

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
+from evobn.graphs.named import nodes_and_arcs
 from evobn.options import Options
 
 
@@ -39,3 +40,15 @@ class Settings(Options):
     @classmethod
     def _allow_one_file(cls, plugins: Any) -> Any:
         return (plugins,) if isinstance(plugins, str | os.PathLike) else plugins
+
+    @field_validator("required", "forbidden", mode="before")
+    @classmethod
+    def _allow_any_graph(cls, arcs: Any) -> Any:
+        return () if arcs is None else nodes_and_arcs(arcs)[1]
+
+    @field_validator("tiers", mode="before")
+    @classmethod
+    def _allow_lone_names(cls, tiers: Any) -> Any:
+        if isinstance(tiers, list | tuple):
+            return [(tier,) if isinstance(tier, str | int) else tier for tier in tiers]
+        return () if tiers is None else tiers

@@ -70,7 +70,8 @@ def read_graph(path: PathLike) -> Any:
     if not {"from", "to"} <= columns.keys():
         raise FileError(f"{path} needs the columns 'from' and 'to' to be read as a graph.")
     pairs = zip(columns["from"], columns["to"], strict=True)
-    return [(str(parent).strip(), str(child).strip()) for parent, child in pairs]
+    arcs = [(str(parent).strip(), str(child).strip()) for parent, child in pairs]
+    return [arc for arc in arcs if any(arc)]
 
 
 def _network_if_any(result: Result) -> Network | None:

@@ -50,6 +50,12 @@ def test_an_arc_is_removed_and_the_rest_fitted_again(graph):
     assert run("learn", "t.csv", "--start", graph).exit_code == 0
 
 
+def test_arcs_as_a_spreadsheet_saves_them():
+    Path("arcs.csv").write_text("From;To\na; b\n;\nc;d\n")
+    run("fit", "arcs.csv", "t.csv", "--out", "o")
+    assert evobn.load("o").arcs == [("a", "b"), ("c", "d")]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

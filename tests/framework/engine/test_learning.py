@@ -164,6 +164,9 @@ def test_a_given_graph_is_assessed_as_it_is():
         ({"required": [("age", "pay")], "max_parents": 0}, "'pay' has 1 required"),
         ({"tiers": [["age"], ["age"]]}, "'age' is in two tiers"),
         ({"start": [("age", "pay"), ("pay", "age")]}, "starting graph.*cycle"),
+        ({"populaton": 3}, "Did you mean 'population'"),
+        ({"recipe": "ga", "population": 0}, "the population is 0"),
+        ({"required": ("age", "pay")}, r"\(from, to\) pairs"),
         ({"time_limit": -1}, "'time_limit' is -1"),
     ],
 )
@@ -171,3 +174,11 @@ def test_bad_options_are_named(options, message):
     table = pd.DataFrame({"age": [0, 1, 1], "height": [1, 0, 1], "pay": [0, 0, 1]})
     with pytest.raises(evobn.EvobnError, match=message):
         evobn.learn(table, **options)
+
+
+def test_options_come_in_the_forms_that_users_have_at_hand():
+    known = nx.DiGraph([("f", "a")])
+    options = {"required": known.edges, "forbidden": None, "tiers": ["d", "c"]}
+    result = evobn.learn(chain_table(), "ga", population=7, generations=2, **options)
+    assert (result.recipe["population"], len(result.history)) == (7, 3)
+    assert (result.settings["required"], result.settings["tiers"]) == ([["f", "a"]], [["d"], ["c"]])
