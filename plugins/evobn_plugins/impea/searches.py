@@ -133,7 +133,8 @@ class NextLevel(evobn.Operator):
         helpings = iter(HELPINGS)
         while edges and tried < self.patience:
             helping = min(next(helpings, self.patience), self.patience - tried)
-            waiting, served = offers(edges, tried, helping), set()
+            waiting = offers(edges, tried, helping)
+            served: set[Arc] = set()
             while batch := list(islice(waiting, TRIPLETS_AT_ONCE)):
                 served.update(triplet[:2] for triplet in batch)
                 refuted = _refuted_by_pilot(batch, run)
