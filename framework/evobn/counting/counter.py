@@ -8,8 +8,9 @@ from threading import Lock
 import numpy as np
 
 from evobn.counting import kernels
-from evobn.counting.tables import Queries, Tables
+from evobn.counting.tables import NOBODY, Queries, Tables
 from evobn.data.dataset import Dataset
+from evobn.errors import GraphError
 from evobn.parallel import thread_map
 
 MOST_BITSET_STATES = 32
@@ -35,6 +36,9 @@ class Counter:
         """Count the tables, and join what `summary` makes of them: one entry or row a table."""
         children, bases, groups, added = queries
         columns, data = self._columns, self.data
+        for named, lowest in ((children, 0), (bases, NOBODY), (added, NOBODY)):
+            if named.size and not lowest <= named.min() <= named.max() < len(data.variables):
+                raise GraphError(f"Variables are numbered from 0 to {len(data.variables) - 1}.")
         configurations, parents, by_bitsets, most_cells = kernels.measure_tables(columns, *queries)
 
         def count(part: slice) -> np.ndarray:

@@ -109,7 +109,7 @@ def _breed(run: Run) -> None:
         return children
 
     def evaluate(_one_by_one: None, children: list[Individual]) -> list[tuple[float, ...]]:
-        return [child.fitness.wvalues for child in run.evaluate(children)]
+        return [child.fitness.wvalues for child in run.evaluate(children, checked=True)]
 
     def survive(children: list[Individual]) -> None:
         run.population = run.evaluate(through(run.recipe.survive, run.population + children))

@@ -25,7 +25,7 @@ from evobn.data.dataset import Dataset
 from evobn.engine.clock import Clock
 from evobn.engine.families import FamilyScores
 from evobn.engine.settings import Settings
-from evobn.errors import RecipeError, notify
+from evobn.errors import EvobnError, RecipeError, notify
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Dag
 
@@ -145,9 +145,16 @@ class Run:
 
     # What components ask for
 
-    def evaluate(self, individuals: Sequence[Individual]) -> list[Individual]:
-        """Score, in one batch, the individuals that have no score yet. Return them all."""
+    def evaluate(
+        self, individuals: Sequence[Individual], checked: bool = False
+    ) -> list[Individual]:
+        """Score, in one batch, the individuals that have no score yet. Return them all.
+
+        Their genomes are checked first, unless `apply` has `checked` them already.
+        """
         if new := [one for one in dict.fromkeys(individuals) if one.score != one.score]:
+            if not checked and (flaw := self._flaw(one.genome for one in new)):
+                raise EvobnError(f"it asked to evaluate {flaw}")
             self._score(new)
             self._credit(new)
         return list(individuals)
@@ -272,13 +279,8 @@ class Run:
 
     def check_genomes(self, genomes: Iterable[Any], maker: Component) -> None:
         """Blame `maker` for any genome that is not valid."""
-        representation = self.recipe.representation
-        kind, problem_of = representation.genome, representation.problem
-        for genome in genomes:
-            if not isinstance(genome, kind):
-                raise maker.fault(f"made {genome!r:.60}, which is no {genome_names(kind)} genome")
-            if problem := problem_of(genome, self):
-                raise maker.fault(f"made an invalid genome: {problem}")
+        if flaw := self._flaw(genomes):
+            raise maker.fault(f"made {flaw}")
 
     def check_graphs(self, graphs: Iterable[Any], maker: Component) -> None:
         """Blame `maker` for any graph that breaks the user's knowledge."""
@@ -287,6 +289,17 @@ class Run:
                 raise maker.fault(f"made {graph!r:.60}, which is not a Dag")
             if problem := self.knowledge.violation(graph):
                 raise maker.fault(f"made an invalid graph: {problem}")
+
+    def _flaw(self, genomes: Iterable[Any]) -> str | None:
+        """Describe the first genome that is not valid. A kernel must never get one."""
+        representation = self.recipe.representation
+        kind, problem_of = representation.genome, representation.problem
+        for genome in genomes:
+            if not isinstance(genome, kind):
+                return f"{genome!r:.60}, which is no {genome_names(kind)} genome"
+            if problem := problem_of(genome, self):
+                return f"an invalid genome: {problem}"
+        return None
 
     def _score(self, individuals: list[Individual]) -> None:
         self.clock.check()

@@ -182,3 +182,20 @@ def test_options_come_in_the_forms_that_users_have_at_hand():
     result = evobn.learn(chain_table(), "ga", population=7, generations=2, **options)
     assert (result.recipe["population"], len(result.history)) == (7, 3)
     assert (result.settings["required"], result.settings["tiers"]) == ([["f", "a"]], [["d"], ["c"]])
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda run, one: run.evaluate([one.child(type(one.genome)([0, 99]))]), "every variable"),
+        (lambda run, one: run.local_score(0, [99]), "numbered from 0 to 5"),
+    ],
+)
+def test_what_an_operator_asks_for_is_checked_before_a_kernel_gets_it(mistake, message):
+    class Careless(evobn.Operator):
+        def __call__(self, individuals, run):
+            mistake(run, individuals[0])
+            return individuals
+
+    with pytest.raises(evobn.PluginError, match=f"'careless'.*{message}"):
+        evobn.learn(chain_table(), vary=[Careless()])
