@@ -27,7 +27,7 @@ class Greedy(Operator):
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Compare each child with the individual whose place it has."""
         parents = run.evaluate(individuals)
-        children = run.evaluate(run.apply(self.operator, parents))
+        children = run.evaluate(run.apply(self.operator, parents), checked=True)
         if len(children) != len(parents):
             raise self.fault(f"needs one child for each parent from {self.operator.name!r}")
         pairs = zip(parents, children, strict=True)

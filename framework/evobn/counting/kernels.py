@@ -48,7 +48,7 @@ popcount: Any = _popcount  # kernels call it without the typing context
 
 @kernel
 def aligned_rows(rows: int, words: int) -> np.ndarray:
-    """Unset bitsets that start on a cache line, which halves the time of a vector load."""
+    """Uninitialised bitsets that start on a cache line, so that no vector load straddles two."""
     raw = np.empty(rows * words + 8, np.int64)
     first = -np.int64(raw.ctypes.data) % 64 // 8
     return raw[first : first + rows * words].reshape(rows, words)

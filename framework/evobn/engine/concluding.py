@@ -6,7 +6,6 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING
 
-from evobn.components.base import described_fields
 from evobn.components.fitness import Objective, Score
 from evobn.components.recipes import score_of
 from evobn.components.solutions import Answer
@@ -47,9 +46,7 @@ def conclude(run: Run) -> Result:
         generations=list(run.history),
         tallies={name: asdict(tally) for name, tally in run.tallies.items()},
         recipe=run.recipe.describe(),
-        settings=described_fields(
-            run.settings.replace(score=None, start=None, plugins=(), checkpoint=None)
-        ),
+        settings=run.settings.describe(),
         stopped=run.finished or "still running",
         spent=run.spent()._asdict(),
         data=source,

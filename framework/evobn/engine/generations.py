@@ -91,7 +91,7 @@ def _populate(run: Run) -> None:
         ]
     run.check_genomes(genomes, representation)
     run.round_began = run.spent()
-    run.population = run.evaluate([Individual(genome) for genome in genomes])
+    run.population = run.evaluate([Individual(genome) for genome in genomes], checked=True)
 
 
 def _breed(run: Run) -> None:

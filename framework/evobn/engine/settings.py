@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
+from evobn.components.base import described_fields
 from evobn.graphs.named import nodes_and_arcs
 from evobn.options import Options
 
@@ -35,6 +36,10 @@ class Settings(Options):
     """Modules, objects or `.py` files with hooks, besides the installed plugins."""
     checkpoint: Path | None = None
     """A file that the run saves itself to, and resumes from if it is there."""
+
+    def describe(self) -> dict[str, Any]:
+        """What a result records. The score and start are in its recipe, and paths stay private."""
+        return described_fields(self.replace(score=None, start=None, plugins=(), checkpoint=None))
 
     @field_validator("plugins", mode="before")
     @classmethod

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evobn.components import recipes
-from evobn.components.base import described_fields
 from evobn.components.fitness import Score
 from evobn.components.recipes import Recipe
 from evobn.data.dataset import Dataset
@@ -70,7 +69,7 @@ def bootstrap(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: 
     result, notices = _agreed(finished, run, threshold)
 
     result.settings = {
-        **described_fields(settings.replace(score=None, start=None, plugins=())),
+        **settings.describe(),
         **dict(plan.replace(replicates=len(finished), threshold=threshold)),
     }
     result.stopped = f"{len(finished)} replicates done"
