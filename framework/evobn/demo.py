@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evobn.formats.loading import read_network
+from evobn.networks.loading import read_network
 from evobn.networks.network import Network
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from evobn.components.recipes import DEFAULT_RECIPE
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.encoding import encode
-from evobn.data.frames import as_frame
 from evobn.data.options import TableOptions
+from evobn.data.preparing.encoding import encode
+from evobn.data.reading.frames import as_frame
 from evobn.data.variable import Variable
 from evobn.engine.learning import learn
 from evobn.errors import DataError, unknown

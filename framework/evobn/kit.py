@@ -2,13 +2,11 @@
 
 from evobn.compiling import compiler, inner_kernel, kernel
 from evobn.components.deap_adapter import seeded_globals, wheel_slices
+from evobn.components.growth import GrowParentSets
 from evobn.components.independence import Evidence, Triplet
 from evobn.components.recipes import score_of
-from evobn.counting.counter import Counter
-from evobn.counting.tables import NOBODY, Family, Queries, Tables, padded
+from evobn.components.scores import lacks_score
 from evobn.data.dataset import MISSING
-from evobn.engine.families import FamilyScores
-from evobn.engine.scoring import ObservedScore
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Arc, Parents, including, leads_to, without
 from evobn.graphs.equivalence import Pdag, cpdag
@@ -18,8 +16,18 @@ from evobn.networks.cells import logarithm
 from evobn.networks.fitting import STEP_EFFORT, Fitting
 from evobn.networks.inference import Effort, Inference
 from evobn.parallel import thread_map
+from evobn.scoring.families import FamilyScores, Scorer
+from evobn.scoring.graphs import on_available_rows
+from evobn.scoring.lists import Lists, best_entries, best_entry, last_place
+from evobn.scoring.observed import ObservedScore
+from evobn.scoring.parent_sets import ParentSets
+from evobn.statistics.counter import Counter
+from evobn.statistics.moments import COLLINEAR, Moments
+from evobn.statistics.queries import NOBODY, Family, Queries, padded
+from evobn.statistics.tables import Tables
 
 __all__ = [
+    "COLLINEAR",
     "MISSING",
     "NOBODY",
     "STEP_EFFORT",
@@ -31,13 +39,20 @@ __all__ = [
     "Family",
     "FamilyScores",
     "Fitting",
+    "GrowParentSets",
     "Inference",
+    "Lists",
+    "Moments",
     "ObservedScore",
+    "ParentSets",
     "Parents",
     "Pdag",
     "Queries",
+    "Scorer",
     "Tables",
     "Triplet",
+    "best_entries",
+    "best_entry",
     "compiler",
     "cpdag",
     "dag_of",
@@ -45,10 +60,13 @@ __all__ = [
     "indexer",
     "inner_kernel",
     "kernel",
+    "lacks_score",
+    "last_place",
     "leads_to",
     "logarithm",
     "named_arcs",
     "nodes_and_arcs",
+    "on_available_rows",
     "padded",
     "score_of",
     "seeded_globals",

@@ -26,7 +26,7 @@ class AddArc(evobn.Mutation):
         for _ in range(ATTEMPTS):
             guided, child_draw, parent_draw = run.rng.random(3).tolist()
             child, parent = int(child_draw * len(dag)), int(parent_draw * len(dag))
-            if guided < self.guidance and isinstance(run.fitness, evobn.Score):
+            if guided < self.guidance and isinstance(run.fitness, evobn.DecomposableScore):
                 # Each doubling of the rank is as likely as the last, for any number of variables.
                 rank = int((len(dag) + 1) ** parent_draw) - 1
                 parent = run.cache("single parents", lambda: _best_single_parents(run)).item(
@@ -83,7 +83,7 @@ class SwapFamilies(evobn.Crossover):
     def cross(self, first: Dag, second: Dag, run: Run) -> tuple[Dag, Dag]:
         differing = list(compress(range(len(first)), map(ne, first.parents, second.parents)))
         guided, *draws = run.rng.random(len(differing) + 1).tolist()
-        if guided < self.guidance and isinstance(run.fitness, evobn.Score):
+        if guided < self.guidance and isinstance(run.fitness, evobn.DecomposableScore):
             score = run.families.of
             traded = [
                 v for v in differing if score(v, second.parents[v]) > score(v, first.parents[v])

@@ -17,7 +17,7 @@ def fittest_first(individuals: list[Individual]) -> list[Individual]:
     return sorted(individuals, key=_rank, reverse=True)
 
 
-class Tournament(evobn.Operator):
+class Tournament(evobn.Selection):
     """Fill each place with the fittest of a few individuals drawn at random."""
 
     size: PositiveInt = 3
@@ -27,11 +27,11 @@ class Tournament(evobn.Operator):
         if not individuals:
             return []
         ranking = fittest_first(run.evaluate(individuals))
-        entrants = run.rng.integers(len(ranking), size=(run.recipe.population, self.size))
+        entrants = run.rng.integers(len(ranking), size=(run.places(individuals), self.size))
         return [ranking[winner] for winner in entrants.min(axis=1).tolist()]
 
 
-class Roulette(evobn.Operator):
+class Roulette(evobn.Selection):
     """Draw individuals in proportion to how far their fitness lies above the worst."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
@@ -39,7 +39,7 @@ class Roulette(evobn.Operator):
             return []
         fitness = np.array([_rank(individual)[0] for individual in run.evaluate(individuals)])
         slices = wheel_slices(fitness)
-        drawn = run.rng.choice(len(slices), run.recipe.population, p=slices / slices.sum())
+        drawn = run.rng.choice(len(slices), run.places(individuals), p=slices / slices.sum())
         return [individuals[place] for place in drawn]
 
 

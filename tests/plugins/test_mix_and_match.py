@@ -8,7 +8,7 @@ import pytest
 import evobn
 from evobn.testing import check_component
 from evobn.testing.hosts import named_recipes
-from evobn.testing.trials import advanced, small_table, strict_knowledge
+from evobn.testing.short_runs import advanced, small_table, strict_knowledge
 
 CATALOGUE = evobn.Catalogue.current()
 FIELDS = {

@@ -3,14 +3,13 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-from pydantic import ValidationError
-
-from evobn.components.independence import Evidence, IndependenceTest, Triplet
-from evobn.counting.counter import Counter
-from evobn.data.preparing import prepare
-from evobn.errors import DataError, RecipeError
+from evobn.components.base import component_of
+from evobn.components.independence import ConditionalTest, Evidence, Triplet
+from evobn.data.preparing.pipeline import prepare
+from evobn.errors import DataError
 from evobn.graphs.named import dag_of, indexer, nodes_and_arcs
 from evobn.graphs.separation import separates
+from evobn.statistics.counter import Counter
 
 DEFAULT_TEST = "g"
 
@@ -21,21 +20,21 @@ def independence_test(
     y: Hashable,
     given: Hashable | Iterable[Hashable] = (),
     *,
-    test: IndependenceTest | str | dict[str, Any] = DEFAULT_TEST,
+    test: ConditionalTest | str | dict[str, Any] = DEFAULT_TEST,
     alpha: float | None = None,
     **table_options: Any,
 ) -> Evidence:
     """Test two columns for independence given others, on the rows that have all of them."""
-    chosen = _test_of(test)
+    chosen = component_of(ConditionalTest, test, "an independence test")
     if alpha is not None:
         chosen = chosen.replace(alpha=alpha)
     table = prepare(data, **table_options)
     first, second, others = _places(table.names, x, y, given)
-    asked = [first, second, *others]
     # A test's `counts[stratum, x, y]` then has the axes in the order that the user gave.
-    order = asked + [place for place in range(len(table.names)) if place not in asked]
+    asked = table.select([first, second, *others])
+    chosen.check_data(asked)
     question = Triplet(0, 1, tuple(range(2, len(others) + 2)))
-    return chosen.test([question], Counter(table.select(order)))[0]
+    return chosen.test([question], Counter(asked))[0]
 
 
 def d_separated(
@@ -44,14 +43,6 @@ def d_separated(
     """Whether a graph, network or result implies that `x` and `y` are independent given others."""
     names, _ = nodes_and_arcs(graph)
     return separates(dag_of(graph, names), *_places(names, x, y, given))
-
-
-def _test_of(given: IndependenceTest | str | dict[str, Any]) -> IndependenceTest:
-    try:
-        return IndependenceTest.model_validate(given)
-    except ValidationError as error:
-        cause = error.errors()[0].get("ctx", {}).get("error")
-        raise RecipeError(str(cause or f"{given!r} is not an independence test.")) from None
 
 
 def _places(

@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from evobn.components.base import Component, genome_names
 from evobn.components.catalogue import Catalogue
-from evobn.components.fitness import Score
 from evobn.components.recipes import Recipe, recipe
+from evobn.components.scores import DecomposableScore
 from evobn.errors import EvobnError
 from evobn.options import NONE
 from evobn.testing.hosts import named_recipes, placed
@@ -53,7 +53,7 @@ class Card:
         """The genomes that it makes or works on."""
         if self.kind == "recipe":
             return genome_names(self.example.representation.genome) if self.example else ""
-        if issubclass(self.build, Score) and self.build.genome is object:
+        if issubclass(self.build, DecomposableScore) and self.build.genome is object:
             return "any graph"
         return genome_names(self.build.genome)
 

@@ -18,7 +18,7 @@ def command(data: str, table: dict[str, Any]) -> None:
     """
     import pandas as pd
 
-    from evobn.data.preparing import prepare
+    from evobn.data.preparing.pipeline import prepare
 
     prepared = prepare(data, **table)
     lines = [("column", "missing", "treatment", "states")]

@@ -22,9 +22,9 @@ def command(network: Path, files: tuple[Path, ...]) -> None:
       .svg, .png, .pdf    a picture
       .txt                bnlearn's model string
     """
-    from evobn.formats.loading import read_network
     from evobn.formats.saving import exported
-    from evobn.results.storage import is_result, load
+    from evobn.networks.loading import read_network
+    from evobn.results.reopening import is_result, load
 
     source = load(network) if is_result(network) else read_network(network)
     if any(file.exists() and file.samefile(network) for file in files):

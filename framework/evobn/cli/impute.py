@@ -25,7 +25,7 @@ def command(
 
     NETWORK is a saved result or a BIF file.
     """
-    from evobn.results.storage import open_network
+    from evobn.results.reopening import open_network
 
     if out and out.exists() and Path(data).exists() and out.samefile(data):
         raise FileError(f"--out is {data} itself, and which cells were missing would be lost.")

@@ -17,7 +17,7 @@ from evobn.cli.summary import deliver, out_option
 from evobn.cli.table_options import table_options
 
 if TYPE_CHECKING:
-    from evobn.engine.clock import Clock
+    from evobn.clock import Clock
 
 
 @click.command("learn")

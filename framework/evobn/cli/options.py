@@ -49,7 +49,7 @@ def _gather_settings(arguments: dict[str, Any]) -> None:
     search = {key: arguments.pop(key) for key in keys}
     search["tiers"] = [[name.strip() for name in t.split(",")] for t in arguments.pop("tiers")]
     if start := arguments.pop("start"):
-        from evobn.results.storage import read_graph
+        from evobn.results.reopening import read_graph
 
         search["start"] = read_graph(start)
     arguments["search"] = search

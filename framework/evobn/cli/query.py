@@ -45,8 +45,8 @@ def command(
 
     NETWORK is a saved result or a BIF file.
     """
-    from evobn.data.preparing import encode
-    from evobn.results.storage import is_result, load, open_network
+    from evobn.data.preparing.encoding import encode
+    from evobn.results.reopening import is_result, load, open_network
 
     result = load(source) if is_result(source) else None
     network = result.network if result else open_network(source)

@@ -19,7 +19,7 @@ def command(source: str, rows: int, seed: int, do: tuple[str, ...], out: Path | 
 
     NETWORK is a saved result or a BIF file.
     """
-    from evobn.results.storage import open_network
+    from evobn.results.reopening import open_network
 
     network = open_network(source)
     hand_over(network.sample(rows, seed, assignments(do, network.names)), out)

@@ -61,6 +61,8 @@ def print_result(result: Result) -> None:
         f"\n{len(parents)} variables, {len(result.arcs)} arcs ({len(result.reversible)} "
         f"reversible). Score ({result.score_name}): {result.score:,.2f}"
     )
+    if result.other_fitness:
+        click.echo(f"The search itself reached the {result.other_fitness}.")
     if seconds := result.spent.get("seconds"):
         click.echo(f"Stopped after {seconds:.2f} s: {result.stopped}.")
 

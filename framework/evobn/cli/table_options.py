@@ -8,7 +8,7 @@ from evobn.cli.options import Decorator, bundled
 from evobn.errors import DataError
 
 _SINGLE = "header separator decimal skip_rows encoding sheet frequency_weights sampling_weights"
-_LISTS = "missing_as_state keep drop discrete"
+_LISTS = "missing_as_state keep drop discrete continuous"
 
 
 def _names(flag: str, help: str) -> Decorator:
@@ -39,6 +39,14 @@ def _bins(texts: tuple[str, ...]) -> int | dict[str, int] | None:
     return given[""][0] if "" in given else {name: n for name, (n,) in given.items()} or None
 
 
+def _orders(texts: tuple[str, ...]) -> dict[str, list[str]]:
+    orders: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, states = text.partition("=")
+        orders |= {name.strip(): _split(states)} if equals else {n: [] for n in _split(name)}
+    return orders
+
+
 def _gather(arguments: dict[str, Any]) -> None:
     given = {key: arguments.pop(key) for key in _SINGLE.split()}
     for key in ["missing", *_LISTS.split()]:
@@ -46,6 +54,7 @@ def _gather(arguments: dict[str, Any]) -> None:
     cuts = dict(_numbers("--cuts", text, "COLUMN=6,18,60", float) for text in arguments.pop("cuts"))
     if "" in cuts:
         raise DataError("--cuts needs a column's name, as in --cuts Age=6,18,60.")
+    given["ordered"] = _orders(arguments.pop("ordered")) or None
     given |= {"cuts": cuts or None, "bins": _bins(arguments.pop("bins"))}
     arguments["table"] = {key: value for key, value in given.items() if value is not None}
 
@@ -63,6 +72,13 @@ table_options = bundled(
         _names("--keep", "Use only these columns."),
         _names("--drop", "Leave these columns out."),
         _names("--discrete", "Columns whose values are states, whatever they look like."),
+        _names("--continuous", "Columns that are measurements, whatever they look like."),
+        click.option(
+            "--ordered",
+            multiple=True,
+            metavar="A,B,… | COLUMN=LOW,…,HIGH",
+            help="Ordered categories. Words need their order.",
+        ),
         click.option(
             "--bins", multiple=True, metavar="[COLUMN=]N", help="Make N bins of equal frequency."
         ),

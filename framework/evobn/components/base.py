@@ -6,16 +6,14 @@ import inspect
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ValidationError, model_validator
 
 from evobn.components.catalogue import Catalogue
+from evobn.data.dataset import Dataset
 from evobn.errors import PluginError, RecipeError, raised
 from evobn.options import NONE, Options
-
-if TYPE_CHECKING:
-    from evobn.components.recipes import Recipe
 
 
 class Component(Options):
@@ -54,7 +52,7 @@ class Component(Options):
             )
         super().__setattr__(key, value)
 
-    def conflict(self, recipe: Recipe) -> str | None:
+    def conflict(self, recipe: Any) -> str | None:
         """Say why this component cannot work in `recipe`, naming the part that is in its way."""
         representation = recipe.representation
         if issubclass(representation.genome, self.genome):
@@ -63,6 +61,9 @@ class Component(Options):
             f"it works on {genome_names(self.genome)} genomes, and the representation "
             f"{representation.name!r} makes {genome_names(representation.genome)} genomes"
         )
+
+    def check_data(self, data: Dataset) -> None:
+        """Raise an `EvobnError`, before the search, if this component cannot work on the table."""
 
     def parts(self) -> Iterator[Component]:
         """This component, and those nested in its fields."""
@@ -113,6 +114,18 @@ class Component(Options):
         return validate(value)
 
 
+Kind = TypeVar("Kind", bound=Component)
+
+
+def component_of(kind: type[Kind], given: Any, what: str) -> Kind:
+    """A component of a kind, which errors call `what`, from its name, its description or itself."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        cause = error.errors()[0].get("ctx", {}).get("error")
+        raise RecipeError(str(cause or f"{given!r} is not {what}.")) from None
+
+
 def genome_names(genome: type | tuple[type, ...]) -> str:
     """Name the genome types that a component declares."""
     kinds = genome if isinstance(genome, tuple) else (genome,)
@@ -131,7 +144,8 @@ def described_fields(model: BaseModel) -> dict[str, Any]:
 
 def _described(value: Any) -> Any:
     if isinstance(value, BaseModel):
-        return value.describe() if hasattr(value, "describe") else described_fields(value)
+        describe = getattr(value, "describe_as_part", getattr(value, "describe", None))
+        return describe() if describe else described_fields(value)
     if isinstance(value, tuple | list):
         return [_described(member) for member in value]
     if isinstance(value, dict):

@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 import pluggy
 
 from evobn.components import hooks
-from evobn.errors import PluginError, RecipeError, notify, raised, unknown
+from evobn.components.events import guard
+from evobn.errors import PluginError, RecipeError, raised, unknown
 
 SHELVES = {
     "recipe": "register_recipes",
@@ -31,7 +32,8 @@ SHELVES = {
     "start": "register_starts",
     "stop rule": "register_stop_rules",
 }
-HOOKS = [*SHELVES.values(), "run_started", "generation_finished", "run_finished"]
+EVENTS = ("run_started", "generation_finished", "run_finished")
+HOOKS = [*SHELVES.values(), *EVENTS]
 FILE_MODULES = "evobn_plugin_"
 """How the name of a module that was made from a plugin file begins."""
 
@@ -58,12 +60,11 @@ class Catalogue:
         self._manager.add_hookspecs(hooks)
         for entry_point in _entry_points():
             try:
-                self._add(entry_point.name, entry_point)
+                self._add(entry_point.name, entry_point, is_installed=True)
             except PluginError as error:
                 self.failures.append(str(error))
-        self._installed = {name for name, _ in self._manager.list_name_plugin()}
         for plugin in plugins:
-            self._add(plugin_name(plugin), plugin)
+            self._add(plugin_name(plugin), plugin, is_installed=False)
 
     @classmethod
     def current(cls) -> Catalogue:
@@ -94,16 +95,9 @@ class Catalogue:
 
     def announce(self, event: str, **arguments: Any) -> None:
         """Call each listener to `event`. One that is merely installed cannot break the run."""
-        for listener in getattr(self._manager.hook, event).get_hookimpls():
-            try:
-                listener.function(*(arguments[name] for name in listener.argnames))
-            except Exception as error:
-                message = f"The plugin {listener.plugin_name!r} failed in {event}: {raised(error)}."
-                if listener.plugin_name not in self._installed:
-                    raise PluginError(message) from error
-                notify(message)
+        getattr(self._manager.hook, event)(**arguments)
 
-    def _add(self, name: str, source: Any) -> None:
+    def _add(self, name: str, source: Any, *, is_installed: bool) -> None:
         """Take all of a plugin or none of it."""
         plugin = None
         try:
@@ -120,6 +114,13 @@ class Catalogue:
             raise PluginError(f"The plugin {name!r} failed to load. {cause}") from error
         for kind, builders in offered.items():
             self.shelves[kind] |= {key: Entry(build, name) for key, build in builders.items()}
+        for event in EVENTS:
+            for listener in self._implementations(plugin, event):
+                guard(listener, event, is_installed)
+
+    def _implementations(self, plugin: object, hook: str) -> list[pluggy.HookImpl]:
+        everyone = getattr(self._manager.hook, hook).get_hookimpls()
+        return [one for one in everyone if one.plugin is plugin]
 
     def _has(self, name: str) -> bool:
         return bool(self._manager.has_plugin(name))
@@ -138,8 +139,10 @@ class Catalogue:
 
     def _offered(self, plugin: object, kind: str) -> dict[str, Any]:
         offered = {}
-        for hook in getattr(self._manager.hook, SHELVES[kind]).get_hookimpls():
-            builders = hook.function() if hook.plugin is plugin else ()
+        for hook in self._implementations(plugin, SHELVES[kind]):
+            if hook.wrapper or hook.hookwrapper:
+                raise PluginError(f"{SHELVES[kind]} cannot be a wrapper. Only events can.")
+            builders = hook.function()
             if not isinstance(builders, Iterable):
                 raise PluginError(f"{SHELVES[kind]} must return a list.")
             for build in builders:

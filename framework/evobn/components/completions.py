@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from evobn.components.base import Component
 from evobn.components.fitness import Fitness
+from evobn.components.run import Run
 from evobn.components.stopping import StopRule
 from evobn.data.dataset import Dataset
-
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from deap import tools
@@ -17,11 +17,8 @@ from pydantic import Field, model_validator
 
 from evobn.components.individual import Individual
 from evobn.components.operators import Operator, Probability
+from evobn.components.run import Run
 from evobn.errors import RecipeError, unknown
-
-if TYPE_CHECKING:
-    from evobn.components.recipes import Recipe
-    from evobn.engine.run import Run
 
 Role = Literal["select", "mutate", "mate"]
 ROLES: dict[str, Role] = {"sel": "select", "mut": "mutate", "cx": "mate", "mate": "mate"}
@@ -131,7 +128,7 @@ class Deap(Operator):
             return self._select(run.evaluate(individuals), run)
         return self._vary(individuals, run)
 
-    def conflict(self, recipe: Recipe) -> str | None:
+    def conflict(self, recipe: Any) -> str | None:
         """A mutation or crossover needs genomes that are lists of the right kind."""
         if self._tool == "selTournamentDCD" and self.arguments.get("k", recipe.population) % 4:
             return "it picks individuals by fours, so the population must be a multiple of 4"
@@ -149,6 +146,11 @@ class Deap(Operator):
         return super().describe() | {"name": "deap"} | by_name
 
     @property
+    def toolbox_name(self) -> str | None:
+        """Its role."""
+        return self.role
+
+    @property
     def _tool(self) -> str:
         """The function's name if it is DEAP's own, decorated or not, or else nothing."""
         return self.name if TOOLS.get(self.name) is inspect.unwrap(self.function) else ""
@@ -157,7 +159,7 @@ class Deap(Operator):
         copies = _on_wheel(individuals) if self._tool in WHEELS else [i.copy() for i in individuals]
         originals = dict(zip(copies, individuals, strict=True))
         arguments = dict(self.arguments)
-        count = arguments.pop("k", run.recipe.population)
+        count = arguments.pop("k", run.places(individuals))
         if self._tool == "selTournamentDCD":
             for front in tools.sortNondominated(copies, len(copies)):
                 tools.emo.assignCrowdingDist(front)
@@ -186,7 +188,7 @@ class Deap(Operator):
                 for place, genes in enumerate(changed, first):
                     genome = representation.from_genes(list(genes), run)
                     if genome != children[place].genome:
-                        children[place] = children[place].child(genome)
+                        children[place] = children[place].child(genome, *parents)
         return children
 
     @property

@@ -1,71 +1,58 @@
 """The hooks that a plugin may implement. The entry point group is `evobn`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pluggy
 
-if TYPE_CHECKING:
-    from evobn.components.completions import Completion
-    from evobn.components.fitness import Fitness
-    from evobn.components.operators import Operator
-    from evobn.components.recipes import Recipe
-    from evobn.components.representations import Representation
-    from evobn.components.solutions import Solution
-    from evobn.components.starts import Start
-    from evobn.components.stopping import StopRule
-    from evobn.components.wrappers import Trigger
-    from evobn.engine.run import Run
-    from evobn.results.result import Result
+from evobn.components.run import Run
 
 hookspec = pluggy.HookspecMarker("evobn")
 hookimpl = pluggy.HookimplMarker("evobn")
 
 
 @hookspec
-def register_representations() -> Iterable[type[Representation]]:
+def register_representations() -> Iterable[type]:
     """Return kinds of genome."""
 
 
 @hookspec
-def register_fitness() -> Iterable[type[Fitness]]:
+def register_fitness() -> Iterable[type]:
     """Return scores, independence tests and other kinds of fitness."""
 
 
 @hookspec
-def register_operators() -> Iterable[type[Operator]]:
+def register_operators() -> Iterable[type]:
     """Return mutations, crossovers, selections and any other step of a generation."""
 
 
 @hookspec
-def register_triggers() -> Iterable[type[Trigger]]:
+def register_triggers() -> Iterable[type]:
     """Return conditions for `When`."""
 
 
 @hookspec
-def register_solutions() -> Iterable[type[Solution]]:
+def register_solutions() -> Iterable[type]:
     """Return ways to turn a finished run into a graph."""
 
 
 @hookspec
-def register_completions() -> Iterable[type[Completion]]:
+def register_completions() -> Iterable[type]:
     """Return ways to learn from a table with holes."""
 
 
 @hookspec
-def register_starts() -> Iterable[type[Start]]:
+def register_starts() -> Iterable[type]:
     """Return ways to seed or narrow a search."""
 
 
 @hookspec
-def register_stop_rules() -> Iterable[type[StopRule]]:
+def register_stop_rules() -> Iterable[type]:
     """Return ways to end a search."""
 
 
 @hookspec
-def register_recipes() -> Iterable[Callable[..., Recipe]]:
+def register_recipes() -> Iterable[Callable[..., Any]]:
     """Return functions that build recipes. `def my_ga(size=50)` is the recipe `my-ga`."""
 
 
@@ -80,5 +67,5 @@ def generation_finished(run: Run) -> None:
 
 
 @hookspec
-def run_finished(run: Run, result: Result) -> None:
+def run_finished(run: Run, result: Any) -> None:
     """Watch a run that has its result."""

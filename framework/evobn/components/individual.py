@@ -13,14 +13,28 @@ from evobn.graphs.dag import Dag
 
 
 class Rank(Fitness):
-    """DEAP's fitness with every objective maximised. Only selection reads it."""
-
-    weights: tuple[float, ...] = (1.0,)
+    """DEAP's fitness with any number of objectives, each maximised. Only selection reads it."""
 
     def __init__(self, values: tuple[float, ...] = ()) -> None:
-        if len(values) > 1:
-            self.weights = (1.0,) * len(values)
         self.wvalues = values
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        """1 for each objective."""
+        return (1.0,) * max(len(self.wvalues), 1)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The objectives."""
+        return self.wvalues
+
+    @values.setter
+    def values(self, values: tuple[float, ...]) -> None:
+        self.wvalues = tuple(values)
+
+    @values.deleter
+    def values(self) -> None:
+        self.wvalues = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -40,25 +54,31 @@ class Individual:
     """What selection sees: the score, unless an operator has ranked it otherwise."""
     born: int = 0
     """The generation whose `vary` list it last came out of."""
-    made_by: tuple[str, ...] = ()
-    """The operators that have changed it since that ancestor."""
+    epoch: int = 0
+    """How many times the parent sets had grown when it was scored."""
+    maker: str = ""
+    """Until it is evaluated, the operator that made it."""
+    sources: tuple[Individual, ...] = ()
+    """Until it is evaluated, those that it was made from, its parent first."""
 
     @property
     def is_evaluated(self) -> bool:
         """Whether it has a score."""
         return self.score == self.score
 
-    def child(self, genome: Any, **attachments: Any) -> Individual:
-        """An offspring with this genome. Only the very same genome keeps its score."""
+    def child(self, genome: Any, *mates: Individual, **attachments: Any) -> Individual:
+        """An offspring with this genome. Only the very same genome keeps its score.
+
+        Its operator is credited with an improvement only if it beats the `mates` too.
+        """
         if genome is self.genome:
             return self.attach(**attachments) if attachments else self
-        evaluated = self.score == self.score
         return Individual(
             genome,
-            parent_score=self.score if evaluated else self.parent_score,
+            parent_score=self.score if self.score == self.score else self.parent_score,
             attachments={**self.attachments, **attachments} if attachments else self.attachments,
             born=self.born,
-            made_by=() if evaluated else self.made_by,
+            sources=(self, *mates),
         )
 
     def attach(self, **attachments: Any) -> Individual:
@@ -85,5 +105,7 @@ class Individual:
             self.attachments,
             Rank(self.fitness.wvalues),
             self.born,
-            self.made_by,
+            self.epoch,
+            self.maker,
+            self.sources,
         )

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from evobn.components.base import Component
-from evobn.components.fitness import Score
 from evobn.components.individual import Individual
-
-if TYPE_CHECKING:
-    from evobn.components.recipes import Recipe
-    from evobn.engine.run import Run
+from evobn.components.run import Run
+from evobn.components.scores import lacks_score
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -29,13 +26,23 @@ class Operator(Component):
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Return the individuals that go on to the next step."""
 
-    def conflict(self, recipe: Recipe) -> str | None:
+    def conflict(self, recipe: Any) -> str | None:
         """Check the fitness as well as the genome."""
-        if reason := super().conflict(recipe):
-            return reason
-        if self.needs_score and not isinstance(recipe.fitness, Score):
-            return f"it needs a decomposable score, and the fitness {recipe.fitness.name!r} is none"
-        return None
+        return super().conflict(recipe) or (lacks_score(recipe) if self.needs_score else None)
+
+    @property
+    def toolbox_name(self) -> str | None:
+        """Which of `select`, `mate` and `mutate` it is a part of in `evobn.toolbox`, if any."""
+        return "mutate"
+
+
+class Selection(Operator):
+    """An operator that picks `run.places(individuals)` of the individuals, to breed."""
+
+    @property
+    def toolbox_name(self) -> str | None:
+        """It selects."""
+        return "select"
 
 
 class Mutation(Operator):
@@ -74,5 +81,10 @@ class Crossover(Operator):
         for place in (2 * pairs).tolist():
             first, second = individuals[place : place + 2]
             elder, younger = self.cross(first.genome, second.genome, run)
-            children[place : place + 2] = first.child(elder), second.child(younger)
+            children[place : place + 2] = first.child(elder, second), second.child(younger, first)
         return children
+
+    @property
+    def toolbox_name(self) -> str | None:
+        """It mates."""
+        return "mate"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 import os
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Literal, Self
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, Self, cast
 
 import tomli_w
 from pydantic import (
@@ -19,12 +19,15 @@ from pydantic import (
     validate_call,
 )
 
-from evobn.components.base import Component, described_fields
+from evobn.components.base import Component, component_of, described_fields
 from evobn.components.catalogue import Catalogue
 from evobn.components.completions import Completion
-from evobn.components.fitness import Fitness, Objective, Score
+from evobn.components.editing import rebased, with_field
+from evobn.components.fitness import Fitness, Objective
 from evobn.components.operators import Operator
 from evobn.components.representations import Dags, Representation
+from evobn.components.run import Run
+from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import BestEver, Solution
 from evobn.components.starts import Beginning, FromGraph, Start, cannot_seed
 from evobn.components.stopping import Stop, StopRule
@@ -39,13 +42,10 @@ DEFAULT_SCORE = "sparse"
 DEFAULT_COMPLETION = "auto"
 
 
-def score_of(given: Score | str | dict[str, Any] | None = None) -> Score:
+def score_of(given: DecomposableScore | str | dict[str, Any] | None = None) -> DecomposableScore:
     """A score from its name, its description or itself; the default one from `None`."""
-    try:
-        return Score.model_validate(DEFAULT_SCORE if given is None else given)
-    except ValidationError as error:
-        cause = error.errors()[0].get("ctx", {}).get("error")
-        raise RecipeError(str(cause or f"{given!r} is not a decomposable score.")) from None
+    given = DEFAULT_SCORE if given is None else given
+    return component_of(DecomposableScore, given, "a decomposable score")
 
 
 class Recipe(Options):
@@ -64,6 +64,9 @@ class Recipe(Options):
     """`None` picks the default scheme if the table has holes and the fitness needs one."""
     stop: StopRule = Field(default_factory=lambda: Stop(generations=100))
 
+    _call: tuple[Any, dict[str, Any]] | None = None
+    """The function that built it and its arguments, so that these can be set again."""
+
     def parts(self) -> Iterator[Component]:
         """Every component, nested ones too."""
         own = (self.representation, self.fitness, self.start, *self.vary, *self.survive)
@@ -72,13 +75,36 @@ class Recipe(Options):
                 yield from component.parts()
 
     def set(self, path: str, value: Any) -> Self:
-        """A copy with one nested field changed, such as `stop.generations` or `vary.1.rate`."""
-        changed: Self = _with_field(self, path.split("."), value)
+        """A copy with one setting changed, such as `mutation`, `generations` or `vary.1.rate`."""
+        return cast(Self, recipe(self, **{path: value}))
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        kept = {key: value for key, value in self if key != "fitness" or self.names_its_fitness}
+        changed = type(self)(**kept | changes)
+        changed._call = self._call
         return changed
+
+    @property
+    def names_its_fitness(self) -> bool:
+        """Whether it was given one. If not, inside another run it searches by that run's score."""
+        return "fitness" in self.model_fields_set
 
     def describe(self) -> dict[str, Any]:
         """The recipe as plain data."""
         return described_fields(self)
+
+    def describe_as_part(self) -> dict[str, Any]:
+        """The same inside a component, where a fitness that it does not name must stay unnamed."""
+        return {
+            k: v for k, v in self.describe().items() if k != "fitness" or self.names_its_fitness
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recipe) and dict(self) == dict(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
 
     def to_toml(self) -> str:
         """The recipe as a file to edit."""
@@ -124,6 +150,9 @@ class Recipe(Options):
         return self
 
 
+PLAIN_SETTINGS = (*Recipe.model_fields, *Stop.model_fields)
+
+
 class FromRecipe(Start):
     """Run another recipe first, to seed the population or to limit the parents."""
 
@@ -132,7 +161,7 @@ class FromRecipe(Start):
     use: Literal["seed", "skeleton"] = "seed"
     """Whether its graph joins the first population, or only its edges may become arcs."""
 
-    def begin(self, run: Any) -> Beginning:
+    def begin(self, run: Run) -> Beginning:
         """Give the first recipe half of the time that is left."""
         found = run.solve_with(self.recipe, time_share=0.5).dag
         if self.use == "seed":
@@ -158,15 +187,16 @@ def recipe(
     or a dotted path such as `vary.1.rate`.
     """
     with Catalogue.including(plugins).active() as catalogue:
-        parameters: Mapping[str, Any] = {}
+        parameters = _parameters(source)
+        arguments = {key: value for key, value in settings.items() if key in parameters}
         if isinstance(source, Recipe):
-            built = source
+            built = _called_again(source, arguments) if arguments else source
+            # The user may have changed these since, so they are also set directly.
+            parameters = [key for key in parameters if key not in PLAIN_SETTINGS]
         elif isinstance(source, os.PathLike) or str(source).lower().endswith(".toml"):
             built = Recipe.from_toml(read_text(source))
         else:
-            build = catalogue.find("recipe", source)
-            parameters = inspect.signature(build).parameters
-            built = _call(build, source, {k: v for k, v in settings.items() if k in parameters})
+            built = _call(catalogue.find("recipe", source), source, arguments)
 
         known = setting_names(source)
         for key in settings:
@@ -177,23 +207,37 @@ def recipe(
         built = built.replace(**fields) if fields else built
         for key, value in settings.items():
             if key not in parameters and key not in fields:
-                built = built.set(f"stop.{key}" if key in Stop.model_fields else key, value)
+                path = f"stop.{key}" if key in Stop.model_fields else key
+                built = with_field(built, path.split("."), value)
         return built
 
 
 def setting_names(source: Recipe | PathLike) -> list[str]:
     """The settings that `recipe` takes for this source, dotted paths apart."""
+    return [*_parameters(source), *PLAIN_SETTINGS]
+
+
+def _parameters(source: Recipe | PathLike) -> list[str]:
+    """Those of the function that builds a named recipe, or that built this one."""
     named = Catalogue.current().shelves["recipe"].get(source) if isinstance(source, str) else None
-    parameters = inspect.signature(named.build).parameters if named else ()
-    return [*parameters, *Recipe.model_fields, *Stop.model_fields]
+    call = source._call if isinstance(source, Recipe) else named
+    return list(inspect.signature(call[0]).parameters) if call else []
+
+
+def _called_again(edited: Recipe, arguments: dict[str, Any]) -> Recipe:
+    """Change what these arguments of its function change, and keep the user's other edits."""
+    build, earlier = cast(tuple[Any, dict[str, Any]], edited._call)
+    before, after = (_call(build, edited.name, own) for own in (earlier, earlier | arguments))
+    changed: Recipe = rebased(edited, before, after).replace()
+    changed._call = after._call
+    return changed
 
 
 def _call(build: Any, name: str, arguments: dict[str, Any]) -> Recipe:
     """Call a recipe function, with its arguments checked against its annotations."""
-    if arguments:
-        build = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(build)
+    checking = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
     try:
-        built = build(**arguments)
+        built = (checking(build) if arguments else build)(**arguments)
     except ValidationError as error:
         raise explained(error, f"In {name!r}: ") from None
     except EvobnError:
@@ -202,21 +246,6 @@ def _call(build: Any, name: str, arguments: dict[str, Any]) -> Recipe:
         raise PluginError(f"The recipe {name!r} raised {type(error).__name__}: {error}") from error
     if not isinstance(built, Recipe):
         raise PluginError(f"The recipe {name!r} returned {built!r:.60}, which is not a Recipe.")
-    return built.replace(name=name)
-
-
-def _with_field(owner: Any, path: list[str], value: Any) -> Any:
-    if not path:
-        return value
-    key, *rest = path
-    if isinstance(owner, tuple):
-        names = [getattr(member, "name", None) for member in owner]
-        places = {name: place for place, name in enumerate(names) if names.count(name) == 1}
-        places |= {str(place): place for place in range(len(owner))}
-        if key not in places:
-            raise RecipeError(unknown("step", key, places))
-        place = places[key]
-        return (*owner[:place], _with_field(owner[place], rest, value), *owner[place + 1 :])
-    if not isinstance(owner, Options):
-        raise RecipeError(f"{owner!r} has no option {key!r}.")
-    return owner.replace(**{key: _with_field(getattr(owner, key, None), rest, value)})
+    named = built.replace(name=name)
+    named._call = build, arguments
+    return named

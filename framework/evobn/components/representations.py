@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from evobn.components.base import Component
+from evobn.components.growth import GrowParentSets
 from evobn.components.individual import Individual
+from evobn.components.run import Run
 from evobn.errors import RecipeError
 from evobn.graphs.dag import Dag
-
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
 
 
 class Representation(Component):
@@ -63,6 +62,11 @@ class Representation(Component):
             for group in (individuals, others)
         )
         return np.asarray(own[:, None] == theirs)
+
+    @property
+    def growth(self) -> GrowParentSets | None:
+        """How `run.parent_sets` grow, if decoding reads them."""
+        return None
 
     @property
     def makes_graphs(self) -> bool:

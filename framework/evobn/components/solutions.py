@@ -5,16 +5,13 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
+
+import pandas as pd
 
 from evobn.components.base import Component
+from evobn.components.run import Run
 from evobn.graphs.dag import Arc, Dag
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from evobn.components.recipes import Recipe
-    from evobn.engine.run import Run
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class BestEver(Solution):
         """Fall back on the required arcs if time ran out before any evaluation."""
         return run.best_graph or run.constraints.required
 
-    def conflict(self, recipe: Recipe) -> str | None:
+    def conflict(self, recipe: Any) -> str | None:
         """It needs genomes that decode to graphs, unless the run has no data at all."""
         if not recipe.population and not recipe.start:
             return "it picks the best individual, and the population is 0"

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from evobn.components.base import Component
 from evobn.components.representations import Representation
+from evobn.components.run import Run
 from evobn.errors import GraphError, RecipeError
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import dag_of
-
-if TYPE_CHECKING:
-    from evobn.components.recipes import Recipe
-    from evobn.engine.run import Run
 
 
 @dataclass(frozen=True)
@@ -51,12 +48,12 @@ class FromGraph(Start):
             raise RecipeError(f"The starting graph cannot be used. {error}") from None
         return Beginning(seeds=(run.constraints.assemble(given.arcs),))
 
-    def conflict(self, recipe: Recipe) -> str | None:
+    def conflict(self, recipe: Any) -> str | None:
         """It needs genomes that can be made from a graph."""
         return cannot_seed(recipe)
 
 
-def cannot_seed(recipe: Recipe) -> str | None:
+def cannot_seed(recipe: Any) -> str | None:
     """Say so if the recipe's genomes cannot be made from a graph."""
     if type(recipe.representation).encode is not Representation.encode:
         return None

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from evobn.components.base import Component
+from evobn.components.run import Run, Spent
 
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
+IDLE_GENERATIONS = 200
 
 
 class StopRule(Component):
@@ -24,8 +24,13 @@ class StopRule(Component):
 
     @property
     def horizon(self) -> int | None:
-        """The last generation, if it is known, for parameters that follow a schedule."""
+        """The last generation, if it is known."""
         return None
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The most of each measure of `run.spent()` that it allows. `run.progress` follows them."""
+        return {} if self.horizon is None else {"generations": self.horizon}
 
 
 class Stop(StopRule):
@@ -51,7 +56,14 @@ class Stop(StopRule):
                 return f"{measure} reached {limit}"
         if self.stagnation and self._has_stalled(run, self.stagnation):
             return f"stagnation reached {self.stagnation}"
-        return None
+        limits = self.limits
+        must_end = self.stagnation or "generations" in limits or "seconds" in limits
+        return idling(list(limits), run) if limits and not must_end else None
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """Those that are set."""
+        return {key: limit for key in Spent._fields if (limit := getattr(self, key)) is not None}
 
     @property
     def horizon(self) -> int | None:
@@ -64,4 +76,15 @@ class Stop(StopRule):
         if not self.least_gain or run.spent_in_round().generations <= generations:
             return False
         gain = run.history[-1]["best"] - run.history[-1 - generations]["best"]
-        return gain < self.least_gain * (len(run.source.variables) if run.source else 1)
+        return gain < self.least_gain * (len(run.data.variables) if run.best_graph else 1)
+
+
+def idling(measures: Sequence[str], run: Run) -> str | None:
+    """Say so if a search would never reach its limits, because it spends none of these measures."""
+    spent = sum(getattr(run.spent(), measure) for measure in measures)
+    latest = run.state("last spending", lambda: {"spent": spent, "generation": run.generation})
+    if spent > latest["spent"]:
+        latest.update(spent=spent, generation=run.generation)
+    if run.generation - latest["generation"] < IDLE_GENERATIONS:
+        return None
+    return f"no {' or '.join(measures)} spent in {IDLE_GENERATIONS} generations"

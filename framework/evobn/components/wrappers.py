@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import PositiveInt
 
 from evobn.components.base import Component
 from evobn.components.individual import Individual
 from evobn.components.operators import Operator
-
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
+from evobn.components.run import Run
 
 
-class Greedy(Operator):
+class Wrapper(Operator):
+    """An operator that works through another one, its field `operator`."""
+
+    @property
+    def toolbox_name(self) -> str | None:
+        """That of the operator inside."""
+        inner: Operator = dict(self)["operator"]
+        return inner.toolbox_name
+
+
+class Greedy(Wrapper):
     """Keep each child of `operator` only if it beats its parent."""
 
     operator: Operator
@@ -27,7 +35,7 @@ class Greedy(Operator):
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Compare each child with the individual whose place it has."""
         parents = run.evaluate(individuals)
-        children = run.evaluate(run.apply(self.operator, parents), checked=True)
+        children = run.evaluate(run.apply(self.operator, parents))
         if len(children) != len(parents):
             raise self.fault(f"needs one child for each parent from {self.operator.name!r}")
         pairs = zip(parents, children, strict=True)
@@ -68,7 +76,7 @@ class Stagnant(Trigger):
         return run.stagnation > 0 and run.stagnation % self.generations == 0
 
 
-class When(Operator):
+class When(Wrapper):
     """Apply `operator` only in the generations where `trigger` fires."""
 
     trigger: Trigger

@@ -1,7 +1,7 @@
-"""A table as the learners see it: named variables over small integers."""
+"""A table as the learners see it: each variable's states, and each measurement's numbers."""
 
 import hashlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -33,6 +33,14 @@ class Dataset:
     """Whether a row is one observation whatever its weight, rather than that many."""
     origin: tuple[str, dict[str, Any]] | None = None
     """The file that it was read from, and the options given, as plain data."""
+    numbers: Mapping[Hashable, np.ndarray] = field(default_factory=dict)
+    """The floats of each measurement, by its name, with NaN for a hole. Its codes are its bins."""
+
+    def column(self, variable: int) -> np.ndarray:
+        """A read-only view of one variable: floats for a measurement, codes for a category."""
+        column = self.numbers.get(self.names[variable], self.codes[variable]).view()
+        column.flags.writeable = False
+        return column
 
     @cached_property
     def names(self) -> tuple[Hashable, ...]:
@@ -55,29 +63,46 @@ class Dataset:
         return float(self.rows if self.weights is None else self.weights.sum())
 
     @cached_property
+    def is_measurement(self) -> np.ndarray:
+        """Which variables have numbers."""
+        return np.array([name in self.numbers for name in self.names], dtype=bool)
+
+    @cached_property
     def has_holes(self) -> np.ndarray:
         """Which variables have a missing cell."""
         return np.asarray(self.codes.min(axis=1, initial=0) == MISSING)
 
     @cached_property
     def is_constant(self) -> np.ndarray:
-        """Which variables show fewer than two states."""
+        """Which variables show fewer than two values."""
         # Read as unsigned, MISSING is larger than any state and drops out of the minimum.
-        return np.asarray(self.codes.view(np.uint16).min(axis=1) >= self.codes.max(axis=1))
+        constant = self.codes.view(np.uint16).min(axis=1) >= self.codes.max(axis=1)
+        for variable in np.flatnonzero(constant & self.is_measurement).tolist():
+            column = self.column(variable)
+            constant[variable] = not np.fmin.reduce(column) < np.fmax.reduce(column)
+        return np.asarray(constant)
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the variables, the cells and the weights."""
+        """A hash of the variables, the codes and the weights, then one of any numbers."""
         digest = hashlib.sha256(repr(self.variables).encode())
         digest.update(np.ascontiguousarray(self.codes, np.int16).data)
         if self.weights is not None:
             digest.update(np.ascontiguousarray(self.weights, np.float64).data)
-        return digest.hexdigest()
+        of_codes = digest.hexdigest()
+        for variable in np.flatnonzero(self.is_measurement).tolist():
+            digest.update(np.ascontiguousarray(self.column(variable)).data)
+        return of_codes + digest.hexdigest() if self.numbers else of_codes
+
+    def has_fingerprint(self, saved: str) -> bool:
+        """Whether it is the table that was saved. Files of format 1 have only the first hash."""
+        return saved in (self.fingerprint, self.fingerprint[:64])
 
     def select(self, indices: Sequence[int]) -> Self:
         """Return the given variables, in the given order."""
         variables = tuple(self.variables[index] for index in indices)
-        return replace(self, variables=variables, codes=self.codes[list(indices)])
+        numbers = {v.name: self.numbers[v.name] for v in variables if v.name in self.numbers}
+        return replace(self, variables=variables, codes=self.codes[list(indices)], numbers=numbers)
 
     def sorted(self) -> Self:
         """Order the variables by name, so that no result depends on the order of columns."""
@@ -87,7 +112,14 @@ class Dataset:
     def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         """Return the given rows, with their weights."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, codes=self.codes.take(rows, axis=1), weights=weights, origin=None)
+        codes = self.codes.take(rows, axis=1)
+        numbers = {name: own.take(rows) for name, own in self.numbers.items()}
+        return replace(self, codes=codes, numbers=numbers, weights=weights, origin=None)
+
+    def having(self, variables: Iterable[int]) -> Self:
+        """Return the rows that have no hole in these variables."""
+        holey = [variable for variable in variables if self.has_holes[variable]]
+        return self.take(np.flatnonzero(self.codes[holey].min(axis=0) >= 0)) if holey else self
 
     def resample(self, rng: np.random.Generator) -> Self:
         """Draw a bootstrap replicate: as many observations again, with replacement."""

@@ -21,6 +21,11 @@ def _several(given: Any) -> Any:
     return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
 
 
+def _with_orders(given: Any) -> Any:
+    """Let a column without its states stand for one whose states order themselves."""
+    return given if isinstance(given, dict) else dict.fromkeys(_several(given), ())
+
+
 Names = Annotated[tuple[Hashable, ...], BeforeValidator(_several)]
 BinCount = Annotated[int, Field(ge=2, le=MOST_STATES)]
 Cuts = Annotated[
@@ -53,6 +58,12 @@ class TableOptions(Options):
     """Leave these columns out."""
     discrete: Names = ()
     """Columns whose values are states, even if they look like measurements or IDs."""
+    continuous: Names = ()
+    """Columns that are measurements, even if they have few values or look like IDs."""
+    ordered: Annotated[dict[Hashable, Names], BeforeValidator(_with_orders)] = Field(
+        default_factory=dict
+    )
+    """Ordered categories: columns of numbers, or a mapping to each one's states in order."""
     bins: BinCount | dict[Hashable, BinCount] | None = None
     """How many bins of equal frequency to make: of each measurement, or of the named columns."""
     cuts: dict[Hashable, Cuts] = Field(default_factory=dict)

@@ -13,6 +13,7 @@ _NUMBER = re.compile(NUMBER)
 UNITS = "$€£¥% \u00a0\u202f"
 """What a spreadsheet's number formats put around a number, or between its thousands."""
 _DRESSING = f"[{UNITS}]"
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _DIGITS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 
 
@@ -63,3 +64,8 @@ def natural_order(text: str) -> tuple[object, ...]:
         return (0, number, text)
     parts = _DIGITS.split(text.casefold())
     return (1, [float(part) if index % 2 else part for index, part in enumerate(parts)], text)
+
+
+def printable(name: object) -> str:
+    """A name without control characters, which XML forbids and no font draws."""
+    return _CONTROL.sub(" ", str(name))

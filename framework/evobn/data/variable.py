@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import pandas as pd
 
@@ -28,14 +29,20 @@ class Variable:
     """Whether the last state stands for an empty cell."""
     missing_markers: tuple[str, ...] = ()
     """Values that the user declared to mean missing, such as `-999`."""
+    # Saved fingerprints are digests of the repr, so the kind stays out of it.
+    kind: Literal["category", "ordered", "measurement"] = field(default="category", repr=False)
+    """An ordered category has its states in order. A measurement's states are its bins."""
 
     @property
     def treatment(self) -> str:
         """What was made of the column, in a few words."""
         if self.cuts:
             phrase = f"{len(self.cuts) + 1} bins, cut at {', '.join(map(text_of, self.cuts))}"
+            phrase = f"a measurement; {phrase}" if self.kind == "measurement" else phrase
+        elif len(self.states) == 1:
+            phrase = "constant"
         else:
-            phrase = "constant" if len(self.states) == 1 else "states as written"
+            phrase = "ordered states" if self.kind == "ordered" else "states as written"
         return f"{phrase}; missing is a state" if self.missing_state else phrase
 
     @property

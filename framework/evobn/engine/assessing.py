@@ -1,18 +1,38 @@
-"""The result of a graph that the user gives, with no search."""
+"""A graph that the user gives, with no search: its score, its arcs' worth, and its result."""
 
 from typing import Any
 
-from evobn.components.fitness import Score
-from evobn.components.recipes import Recipe
+import pandas as pd
+
+from evobn.components.recipes import Recipe, score_of
+from evobn.components.scores import DecomposableScore
 from evobn.components.stopping import Stop
-from evobn.data.preparing import prepare
+from evobn.data.preparing.pipeline import prepare
 from evobn.engine.learning import learn
 from evobn.graphs.equivalence import cpdag
 from evobn.graphs.named import dag_of, named_arcs
 from evobn.results.result import Result
+from evobn.scoring.graphs import score_graph, weigh_arcs
+
+AnyScore = DecomposableScore | str | None
 
 
-def assess(graph: Any, data: Any, score: Score | str | None = None, **table_options: Any) -> Result:
+def score(graph: Any, data: Any, score: AnyScore = None, **table_options: Any) -> float:
+    """Score a graph on a table, in natural logs. Columns that it does not mention are isolated.
+
+    With holes, only the observed cells are evidence.
+    """
+    chosen = score_of(score)
+    return score_graph(graph, prepare(data, **table_options).sorted(), chosen)
+
+
+def arc_worth(graph: Any, data: Any, score: AnyScore = None, **table_options: Any) -> pd.DataFrame:
+    """The score lost by removing each arc, largest first. Below zero, it is better removed."""
+    chosen = score_of(score)
+    return weigh_arcs(graph, prepare(data, **table_options), chosen)
+
+
+def assess(graph: Any, data: Any, score: AnyScore = None, **table_options: Any) -> Result:
     """Score, weigh and fit a graph as it is, so that it saves and reports like a learnt one."""
     table = prepare(data, **table_options)
     dag = dag_of(graph, table.names)

@@ -1,92 +1,90 @@
-"""From a run to its result."""
-
-from __future__ import annotations
+"""From a search to its result."""
 
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING
+from math import nan
 
-from evobn.components.fitness import Objective, Score
+from evobn.components.fitness import Objective
 from evobn.components.recipes import score_of
+from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
 from evobn.data.dataset import Dataset
-from evobn.engine.families import FamilyScores
-from evobn.engine.scoring import score
-from evobn.engine.worth import arc_worth
-from evobn.errors import DataError
+from evobn.engine.search import Search
+from evobn.errors import DataError, GraphError
 from evobn.graphs.equivalence import cpdag
 from evobn.graphs.named import NamedArc, named_arcs
 from evobn.results.result import Result
-
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
+from evobn.scoring.graphs import score_graph, weigh_arcs
 
 
-def answer_of(run: Run) -> Answer:
+def answer_of(search: Search) -> Answer:
     """Ask the recipe's solution for a graph, and check it."""
-    solution = run.recipe.solution
-    with run.catalogue.active(), solution.blamed():
-        found = solution.solve(run)
+    solution = search.recipe.solution
+    with search.catalogue.active(), solution.blamed():
+        found = solution.solve(search.run)
     answer = found if isinstance(found, Answer) else Answer(found)
-    run.check_graphs([answer.dag], solution)
+    search.check_graphs([answer.dag], solution)
     with solution.blamed():
         answer.dag.order()  # raises on a cycle, which `Dag.trusted` lets through
     return answer
 
 
-def conclude(run: Run) -> Result:
-    """Gather what the run found."""
-    source = run.source
+def conclude(search: Search, answer: Answer | None = None) -> Result:
+    """Gather what the search found, with its solution's answer unless another is given."""
+    state, best, problem = search.state, search.scope.best, search.problem
+    source = problem.observations.source if problem.observations else None
     result = Result(
         variables=source.variables if source else (),
         arcs=[],
         cpdag_arcs=[],
-        scoring=run.best.score if run.best else float("nan"),
-        score_name=run.fitness.name,
-        generations=list(run.history),
-        tallies={name: asdict(tally) for name, tally in run.tallies.items()},
-        recipe=run.recipe.describe(),
-        settings=run.settings.describe(),
-        stopped=run.finished or "still running",
-        spent=run.spent()._asdict(),
+        scoring=best.score if best else nan,
+        score_name=search.recipe.fitness.name,
+        fitness=best.score if best else nan,
+        fitness_name=search.recipe.fitness.name,
+        generations=list(state.history),
+        tallies={name: asdict(tally) for name, tally in state.tallies.items()},
+        recipe=search.recipe.describe(),
+        settings=problem.settings.describe(),
+        stopped=state.finished or "still running",
+        spent=search.spent()._asdict(),
         data=source,
-        genome=run.best.genome if run.best else None,
+        genome=best.genome if best else None,
     )
     if source is not None:
-        _add_graph(result, run)
-    result.notices = [*(source.notices if source else ()), *run.notices]
+        _add_graph(result, search, answer or answer_of(search))
+    result.notices = [*(source.notices if source else ()), *state.notices]
     return result
 
 
-def _add_graph(result: Result, run: Run) -> None:
-    answer, names = answer_of(run), run.table.names
-    directions = cpdag(answer.dag, run.knowledge).arcs if answer.cpdag is None else answer.cpdag
-    result.arcs = named_arcs(answer.dag.arcs, names)
-    result.cpdag_arcs = named_arcs(directions, names)
+def reported_score(search: Search) -> DecomposableScore:
+    """The recipe's own score or, if it searches by other means, the one that the user named."""
+    if isinstance(search.recipe.fitness, DecomposableScore):
+        return search.recipe.fitness
+    with search.catalogue.active():
+        return score_of(search.problem.settings.score)
+
+
+def _add_graph(result: Result, search: Search, answer: Answer) -> None:
+    problem, table = search.problem, search.problem.observed.table
+    directions = answer.cpdag
+    if directions is None:
+        directions = cpdag(answer.dag, problem.observed.knowledge).arcs
+    result.arcs = named_arcs(answer.dag.arcs, table.names)
+    result.cpdag_arcs = named_arcs(directions, table.names)
     result.tables = dict(answer.tables)
-    if isinstance(run.fitness, Objective) and answer.dag is run.best_graph:
+    is_best = answer.dag is search.run.best_graph
+    if is_best and isinstance(problem.fitness, Objective):
         return
-    chosen = _score_of(run)
+    chosen = reported_score(search)
     result.score_name = chosen.name
-    result.weigh_arcs = partial(arc_worth, result.arcs, run.table, chosen)
-    if run.table.has_holes.any():
-        result.scoring = partial(_score_if_it_fits, result.arcs, run.table, chosen)
-    else:
-        families = run.families if chosen is run.fitness else FamilyScores(chosen, run.counter)
-        result.scoring = families.totals([answer.dag])[0]
+    result.weigh_arcs = partial(weigh_arcs, result.arcs, table, chosen)
+    if not (is_best and problem.fitness is chosen and problem.observed.data is table):
+        result.scoring = partial(_score_if_it_has_one, result.arcs, table, chosen)
 
 
-def _score_of(run: Run) -> Score:
-    """The recipe's own score or, if it searched by other means, the one that the user named."""
-    if isinstance(run.recipe.fitness, Score):
-        return run.recipe.fitness
-    with run.catalogue.active():
-        return score_of(run.settings.score)
-
-
-def _score_if_it_fits(arcs: list[NamedArc], table: Dataset, chosen: Score) -> float:
-    """With holes a score needs fitted tables, and a graph may be too large to have them."""
+def _score_if_it_has_one(arcs: list[NamedArc], table: Dataset, chosen: DecomposableScore) -> float:
+    """A graph may have an arc that the score has no model for, or be too large to fit to holes."""
     try:
-        return score(arcs, table, chosen)
-    except DataError:
-        return float("nan")
+        return score_graph(arcs, table, chosen)
+    except (DataError, GraphError):
+        return nan

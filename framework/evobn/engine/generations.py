@@ -1,170 +1,148 @@
-"""The loop. DEAP runs each generation, and nothing here knows any one algorithm."""
+"""One generation, as DEAP runs it. Nothing here knows any one algorithm."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
+from math import nan
 from statistics import fmean
-from types import SimpleNamespace
+from typing import Any
 
-from deap.algorithms import eaGenerateUpdate
+from deap import algorithms, base, tools
 
-from evobn.components.completions import Completion
+from evobn.components.growth import GrowParentSets
 from evobn.components.individual import Individual
 from evobn.components.operators import Operator
-from evobn.components.recipes import DEFAULT_COMPLETION, Recipe
-from evobn.components.solutions import Answer
-from evobn.engine.clock import Clock, Halted
-from evobn.engine.concluding import answer_of
-from evobn.engine.run import Run
+from evobn.engine.search import PARENT_SETS, Search
 from evobn.errors import GraphError, PluginError, listed
-from evobn.graphs.dag import Dag, topological_order
+from evobn.graphs.dag import topological_order
 
 
-def generations(run: Run) -> Iterator[Run]:
-    """Advance `run` to its end, yielding it after each generation. It may be a resumed one."""
-    completion = _completion(run)
-    while not run.finished:
-        recorded = len(run.history)
-        run.clock.is_armed = True
-        try:
-            with run.catalogue.active():
-                _advance(run, completion)
-        except Halted as halt:
-            run.finish(str(halt))
-            run.is_halted = True
-            if run.generation == recorded and run.best and run.best.is_evaluated:
-                _record(run)
-        finally:
-            run.clock.is_armed = False
-        if len(run.history) > recorded:
-            yield run
+def toolbox_of(search: Search) -> base.Toolbox:
+    """The steps that DEAP's `eaGenerateUpdate` calls."""
+    toolbox = base.Toolbox()
+    toolbox.register("generate", _children, search)
+    toolbox.register("evaluate", _objectives)
+    toolbox.register("map", _map_in_one_batch, search)
+    toolbox.register("update", _survive, search)
+    return toolbox
 
 
-def solve_within(outer: Run, recipe: Recipe, time_share: float) -> Answer:
-    """Run `recipe` as a part of `outer`."""
-    clock = Clock(outer.clock.remaining * time_share, within=outer.clock)
-    inner = Run(outer.source, recipe, outer.settings, outer.catalogue, clock)
-    inner.rng, inner.constraints, inner.notices = outer.rng, outer.constraints, outer.notices
-    for _ in generations(inner):
-        pass
-    answer = answer_of(inner)
-    outer.evaluations += inner.evaluations
-    outer.counted_before += inner.spent().families
-    return answer
+def statistics_of_survivors() -> tools.Statistics:
+    """The columns of the history that describe the population."""
+    statistics = tools.Statistics()
+    statistics.register("mean", _mean_score)
+    statistics.register("diversity", _distinct_share)
+    return statistics
 
 
-def _advance(run: Run, completion: Completion | None) -> None:
-    """Make the first population or the next, and see whether the search is over."""
-    if not run.history:
-        if completion:
-            _next_round(run, completion)
-        _populate(run)
-    else:
-        if completion and _stop_reason(run) and not _next_round(run, completion):
-            run.finish("the completion is done")
-            return
-        _breed(run)
-    _record(run)
-    if not completion and not run.finished:
-        run.finished = _stop_reason(run)
+def run_generation(
+    search: Search, toolbox: base.Toolbox, statistics: tools.Statistics | None = None
+) -> dict[str, Any]:
+    """Make the next population of a run or a scope, and return the statistics of it."""
+    scope = search.scope
+    before = scope.best.score if scope.best else None
+    _, (record,) = algorithms.eaGenerateUpdate(toolbox, ngen=1, stats=statistics, verbose=False)
+    best = scope.best
+    if best and before is not None and not search.run.beats(best.score, before):
+        scope.stagnation += 1
+    elif best:
+        scope.stagnation = 0
+        _refuse_cycle(search, best)
+    elif search.state.generation:
+        scope.stagnation += 1
+    return {column: record[column] for column in (statistics.fields if statistics else ())}
 
 
-def _stop_reason(run: Run) -> str | None:
-    with run.stop.blamed():
-        return run.stop.reason(run)
-
-
-def _populate(run: Run) -> None:
-    recipe, representation = run.recipe, run.recipe.representation
+def first_population(search: Search) -> list[Individual]:
+    """The genomes of the recipe's start, and random ones to fill the places that are left."""
+    recipe, representation, run = search.recipe, search.recipe.representation, search.run
     seeds: Sequence[object] = ()
     if recipe.start:
         with recipe.start.blamed():
             beginning = recipe.start.begin(run)
-        run.check_graphs(beginning.seeds, recipe.start)
+        search.check_graphs(beginning.seeds, recipe.start)
         if beginning.allowed is not None:
-            run.constraints = run.constraints.limited_to(beginning.allowed)
+            search.replace_problem(search.problem.limited_to(beginning.allowed))
         with representation.blamed():
             seeds = [representation.encode(seed, run) for seed in beginning.seeds]
     with representation.blamed():
-        genomes = [
-            *seeds,
-            *(representation.random(run) for _ in range(len(seeds), recipe.population)),
-        ]
-    run.check_genomes(genomes, representation)
-    run.round_began = run.spent()
-    run.population = run.evaluate([Individual(genome) for genome in genomes], checked=True)
+        drawn = [representation.random(run) for _ in range(len(seeds), recipe.population)]
+    search.check_genomes([*seeds, *drawn], representation)
+    return [Individual(genome) for genome in (*seeds, *drawn)]
 
 
-def _breed(run: Run) -> None:
-    """One generation: DEAP calls `vary`, has the children evaluated, and calls `survive`."""
-
-    def through(operators: Sequence[Operator], individuals: list[Individual]) -> list[Individual]:
-        return reduce(
-            lambda current, operator: run.apply(operator, current), operators, individuals
-        )
-
-    def vary() -> list[Individual]:
-        children = [child.copy() for child in through(run.recipe.vary, run.population)]
-        for child in children:
-            child.born = run.generation
-        return children
-
-    def evaluate(_one_by_one: None, children: list[Individual]) -> list[tuple[float, ...]]:
-        return [child.fitness.wvalues for child in run.evaluate(children, checked=True)]
-
-    def survive(children: list[Individual]) -> None:
-        run.population = run.evaluate(through(run.recipe.survive, run.population + children))
-
-    best = run.best
-    run.generation += 1
-    toolbox = SimpleNamespace(generate=vary, evaluate=None, map=evaluate, update=survive)
-    eaGenerateUpdate(toolbox, ngen=1, verbose=False)
-    run.stagnation = run.stagnation + 1 if run.best is best else 0
-    if run.best and run.best.graph and not run.stagnation:
-        _refuse_cycle(run, run.best.graph, run.best.made_by)
+def grow(search: Search, survivors: list[Individual]) -> None:
+    """Let the parent sets grow, if the run has any, and score the survivors again."""
+    state, growth = search.state, search.recipe.representation.growth
+    if search.outer and (not growth or search.outer.recipe.representation.growth):
+        return  # a genome of the outer scope must keep its score until its generation ends
+    if not growth and PARENT_SETS not in state.states:
+        return
+    growth = growth or GrowParentSets()
+    lists = getattr(state.states.get(PARENT_SETS), "lists", None)
+    survivors = [*filter(None, [search.scope.best]), *survivors]
+    search.apply(growth, [one for one in survivors if one.graph and one.is_evaluated])
+    state.epoch += search.run.parent_sets.lists is not lists
+    gains, tally = search.refresh(survivors), state.tallies[growth.name]
+    tally.evaluated += len(gains)
+    tally.improved += sum(search.run.beats(gain, 0) for gain in gains)
 
 
-def _refuse_cycle(run: Run, graph: Dag, operators: Sequence[str]) -> None:
+def _is_first(search: Search) -> bool:
+    return not (search.scope.population if search.outer else search.state.history)
+
+
+def _children(search: Search) -> list[Individual]:
+    if _is_first(search):
+        population = first_population(search)
+        if not search.outer:
+            search.state.round_began = search.spent()
+        grow(search, [])
+        return population
+    grow(search, search.scope.population)
+    children = [one.copy() for one in _through(search, search.recipe.vary, search.scope.population)]
+    for child in children:
+        child.born = search.state.generation
+    return children
+
+
+def _map_in_one_batch(
+    search: Search, evaluate: Callable[[Individual], Any], children: list[Individual]
+) -> Iterable[Any]:
+    return map(evaluate, search.evaluate(children, checked=True))
+
+
+def _objectives(individual: Individual) -> tuple[float, ...]:
+    return individual.fitness.wvalues
+
+
+def _survive(search: Search, children: list[Individual]) -> None:
+    """Leave the survivors in DEAP's list, of which it then compiles the statistics."""
+    if not _is_first(search):
+        everyone = search.scope.population + children
+        children[:] = search.evaluate(_through(search, search.recipe.survive, everyone), True)
+    search.scope.population = children
+
+
+def _through(
+    search: Search, operators: Sequence[Operator], individuals: list[Individual]
+) -> list[Individual]:
+    return reduce(lambda current, step: search.apply(step, current), operators, individuals)
+
+
+def _refuse_cycle(search: Search, best: Individual) -> None:
     """`Dag.trusted` checks nothing, and a cyclic graph outscores all others."""
     try:
-        topological_order(graph.parents, run.table.names, "Its arcs")
+        if best.graph:
+            topological_order(best.graph.parents, search.run.table.names, "Its arcs")
     except GraphError as error:
-        suspects = listed(dict.fromkeys([*operators, run.recipe.representation.name]))
-        raise PluginError(f"One of {suspects} made an invalid graph. {error}") from None
+        suspects = dict.fromkeys([*search.makers_of_best, search.recipe.representation.name])
+        raise PluginError(f"One of {listed(suspects)} made an invalid graph. {error}") from None
 
 
-def _next_round(run: Run, completion: Completion) -> bool:
-    """Begin the completion's next round, if it has one."""
-    with completion.blamed():
-        planned = completion.next_round(run)
-    if planned is None:
-        if not run.round:
-            raise completion.fault("gave no round of search")
-        return False
-    run.begin_round(planned)
-    run.evaluate([*filter(None, [run.best]), *run.population])
-    return True
+def _mean_score(population: Sequence[Individual]) -> float:
+    scores = [one.score for one in population if one.is_evaluated]
+    return fmean(scores) if scores else nan
 
 
-def _completion(run: Run) -> Completion | None:
-    if run.source is None or not run.table.has_holes.any():
-        return None
-    if run.recipe.completion is None and run.recipe.fitness.needs_completion:
-        default: Completion = run.catalogue.find("completion", DEFAULT_COMPLETION)()
-        return default
-    return run.recipe.completion
-
-
-def _record(run: Run) -> None:
-    scores = [one.score for one in run.population if one.is_evaluated]
-    distinct = {one.graph or one.genome for one in run.population}
-    run.history[run.generation :] = [
-        {
-            "generation": run.generation,
-            "seconds": run.clock.seconds,
-            "evaluations": run.evaluations,
-            "best": run.best.score if run.best else float("nan"),
-            "mean": fmean(scores) if scores else float("nan"),
-            "diversity": len(distinct) / max(len(run.population), 1),
-            "round": run.round,
-        }
-    ]
+def _distinct_share(population: Sequence[Individual]) -> float:
+    return len({one.graph or one.genome for one in population}) / max(len(population), 1)

@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
+from evobn.clock import Clock, punctual
 from evobn.components import recipes
 from evobn.components.catalogue import Catalogue
-from evobn.components.fitness import Score
 from evobn.components.recipes import DEFAULT_RECIPE, Recipe, score_of
-from evobn.data.preparing import TableOptions, prepare
+from evobn.components.run import Run
+from evobn.components.scores import DecomposableScore
+from evobn.data.options import TableOptions
+from evobn.data.preparing.pipeline import prepare
 from evobn.engine.checkpoints.checkpoint import Checkpoint
-from evobn.engine.clock import Clock, punctual
-from evobn.engine.generations import generations
-from evobn.engine.run import Run
+from evobn.engine.loop import Loop
+from evobn.engine.problem import Observations, Problem
+from evobn.engine.run import ActiveRun
+from evobn.engine.search import Search
 from evobn.engine.settings import Settings
 from evobn.errors import RecipeError, unknown
 from evobn.files import PathLike
@@ -21,10 +25,14 @@ from evobn.results.result import Result
 class Evolution:
     """A run that advances as it is iterated, and yields itself after each generation."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        path = run.settings.checkpoint
-        self._checkpoint = Checkpoint(path, run) if path else None
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.run: Run = ActiveRun(search)
+        path = search.problem.settings.checkpoint
+        self._checkpoint = Checkpoint(path, search) if path else None
+        self._loop = Loop(search)
+        self.statistics = self._loop.statistics
+        """DEAP's `Statistics` of the survivors. Each one is a column of the history."""
         self._result: Result | None = None
         self._steps = self._announced()
 
@@ -49,9 +57,9 @@ class Evolution:
         return self._result or self.run.result()
 
     def _announced(self) -> Iterator[Run]:
-        run, announce = self.run, self.run.catalogue.announce
+        run, announce = self.run, self.search.catalogue.announce
         announce("run_started", run=run)
-        for _ in generations(run):
+        for _ in self._loop:
             if self._checkpoint:
                 self._checkpoint.keep()
             announce("generation_finished", run=run)
@@ -78,7 +86,13 @@ def learn(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any)
 
 def evolve(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Evolution:
     """Set up the run that `learn` would make. A plain function as fitness needs no `data`."""
-    clock = Clock()
+    return evolve_by(Clock(), data, recipe, options)
+
+
+def evolve_by(
+    clock: Clock, data: Any, recipe: Recipe | PathLike, options: dict[str, Any]
+) -> Evolution:
+    """The same, with a given clock."""
     table_options = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
     settings = Settings(
         **{key: options.pop(key) for key in Settings.model_fields if key in options}
@@ -90,18 +104,21 @@ def evolve(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any
         for key in options:
             if key.partition(".")[0] not in known:
                 raise RecipeError(unknown("option", key, known))
-        chosen = _adjusted(recipes.recipe(recipe, **options), settings)
-    source = None if data is None else prepare(data, **table_options)
-    run = Run(source, chosen, settings, catalogue, clock)
-    if source is not None or chosen.fitness.needs_data:
-        _ = run.constraints  # contradictory knowledge is refused now, not in some component's name
-    return Evolution(run)
+        score = None if settings.score is None else score_of(settings.score)
+        chosen = _adjusted(recipes.recipe(recipe, **options), score, settings.start)
+    observations = None
+    if data is not None:
+        observations = Observations.of(prepare(data, **table_options), chosen, settings)
+        if score:
+            score.check_data(observations.table)
+    elif chosen.fitness.needs_data:
+        raise RecipeError(f"The recipe {chosen.name!r} needs data, and none was given.")
+    problem = Problem(observations, chosen.fitness, chosen.stop, settings, clock.check)
+    return Evolution(Search(problem, chosen, catalogue, clock))
 
 
-def _adjusted(recipe: Recipe, settings: Settings) -> Recipe:
+def _adjusted(recipe: Recipe, score: DecomposableScore | None, start: Any) -> Recipe:
     """Put the user's score and start into the recipe. Other kinds of fitness keep their place."""
-    if settings.score is not None:
-        score = score_of(settings.score)
-        if isinstance(recipe.fitness, Score):
-            recipe = recipe.replace(fitness=score)
-    return recipe if settings.start is None else recipe.replace(start=settings.start)
+    if score and isinstance(recipe.fitness, DecomposableScore):
+        recipe = recipe.replace(fitness=score)
+    return recipe if start is None else recipe.replace(start=start)

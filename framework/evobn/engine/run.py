@@ -1,331 +1,179 @@
-"""Everything that changes while a recipe runs, and what a component may ask for."""
+"""The face that a search shows to plugins. `components.run.Run` says what each member means."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from operator import sub
-from time import perf_counter
-from typing import Any, NamedTuple, TypeVar
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
-from evobn.components.base import Component, genome_names
-from evobn.components.catalogue import Catalogue
-from evobn.components.completions import Round
-from evobn.components.fitness import Score
-from evobn.components.individual import Individual, Rank
+from evobn.clock import Clock
+from evobn.components.base import Component
+from evobn.components.individual import Individual
 from evobn.components.operators import Operator
 from evobn.components.recipes import Recipe
+from evobn.components.run import Run, Spent, Value
 from evobn.components.solutions import Answer
-from evobn.counting.counter import Counter
-from evobn.data.dataset import Dataset
-from evobn.engine.clock import Clock
-from evobn.engine.families import FamilyScores
-from evobn.engine.settings import Settings
-from evobn.errors import EvobnError, RecipeError, notify
-from evobn.graphs.constraints import Constraints
+from evobn.engine.concluding import answer_of, conclude, reported_score
+from evobn.engine.generations import run_generation, toolbox_of
+from evobn.engine.loop import Loop
+from evobn.engine.problem import Observations, Problem
+from evobn.engine.search import PARENT_SETS, Search
+from evobn.engine.state import Scope
+from evobn.errors import RecipeError, notify
 from evobn.graphs.dag import Dag
-
-Value = TypeVar("Value")
-
-
-class Spent(NamedTuple):
-    """Work done, in the measures that a stop rule can limit."""
-
-    generations: int = 0
-    evaluations: int = 0
-    families: int = 0
-    seconds: float = 0.0
+from evobn.results.result import Result
+from evobn.scoring.parent_sets import ParentSets
 
 
-@dataclass
-class Tally:
-    """What one operator has done."""
-
-    calls: int = 0
-    seconds: float = 0.0
-    evaluated: int = 0
-    """Its children that were evaluated, alone or after further operators."""
-    improved: int = 0
-    """Those of them that beat their parent."""
+def _view(path: str) -> Any:
+    """A read-only member that lives elsewhere in the search."""
+    return property(attrgetter(f"_search.{path}"))
 
 
-class Run:
-    """The state of one search. Variables are numbered in the order of their names."""
+class ActiveRun(Run):
+    """The plugins' face of a problem and a search state."""
 
-    def __init__(
-        self,
-        source: Dataset | None,
-        recipe: Recipe,
-        settings: Settings,
-        catalogue: Catalogue,
-        clock: Clock,
-    ) -> None:
-        self.source = source
-        """The table in the user's order of columns."""
-        self.recipe = recipe
-        self.settings = settings
-        self.catalogue = catalogue
-        self.clock = clock
-        self.rng = np.random.default_rng(settings.seed)
-        self.fitness = recipe.fitness
-        self.stop = recipe.stop
+    def __init__(self, search: Search, cache_key: Hashable = None) -> None:
+        self._search, self._cache_key = search, cache_key
+        search.run = self
 
-        self.generation = 0
-        """0 for the initial population."""
-        self.round = 0
-        """How many rounds a completion has begun."""
-        self.population: list[Individual] = []
-        self.best: Individual | None = None
-        """The best individual ever evaluated on the current data."""
-        self.stagnation = 0
-        """Generations finished since `best` last improved."""
-        self.evaluations = 0
-        self.history: list[dict[str, float]] = []
-        self.tallies: dict[str, Tally] = {}
-        self.notices: list[str] = []
-        self.finished: str | None = None
-        """Why the run ended, once it has."""
-        self.is_halted = False
-        """Whether the time limit or an interrupt cut a generation short."""
+    recipe = _view("recipe")
+    rng = _view("rng")
+    clock = _view("clock")
+    settings = _view("problem.settings")
+    fitness = _view("problem.fitness")
+    counter = _view("problem.counter")
+    families = _view("problem.families")
+    table = _view("problem.observed.table")
+    data = _view("problem.observed.data")
+    knowledge = _view("problem.observed.knowledge")
+    constraints = _view("problem.observed.constraints")
+    population = _view("scope.population")
+    best = _view("scope.best")
+    stagnation = _view("scope.stagnation")
+    generation = _view("state.generation")
+    round = _view("state.round")
+    evaluations = _view("state.evaluations")
+    history = _view("state.history")
+    finished = _view("state.finished")
 
-        self.states: dict[str, Any] = {}
-        self.lasting_states: dict[str, Any] = {}
-        self.round_began = Spent()
-        self.counted_before = 0
-        self._caches: dict[Hashable, Any] = {}
+    @property
+    def best_graph(self) -> Dag | None:
+        return None if self.best is None else self.best.graph
 
-    # The data
+    @property
+    def parent_sets(self) -> ParentSets:
+        state = self._search.state
+        if PARENT_SETS not in state.states:
+            # After a change of data they regrow from the survivors' graphs.
+            graphs = [one.graph for one in (state.best, *state.population) if one and one.graph]
+            state.states[PARENT_SETS] = ParentSets.first(self.families, self.constraints, graphs)
+        return state.states[PARENT_SETS]
 
-    @cached_property
-    def table(self) -> Dataset:
-        """The table as observed, holes and all."""
-        if self.source is None:
-            raise RecipeError(f"The recipe {self.recipe.name!r} needs data, and none was given.")
-        return self.source.sorted()
+    @property
+    def progress(self) -> float:
+        search = self._search
+        spent, limits = search.spent_in_round(), list(search.problem.stop.limits.items())
+        # With a checkpoint, the time limit only pauses a run that has limits of its own.
+        if not (limits and self.settings.checkpoint):
+            began = search.state.round_began
+            limits += [(key, most - getattr(began, key)) for key, most in self.clock.limits.items()]
+        shares = (getattr(spent, key) / most if most > 0 else 1 for key, most in limits)
+        return min(max(shares, default=1), 1)
 
-    @cached_property
-    def data(self) -> Dataset:
-        """What this round counts: the table, or a completion of it."""
-        return self.table
+    def spent(self) -> Spent:
+        return self._search.spent()
 
-    @cached_property
-    def knowledge(self) -> Constraints:
-        """What the user knows of the graph."""
-        given = self.settings
-        return Constraints.from_knowledge(
-            self.table.names,
-            self.table.cardinalities,
-            required=given.required,
-            forbidden=given.forbidden,
-            tiers=given.tiers,
-            max_parents=given.max_parents,
-        )
-
-    @cached_property
-    def constraints(self) -> Constraints:
-        """What the search may try: the knowledge, less the arcs that are not worth a look."""
-        varies = ~self.table.is_constant
-        return self.knowledge.limited_to(varies[:, None] & varies)
-
-    @cached_property
-    def counter(self) -> Counter:
-        """Counts tables of `data`."""
-        return Counter(self.data, self.settings.threads, self.clock.check)
-
-    @cached_property
-    def families(self) -> FamilyScores:
-        """Scores families of `data` in batches."""
-        if not isinstance(self.fitness, Score):
-            raise RecipeError(f"The fitness {self.fitness.name!r} has no score for a family.")
-        return FamilyScores(self.fitness, self.counter, self.settings.cache_megabytes)
-
-    # What components ask for
-
-    def evaluate(
-        self, individuals: Sequence[Individual], checked: bool = False
-    ) -> list[Individual]:
-        """Score, in one batch, the individuals that have no score yet. Return them all.
-
-        Their genomes are checked first, unless `apply` has `checked` them already.
-        """
-        if new := [one for one in dict.fromkeys(individuals) if one.score != one.score]:
-            if not checked and (flaw := self._flaw(one.genome for one in new)):
-                raise EvobnError(f"it asked to evaluate {flaw}")
-            self._score(new)
-            self._credit(new)
-        return list(individuals)
-
-    def apply(self, operator: Operator, individuals: list[Individual]) -> list[Individual]:
-        """Call an operator, check what it returns, and count its work."""
-        self.clock.check()
-        tally = self.tallies.setdefault(operator.name, Tally())
-        started = perf_counter()
-        with operator.blamed():
-            returned = operator(list(individuals), self)
-            if not isinstance(returned, list) or set(map(type, returned)) - {Individual}:
-                raise operator.fault("did not return a list of individuals")
-        tally.calls += 1
-        tally.seconds += perf_counter() - started
-
-        before = {id(individual.genome) for individual in individuals}
-        made = [one for one in dict.fromkeys(returned) if id(one.genome) not in before]
-        self.check_genomes([one.genome for one in made if one.score != one.score], operator)
-        for individual in made:
-            individual.made_by += (operator.name,)
-        self._credit([one for one in made if one.score == one.score], only=operator.name)
-        return returned
+    def spent_in_round(self) -> Spent:
+        return self._search.spent_in_round()
 
     def local_score(self, child: int, parents: Iterable[int]) -> float:
-        """The cached score of one family."""
         return self.families.of(child, tuple(sorted(parents)))
 
     def repair(self, matrix: np.ndarray) -> Dag:
-        """A legal graph from the positive entries of `matrix[parent, child]`, largest first."""
         return self.constraints.repair(matrix)
 
     def beats(self, score: float, other: float) -> bool:
-        """Whether `score` is better than `other` by more than rounding."""
         return score > other + self.fitness.resolution
+
+    def cache(self, key: Hashable, create: Callable[[], Value]) -> Value:
+        own = key if self._cache_key is None else (self._cache_key, key)
+        return _kept(self._search.problem.caches, own, create)
 
     def state(
         self, owner: Component | str, create: Callable[[], Value], *, lasting: bool = False
     ) -> Value:
-        """The owner's own mutable state, which checkpoints save. Equal components share theirs.
+        scope = self._search.scope
+        return _kept(scope.lasting_states if lasting else scope.states, _key_of(owner), create)
 
-        It is dropped when a completion changes the data, unless it is `lasting`.
-        """
-        states = self.lasting_states if lasting else self.states
-        key = owner if isinstance(owner, str) else repr(owner.describe())
-        if key not in states:
-            states[key] = create()
-        value: Value = states[key]
-        return value
+    def evaluate(self, individuals: Sequence[Individual]) -> list[Individual]:
+        return self._search.evaluate(individuals)
 
-    def cache(self, key: Hashable, create: Callable[[], Value]) -> Value:
-        """Something worked out from the current data, which can be worked out again."""
-        if key not in self._caches:
-            self._caches[key] = create()
-        value: Value = self._caches[key]
-        return value
+    def apply(self, operator: Operator, individuals: list[Individual]) -> list[Individual]:
+        return self._search.apply(operator, individuals)
+
+    def places(self, individuals: Sequence[Individual]) -> int:
+        size, is_part = self.recipe.population, len(individuals) < self._search.given
+        return min(len(individuals), size) if is_part else size
+
+    def scope(self, key: Hashable, size: int | None = None, recipe: Recipe | None = None) -> Run:
+        name = f"scope {_key_of(key)}"
+        own = self.recipe if recipe is None else recipe
+        own = own if size is None else own.model_copy(update={"population": size})
+        part = self._search.within(self.state(name, Scope), own)
+        return ActiveRun(part, self._cache_key if recipe is None else (self._cache_key, name))
+
+    def advance(self) -> list[Individual]:
+        search = self._search
+        if search.outer is None:
+            raise RecipeError("Only a scope can be advanced: run.scope(key, recipe=…).advance().")
+        run_generation(search, toolbox_of(search))
+        return search.scope.population
+
+    def solve_with(self, recipe: Recipe, time_share: float = 1.0) -> Answer:
+        outer = self._search
+        if not recipe.names_its_fitness:
+            recipe = recipe.replace(fitness=reported_score(outer))
+        clock = Clock(self.clock.remaining * time_share, within=self.clock)
+        settings = self.settings.replace(checkpoint=None)
+        observations = Observations.of(outer.problem.observed.source, recipe, settings)
+        problem = Problem(observations, recipe.fitness, recipe.stop, settings, clock.check)
+        inner = Search(problem.limited_to(self.constraints.allowed), recipe, outer.catalogue, clock)
+        inner.rng, inner.state.notices = outer.rng, outer.state.notices
+        run = ActiveRun(inner)
+        for _ in Loop(inner):
+            pass
+        answer = answer_of(inner)
+        outer.state.evaluations += run.evaluations
+        outer.state.counted_before += run.spent().families
+        return answer
+
+    def result(self) -> Result:
+        return conclude(self._search)
+
+    def log(self, **columns: float) -> None:
+        self._search.state.logged.update({key: float(value) for key, value in columns.items()})
 
     def notice(self, message: str) -> None:
-        """Tell the user something, once, and keep it in the result."""
-        if message not in self.notices:
-            self.notices.append(message)
+        if message not in (notices := self._search.state.notices):
+            notices.append(message)
             notify(message)
 
     def finish(self, reason: str) -> None:
-        """End the run after this generation."""
-        self.finished = reason
+        self._search.state.finished = reason
 
-    def solve_with(self, recipe: Recipe, time_share: float = 1.0) -> Answer:
-        """Run another recipe on the same table and knowledge, and count its work as this run's."""
-        from evobn.engine.generations import solve_within
 
-        return solve_within(self, recipe, time_share)
+def _key_of(owner: object) -> str:
+    """Equal components share a key, and it is the same in any process."""
+    if isinstance(owner, tuple):
+        return " ".join(map(_key_of, owner))
+    return repr(owner.describe()) if isinstance(owner, Component) else str(owner)
 
-    # How far it has come
 
-    @property
-    def best_graph(self) -> Dag | None:
-        """The graph of `best`."""
-        return None if self.best is None else self.best.graph
-
-    @property
-    def progress(self) -> float:
-        """From 0 to 1 over the round's generations; 1 throughout if their number is not known."""
-        horizon = self.stop.horizon
-        return min((self.generation - self.round_began.generations) / horizon, 1) if horizon else 1
-
-    def spent(self) -> Spent:
-        """The work done so far."""
-        counted = self.counter.counted if "counter" in vars(self) else 0
-        return Spent(
-            self.generation, self.evaluations, self.counted_before + counted, self.clock.seconds
-        )
-
-    def spent_in_round(self) -> Spent:
-        """The work done since the current round began."""
-        return Spent._make(map(sub, self.spent(), self.round_began))
-
-    def result(self) -> Any:
-        """The result as it stands now."""
-        from evobn.engine.concluding import conclude
-
-        return conclude(self)
-
-    # For the engine
-
-    def begin_round(self, planned: Round) -> None:
-        """Switch to new data, and forget all that was counted on the old."""
-        self.round_began = self.spent()
-        self.counted_before = self.round_began.families
-        self.data, self.fitness, self.stop = planned.data, planned.fitness, planned.stop
-        for derived in ("counter", "families"):
-            vars(self).pop(derived, None)
-        self.states, self._caches = {}, {}
-        self.round += 1
-        self.stagnation = 0
-        # The graphs stay, so that a representation can pick up where it was.
-        survivors = [*([self.best] if self.best else []), *self.population]
-        renewed = [
-            Individual(i.genome, graph=i.graph, attachments=i.attachments) for i in survivors
-        ]
-        self.best, self.population = (renewed[0] if self.best else None), renewed[bool(self.best) :]
-
-    def check_genomes(self, genomes: Iterable[Any], maker: Component) -> None:
-        """Blame `maker` for any genome that is not valid."""
-        if flaw := self._flaw(genomes):
-            raise maker.fault(f"made {flaw}")
-
-    def check_graphs(self, graphs: Iterable[Any], maker: Component) -> None:
-        """Blame `maker` for any graph that breaks the user's knowledge."""
-        for graph in graphs:
-            if not isinstance(graph, Dag):
-                raise maker.fault(f"made {graph!r:.60}, which is not a Dag")
-            if problem := self.knowledge.violation(graph):
-                raise maker.fault(f"made an invalid graph: {problem}")
-
-    def _flaw(self, genomes: Iterable[Any]) -> str | None:
-        """Describe the first genome that is not valid. A kernel must never get one."""
-        representation = self.recipe.representation
-        kind, problem_of = representation.genome, representation.problem
-        for genome in genomes:
-            if not isinstance(genome, kind):
-                return f"{genome!r:.60}, which is no {genome_names(kind)} genome"
-            if problem := problem_of(genome, self):
-                return f"an invalid genome: {problem}"
-        return None
-
-    def _score(self, individuals: list[Individual]) -> None:
-        self.clock.check()
-        representation = self.recipe.representation
-        genomes = [individual.genome for individual in individuals]
-        graphs: list[Dag] = []
-        if representation.makes_graphs and self.source is not None:
-            with representation.blamed():
-                graphs = representation.decode_all(genomes, self)
-        with self.fitness.blamed():
-            scores = list(map(float, self.fitness.evaluate(genomes, graphs, self)))
-        if len(scores) != len(genomes) or any(map(math.isnan, scores)):
-            raise self.fitness.fault("returned NaN, or not one score for each genome")
-        self.evaluations += len(individuals)
-        for place, (individual, score) in enumerate(zip(individuals, scores, strict=True)):
-            individual.score, individual.fitness = score, Rank((score,))
-            individual.graph = graphs[place] if graphs else None
-            best = self.best
-            if best is None or not best.score + self.fitness.resolution >= score:
-                self.check_graphs(graphs[place : place + 1], representation)
-                self.best = individual
-
-    def _credit(self, individuals: list[Individual], only: str | None = None) -> None:
-        margin = self.fitness.resolution
-        for individual in individuals:
-            for name in (only,) if only else individual.made_by:
-                tally = self.tallies[name]
-                tally.evaluated += 1
-                tally.improved += individual.score > individual.parent_score + margin
+def _kept(store: dict[Any, Any], key: Hashable, create: Callable[[], Value]) -> Value:
+    if key not in store:
+        store[key] = create()
+    value: Value = store[key]
+    return value

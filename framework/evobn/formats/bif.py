@@ -5,14 +5,14 @@ from itertools import product
 
 import numpy as np
 
-from evobn.formats.spelling import bif_state, bif_variable, changes, report_changes, respelled
-from evobn.networks.network import Network
+from evobn.formats.names import bif_state, bif_variable, changes, report_changes, respelled
+from evobn.formats.tabular import Tabular
 
 SPARE_STATE = "never"
 """The second state of a constant: pyAgrum refuses a variable of one state, and bnlearn drops it."""
 
 
-def bif_text(network: Network) -> str:
+def bif_text(network: Tabular) -> str:
     """The network as BIF. One notice tells of names that had to change, and the file lists all."""
     # pgmpy confuses variables that differ only in case.
     names = respelled(network.names, bif_variable, key=str.lower)
@@ -40,7 +40,7 @@ def bif_text(network: Network) -> str:
 
 
 def _probability_block(
-    network: Network, child: int, names: Sequence[str], states: Sequence[Sequence[str]]
+    network: Tabular, child: int, names: Sequence[str], states: Sequence[Sequence[str]]
 ) -> Iterator[str]:
     parents = network.dag.parents[child]
     given = f" | {', '.join(names[parent] for parent in parents)}" if parents else ""
@@ -52,7 +52,7 @@ def _probability_block(
     yield "}"
 
 
-def _padded(network: Network, child: int) -> np.ndarray:
+def _padded(network: Tabular, child: int) -> np.ndarray:
     """The child's table, with rows and a column for the spare states of constants."""
     table = network.tables[child]
     if table.shape[1] == 1:

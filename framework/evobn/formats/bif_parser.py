@@ -10,9 +10,8 @@ import numpy as np
 
 from evobn.data.variable import Variable
 from evobn.errors import FileError, listed, unknown
+from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag, topological_order
-from evobn.networks.fitting import MOST_TABLE_CELLS
-from evobn.networks.network import Network
 
 MOST_NETWORK_CELLS = 4 * MOST_TABLE_CELLS
 ROUNDING = 0.0101
@@ -39,8 +38,11 @@ _ROW = re.compile(rf'(?:(table|default)\b|\(((?:{_QUOTED}|[^;{{}}"])*)\))([^;{{}
 _END = re.compile(rf'(\}})\s*+;?|property\s(?:{_QUOTED}|[^;"])*+;')
 
 
-def parse_bif(text: str, source: str = "BIF") -> Network:
-    """Build the network that `text` describes. Errors name `source` and the line."""
+Contents = tuple[tuple[Variable, ...], Dag, tuple[np.ndarray, ...]]
+
+
+def parse_bif(text: str, source: str = "BIF") -> Contents:
+    """The variables, graph and tables in `text`. Errors name `source` and the line."""
     scanner = _Scanner(text, source)
     declared: dict[str, _Declaration] = {}
     blocks: list[_Block] = []
@@ -164,7 +166,7 @@ def _family(scanner: _Scanner, block: _Block, declared: dict[str, _Declaration])
 
 def _assembled(
     scanner: _Scanner, declared: dict[str, _Declaration], blocks: list[_Block]
-) -> Network:
+) -> Contents:
     families: dict[str, tuple[_Block, list[_Declaration]]] = {}
     cells = 0
     for block in blocks:
@@ -194,7 +196,7 @@ def _assembled(
         parents.append(tuple(own.index for own in given))
     topological_order(parents, list(declared), f"The arcs of {scanner.source}")
     variables = tuple(declaration.variable for declaration in declared.values())
-    return Network(variables, Dag(tuple(parents)), tuple(tables))
+    return variables, Dag(tuple(parents)), tuple(tables)
 
 
 def _table(

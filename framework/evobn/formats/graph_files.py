@@ -4,8 +4,9 @@ import io
 
 import networkx as nx
 
-from evobn.formats.picture import BORDER, FILL, REVERSIBLE, SETTLED
-from evobn.formats.spelling import changes, printable, report_changes, respelled
+from evobn.data.spelling import printable
+from evobn.drawing.picture import BORDER, FILL, REVERSIBLE, SETTLED
+from evobn.formats.names import changes, report_changes, respelled
 
 
 def dot_text(graph: nx.DiGraph) -> str:

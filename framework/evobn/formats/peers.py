@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from evobn.data.spelling import printable
 from evobn.errors import EvobnError
-from evobn.formats.spelling import changes, printable, report_changes, respelled
-from evobn.graphs.named import dag_of
-
-if TYPE_CHECKING:
-    from evobn.networks.network import Network
-    from evobn.results.result import Result
+from evobn.formats.names import changes, report_changes, respelled
+from evobn.formats.tabular import Tabular
+from evobn.graphs.named import dag_of, nodes_and_arcs
 
 
-def to_pgmpy(network: Network) -> Any:
+def to_pgmpy(network: Tabular) -> Any:
     """A `DiscreteBayesianNetwork` with the same names, states and tables."""
     try:
         from pgmpy.factors.discrete import TabularCPD
@@ -39,12 +37,12 @@ def to_pgmpy(network: Network) -> Any:
     return model
 
 
-def model_string(network: Network | Result) -> str:
+def model_string(graph: Any) -> str:
     """The graph as bnlearn's `model2network` reads it, such as `[a][b][c|a:b]`."""
-    given = [variable.name for variable in network.variables]
+    given = nodes_and_arcs(graph)[0]
     names = respelled(given, lambda name: re.sub(r"[][|:]", "_", printable(name)) or "_")
     report_changes("the model string", changes(given, names))
-    dag = dag_of(network, given)
+    dag = dag_of(graph, given)
     families = (
         (names[child], ":".join(names[parent] for parent in dag.parents[child]))
         for child in dag.order()

@@ -5,22 +5,18 @@ from __future__ import annotations
 import gzip
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from evobn.drawing.picture import picture_bytes
 from evobn.errors import FileError, listed
 from evobn.files import PathLike, write_file
 from evobn.formats.bif import bif_text
 from evobn.formats.graph_files import dot_text, graphml_bytes
 from evobn.formats.peers import model_string
-from evobn.formats.picture import picture_bytes
-from evobn.networks.network import Network
-
-if TYPE_CHECKING:
-    from evobn.results.result import Result
 
 
-def _bif(source: Network | Result) -> str:
-    return bif_text(source if isinstance(source, Network) else source.network)
+def _bif(source: Any) -> str:
+    return bif_text(getattr(source, "network", source))
 
 
 WRITERS: dict[str, Callable[[Any], str | bytes]] = {
@@ -36,12 +32,12 @@ WRITERS: dict[str, Callable[[Any], str | bytes]] = {
 }
 
 
-def save_network(source: Network | Result, path: PathLike) -> None:
-    """Write one file. A result, unlike a network, knows which of its arcs are reversible."""
+def save_network(source: Any, path: PathLike) -> None:
+    """Write a network or a result. Only a result knows which of its arcs are reversible."""
     write_file(path, exported(source, path))
 
 
-def exported(source: Network | Result, path: PathLike) -> str | bytes:
+def exported(source: Any, path: PathLike) -> str | bytes:
     """What a file of this name should hold."""
     for ending, writer in WRITERS.items():
         if Path(path).name.lower().endswith(ending):

@@ -115,6 +115,11 @@ class Constraints:
         )
 
     @cached_property
+    def state_counts(self) -> np.ndarray:
+        """The cardinalities as floats, with a last entry of 1 for `NOBODY`."""
+        return np.array([*self.cardinalities, 1], float)
+
+    @cached_property
     def _restricted(self) -> list[int]:
         """The variables that are not free to take any parents."""
         choices = np.minimum(self.allowed.sum(axis=0), self.max_parents).tolist()

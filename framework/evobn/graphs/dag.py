@@ -6,18 +6,26 @@ from bisect import bisect
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from evobn.errors import GraphError
 
-if TYPE_CHECKING:
-    from evobn.graphs.constraints import Constraints
-
 Arc = tuple[int, int]
 """A parent and its child."""
 Parents = tuple[int, ...]
+
+
+class Rules(Protocol):
+    """What says whether a move is legal: `run.constraints`."""
+
+    @property
+    def required(self) -> Dag:
+        """The arcs that must stay."""
+
+    def may_join(self, parent: int, child: int, parents: Parents) -> bool:
+        """Whether `parent` may join the `parents` of `child`, cycles apart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,16 +99,16 @@ class Dag:
         """Turn an arc round."""
         return self.remove(parent, child).add(child, parent)
 
-    def can_add(self, parent: int, child: int, constraints: Constraints) -> bool:
+    def can_add(self, parent: int, child: int, constraints: Rules) -> bool:
         """Whether the arc is new, allowed, and closes no cycle."""
         own = self.parents[child]
         return constraints.may_join(parent, child, own) and not self.leads_to(child, (parent,))
 
-    def can_remove(self, parent: int, child: int, constraints: Constraints) -> bool:
+    def can_remove(self, parent: int, child: int, constraints: Rules) -> bool:
         """Whether the arc is there and is not required."""
         return parent in self.parents[child] and parent not in constraints.required.parents[child]
 
-    def can_reverse(self, parent: int, child: int, constraints: Constraints) -> bool:
+    def can_reverse(self, parent: int, child: int, constraints: Rules) -> bool:
         """Whether the arc may go, and its opposite may come."""
         return (
             self.can_remove(parent, child, constraints)
@@ -108,16 +116,16 @@ class Dag:
             and not self.leads_to(parent, without(self.parents[child], parent))
         )
 
-    def addable(self, constraints: Constraints) -> list[Arc]:
+    def addable(self, constraints: Rules) -> list[Arc]:
         """Every arc that can be added. To draw just one, `can_add` is much quicker."""
         everyone = range(len(self))
         return [(a, b) for b in everyone for a in everyone if self.can_add(a, b, constraints)]
 
-    def removable(self, constraints: Constraints) -> list[Arc]:
+    def removable(self, constraints: Rules) -> list[Arc]:
         """Every arc that can be removed."""
         return [arc for arc in self.arcs if self.can_remove(*arc, constraints)]
 
-    def reversible(self, constraints: Constraints) -> list[Arc]:
+    def reversible(self, constraints: Rules) -> list[Arc]:
         """Every arc that can be reversed."""
         return [arc for arc in self.arcs if self.can_reverse(*arc, constraints)]
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
 from evobn.graphs.constraints import Constraints
-from evobn.graphs.dag import Arc, Dag
+from evobn.graphs.dag import Arc, Dag, leads_to
+from evobn.graphs.extension import sinks_first
 
 
 class Pdag:
@@ -48,6 +49,29 @@ class Pdag:
                     if self._is_compelled(a, b) and permitted(a, b):
                         self.orient(a, b)
                         changed = True
+
+    def can_orient(self, parent: int, child: int, constraints: Constraints) -> bool:
+        """Whether the constraints allow that direction, and it closes no cycle."""
+        may_join = constraints.may_join(parent, child, tuple(self.parents[child]))
+        return may_join and not leads_to(self.parents, child, [parent])
+
+    def to_dag(self, constraints: Constraints | None = None, ranking: Sequence[Arc] = ()) -> Dag:
+        """Direct the undirected edges so as to make no new collider, where that can be done.
+
+        `ranking` lists edges strongest first, each turned the way to take if either will do.
+        An edge that fits the constraints neither way is left out, the weaker before the stronger.
+        """
+        size = len(self.parents)
+        constraints = constraints or Constraints.from_knowledge(range(size), [1] * size)
+        order = sinks_first(self.parents, self.undirected, set(ranking))
+        place = {node: place for place, node in enumerate(order)}
+        edges = (*ranking, *self.arcs)
+        arcs = dict.fromkeys((a, b) if place[a] > place[b] else (b, a) for a, b in edges)
+        free = [(a, b) for a, b in arcs if a in self.undirected[b]]
+        dag = constraints.assemble([*((a, b) for a, b in arcs if a in self.parents[b]), *free])
+        # An arc that would give its child too many parents may still fit the other way round.
+        spare = [(b, a) for a, b in free if a not in dag.parents[b]]
+        return constraints.assemble([*dag.arcs, *spare]) if spare else dag
 
     def _is_compelled(self, a: int, b: int) -> bool:
         """Whether `b -> a` would force a cycle or a new collider."""

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from evobn.compiling import Compiler, inner_kernel
-from evobn.networks.layout import Factors, Findings, Holes, Layout, Task, Workspace
+from evobn.networks.arrays import Factors, Findings, Holes, Layout, Task, Workspace
 
 BARREN = -2
 """Marks a hole that nobody asks about and that has nothing known below it. It sums to 1."""

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from evobn.data.dataset import Dataset
-from evobn.data.preparing import prepare
+from evobn.data.preparing.pipeline import prepare
 from evobn.errors import DataError
+from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import dag_of
+from evobn.networks.arrays import lay_out
 from evobn.networks.cells import known_counts, logarithm, weighted_sum
 from evobn.networks.inference import Effort, Inference
-from evobn.networks.layout import lay_out
 from evobn.networks.network import Network
 from evobn.networks.queries import announce_sampling
 from evobn.networks.smoothing import best_weight
 
-MOST_TABLE_CELLS = 1 << 24
 MOST_STEPS = 200
 TOLERANCE = 1e-7
 """EM has converged when a step gains less than this share of its objective."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,13 +15,11 @@ from evobn.data.spelling import number_in, text_of
 from evobn.data.variable import Variable
 from evobn.errors import DataError
 from evobn.networks.inference import Inference
+from evobn.networks.model import Model
 from evobn.networks.queries import announce_sampling, impossible_rows, refuse_impossible_rows
 
-if TYPE_CHECKING:
-    from evobn.networks.network import Network
 
-
-def filled_codes(network: Network, data: Dataset, draw: bool, seed: int) -> np.ndarray:
+def filled_codes(network: Model, data: Dataset, draw: bool, seed: int) -> np.ndarray:
     """Give each hole its most probable state, or a state drawn from the row's posterior."""
     inference = Inference(network.layout, data.codes, seed=seed)
     logs = network.log_tables

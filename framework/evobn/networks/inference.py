@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from evobn.data.dataset import MISSING
-from evobn.networks.layout import Findings, Layout, Task, workspace
+from evobn.networks.arrays import Findings, Layout, Task, workspace
 from evobn.parallel import thread_map
 
 SMALL_CELLS = 1 << 12

@@ -1,54 +1,29 @@
-"""A graph with a probability table for each variable."""
+"""What users ask of a network."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing import decode, encode
-from evobn.data.reading import read_frame
-from evobn.data.variable import Variable
+from evobn.data.preparing.encoding import decode, encode
+from evobn.data.reading.opening import read_frame
 from evobn.files import PathLike
-from evobn.graphs.dag import Dag
-from evobn.graphs.named import digraph, indexer, named_arcs
 from evobn.networks import queries
-from evobn.networks.cells import logarithm, weighted_sum
+from evobn.networks.cells import weighted_sum
 from evobn.networks.imputing import filled_codes, filled_frame
-from evobn.networks.layout import Layout, lay_out
+from evobn.networks.model import Model
 from evobn.networks.queries import Assignment, Question
 from evobn.networks.sampling import check_whole, sample
 
-if TYPE_CHECKING:
-    import networkx as nx
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Network:
+class Network(Model):
     """A discrete Bayesian network."""
-
-    variables: tuple[Variable, ...]
-    dag: Dag
-    tables: tuple[np.ndarray, ...]
-    """`tables[v][configuration, state]`, with the last of `dag.parents[v]` varying fastest."""
-    support: tuple[np.ndarray, ...] | None = None
-    """How many rows of data lie behind each row of each table, if the network was fitted."""
-
-    @cached_property
-    def names(self) -> tuple[Hashable, ...]:
-        """The variables' names."""
-        return tuple(variable.name for variable in self.variables)
-
-    @cached_property
-    def graph(self) -> nx.DiGraph:
-        """The arcs, between the variables' names."""
-        return digraph(self.names, named_arcs(self.dag.arcs, self.names))
 
     def table(self, variable: Hashable) -> pd.DataFrame:
         """A variable's table: a row for each parent configuration, a column for each state."""
@@ -141,33 +116,3 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network: {len(self.variables)} variables, {len(self.dag.arcs)} arcs>"
-
-    # Worked out once, for inference
-
-    @cached_property
-    def index(self) -> Callable[[Hashable], int]:
-        """Finds a variable's number from its name."""
-        return indexer(self.names)
-
-    @cached_property
-    def state_indexes(self) -> tuple[pd.Index, ...]:
-        """Each variable's states, to label answers with."""
-        return tuple(pd.Index(v.states, name=v.name) for v in self.variables)
-
-    @cached_property
-    def layout(self) -> Layout:
-        """The graph as the kernels read it."""
-        return lay_out(self.dag, [len(variable.states) for variable in self.variables])
-
-    @cached_property
-    def log_tables(self) -> np.ndarray:
-        """The logarithms of all the tables, end to end."""
-        return logarithm(np.concatenate(self.tables, axis=None, dtype=float))
-
-    @cached_property
-    def has_zeros(self) -> bool:
-        """Whether anything is impossible."""
-        return bool(self.log_tables.min() == -np.inf)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}

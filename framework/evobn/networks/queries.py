@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,7 @@ from evobn.data.dataset import MISSING, Dataset
 from evobn.errors import DataError, listed, notify
 from evobn.networks.cells import known_cells
 from evobn.networks.inference import Inference
-
-if TYPE_CHECKING:
-    from evobn.networks.network import Network
+from evobn.networks.model import Model
 
 Assignment = Mapping[Any, Any]
 """A state, or a number that falls in a bin, for each of some variables."""
@@ -24,7 +22,7 @@ Assignment = Mapping[Any, Any]
 MOST_JOINT_CELLS = 1 << 14
 
 
-def log_probabilities(network: Network, data: Dataset) -> np.ndarray:
+def log_probabilities(network: Model, data: Dataset) -> np.ndarray:
     """The log probability of each row's observed cells."""
     logs = known_logs(network, data)
     if data.has_holes.any():
@@ -34,7 +32,7 @@ def log_probabilities(network: Network, data: Dataset) -> np.ndarray:
     return logs
 
 
-def known_logs(network: Network, data: Dataset) -> np.ndarray:
+def known_logs(network: Model, data: Dataset) -> np.ndarray:
     """For each row, the log of the product of the tables in which it has no hole."""
     logs, starts = np.zeros(data.rows), network.layout.table_starts
     for child, rows, cells in known_cells(data, network.dag):
@@ -42,13 +40,13 @@ def known_logs(network: Network, data: Dataset) -> np.ndarray:
     return logs
 
 
-def impossible_rows(network: Network, data: Dataset, log_sums: np.ndarray) -> np.ndarray:
+def impossible_rows(network: Model, data: Dataset, log_sums: np.ndarray) -> np.ndarray:
     """The rows of probability 0, given what inference found of their holes."""
     logs = log_sums + known_logs(network, data) if network.has_zeros else log_sums
     return np.flatnonzero(logs == -np.inf)
 
 
-def refuse_impossible_rows(network: Network, data: Dataset, rows: np.ndarray) -> None:
+def refuse_impossible_rows(network: Model, data: Dataset, rows: np.ndarray) -> None:
     """Name the first of some impossible rows, and a cell to blame if one table rules it out."""
     if not len(rows):
         return
@@ -61,7 +59,7 @@ def refuse_impossible_rows(network: Network, data: Dataset, rows: np.ndarray) ->
     raise DataError(f"Row {rows[0] + 1:,} is impossible in this network.{blame}{others}")
 
 
-def posteriors(network: Network, data: Dataset, target: int) -> np.ndarray:
+def posteriors(network: Model, data: Dataset, target: int) -> np.ndarray:
     """For each row, the distribution of `target`, which they all lack."""
     inference = Inference(network.layout, data.codes)
     found = inference.beliefs(network.log_tables, [target])
@@ -73,9 +71,7 @@ def posteriors(network: Network, data: Dataset, target: int) -> np.ndarray:
 class Question:
     """Evidence and an intervention, checked against a network."""
 
-    def __init__(
-        self, network: Network, evidence: Assignment | None, do: Assignment | None
-    ) -> None:
+    def __init__(self, network: Model, evidence: Assignment | None, do: Assignment | None) -> None:
         self.seen, self.forced = _coded(network, evidence, "evidence"), _coded(network, do, "do")
         if both := sorted(self.seen.keys() & self.forced.keys()):
             names = listed(network.names[variable] for variable in both)
@@ -131,7 +127,7 @@ class Question:
         )
 
 
-def spelled(network: Network, states: Mapping[int, int], most: int = 12) -> str:
+def spelled(network: Model, states: Mapping[int, int], most: int = 12) -> str:
     """Write coded states as `a = yes, b = no`."""
     pairs = [f"{network.names[v]} = {network.variables[v].states[s]}" for v, s in states.items()]
     rest = f" and {len(pairs) - most} more" if len(pairs) > most else ""
@@ -145,7 +141,7 @@ def announce_sampling(inference: Inference) -> None:
         notify(f"Exact inference{rows} is too large, so it was estimated by importance sampling.")
 
 
-def _coded(network: Network, given: Assignment | None, what: str) -> dict[int, int]:
+def _coded(network: Model, given: Assignment | None, what: str) -> dict[int, int]:
     """Code each state. An empty cell says nothing, unless missing is one of the states."""
     if given is not None and not hasattr(given, "items"):
         raise DataError(f"`{what}` maps variables to states, and {given!r:.60} is no mapping.")
@@ -159,7 +155,7 @@ def _coded(network: Network, given: Assignment | None, what: str) -> dict[int, i
     return states
 
 
-def _intervened(network: Network, forced: Mapping[int, int]) -> Network:
+def _intervened(network: Model, forced: Mapping[int, int]) -> Model:
     """Cut each forced variable off from its parents."""
     dag, tables = network.dag, list(network.tables)
     for variable, state in forced.items():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,16 +10,14 @@ from evobn.data.dataset import Dataset
 from evobn.data.limits import check_shape
 from evobn.errors import DataError
 from evobn.networks.cells import configurations
-
-if TYPE_CHECKING:
-    from evobn.networks.network import Network
+from evobn.networks.model import Model
 
 BLOCK_ROWS = 1 << 15
 """Rows are drawn this many at a time, so that the work stays in the cache."""
 FEW_STATES = 8
 
 
-def sample(network: Network, rows: int, seed: int) -> Dataset:
+def sample(network: Model, rows: int, seed: int) -> Dataset:
     """Draw each variable after its parents."""
     check_whole("number of rows", rows)
     check_whole("seed", seed)

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import isfinite
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from evobn.drawing.layout import FONT_SIZE, lay_out
 from evobn.errors import DataError
-from evobn.formats.layout import FONT_SIZE, lay_out
+from evobn.findings import Findings
 from evobn.graphs.named import indexer
 from evobn.networks.network import Network
-
-if TYPE_CHECKING:
-    from evobn.results.result import Result
 
 MOST_ROWS = 500
 MOST_CELLS = 200_000
@@ -33,7 +31,7 @@ class ShownArc:
     direction: float | None
 
 
-def shown_arcs(result: Result) -> list[ShownArc]:
+def shown_arcs(result: Findings) -> list[ShownArc]:
     """The result's arcs, strongest first."""
     index = indexer([variable.name for variable in result.variables])
 
@@ -55,7 +53,7 @@ def shown_arcs(result: Result) -> list[ShownArc]:
     return sorted(arcs, key=lambda arc: (-(arc.strength or 0), -(arc.worth or 0)))
 
 
-def page_data(result: Result, arcs: list[ShownArc]) -> dict[str, Any]:
+def page_data(result: Findings, arcs: list[ShownArc]) -> dict[str, Any]:
     """The laid-out graph and the tables."""
     names = [variable.name for variable in result.variables]
     layout = lay_out(names, sorted((arc.parent, arc.child) for arc in arcs))

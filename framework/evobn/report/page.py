@@ -5,19 +5,16 @@ from __future__ import annotations
 import json
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING
 
+from evobn.findings import Findings
 from evobn.report.contents import page_data, shown_arcs
 from evobn.report.markup import joined
 from evobn.report.sections import sections
 
-if TYPE_CHECKING:
-    from evobn.results.result import Result
-
 ASSETS = Path(__file__).with_name("assets")
 
 
-def report_html(result: Result) -> str:
+def report_html(result: Findings) -> str:
     """The whole page."""
     arcs = shown_arcs(result)
     data = json.dumps(page_data(result, arcs), separators=(",", ":"))
@@ -37,12 +34,14 @@ def _asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
 
 
-def _summary(result: Result) -> str:
+def _summary(result: Findings) -> str:
     facts = [
         f"{len(result.variables):,} variables",
         f"{len(result.arcs):,} arcs, {len(result.reversible):,} reversible",
         f"score ({result.score_name}) {result.score:,.2f}",
     ]
+    if result.other_fitness:
+        facts.append(result.other_fitness)
     if "name" in result.recipe:
         facts.append(f"recipe {result.recipe['name']}")
     if "replicates" in result.settings:

@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from evobn.data.spelling import printable
+from evobn.drawing.picture import PLAIN, Look, draw, looks_of
 from evobn.errors import EvobnError, unknown
-from evobn.formats.picture import PLAIN, Look, draw, looks_of
-from evobn.formats.spelling import printable
-from evobn.graphs.comparing import aligned, equivalence_class
+from evobn.findings import Findings
 from evobn.graphs.dag import Arc
+from evobn.graphs.distances import aligned, equivalence_class
 from evobn.graphs.named import indexer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from evobn.results.result import Result
 
 MEASURES = ("generation", "evaluations", "seconds")
 RIGHT = Look("As in the truth", PLAIN.colour)
@@ -28,14 +27,14 @@ MISSED = Look("Missed", "#3a7bd5", "dotted")
 
 
 def plot_convergence(
-    results: Result | Iterable[Result] | Mapping[str, Result],
+    results: Findings | Iterable[Findings] | Mapping[str, Findings],
     by: str = "generation",
     ax: Axes | None = None,
 ) -> Figure:
     """Plot the best score `by` generation, evaluations or seconds. A dict names the lines."""
     from matplotlib.ticker import MaxNLocator
 
-    from evobn.formats.figure import ShownFigure
+    from evobn.drawing.figure import ShownFigure
 
     if by not in MEASURES:
         raise EvobnError(unknown("measure", by, MEASURES))
@@ -63,7 +62,7 @@ def plot_convergence(
     return figure
 
 
-def _labelled(results: Any) -> list[tuple[str, Result]]:
+def _labelled(results: Any) -> list[tuple[str, Findings]]:
     if isinstance(results, Mapping):
         return list(results.items())
     several = list(results) if isinstance(results, Iterable) else [results]

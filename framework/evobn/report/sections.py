@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tomli_w
 
+from evobn.findings import Findings
 from evobn.report.contents import ShownArc
 from evobn.report.curve import convergence_svg
 from evobn.report.markup import Html, joined, table, tag
-
-if TYPE_CHECKING:
-    from evobn.results.result import Result
 
 MOST_STATES = 12
 NOT_IN_THE_CALL = ("threads", "cache_megabytes", "checkpoint")
 """Settings that never change the result."""
 
 
-def sections(result: Result, arcs: list[ShownArc]) -> Html:
+def sections(result: Findings, arcs: list[ShownArc]) -> Html:
     """Each section that has something to say."""
     contents = {
         "Notices": _notices(result),
@@ -37,21 +35,21 @@ def sections(result: Result, arcs: list[ShownArc]) -> Html:
     )
 
 
-def _was_given(result: Result) -> bool:
+def _was_given(result: Findings) -> bool:
     """Whether the graph is the user's own, which no search found."""
     return not result.settings
 
 
-def _notices(result: Result) -> list[Html]:
+def _notices(result: Findings) -> list[Html]:
     items = [tag("li", notice) for notice in result.notices]
     return [tag("ul", *items, class_="scroll")] if items else []
 
 
-def _link(result: Result, place: int) -> Html:
+def _link(result: Findings, place: int) -> Html:
     return tag("button", result.variables[place].name, class_="link", data_node=place)
 
 
-def _arcs(result: Result, arcs: list[ShownArc]) -> list[Html]:
+def _arcs(result: Findings, arcs: list[ShownArc]) -> list[Html]:
     if not arcs:
         return [tag("p", "The graph has no arcs.")]
     is_bootstrap = any(arc.strength is not None for arc in arcs)
@@ -79,7 +77,7 @@ def _number(value: float | None, form: str) -> str:
     return "" if value is None else format(value, form)
 
 
-def _columns(result: Result) -> list[Html]:
+def _columns(result: Findings) -> list[Html]:
     rows: list[list[object]] = [
         [name, tag("em", f"left out: {why}"), ""] for name, why in result.left_out.items()
     ]
@@ -92,7 +90,7 @@ def _columns(result: Result) -> list[Html]:
     return [about, table(["Column", "Treatment", "States"], rows)] if rows else []
 
 
-def _search(result: Result) -> list[Html]:
+def _search(result: Findings) -> list[Html]:
     if _was_given(result) or not (curve := convergence_svg(result.generations)):
         return []
     spent = [
@@ -103,7 +101,7 @@ def _search(result: Result) -> list[Html]:
     return [tag("p", "The best score that the search had found; higher is better. ", ending), curve]
 
 
-def _repeat(result: Result) -> list[Html]:
+def _repeat(result: Findings) -> list[Html]:
     parts = []
     if result.command:
         parts += [tag("p", "In a shell:"), tag("pre", result.command)]
@@ -124,7 +122,7 @@ def _repeat(result: Result) -> list[Html]:
     return parts
 
 
-def _call(function: str, result: Result, options: dict[str, Any], form: str) -> str:
+def _call(function: str, result: Findings, options: dict[str, Any], form: str) -> str:
     """A call whose first arguments are `form`, with the table in place of its `{}`."""
     origin = result.origin
     arguments = [form.format(repr(Path(origin.path).name) if origin else "data")]

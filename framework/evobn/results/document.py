@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,14 @@ from pydantic_core import to_json
 
 from evobn.data.variable import Variable
 from evobn.errors import FileError
+from evobn.findings import Findings, Origin
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import dag_of
 from evobn.networks.network import Network
-from evobn.results.result import Origin, Result
 
-FORMAT = 1
+FORMAT = 2
+
+Kind = TypeVar("Kind", bound=Findings)
 
 
 def _hashable(name: Any) -> Hashable:
@@ -62,6 +64,8 @@ class Document(BaseModel):
     cpdag_arcs: list[tuple[Name, Name]]
     score: Number
     score_name: str
+    fitness: Number
+    fitness_name: str
     generations: list[dict[str, Number]]
     tallies: dict[str, dict[str, Number]]
     notices: list[str]
@@ -81,7 +85,7 @@ CONVERTED = {"format", "score", "left_out", "origin", "worth", "tables", "networ
 AS_THEY_ARE = [key for key in Document.model_fields if key not in CONVERTED]
 
 
-def result_json(result: Result, network: Network | None, folder: Path) -> bytes:
+def result_json(result: Findings, network: Network | None, folder: Path) -> bytes:
     """The text of `result.json`, for a file in `folder`."""
     origin = result.origin
     if origin and Path(origin.path).anchor == folder.resolve().anchor:
@@ -104,22 +108,40 @@ def result_json(result: Result, network: Network | None, folder: Path) -> bytes:
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
-def parse_result(text: str, path: Path) -> Result:
+def parse_result(text: str, path: Path, kind: type[Kind]) -> Kind:
     """The result that a `result.json` holds."""
     try:
         fields = json.loads(text)
+        if fields["format"] == 1:
+            fields = _from_format_1(fields)
         if fields["format"] != FORMAT:
-            raise FileError(f"{path} has format {fields['format']!r}; this evobn reads {FORMAT}.")
-        return _restored(Document(**fields), path.parent)
+            raise FileError(
+                f"{path} has format {fields['format']!r}; this evobn reads 1 to {FORMAT}."
+            )
+        return _restored(Document(**fields), path.parent, kind)
     except FileError:
         raise
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = " ".join(str(error).splitlines()[:3])[:200]
         raise FileError(f"{path} is not a whole evobn result: {cause}") from None
 
 
-def _restored(document: Document, folder: Path) -> Result:
-    result = Result(
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has no kinds of variable, and the fitness only in its history."""
+    history = fields["generations"]
+    return fields | {
+        "format": 2,
+        "variables": [
+            {"kind": "measurement" if own["cuts"] else "category", **own}
+            for own in fields["variables"]
+        ],
+        "fitness": history[-1]["best"] if history else None,
+        "fitness_name": dict(fields["recipe"].get("fitness", {})).get("name", ""),
+    }
+
+
+def _restored(document: Document, folder: Path, kind: type[Kind]) -> Kind:
+    result = kind(
         **{key: getattr(document, key) for key in AS_THEY_ARE},
         scoring=document.score,
         tables={name: pd.DataFrame(**dict(frame)) for name, frame in document.tables.items()},

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, score_of
 from evobn.data.dataset import Dataset
-from evobn.data.preparing import TableOptions
+from evobn.data.options import TableOptions
 from evobn.engine.learning import evolve
 from evobn.engine.settings import Settings
 from evobn.errors import RecipeError, unknown

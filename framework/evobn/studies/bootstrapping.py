@@ -10,13 +10,12 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evobn.components import recipes
-from evobn.components.fitness import Score
 from evobn.components.recipes import Recipe
 from evobn.data.dataset import Dataset
-from evobn.data.preparing import prepare
+from evobn.data.preparing.pipeline import prepare
 from evobn.engine.assessing import assess
-from evobn.engine.learning import evolve
-from evobn.engine.run import Run
+from evobn.engine.concluding import reported_score
+from evobn.engine.learning import Evolution, evolve
 from evobn.errors import PluginError, listed, notify
 from evobn.files import PathLike
 from evobn.graphs.equivalence import cpdag
@@ -64,9 +63,8 @@ def bootstrap(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: 
     calls = [(*shared, number) for number in range(plan.replicates)]
     outcomes = dispatch(calls, execution, settings.threads or 1)
     finished = _finished(outcomes)
-    run = evolve(table, chosen, **terms.settings).run
     threshold = plan.threshold or (0.5 if plan.with_replacement else 0.3)
-    result, notices = _agreed(finished, run, threshold)
+    result, notices = _agreed(finished, evolve(table, chosen, **terms.settings), threshold)
 
     result.settings = {
         **settings.describe(),
@@ -98,7 +96,7 @@ def replicate(
     return {
         "cpdag": [(index(a), index(b)) for a, b in result.cpdag_arcs],
         "spent": result.spent,
-        "notices": evolution.run.notices,
+        "notices": evolution.search.state.notices,
     }
 
 
@@ -110,15 +108,20 @@ def _finished(outcomes: Sequence[Outcome | None]) -> list[Outcome]:
     raise PluginError(unfinished(outcomes, "replicates")[0])
 
 
-def _agreed(finished: list[Outcome], run: Run, threshold: float) -> tuple[Result, list[str]]:
+def _agreed(
+    finished: list[Outcome], evolution: Evolution, threshold: float
+) -> tuple[Result, list[str]]:
     """The consensus, scored and fitted on the whole table, and what to say of it."""
+    run, search = evolution.run, evolution.search
     names = run.table.names
     votes = Votes.count(len(names), (outcome["cpdag"] for outcome in finished))
-    dag = consensus(votes, run.knowledge, threshold)
-    score = run.fitness if isinstance(run.fitness, Score) else run.settings.score
-    result = assess(named_arcs(dag.arcs, names), run.source, score)
+    dag = consensus(votes, run.constraints, threshold)
+    result = assess(
+        named_arcs(dag.arcs, names), search.problem.observed.source, reported_score(search)
+    )
     result.cpdag_arcs = named_arcs(cpdag(dag, run.knowledge).arcs, names)
     result.tables = {"strengths": strengths(votes, dag, names)}
+    result.fitness, result.fitness_name = result.score, result.score_name
     result.recipe, result.generations, result.tallies = run.recipe.describe(), [], {}
 
     joined = dag.matrix() | dag.matrix().T

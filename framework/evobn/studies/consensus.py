@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.graphs.constraints import Constraints
-from evobn.graphs.dag import Arc, Dag, leads_to
+from evobn.graphs.dag import Arc, Dag
 from evobn.graphs.equivalence import Pdag
 
 
@@ -68,26 +68,12 @@ def consensus(votes: Votes, knowledge: Constraints, threshold: float) -> Dag:
     graph = Pdag(len(knowledge.names), [*edges, *required])
     for arc in required:
         graph.orient(*arc)
-
-    def is_legal(parent: int, child: int) -> bool:
-        may_join = knowledge.may_join(parent, child, tuple(graph.parents[child]))
-        return may_join and not leads_to(graph.parents, child, [parent])
-
-    def direct(a: int, b: int) -> bool:
-        """Direct an edge that is still open, the other way if need be. Say whether it did."""
-        ways = [way for way in ((a, b), (b, a)) if b in graph.undirected[a] and is_legal(*way)]
-        if ways:
-            graph.orient(*ways[0])
-        return bool(ways)
-
-    settled = [arc for arc in edges if votes.is_settled(*arc)]
-    for arc in sorted(settled, key=lambda arc: -votes.directed[arc]):
-        direct(*arc)
-    graph.propagate(is_legal)
-    for arc in sorted(edges, key=lambda arc: -votes.direction(*arc)):
-        if direct(*arc):
-            graph.propagate(is_legal)
-    return Dag(tuple(map(tuple, graph.parents)))
+    one_way = [arc for arc in edges if not knowledge.allowed[arc[::-1]]]
+    settled = [*one_way, *(arc for arc in edges if votes.is_settled(*arc))]
+    for a, b in sorted(settled, key=lambda arc: -votes.directed[arc]):
+        if b in graph.undirected[a] and graph.can_orient(a, b, knowledge):
+            graph.orient(a, b)
+    return graph.to_dag(knowledge, edges)
 
 
 def strengths(votes: Votes, dag: Dag, names: Sequence[Hashable]) -> pd.DataFrame:

@@ -40,7 +40,7 @@ def mean_curve(runs: pd.DataFrame, by: str, confidence: float) -> pd.DataFrame:
 
 def plot_curves(curves: pd.DataFrame, by: str, confidence: float) -> Figure:
     """One panel for each data set, with one line for each recipe."""
-    from evobn.formats.figure import ShownFigure
+    from evobn.drawing.figure import ShownFigure
 
     panels = list(curves.groupby("data", sort=False))
     columns = min(max(len(panels), 1), PANELS_IN_A_ROW)

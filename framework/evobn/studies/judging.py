@@ -1,24 +1,22 @@
 """The measures of a learnt graph, the same whichever recipe found it."""
 
 from collections.abc import Sequence
+from math import isfinite, nan
 
-from evobn.components.fitness import Score
-from evobn.counting.counter import Counter
+from evobn.components.scores import DecomposableScore
 from evobn.data.dataset import Dataset
-from evobn.engine.families import FamilyScores
-from evobn.engine.scoring import score
-from evobn.graphs.comparing import distance
 from evobn.graphs.dag import Dag
-from evobn.graphs.named import NamedArc, named_arcs
+from evobn.graphs.distances import distance
+from evobn.graphs.named import NamedArc
 from evobn.results.result import Result
+from evobn.scoring.graphs import graph_scorer
 
 
-def scores(graphs: Sequence[Dag], table: Dataset, judge: Score) -> list[float]:
-    """Score graphs as `evobn.score` does, which needs no run's own filling of the holes."""
-    if not table.has_holes.any():
-        return FamilyScores(judge, Counter(table, threads=1)).totals(graphs)
-    known = {dag: score(named_arcs(dag.arcs, table.names), table, judge) for dag in set(graphs)}
-    return [known[dag] for dag in graphs]
+def scores(graphs: Sequence[Dag], table: Dataset, judge: DecomposableScore) -> list[float]:
+    """Score graphs as `evobn.score` does. One that the judge rules out gets NaN."""
+    scorer = graph_scorer(table, judge, threads=1)
+    known = {dag: scorer.total(dag) for dag in set(graphs)}
+    return [known[dag] if isfinite(known[dag]) else nan for dag in graphs]
 
 
 def held_out(result: Result, test: Dataset | None) -> float | None:

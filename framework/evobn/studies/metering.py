@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import threading
-from copy import deepcopy
-from dataclasses import dataclass
+from copy import copy, deepcopy
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, Literal
 
 from numba.core import event
 
+from evobn.clock import Clock, Halted
 from evobn.components.recipes import Recipe
-from evobn.components.stopping import Stop, StopRule
-from evobn.engine.clock import Clock, Halted
+from evobn.components.run import Run, Spent
+from evobn.components.stopping import Stop, StopRule, idling
 from evobn.engine.concluding import answer_of
-from evobn.engine.run import Run
+from evobn.engine.run import ActiveRun
+from evobn.engine.search import Search
 from evobn.graphs.dag import Dag
-
-IDLE_GENERATIONS = 200
-"""A search that spends nothing of its budget for this long has run out of things to try."""
 
 
 @dataclass(frozen=True)
@@ -31,51 +30,44 @@ class Budget:
     def __str__(self) -> str:
         return f"{self.amount:,.10g} {self.measure}"
 
-    def used_by(self, run: Run) -> float:
-        """The share that the run has spent."""
-        return getattr(run.spent(), self.measure) / self.amount
+    def is_spent(self, spent: Spent) -> bool:
+        """Whether nothing is left of it."""
+        return getattr(spent, self.measure) >= self.amount
 
 
 class UntilSpent(StopRule):
     """Stands in for a recipe's `Stop`, and leaves it to the clock to end the run."""
 
-    own: Stop
     budget: Budget
 
     def reason(self, run: Run) -> str | None:
         """Stop only a search that would never spend its budget."""
-        used = self.budget.used_by(run)
-        latest = run.state(self, lambda: {"used": used, "generation": run.generation})
-        if used > latest["used"]:
-            latest.update(used=used, generation=run.generation)
-        if run.generation - latest["generation"] < IDLE_GENERATIONS:
-            return None
-        return f"no {self.budget.measure} spent in {IDLE_GENERATIONS} generations"
-
-    @property
-    def horizon(self) -> int | None:
-        """Schedules keep the pace that the recipe set."""
-        return self.own.horizon
+        return idling([self.budget.measure], run)
 
 
-def unleashed(recipe: Recipe, budget: Budget) -> Recipe:
+def without_limits(recipe: Recipe, budget: Budget) -> Recipe:
     """Lift the limits of a plain `Stop`. Any other rule is part of the algorithm, and stays."""
-    if type(recipe.stop) is not Stop:
-        return recipe
-    return recipe.replace(stop=UntilSpent(own=recipe.stop, budget=budget))
+    return recipe.replace(stop=UntilSpent(budget=budget)) if type(recipe.stop) is Stop else recipe
 
 
 class Meter(Clock):
     """A clock that can be paused, and that halts its run when the budget is spent."""
 
-    def __init__(self, run: Run, budget: Budget | None) -> None:
-        """Take the place of the run's clock, and start from zero."""
+    def __init__(self, budget: Budget | None) -> None:
         super().__init__(budget.amount if budget and budget.measure == "seconds" else None)
-        self._run, self._budget = run, budget
+        self._budget = budget
         self._pauses = 0
         self._paused_at = 0.0
         self._pausing = threading.Lock()
-        run.clock = self
+
+    def start(self, search: Search) -> None:
+        """Start from zero, on a search that has this as its clock."""
+        self._search, self.started = search, perf_counter()
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The budget."""
+        return {self._budget.measure: self._budget.amount} if self._budget else {}
 
     @property
     def seconds(self) -> float:
@@ -84,7 +76,7 @@ class Meter(Clock):
 
     def check(self) -> None:
         """Halt inside a generation too, so that a long one cannot overspend by much."""
-        if self.is_armed and self._budget and self._budget.used_by(self._run) >= 1:
+        if self.is_armed and self._budget and self._budget.is_spent(self._search.spent()):
             raise Halted("budget spent")
         super().check()
 
@@ -105,12 +97,13 @@ class Meter(Clock):
     def peek(self) -> Dag:
         """The run's graph as it stands. The run pays nothing for it, and gains no warm cache."""
         self.pause()
-        run = self._run
-        twin = Run(run.source, run.recipe, run.settings, run.catalogue, self)
-        caches = ("_caches", "counter", "families")
-        vars(twin).update({key: value for key, value in vars(run).items() if key not in caches})
-        twin.rng, twin.notices = deepcopy(run.rng), list(run.notices)
-        twin.states, twin.lasting_states = dict(run.states), dict(run.lasting_states)
+        search, twin = self._search, copy(self._search)
+        twin.problem, twin.rng = replace(search.problem), deepcopy(search.rng)
+        copied = ("states", "lasting_states", "notices", "logged")
+        twin.state = twin.scope = replace(
+            search.state, **{name: copy(getattr(search.state, name)) for name in copied}
+        )
+        _face = ActiveRun(twin)  # which the search itself does not keep alive
         dag = answer_of(twin).dag
         self.resume()
         return dag

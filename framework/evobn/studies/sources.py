@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from evobn.data.dataset import MOST_SINGLE_DRAWS, Dataset
-from evobn.data.encoding import encode
-from evobn.data.preparing import prepare
+from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.pipeline import prepare
 from evobn.errors import DataError, RecipeError
-from evobn.formats.loading import read_network
-from evobn.graphs.comparing import distance
+from evobn.graphs.distances import distance
 from evobn.graphs.named import NamedArc, digraph, named_arcs, nodes_and_arcs
+from evobn.networks.loading import read_network
 from evobn.networks.network import Network
 from evobn.networks.sampling import sample
 
@@ -103,7 +103,7 @@ def source_of(
 
 def _arcs(truth: Any, table: Dataset) -> list[NamedArc]:
     if _is_path(truth):
-        from evobn.results.storage import read_graph
+        from evobn.results.reopening import read_graph
 
         truth = read_graph(truth)
     distance(digraph(table.names, []), truth)  # refuses the graph of some other table

@@ -18,7 +18,7 @@ from evobn.graphs.named import NamedArc, named_arcs
 from evobn.studies.curves import plot_curves
 from evobn.studies.dispatching import Outcome, distinct, unfinished
 from evobn.studies.metering import Budget
-from evobn.studies.statistics import DECIMALS, Method, interval, paired_tests
+from evobn.studies.significance import DECIMALS, Method, interval, paired_tests
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from evobn.components.fitness import Score
 from evobn.components.recipes import Recipe
+from evobn.components.scores import DecomposableScore
 from evobn.data.dataset import Dataset
-from evobn.engine.generations import generations
-from evobn.engine.learning import Evolution, evolve
+from evobn.engine.learning import Evolution, evolve_by
+from evobn.engine.loop import Loop
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import dag_of
 from evobn.studies.judging import errors, held_out, scores
-from evobn.studies.metering import Budget, Meter, unleashed
+from evobn.studies.metering import Budget, Meter, without_limits
 from evobn.studies.sources import Source
 
 CURVE_STEP = 1.2
@@ -37,7 +37,9 @@ class Terms:
     own_stop: bool = True
 
 
-def trial(source: Source, recipe: Recipe, seed: int, terms: Terms, judge: Score) -> dict[str, Any]:
+def trial(
+    source: Source, recipe: Recipe, seed: int, terms: Terms, judge: DecomposableScore
+) -> dict[str, Any]:
     """Make one run. Return its row of the table, its anytime curve, its arcs and its notices."""
     sample = source.draw(seed)
     warm_up(sample.train, recipe, seed, terms)
@@ -66,7 +68,7 @@ def trial(source: Source, recipe: Recipe, seed: int, terms: Terms, judge: Score)
         "row": row,
         "curve": [{**spent, "score": s} for (spent, _), s in zip(moments, judged, strict=True)],
         "arcs": dag_of(result.arcs, sample.train.names).arcs,
-        "notices": evolution.run.notices,
+        "notices": evolution.search.state.notices,
     }
 
 
@@ -77,9 +79,10 @@ def metered(
     """Set up a run with cold caches, and its clock at zero."""
     # On a table with holes, the recipe's stop rule ends each round of the completion.
     if terms.budget and not terms.own_stop and not data.has_holes.any():
-        recipe = unleashed(recipe, terms.budget)
-    evolution = evolve(data, recipe, seed=seed, **terms.settings)
-    meter = Meter(evolution.run, terms.budget)
+        recipe = without_limits(recipe, terms.budget)
+    meter = Meter(terms.budget)
+    evolution = evolve_by(meter, data, recipe, {"seed": seed, **terms.settings})
+    meter.start(evolution.search)
     with meter.excusing_kernels():
         yield evolution, meter
 
@@ -90,7 +93,7 @@ def warm_up(data: Dataset, recipe: Recipe, seed: int, terms: Terms) -> None:
     while kind not in _warm:
         modules = len(sys.modules)
         with metered(data, recipe, seed, replace(terms, budget=WARM_UP)) as (evolution, meter):
-            list(islice(generations(evolution.run), 2))
+            list(islice(Loop(evolution.search), 2))
             meter.peek()
         # An import may have used up the time before the next one was reached.
         if meter.remaining > 0 or len(sys.modules) == modules:

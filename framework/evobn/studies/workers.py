@@ -43,7 +43,7 @@ class LocalWorkers(ThreadPoolExecutor):
                 process.kill()
         self.shutdown()
         for process in self._processes.values():
-            _bury(process)
+            _reap(process)
 
     def _call(self, *call: Any) -> Any:
         process: Any = self._own_process()
@@ -52,7 +52,7 @@ class LocalWorkers(ThreadPoolExecutor):
             process.stdin.flush()
             return pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            code = _bury(self._processes.pop(threading.get_ident()))
+            code = _reap(self._processes.pop(threading.get_ident()))
             raise WorkerDied(f"Its worker process ended with exit code {code}.") from None
 
     def _own_process(self) -> subprocess.Popen[bytes]:
@@ -75,7 +75,7 @@ def _start() -> subprocess.Popen[bytes]:
     )
 
 
-def _bury(process: subprocess.Popen[bytes]) -> int:
+def _reap(process: subprocess.Popen[bytes]) -> int:
     """Close a process's pipes, and return its exit code."""
     with suppress(OSError), process:
         pass

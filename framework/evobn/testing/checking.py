@@ -17,23 +17,23 @@ import tomli_w
 from evobn.components import recipes
 from evobn.components.base import Component
 from evobn.components.catalogue import SHELVES, Catalogue
-from evobn.components.fitness import Score
 from evobn.components.hooks import hookimpl
-from evobn.components.independence import IndependenceTest
+from evobn.components.independence import ConditionalTest
 from evobn.components.recipes import Recipe
 from evobn.components.representations import Representation
+from evobn.components.scores import DecomposableScore
 from evobn.components.stopping import Stop
-from evobn.data.preparing import prepare
+from evobn.data.preparing.pipeline import prepare
 from evobn.errors import EvobnError, Notice, PluginError, RecipeError, unknown
 from evobn.files import PathLike
-from evobn.testing import kinds
+from evobn.testing import contracts
 from evobn.testing.hosts import hosts_of, placed
-from evobn.testing.trials import (
+from evobn.testing.short_runs import (
     GENERATIONS,
-    Trial,
+    ShortRun,
     advanced,
-    small_table,
     strict_knowledge,
+    table_for,
     trace_of,
 )
 
@@ -63,10 +63,10 @@ def check_component(
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Notice)
-        table = prepare(small_table(component.kind == "completion") if data is None else data)
+        table = table_for(component) if data is None else prepare(data)
         for host in _shortened(component, recipe):
             needs_data = host.fitness.needs_data or host.representation.makes_graphs
-            trial = Trial(component, host, table if needs_data else None)
+            trial = ShortRun(component, host, table if needs_data else None)
             for name in (name for name in CHECKS if name not in skipped):
                 try:
                     CHECKS[name](trial)
@@ -90,16 +90,18 @@ def _shortened(component: Component, given: Recipe | PathLike | None) -> list[Re
     ]
 
 
-def _validity(trial: Trial) -> None:
+def _validity(trial: ShortRun) -> None:
     """Genomes and graphs are valid; individuals, the data and the component stay as they were."""
     component, evolution = trial.component, trial.evolve()
-    run, fields = evolution.run, repr(_contents(component))
+    search, run, fields = evolution.search, evolution.run, repr(_contents(component))
     table = run.table.codes.copy() if trial.data else None
     if component.kind == "operator":
-        kinds.watch_operator(component, run)
+        contracts.watch_operator(component, search)
+    contracts.watch_scores(search)
     for _ in evolution:
         for one in run.population:
             _require_sound(one.genome, component)
+        contracts.check_scores_stand(search)
         if run.generation >= GENERATIONS:
             break
     run.result()
@@ -109,11 +111,11 @@ def _validity(trial: Trial) -> None:
         raise component.fault("changed during the run. Keep what changes in run.state")
 
     if isinstance(component, Representation):
-        kinds.check_representation(component, run)
-    if isinstance(component, Score):
-        kinds.check_score(component, run.data)
-    if isinstance(component, IndependenceTest):
-        kinds.check_test(component, run.data)
+        contracts.check_representation(component, search)
+    if isinstance(component, DecomposableScore):
+        contracts.check_score(component, run.data)
+    if isinstance(component, ConditionalTest):
+        contracts.check_test(component, run.data)
 
 
 def _contents(component: Component) -> Any:
@@ -127,13 +129,13 @@ def _require_sound(genome: Any, component: Component) -> None:
         raise component.fault(f"made a genome that cannot be hashed: {error}") from None
 
 
-def _knowledge(trial: Trial) -> None:
+def _knowledge(trial: ShortRun) -> None:
     """All that holds under required and forbidden arcs, tiers and a limit on parents too."""
     if trial.data is not None:
         _validity(replace(trial, options=strict_knowledge(trial.data)))
 
 
-def _seed(trial: Trial) -> None:
+def _seed(trial: ShortRun) -> None:
     """One seed gives one result, on any number of threads, and when results are asked for early."""
     component, before = trial.component, _global_generators()
     expected = trial.expected
@@ -154,7 +156,7 @@ def _global_generators() -> Any:
     return random.getstate(), pickle.dumps(np.random.get_state(legacy=False))  # noqa: NPY002
 
 
-def _toml(trial: Trial) -> None:
+def _toml(trial: ShortRun) -> None:
     """Once it is registered, it is read back from TOML as it was."""
     component = trial.component
     shelves = Catalogue.current().shelves.values()
@@ -175,7 +177,7 @@ def _plugin_of(kind: type[Component]) -> object:
     return type(kind.__name__, (), {SHELVES[kind.kind]: hookimpl(lambda self: [kind])})()
 
 
-def _pickle(trial: Trial) -> None:
+def _pickle(trial: ShortRun) -> None:
     """It can be sent to the workers of a study."""
     component = trial.component
     try:
@@ -186,7 +188,7 @@ def _pickle(trial: Trial) -> None:
         raise component.fault(f"came back from pickle as {copy!r}")
 
 
-def _checkpoint(trial: Trial) -> None:
+def _checkpoint(trial: ShortRun) -> None:
     """A run that is stopped and resumed goes on as one that was not."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "checkpoint")
@@ -197,7 +199,7 @@ def _checkpoint(trial: Trial) -> None:
             )
 
 
-CHECKS: dict[str, Callable[[Trial], None]] = {
+CHECKS: dict[str, Callable[[ShortRun], None]] = {
     "validity": _validity,
     "knowledge": _knowledge,
     "seed": _seed,

@@ -9,8 +9,9 @@ from pydantic import Field, PositiveInt
 from evobn import Round, Run
 from evobn.kit import MISSING, Arc, cpdag
 from evobn_plugins.completion.drawing import completed, fitted
-from evobn_plugins.completion.missingness import notice_telling_holes
-from evobn_plugins.completion.models import borne_out, generous
+from evobn_plugins.completion.missingness import notice_holes_not_at_random
+from evobn_plugins.completion.models import generous, pruned
+from evobn_plugins.completion.regressions import completed_by_regressions
 from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
 
 STACKED_ROWS = 20_000
@@ -28,7 +29,7 @@ class Course:
     classes: list[list[Arc]] = field(default_factory=list)
     """The equivalence class of the best graph before each round."""
     trusted: list[Arc] = field(default_factory=list)
-    """The arcs last borne out. Only the last round examines them again."""
+    """The arcs that the last pruning kept. Only the last round examines them again."""
     is_over: bool = False
 
 
@@ -44,7 +45,11 @@ class Auto(Filling):
 
     def next_round(self, run: Run) -> Round | None:
         if run.round == 1:
-            notice_telling_holes(run)
+            notice_holes_not_at_random(run)
+        if not run.recipe.fitness.reads_counts:
+            if run.round:
+                return None
+            return Round(completed_by_regressions(run), run.recipe.fitness, run.recipe.stop)
         course = run.state("course of auto", Course, lasting=True)
         if course.is_over or (run.round and share_of_limits(run, 1).get("generations") == 0):
             return None
@@ -55,12 +60,12 @@ class Auto(Filling):
         if run.round == 0:
             model, copies, share = fitted(graph, run), 1, FIRST_SHARE
         elif self._must_end(course, run):
-            model, share, course.is_over = borne_out(graph, run), 1.0, True
+            model, share, course.is_over = pruned(graph, run), 1.0, True
         elif run.round == 1:
             seconds = share_of_limits(run, SHARE / 2).get("seconds", inf)
             model, share = generous(graph, (copies + 1) // 2, seconds, run), SHARE
         else:  # The noise of a single completion shakes the graph out of mistakes that it confirms.
-            model, copies, share = borne_out(graph, run, course.trusted), 1, SHARE
+            model, copies, share = pruned(graph, run, course.trusted), 1, SHARE
             course.trusted = model.dag.arcs
         data, stop = completed(model, copies, run), run.recipe.stop
         limits = share_of_limits(run, share)

@@ -6,8 +6,8 @@ import numpy as np
 
 import evobn
 from evobn import Round, Run
-from evobn.kit import Tables
-from evobn_plugins.completion.missingness import notice_telling_holes
+from evobn.kit import NOBODY, Parents, Queries, Tables, on_available_rows
+from evobn_plugins.completion.missingness import notice_holes_not_at_random
 
 
 class AvailableCases(evobn.Completion):
@@ -15,11 +15,12 @@ class AvailableCases(evobn.Completion):
 
     def next_round(self, run: Run) -> Round | None:
         if run.round:
-            notice_telling_holes(run)
+            notice_holes_not_at_random(run)
             return None
         fitness = run.recipe.fitness
-        if isinstance(fitness, evobn.Score):
-            fitness = GainOnAvailableCases(score=fitness)
+        if isinstance(fitness, evobn.DecomposableScore):
+            gain = GainOnAvailableCases if fitness.reads_counts else GainOnAvailableRows
+            fitness = gain(score=fitness)
         return Round(run.table, fitness, run.recipe.stop)
 
 
@@ -36,6 +37,7 @@ class GainOnAvailableCases(evobn.Score):
         owners = np.arange(len(tables)).repeat(np.diff(tables.starts))
         states = (np.arange(len(owners)) - tables.starts[owners]) % tables.states[owners]
         cells = tables.cells[: len(owners)]
+        children, bases, groups, added = tables.queries
         margins = replace(
             tables,
             cells=np.bincount(starts[owners] + states, cells, starts[-1]).astype(float),
@@ -43,6 +45,22 @@ class GainOnAvailableCases(evobn.Score):
             added_states=ones,
             configurations=ones.astype(float),
             parents=0 * ones,
+            queries=Queries(children, bases[:, :0], groups, np.full_like(added, NOBODY)),
         )
         with self.score.blamed():
             return np.asarray(self.score.batch(tables) - self.score.batch(margins))
+
+
+class GainOnAvailableRows(evobn.DecomposableScore):
+    """The same for a score that reads the rows themselves, which is bound anew for each family."""
+
+    score: evobn.DecomposableScore
+
+    def family(self, child: int, parents: Parents, data: evobn.Dataset) -> float:
+        if not parents:
+            return 0.0
+        (own, alone), _ = on_available_rows(data, self.score, child, [parents, ()])
+        return -np.inf if np.isnan(own) else own - alone
+
+    def family_work(self, data: evobn.Dataset) -> float:
+        return 10 * super().family_work(data)

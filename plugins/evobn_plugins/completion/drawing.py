@@ -20,7 +20,7 @@ def fitted(dag: Dag, run: Run) -> Fitting:
 
 def completed(model: Fitting, copies: int, run: Run) -> Dataset:
     """Stack copies of the table, each with its own draws in the holes and its share of weight."""
-    table, seed = _unfolded(run.table), int(run.rng.integers(1 << 62))
+    table, seed = _unfolded(replace(run.table, numbers={})), int(run.rng.integers(1 << 62))
     inference = Inference(model.inference.layout, table.codes, effort=effort_of(run), seed=seed)
     draws = inference.draws(logarithm(model.probabilities), copies).draws
     if inference.sampled:

@@ -14,9 +14,9 @@ MOST_PAIRS = 600_000
 MOST_NAMED = 5
 
 
-def notice_telling_holes(run: Run) -> None:
+def notice_holes_not_at_random(run: Run) -> None:
     """Name the columns whose holes are not spread evenly over another column's states."""
-    if not (found := telling_holes(run.table, run)):
+    if not (found := mcar_violations(run.table, run)):
         return
     names = run.table.names
     pairs = [f"{names[holey]!r} on {names[other]!r}" for holey, other in found[:MOST_NAMED]]
@@ -28,7 +28,7 @@ def notice_telling_holes(run: Run) -> None:
     )
 
 
-def telling_holes(table: Dataset, run: Run) -> list[tuple[int, int]]:
+def mcar_violations(table: Dataset, run: Run) -> list[tuple[int, int]]:
     """Columns with holes, each with the column that they depend on most; the surest first."""
     size, is_hole = len(table.variables), table.codes == MISSING
     holey = np.argsort(-is_hole.sum(axis=1), kind="stable")[: table.has_holes.sum()]

@@ -53,7 +53,7 @@ def _grown(order: list[int], data: Dataset, run: Run) -> Dag:
     return Dag(tuple(parents))
 
 
-def borne_out(graph: Dag, run: Run, trusted: Iterable[Arc] = ()) -> Fitting:
+def pruned(graph: Dag, run: Run, trusted: Iterable[Arc] = ()) -> Fitting:
     """Fit `graph` without the arcs that only filled cells speak for. Trusted pairs are spared."""
     spared = set(map(frozenset, [*trusted, *run.constraints.required.arcs]))
     doubted = list(range(len(graph)))

@@ -10,7 +10,7 @@ class Filling(evobn.Completion):
     """A completion that fills the holes."""
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
-        if isinstance(recipe.fitness, evobn.Score):
+        if isinstance(recipe.fitness, evobn.DecomposableScore):
             return None
         return (
             f"the fitness {recipe.fitness.name!r} is no decomposable score, and would take filled "

@@ -6,7 +6,8 @@ from pydantic import PositiveInt
 
 from evobn import Dag, Round, Run
 from evobn_plugins.completion.drawing import completed, fitted
-from evobn_plugins.completion.missingness import notice_telling_holes
+from evobn_plugins.completion.missingness import notice_holes_not_at_random
+from evobn_plugins.completion.regressions import completed_by_regressions
 from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
 
 FEWEST_TIMED_ROUNDS = 3
@@ -20,16 +21,19 @@ class SampledEm(Filling):
     rounds: PositiveInt = 20
     """The most rounds. Each has the recipe's whole stop rule."""
     copies: PositiveInt = 1
-    """Completions of the table that share each round."""
+    """Completions of the table that share each round, under a score over counts."""
 
     def next_round(self, run: Run) -> Round | None:
         if run.round == 1:
-            notice_telling_holes(run)
+            notice_holes_not_at_random(run)
         graph = run.best_graph or run.constraints.required
         graphs: list[Dag] = run.state(self, list, lasting=True)
         if run.round >= self.rounds or graphs[-self.patience :].count(graph) == self.patience:
             return None
-        data = completed(fitted(graph, run), self.copies, run)
+        if run.recipe.fitness.reads_counts:
+            data = completed(fitted(graph, run), self.copies, run)
+        else:
+            data = completed_by_regressions(run, graph)
         graphs.append(graph)
         stop = run.recipe.stop
         if run.clock.remaining < inf and getattr(stop, "seconds", None) is None:

@@ -21,10 +21,11 @@ def levy_steps(rng: np.random.Generator, beta: float, shape: int | tuple[int, ..
 
 def control_factor(run: Run) -> float:
     """The paper's α. Over a round of I generations it falls from 1 to 1/√I, through √I levels."""
-    horizon = run.stop.horizon or 1
+    done, progress = max(run.spent_in_round().generations, 1), run.progress
+    # Under a limit on other work than generations, their number is estimated from the progress.
+    horizon = max(round(done / progress), done) if progress else done
     levels = round(sqrt(horizon))
     if levels == 1:
         return 1.0
-    done = min(max(run.spent_in_round().generations - 1, 0), horizon - 1)
-    level = done * levels // horizon
+    level = (done - 1) * levels // horizon
     return 1 - (1 - 1 / sqrt(horizon)) * level / (levels - 1)

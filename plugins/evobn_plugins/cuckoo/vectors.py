@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 import evobn
 from evobn import Dag, Individual, Run
+from evobn.kit import GrowParentSets
 from evobn_plugins.memetic import Ordering, Orderings
 
 Bound = Annotated[float, Field(ge=-1e100, le=1e100, allow_inf_nan=False)]
@@ -75,12 +76,12 @@ class RandomKeys(Box):
     def intervals(self, run: Run) -> Sequence[Interval]:
         return [(0.0, 1.0)] * len(run.data.variables)
 
-    def decode_all(self, genomes: Sequence[Vector], run: Run) -> list[Dag]:
-        orders = np.argsort(genomes, axis=1, kind="stable").tolist() if genomes else []
-        return self.orderings.decode_all(list(map(Ordering, orders)), run)
-
     def decode(self, genome: Vector, run: Run) -> Dag:
-        return self.decode_all([genome], run)[0]
+        return self.orderings.decode(Ordering(np.argsort(genome, kind="stable").tolist()), run)
+
+    @property
+    def growth(self) -> GrowParentSets:
+        return self.orderings.growth
 
     def encode(self, dag: Dag, run: Run) -> Vector:
         places = np.argsort(self.orderings.encode(dag, run))

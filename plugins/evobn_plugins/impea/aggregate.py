@@ -59,7 +59,7 @@ class Aggregate:
             around = ((min(end, node), max(end, node)) for end in (x, y) for node in given)
             is_bridged = given and standing[x, y] and all(standing[pair] for pair in around)
             if is_bridged and not self.required[x, y]:
-                strata = data.cardinalities[list(given)].prod(dtype=float)
+                strata = self.run.constraints.state_counts[list(given)].prod()
                 if strata * ROWS_PER_STRATUM <= data.sample_size:
                     self.best[x, y], self.statements[triplet] = triplet, found
                     standing[x, y] = False
@@ -111,7 +111,7 @@ class Aggregate:
             else:
                 undecided.append(triple)
         evidence = self.test.evidence(questions, self.run)
-        strengths = strength(*columns(evidence)[:2])
+        strengths = strength(*columns(evidence, self.test)[:2])
         gains = strengths[1::2] - strengths[::2]
         colliders = []
         for place in np.argsort(-gains, kind="stable").tolist():

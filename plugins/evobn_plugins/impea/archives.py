@@ -27,8 +27,9 @@ class Immortals(Archive):
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         triplets = [one.genome for one in run.evaluate(individuals)]
-        model, evidence = Model.of(run), chosen_test(run.fitness).evidence(triplets, run)
-        model.note(triplets, evidence)
+        model, test = Model.of(run), chosen_test(run.fitness)
+        evidence = test.evidence(triplets, run)
+        model.note(triplets, evidence, test)
         sums: dict[Arc, float] = run.state(self, dict)
         for one, triplet, found in zip(individuals, triplets, evidence, strict=True):
             if (

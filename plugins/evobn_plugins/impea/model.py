@@ -8,7 +8,7 @@ from itertools import combinations, zip_longest
 
 import numpy as np
 
-from evobn import Run
+from evobn import ConditionalTest, Run
 from evobn.kit import Arc, Evidence, Queries, Triplet
 from evobn_plugins.impea.fitness import chosen_test, columns
 
@@ -59,10 +59,12 @@ class Model:
         order = np.argsort(self.dependence[xs, ys], kind="stable")
         return list(zip(xs[order].tolist(), ys[order].tolist(), strict=True))
 
-    def note(self, triplets: Sequence[Triplet], evidence: Sequence[Evidence]) -> None:
+    def note(
+        self, triplets: Sequence[Triplet], evidence: Sequence[Evidence], test: ConditionalTest
+    ) -> None:
         """Keep track of how near each pair has come to independence."""
         xs, ys = [triplet.x for triplet in triplets], [triplet.y for triplet in triplets]
-        statistic, degrees, _, informative, _ = columns(evidence)
+        statistic, degrees, _, informative, _ = columns(evidence, test)
         strengths = np.where(informative > 0, strength(statistic, degrees), np.inf)
         for place in np.flatnonzero(degrees == 0).tolist():
             self.vacuous[triplets[place]] = evidence[place]
@@ -96,7 +98,9 @@ class Model:
                     found = test.measure(Queries(everyone, nothing, x, y), run.counter)
                 rows[part] = np.column_stack([x, y, found])
                 for matrix in self.dependence, self.weakest:
-                    matrix[x, y] = matrix[y, x] = strength(found[:, 0], found[:, 1])
+                    matrix[x, y] = matrix[y, x] = strength(
+                        test.chi_square(found[:, 0]), found[:, 1]
+                    )
                 done += len(x)
         finally:  # a time limit leaves the edges that have been shown so far
             p_value, informative = rows[:done, 4].copy(), rows[:done, 5] > 0

@@ -81,14 +81,8 @@ class Orientation:
 
     def graphs(self) -> tuple[Dag, list[Arc]]:
         """A legal DAG, and its arcs with those that nothing directed given both ways."""
-        pdag, place = self._pdag, {node: place for place, node in enumerate(self._sinks_first())}
-        arcs = [(a, b) if place[a] > place[b] else (b, a) for a, b in self._edges]
-        free = [(a, b) for a, b in arcs if a in pdag.undirected[b]]
-        directed = [(a, b) for a, b in arcs if a in pdag.parents[b]]
-        # An arc that would give its child too many parents may still fit the other way round.
-        dag = self._constraints.assemble([*directed, *free])
-        if spare := [(b, a) for a, b in free if a not in dag.parents[b]]:
-            dag = self._constraints.assemble([*dag.arcs, *spare])
+        pdag = self._pdag
+        dag = pdag.to_dag(self._constraints, self._edges)
         self.conflicts += [
             Conflict("edge", edge, "it would make too many parents, or too large a table")
             for edge in self._edges
@@ -130,29 +124,6 @@ class Orientation:
         """Whether `other -> node` would make a collider where the tests say that there is none."""
         rivals = self._pdag.parents[node] - self._pdag.adjacent[other]
         return any((min(r, other), node, max(r, other)) not in self._doubtful for r in rivals)
-
-    def _sinks_first(self) -> Iterator[int]:
-        """Dor and Tarsi's order, which adds no collider. If there is none, it adds few."""
-        pdag = self._pdag
-        left = {node: set(around) for node, around in enumerate(pdag.adjacent)}
-
-        def harm(node: int) -> float:
-            around, free = left[node], left[node] & pdag.undirected[node]
-            if around - free - pdag.parents[node]:
-                return float("inf")
-            return sum(len(around - pdag.adjacent[other]) - 1 for other in free)
-
-        harms = {node: harm(node) for node in left}
-        harmless = [node for node in left if not harms[node]]
-        while left:
-            node = harmless.pop() if harmless else min(left, key=harms.__getitem__)
-            if node in left:
-                yield node
-                for other in sorted(left.pop(node)):
-                    left[other].discard(node)
-                    harms[other] = harm(other)
-                    if not harms[other]:
-                        harmless.append(other)
 
 
 def _joins(dag: Dag, a: int, b: int) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 import evobn
-from evobn import IndependenceTest, Recipe, Stop
+from evobn import ConditionalTest, Recipe, Stop
 from evobn_plugins.impea.archives import Immortals
 from evobn_plugins.impea.fitness import LocalFitness
 from evobn_plugins.impea.operators import AddRemoveMutation, ContentMutation, RobustCrossover
@@ -22,14 +22,14 @@ PAPER_TEST = ChiSquare(freedom="nominal", rows_per_degree=0)
 DEFAULT_TEST = G()
 
 
-def _at_level(test: IndependenceTest, alpha: float | None) -> IndependenceTest:
+def _at_level(test: ConditionalTest, alpha: float | None) -> ConditionalTest:
     return test if alpha is None else test.replace(alpha=alpha)
 
 
 def impea_paper(
     population: PositiveInt = 200,
     generations: NonNegativeInt = 100,
-    test: IndependenceTest = PAPER_TEST,
+    test: ConditionalTest = PAPER_TEST,
     alpha: Level | None = None,
     max_nodes: NonNegativeInt = 4,
     edges: NonNegativeInt | None = None,
@@ -56,7 +56,7 @@ def impea_paper(
 
 def p_impea(
     population: PositiveInt = 200,
-    test: IndependenceTest = DEFAULT_TEST,
+    test: ConditionalTest = DEFAULT_TEST,
     alpha: Level | None = None,
 ) -> Recipe:
     """Evolve independence statements about the edges that stand, and keep the edges that last."""
@@ -81,7 +81,7 @@ def p_impea(
 def c_impea(
     edges: NonNegativeInt | None = None,
     population: PositiveInt = 200,
-    test: IndependenceTest = DEFAULT_TEST,
+    test: ConditionalTest = DEFAULT_TEST,
     alpha: Level | None = None,
 ) -> Recipe:
     """The search of `p-impea`, and the `edges` pairs with the least evidence of independence."""
@@ -90,7 +90,7 @@ def c_impea(
 
 
 def pc(
-    test: IndependenceTest = DEFAULT_TEST,
+    test: ConditionalTest = DEFAULT_TEST,
     alpha: Level | None = None,
     max_nodes: NonNegativeInt = 8,
     patience: PositiveInt = 500,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import compress, islice
 
 import numpy as np
@@ -17,7 +17,7 @@ from evobn_plugins.impea.model import Model, open_edges, strength, subsets
 from evobn_plugins.impea.triplets import GuidedTriplets, lacks_triplets
 
 TRIPLETS_AT_ONCE = 4096
-HELPINGS = (1, 3, 12, 48, 200)
+BATCH_SIZES = (1, 3, 12, 48, 200)
 """How many more sets each edge is given at a time. Most edges fall to one of their first."""
 SIZE_FOR_COPIES = 3
 """The largest sets tried on an edge that some set leaves without variation. Copies of a variable
@@ -117,7 +117,7 @@ class NextLevel(evobn.Operator):
         return [Individual(triplet) for triplet in islice(model.statements, known, None)]
 
     def _try(self, edges: list[Arc], size: int, model: Model, run: Run) -> set[Arc]:
-        """Test in ever larger helpings. Return the edges that had an informative test."""
+        """Test in ever larger batches. Return the edges that had an informative test."""
         frozen = model.standing.copy()
 
         def offers(edges: list[Arc], first: int, count: int) -> Iterator[Triplet]:
@@ -130,10 +130,10 @@ class NextLevel(evobn.Operator):
 
         informed: set[Arc] = set()
         test, tried = chosen_test(run.fitness), 0
-        helpings = iter(HELPINGS)
+        batches = iter(BATCH_SIZES)
         while edges and tried < self.patience:
-            helping = min(next(helpings, self.patience), self.patience - tried)
-            waiting = offers(edges, tried, helping)
+            count = min(next(batches, self.patience), self.patience - tried)
+            waiting = offers(edges, tried, count)
             served: set[Arc] = set()
             while batch := list(islice(waiting, TRIPLETS_AT_ONCE)):
                 served.update(triplet[:2] for triplet in batch)
@@ -141,14 +141,14 @@ class NextLevel(evobn.Operator):
                 informed.update(triplet[:2] for triplet in refuted)
                 batch = [triplet for triplet in batch if triplet not in refuted]
                 evidence = test.evidence(batch, run)
-                model.note(batch, evidence)
+                model.note(batch, evidence, test)
                 for triplet, found in zip(batch, evidence, strict=True):
                     if found.informative:
                         informed.add(triplet[:2])
                     if found.independent and model.standing[triplet[:2]]:
                         model.accept(triplet, found)
             edges = [edge for edge in edges if edge in served and model.standing[edge]]
-            tried += helping
+            tried += count
         if next(offers(edges, tried, 1), None):
             run.notice(
                 f"Some edges have more than {self.patience} sets of neighbours of one size, and "
@@ -163,15 +163,15 @@ class NextLevel(evobn.Operator):
 def _refuted_by_pilot(triplets: list[Triplet], run: Run) -> set[Triplet]:
     """On a long table, the triplets that a small sample of its rows already rejects for sure."""
     data = run.data
-    if data.rows < 2 * PILOT_ROWS or data.weights is not None:
+    if not run.fitness.reads_counts or data.rows < 2 * PILOT_ROWS or data.weights is not None:
         return set()
 
     def pilot() -> Counter:
         rows = np.random.default_rng(0).choice(data.rows, PILOT_ROWS, replace=False)
-        sample = replace(data, codes=data.codes.take(rows, axis=1))
-        return Counter(sample, run.settings.threads, run.clock.check)
+        return Counter(data.take(rows), run.settings.threads, run.clock.check)
 
-    evidence = chosen_test(run.fitness).test(triplets, run.cache("pilot", pilot))
-    statistic, degrees, p_value, informative, _ = columns(evidence)
+    test = chosen_test(run.fitness)
+    evidence = test.test(triplets, run.cache("pilot", pilot))
+    statistic, degrees, p_value, informative, _ = columns(evidence, test)
     is_sure = (strength(statistic, degrees) > OVERWHELMING) & (p_value < 1e-6) & (informative > 0)
     return set(compress(triplets, is_sure.tolist()))

@@ -6,8 +6,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 import evobn
 from evobn import Individual, Run
 from evobn.kit import thread_map
-from evobn_plugins.memetic.candidates import Candidates
-from evobn_plugins.memetic.kernels import Walk, climb, new_walk
+from evobn_plugins.memetic.climbing import Walk, climb, new_walk
 from evobn_plugins.memetic.orderings import Ordering, as_array
 
 MOST_WORK = 1e6
@@ -49,13 +48,13 @@ class Climb(evobn.Operator):
     """How many times each variable is weighed, on average, after the first summit."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
-        lists, size = Candidates.of(run).lists, len(run.data.variables)
-        work_of_a_look = size + 2 * len(lists.mentions) / size
-        looks = int(self.effort * min(size, MOST_WORK / work_of_a_look))
+        lists, size = run.parent_sets.lists, len(run.data.variables)
+        work_of_a_scan = size + 2 * len(lists.mentions) / size
+        scans = int(self.effort * min(size, MOST_WORK / work_of_a_scan))
 
         def summit(walk: Walk) -> np.ndarray:
             run.clock.check()
-            return climb(lists, walk, looks)
+            return climb(lists, walk, scans)
 
         seeds = run.rng.integers(1 << 62, size=len(individuals))
         orders = [as_array(individual.genome, run) for individual in individuals]

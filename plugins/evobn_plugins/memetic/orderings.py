@@ -1,16 +1,13 @@
 """The ordering genome: each variable takes its best parents from among those before it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
 import evobn
 from evobn import Dag, Run
-from evobn_plugins.memetic.candidates import Candidates
-
-BROAD_GENERATIONS = 8
-"""After these, the sets that are left to extend are large, slow to count, and seldom used."""
+from evobn.kit import GrowParentSets, lacks_score
 
 
 class Ordering(tuple[int, ...]):
@@ -41,7 +38,7 @@ class Orderings(evobn.Representation):
     genome = Ordering
     genes = "permutation"
     leaders: PositiveInt = 2
-    """New parent sets are always sought around this many of the best graphs in each batch."""
+    """New parent sets are always sought around this many of the best graphs."""
     breadth: NonNegativeFloat = 2.0
     """Sets extended in each generation, for each variable. It shrinks late, and on long tables."""
 
@@ -52,36 +49,16 @@ class Orderings(evobn.Representation):
         is_whole = sorted(genome) == list(range(len(run.data.variables)))
         return None if is_whole else "it does not hold every variable once"
 
-    def decode_all(self, genomes: Sequence[Ordering], run: Run) -> list[Dag]:
-        candidates = Candidates.of(run)
-        orders = [as_array(genome, run) for genome in genomes]
-        if run.best_graph is not None:
-            ranked = sorted(orders, key=candidates.score, reverse=True)
-            leaders = [run.best_graph, *map(candidates.best_graph, ranked[: self.leaders])]
-            others = map(candidates.best_graph, ranked[self.leaders :])
-            candidates.explore(run, leaders, others, self._budget(run))
-            if run.stagnation and not candidates.pairs_tried:
-                candidates.try_pairs(run)
-        return [candidates.best_graph(order) for order in orders]
-
     def decode(self, genome: Ordering, run: Run) -> Dag:
-        return self.decode_all([genome], run)[0]
+        return run.parent_sets.best_graph(as_array(genome, run))
 
     def encode(self, dag: Dag, run: Run) -> Ordering:
-        Candidates.of(run).grow(run, [], list(enumerate(dag.parents)))
+        run.parent_sets.propose(enumerate(dag.parents))
         return Ordering(dag.order())
 
-    def conflict(self, recipe: evobn.Recipe) -> str | None:
-        if isinstance(recipe.fitness, evobn.Score):
-            return None
-        return f"it needs a decomposable score, and the fitness {recipe.fitness.name!r} is none"
+    @property
+    def growth(self) -> GrowParentSets:
+        return GrowParentSets(leaders=self.leaders, breadth=self.breadth)
 
-    def _budget(self, run: Run) -> int:
-        """How many sets to extend. Only a generation's first batch looks past its leaders."""
-        last = run.state("last broad search", lambda: {"generation": -1})
-        if last["generation"] == run.generation:
-            return 0
-        last["generation"] = run.generation
-        thrift = min(max(20_000 / run.data.rows, 0.25), 1)
-        thrift *= min(BROAD_GENERATIONS / max(run.spent_in_round().generations, 1), 1) ** 2
-        return int(self.breadth * thrift * len(run.data.variables))
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        return lacks_score(recipe)

@@ -1,6 +1,7 @@
 """Marginal likelihoods under Dirichlet priors, which differ only in the prior's weight."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -8,6 +9,8 @@ from pydantic import Field, PositiveFloat
 import evobn
 from evobn.kit import Tables
 from evobn_plugins.scores.kernels import gains_above_chance, log_evidences, seen_configurations
+
+FEW_CONFIGURATIONS = 2048
 
 
 class Dirichlet(evobn.Score):
@@ -70,7 +73,11 @@ class Adaptive(evobn.Score):
         best = evidences.max(axis=0)
         return best + np.log(np.exp(np.maximum(evidences - best, -50)).mean(axis=0))
 
-    def promising(self, tables: Tables, charge: float = 0.0) -> np.ndarray:
+    def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
+        # Only rows that share a configuration can gain from it, and past this few do.
+        return np.full(len(states), max(size, FEW_CONFIGURATIONS))
+
+    def promising(self, tables: Tables, charge: Any = 0.0) -> np.ndarray:
         # A marginal likelihood seldom gains more than the likelihood does above chance.
         counts = tables.cells, tables.starts, tables.states, tables.added_states
-        return np.asarray(gains_above_chance(*counts) > charge / 2)
+        return np.asarray(gains_above_chance(*counts) > np.minimum(charge / 2, charge))

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import evobn
 from evobn.data.options import TableOptions
-from evobn.data.preparing import encode, prepare
-from evobn.data.reading import read_frame
+from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.pipeline import prepare
+from evobn.data.reading.opening import read_frame
 from evobn.data.spelling import amount_in, amounts_in
 from evobn.data.writing import csv_text
 

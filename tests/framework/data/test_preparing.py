@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 import evobn
 from evobn.cli.main import main
 from evobn.data.options import TableOptions
-from evobn.data.preparing import decode, encode, prepare
+from evobn.data.preparing.encoding import decode, encode
+from evobn.data.preparing.pipeline import prepare
 from evobn.engine.settings import Settings
 from tests.support import chain_table, public
 

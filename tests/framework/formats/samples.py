@@ -6,6 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import evobn
+from evobn.formats.bif_parser import parse_bif
 
 AWKWARD = {
     0: ("0", "1"),
@@ -52,3 +53,7 @@ def networks(draw):
     states = st.lists(text, min_size=2, max_size=3, unique=True).map(tuple)
     variables = draw(st.dictionaries(text, states, min_size=1, max_size=5))
     return network_of(variables, draw(acyclic_arcs(len(variables))))
+
+
+def network_of_bif(text):
+    return evobn.Network(*parse_bif(text))

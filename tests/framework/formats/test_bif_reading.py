@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
-from evobn.formats import loading
-from evobn.formats.bif_parser import parse_bif
+from evobn.networks import loading
+from tests.framework.formats.samples import network_of_bif
 from tests.support import public, standard_network
 
 HEAD = """network n {
@@ -47,13 +47,13 @@ ON = np.array([0.1, 0.2, 0.5, 0.5, 0.5, 1])
     ids=["plain", "reordered", "default", "table", "table reordered", "comments and quotes"],
 )
 def test_every_spelling_gives_the_same_table(block):
-    network = parse_bif(HEAD + block)
+    network = network_of_bif(HEAD + block)
     assert network.dag.parents == ((), (), (0, 1))
     np.testing.assert_allclose(network.tables[2], np.column_stack([ON, 1 - ON]))
 
 
 def test_names_may_hold_spaces_and_brackets_and_come_after_their_tables():
-    network = parse_bif(
+    network = network_of_bif(
         """probability ( x | M. Work ) { (a b) 1, 0; ("(0, 10]") 0, 1; (é // 1
         ) .5 .5; }
         probability ( M. Work ) { table 1 0 0; }
@@ -66,7 +66,7 @@ def test_names_may_hold_spaces_and_brackets_and_come_after_their_tables():
 
 
 def test_rounded_rows_are_normalised():
-    network = parse_bif(PLAIN.replace("0.5, 0.25, 0.25", "0.3333333, 0.3333333, 0.3333333"))
+    network = network_of_bif(PLAIN.replace("0.5, 0.25, 0.25", "0.3333333, 0.3333333, 0.3333333"))
     np.testing.assert_allclose(network.tables[1], 1 / 3, rtol=1e-14)
 
 
@@ -101,14 +101,14 @@ def test_rounded_rows_are_normalised():
 )
 def test_a_fault_is_refused_with_its_place(old, new, message):
     with pytest.raises(evobn.EvobnError, match=message):
-        parse_bif(PLAIN.replace(old, new))
+        network_of_bif(PLAIN.replace(old, new))
 
 
 def test_an_absurd_table_is_refused_before_it_is_allocated():
     names = [f"v{number}" for number in range(71)]
     text = "".join(f"variable {name} {{ type discrete[2] {{ a, b }}; }}\n" for name in names)
     with pytest.raises(evobn.FileError, match=r"line 72: .*'v0', with 70 parents, is too large"):
-        parse_bif(f"{text}probability ( {' '.join(names)} ) {{ default .5 .5; }}")
+        network_of_bif(f"{text}probability ( {' '.join(names)} ) {{ default .5 .5; }}")
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)
@@ -128,7 +128,7 @@ def test_damaged_text_is_refused_or_gives_a_sound_network(edits):
     for start, length, new in edits:
         text = text[:start] + new + text[start + length :]
     with suppress(evobn.EvobnError):
-        network = parse_bif(text)
+        network = network_of_bif(text)
         for variable, table in zip(network.variables, network.tables, strict=True):
             assert table.shape[1] == len(variable.states)
             assert table.min() >= 0

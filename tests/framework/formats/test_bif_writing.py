@@ -8,9 +8,8 @@ from hypothesis import given, settings
 
 import evobn
 from evobn.formats.bif import bif_text
-from evobn.formats.bif_parser import parse_bif
-from evobn.formats.spelling import bif_state, bif_variable
-from tests.framework.formats.samples import awkward_network, network_of, networks
+from evobn.formats.names import bif_state, bif_variable
+from tests.framework.formats.samples import awkward_network, network_of, network_of_bif, networks
 from tests.support import has_bnlearn, run_r, standard_network
 
 gum = pytest.importorskip("pyagrum")
@@ -109,7 +108,7 @@ def test_a_pgmpy_model_keeps_every_name():
 def test_a_constant_gains_a_state_that_never_occurs():
     network = network_of({"a": ("x", "y"), "k": ("only",), "c": ("x", "y")}, [(0, 2), (1, 2)])
     with pytest.warns(evobn.Notice, match="constant k gains the state never"):
-        again = parse_bif(bif_text(network))
+        again = network_of_bif(bif_text(network))
     np.testing.assert_allclose(again.tables[1], [[1, 0]])
     assert again.tables[2][::2].tolist() == network.tables[2].tolist()
 
@@ -125,7 +124,7 @@ def test_one_notice_tells_of_changes_and_the_file_lists_them_all():
 def test_legal_names_are_kept_in_silence():
     network = network_of({"age_2": ("0", "1", "-1", "01"), "1st": ("a-b", "Transp.", "NA")}, [])
     with warnings.catch_warnings(action="error"):
-        assert parse_bif(bif_text(network)).variables == network.variables
+        assert network_of_bif(bif_text(network)).variables == network.variables
 
 
 def test_changed_names_stay_readable():

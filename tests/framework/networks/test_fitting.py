@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
-from evobn.data.preparing import encode
+from evobn.data.preparing.encoding import encode
 from evobn.kit import Fitting
 from evobn.networks.smoothing import WEIGHTS, best_weight
 from tests.framework.networks.small import holed, random_network

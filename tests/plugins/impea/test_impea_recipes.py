@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
-from evobn.engine.clock import Clock, Halted
+from evobn.clock import Clock, Halted
 from evobn.kit import Constraints, cpdag
 from evobn_plugins.impea import searches
 from evobn_plugins.impea.orientation import Orientation

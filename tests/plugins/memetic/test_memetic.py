@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
-from evobn_plugins.memetic.kernels import best_entries, climb, new_walk, weigh_moves
-from evobn_plugins.memetic.lists import Entries, merged
+from evobn.scoring.lists import Entries, best_entries, merged
+from evobn_plugins.memetic.climbing import climb, new_walk, weigh_moves
 from tests.support import public, standard_network
 
 SIZE = 7

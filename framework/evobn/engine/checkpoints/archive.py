@@ -14,7 +14,7 @@ import numpy as np
 from evobn.errors import EvobnError, FileError
 from evobn.files import write_file
 
-FORMAT = 1
+FORMAT = 2
 DOCUMENT = "checkpoint.json"
 MOST_GIGABYTES = 8
 
@@ -37,9 +37,9 @@ def read_archive(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:
         if sum(member.file_size for member in archive.infolist()) > MOST_GIGABYTES << 30:
             raise FileError(f"The checkpoint {path} unpacks to more than {MOST_GIGABYTES} GB.")
         document = json.loads(archive.read(DOCUMENT))
-        if (version := document["format"]) != FORMAT:
+        if (version := document["format"]) not in range(1, FORMAT + 1):
             raise FileError(
-                f"The checkpoint {path} has format {version!r}, and this evobn reads {FORMAT}."
+                f"The checkpoint {path} has format {version!r}, and this evobn reads 1 to {FORMAT}."
             )
         members = (BytesIO(archive.read(f"{n}.npy")) for n in range(document["arrays"]))
         return document, [np.lib.format.read_array(one, allow_pickle=False) for one in members]

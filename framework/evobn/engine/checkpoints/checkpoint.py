@@ -5,16 +5,16 @@ from __future__ import annotations
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evobn.engine.checkpoints.archive import read_archive, refusing_damage, write_archive
-from evobn.engine.checkpoints.encoding import Encoder, Unsavable, Vocabulary, decoded
 from evobn.engine.checkpoints.identity import differences, identity_of
+from evobn.engine.checkpoints.migration import upgraded
+from evobn.engine.checkpoints.serialising import Encoder, Unsavable, Vocabulary, decoded
 from evobn.engine.checkpoints.snapshots import restore, snapshot_of
+from evobn.engine.loop import stop_reason
+from evobn.engine.search import Search
 from evobn.errors import EvobnError, FileError, PluginError, RecipeError, notify
-
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
 
 WORK_PER_SAVE = 20
 """A run works this many times as long as its last save took, before it saves again."""
@@ -24,12 +24,12 @@ MOST_DIFFERENCES = 4
 class Checkpoint:
     """Keeps a file up to date with the generations that a run has finished."""
 
-    def __init__(self, path: Path, run: Run) -> None:
-        """Resume `run` from the file, if there is one."""
+    def __init__(self, path: Path, search: Search) -> None:
+        """Resume the search from the file, if there is one."""
         self._path = path.expanduser().resolve()
-        self._run = run
-        self._identity = identity_of(run)
-        self._vocabulary = Vocabulary(run)
+        self._search = search
+        self._identity = identity_of(search)
+        self._vocabulary = Vocabulary(search)
         self._unsaved: dict[str, Any] | None = None
         self._due = 0.0
         # An empty file is what `tempfile` and `touch` leave for us to fill.
@@ -39,9 +39,9 @@ class Checkpoint:
 
     def keep(self) -> None:
         """Note the generation that has just ended, if it is whole, and save it if that is due."""
-        if self._run.is_halted:
+        if self._search.state.is_halted:
             return
-        self._unsaved = snapshot_of(self._run)
+        self._unsaved = snapshot_of(self._search)
         if perf_counter() >= self._due:
             self.save()
 
@@ -62,13 +62,14 @@ class Checkpoint:
         encoder = Encoder(self._vocabulary)
         (root,) = _encoded(snapshot, encoder)
         # Only a first round that runs by the recipe's own stop rule can be made longer.
-        is_stop_free = snapshot["round"] <= 1 and snapshot["stop"] is self._run.recipe.stop
+        is_stop_free = snapshot["round"] <= 1 and snapshot["stop"] is self._search.recipe.stop
         document = {"identity": self._identity, "is_stop_free": is_stop_free, "root": root}
         write_archive(self._path, document | {"nodes": encoder.nodes}, encoder.arrays)
 
     def _resume(self) -> None:
-        run, path = self._run, self._path
+        search, state, path = self._search, self._search.state, self._path
         document, arrays = read_archive(path)
+        document = upgraded(document, search)
         found = differences(document["identity"], self._identity, stop=not document["is_stop_free"])
         if differing := "; ".join(islice(found, MOST_DIFFERENCES)):
             raise RecipeError(
@@ -79,11 +80,10 @@ class Checkpoint:
             snapshot = decoded(document["nodes"], arrays, self._vocabulary)[document["root"]]
         except Unsavable as error:
             raise FileError(f"The checkpoint {path} cannot be used: it holds {error}.") from None
-        restore(run, snapshot)
-        if not run.finished and not run.round:
-            with run.stop.blamed():
-                run.finished = run.stop.reason(run)
-        notify(f"Resuming from {path}, after generation {run.generation}.")
+        restore(search, snapshot)
+        if not state.finished and not state.round:
+            state.finished = stop_reason(search)
+        notify(f"Resuming from {path}, after generation {state.generation}.")
 
 
 def _encoded(snapshot: dict[str, Any], encoder: Encoder) -> list[int]:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
+from evobn.engine.search import Search
 
 FREE_SETTINGS = {"time_limit", "threads", "cache_megabytes", "plugins", "checkpoint"}
 """They change no generation."""
@@ -17,18 +16,18 @@ RECIPE_SETTINGS = {"score", "start"}
 UNORDERED_SETTINGS = {"required", "forbidden"}
 
 
-def identity_of(run: Run) -> dict[str, Any]:
+def identity_of(search: Search) -> dict[str, Any]:
     """Plain data, as it comes back from JSON."""
     settings = {
         key: sorted(set(value), key=str) if key in UNORDERED_SETTINGS else value
-        for key, value in run.settings
+        for key, value in search.problem.settings
         if key not in FREE_SETTINGS | RECIPE_SETTINGS
     }
-    recipe = run.recipe.describe()
+    recipe = search.recipe.describe()
     del recipe["name"]
     identity = {"stop": recipe.pop("stop"), "recipe": recipe, "settings": settings, "data": None}
-    if run.source is not None:
-        table = run.table
+    if search.problem.observations:
+        table = search.problem.observed.table
         identity["data"] = {
             "variables": list(map(str, table.names)),
             "rows": table.rows,

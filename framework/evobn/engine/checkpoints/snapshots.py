@@ -6,65 +6,54 @@ from collections import deque
 from copy import copy
 from dataclasses import fields, is_dataclass
 from operator import is_
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from evobn.components.completions import Round
 from evobn.components.individual import Individual
+from evobn.engine.loop import stop_reason
+from evobn.engine.search import Search
 from evobn.graphs.dag import Dag
-
-if TYPE_CHECKING:
-    from evobn.engine.run import Run
-
-COPIED = (
-    "generation",
-    "round",
-    "population",
-    "best",
-    "stagnation",
-    "evaluations",
-    "tallies",
-    "notices",
-    "states",
-    "lasting_states",
-    "round_began",
-)
-"""The attributes of a run that change in place."""
-SHARED = ("data", "fitness", "stop")
-"""Those that are only ever replaced."""
 
 _IMMUTABLE = frozenset({type(None), bool, int, float, str, bytes, frozenset, Dag})
 
 
-def snapshot_of(run: Run) -> dict[str, Any]:
+def snapshot_of(search: Search) -> dict[str, Any]:
     """Take a snapshot. It is taken after every generation, so it shares whatever cannot change."""
+    state, problem, observations = search.state, search.problem, search.problem.observations
     copies: dict[int, Any] = {}
-    has_data = run.source is not None
+    own = {
+        name: list(value) if name == "history" else _copied(value, copies)
+        for name, value in vars(state).items()
+    }
     # A stop rule is asked again on resuming, in case its limit was raised.
-    by_rule = run.finished and run.finished == run.stop.reason(run)
-    return {
-        **{name: _copied(getattr(run, name), copies) for name in COPIED},
-        **{name: getattr(run, name) for name in SHARED if has_data or name != "data"},
-        "history": list(run.history),
-        "finished": None if by_rule else run.finished,
-        "rng": run.rng.bit_generator.state,
-        "allowed": run.constraints.allowed if has_data else None,
-        "spent": run.spent(),
+    by_rule = state.finished and state.finished == stop_reason(search)
+    return own | {
+        "finished": None if by_rule else state.finished,
+        "rng": search.rng.bit_generator.state,
+        "spent": search.spent(),
+        "fitness": problem.fitness,
+        "stop": problem.stop,
+        "data": observations and observations.data,
+        "allowed": observations and observations.constraints.allowed,
     }
 
 
-def restore(run: Run, snapshot: dict[str, Any]) -> None:
-    """Put a new run where the snapshot was taken."""
-    for name in (*COPIED, *SHARED, "history", "finished"):
-        if name in snapshot:
-            setattr(run, name, snapshot[name])
-    run.rng.bit_generator.state = snapshot["rng"]
-    if snapshot["allowed"] is not None:
-        run.constraints = run.constraints.limited_to(snapshot["allowed"])
-    run.counted_before = snapshot["spent"].families
+def restore(search: Search, snapshot: dict[str, Any]) -> None:
+    """Put a new search where the snapshot was taken."""
+    state, problem = search.state, search.problem
+    state.history.extend(snapshot.pop("history"))
+    state.tallies.update(snapshot.pop("tallies"))
+    vars(state).update({name: snapshot[name] for name in vars(state) if name in snapshot})
+    state.counted_before = snapshot["spent"].families
+    search.rng.bit_generator.state = snapshot["rng"]
+    if problem.observations:
+        planned = Round(snapshot["data"], snapshot["fitness"], snapshot["stop"])
+        search.problem = problem.in_round(planned).limited_to(snapshot["allowed"])
     # The run's seconds go on from where they were, and the time limit is this call's own.
-    run.clock.started -= snapshot["spent"].seconds
-    run.clock.limit += snapshot["spent"].seconds
+    search.clock.started -= snapshot["spent"].seconds
+    search.clock.limit += snapshot["spent"].seconds
 
 
 def _copied(value: Any, copies: dict[int, Any]) -> Any:

@@ -1,0 +1,182 @@
+"""What a component may ask of the run that it is part of."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+
+import numpy as np
+
+from evobn.clock import Clock
+from evobn.components.individual import Individual
+from evobn.data.dataset import Dataset
+from evobn.graphs.constraints import Constraints
+from evobn.graphs.dag import Dag
+from evobn.scoring.families import FamilyScores
+from evobn.scoring.parent_sets import ParentSets
+from evobn.statistics.counter import Counter
+
+Value = TypeVar("Value")
+
+
+class Spent(NamedTuple):
+    """Work done, in the measures that a stop rule can limit."""
+
+    generations: int = 0
+    evaluations: int = 0
+    families: int = 0
+    seconds: float = 0.0
+
+
+@runtime_checkable
+class Run(Protocol):
+    """One search, as plugins see it. Variables are numbered in the order of their names.
+
+    Recipes and components are typed `Any` here, because they are defined in terms of this.
+    """
+
+    # The problem
+
+    @property
+    def recipe(self) -> Any:
+        """The `Recipe` that is being run."""
+
+    @property
+    def settings(self) -> Any:
+        """The user's other options."""
+
+    @property
+    def table(self) -> Dataset:
+        """The table as observed, holes and all."""
+
+    @property
+    def data(self) -> Dataset:
+        """What this round scores: the table, or a completion of it."""
+
+    @property
+    def knowledge(self) -> Constraints:
+        """What the user knows of the graph."""
+
+    @property
+    def constraints(self) -> Constraints:
+        """What the search may try: the knowledge, less the arcs that are not worth a look."""
+
+    @property
+    def fitness(self) -> Any:
+        """This round's `Fitness`."""
+
+    @property
+    def counter(self) -> Counter:
+        """Counts tables of `data`."""
+
+    @property
+    def families(self) -> FamilyScores:
+        """Scores families of `data` in batches."""
+
+    @property
+    def parent_sets(self) -> ParentSets:
+        """The lists of scored parent sets. Once asked for, they grow before each generation."""
+
+    def local_score(self, child: int, parents: Iterable[int]) -> float:
+        """The cached score of one family."""
+
+    def repair(self, matrix: np.ndarray) -> Dag:
+        """A legal graph from the positive entries of `matrix[parent, child]`, largest first."""
+
+    def beats(self, score: float, other: float) -> bool:
+        """Whether `score` is better than `other` by more than rounding."""
+
+    def cache(self, key: Hashable, create: Callable[[], Value]) -> Value:
+        """Something worked out from the current data, which can be worked out again."""
+
+    # The state of the search
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """The generator that the seed controls."""
+
+    @property
+    def clock(self) -> Clock:
+        """Its `check` stops the search at the time limit or at Ctrl-C."""
+
+    @property
+    def population(self) -> list[Individual]:
+        """The survivors of the last generation."""
+
+    @property
+    def best(self) -> Individual | None:
+        """The best individual ever evaluated on the current data."""
+
+    @property
+    def best_graph(self) -> Dag | None:
+        """The graph of `best`."""
+
+    @property
+    def generation(self) -> int:
+        """0 for the initial population."""
+
+    @property
+    def round(self) -> int:
+        """How many rounds a completion has begun."""
+
+    @property
+    def stagnation(self) -> int:
+        """Generations finished since `best` last improved."""
+
+    @property
+    def evaluations(self) -> int:
+        """How many genomes have been evaluated."""
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1 towards the nearest limit of this round; 1 throughout if it has none."""
+
+    @property
+    def history(self) -> list[dict[str, float]]:
+        """DEAP's `Logbook`, with a row for each generation."""
+
+    @property
+    def finished(self) -> str | None:
+        """Why the run ended, once it has."""
+
+    def spent(self) -> Spent:
+        """The work done so far."""
+
+    def spent_in_round(self) -> Spent:
+        """The work done since the current round began."""
+
+    def state(self, owner: Any, create: Callable[[], Value], *, lasting: bool = False) -> Value:
+        """The mutable state of a component or a name. Checkpoints save it.
+
+        It is dropped when a completion changes the data, unless it is `lasting`.
+        """
+
+    # Doing
+
+    def evaluate(self, individuals: Sequence[Individual]) -> list[Individual]:
+        """Score, in one batch, the individuals that have no score yet. Return them all."""
+
+    def apply(self, operator: Any, individuals: list[Individual]) -> list[Individual]:
+        """Call an operator, check what it returns, and count its work."""
+
+    def places(self, individuals: Sequence[Individual]) -> int:
+        """How many a selection picks: the population's size or, from a part, that part's."""
+
+    def scope(self, key: Hashable, size: int | None = None, recipe: Any = None) -> "Run":
+        """A part of this run with its own size, population, best and state, kept under `key`."""
+
+    def advance(self) -> list[Individual]:
+        """Take a scope through one generation of its recipe, and return its population."""
+
+    def solve_with(self, recipe: Any, time_share: float = 1.0) -> Any:
+        """The `Answer` of another recipe on the same table, whose work counts as this run's."""
+
+    def result(self) -> Any:
+        """The `Result` as it stands now."""
+
+    def log(self, **columns: float) -> None:
+        """Add columns of your own to this generation's row of the history."""
+
+    def notice(self, message: str) -> None:
+        """Tell the user something, once, and keep it in the result."""
+
+    def finish(self, reason: str) -> None:
+        """End the run after this generation."""

@@ -1,0 +1,59 @@
+"""The steps that learning rows and new rows share: names, spelling, missing cells and weights."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from evobn.data.column import Column, Table
+from evobn.data.options import TableOptions
+from evobn.data.preparing.decimals import with_points
+from evobn.errors import DataError, listed, unknown
+
+
+def names_in(table: Table, wanted: Iterable[Hashable]) -> list[Hashable]:
+    """The table's own names for these columns. The command line can only say `"0"` for `0`."""
+    if not (wanted := list(wanted)):
+        return []
+    own = {str(column.name): column.name for column in table.columns}
+    for name in wanted:
+        if str(name) not in own:
+            raise DataError(unknown("column", name, own.values()))
+    return [own[str(name)] for name in wanted]
+
+
+def with_plain_numbers(columns: list[Column], table: Table, options: TableOptions) -> list[Column]:
+    """Respell decimal commas, where a file has them or the user says so."""
+    if not table.in_file and options.decimal is None:
+        return columns
+    columns, found = with_points(columns, options.decimal, table.separator)
+    if found:
+        table.notices.append(f"Read decimal commas in {listed(column.name for column in found)}.")
+    return columns
+
+
+def weight_column(table: Table, options: TableOptions) -> Hashable:
+    """The name of the column of weights, or `None`."""
+    given = [n for n in (options.frequency_weights, options.sampling_weights) if n is not None]
+    if len(given) > 1:
+        raise DataError("Give frequency weights or sampling weights, not both.")
+    return names_in(table, given)[0] if given else None
+
+
+def weights_in(
+    column: Column, options: TableOptions, counted: np.ndarray | bool = True
+) -> np.ndarray:
+    """What each row adds to a count: nothing, unless it is `counted`."""
+    weights = np.where(counted, column.spread(column.numbers, np.nan), 0.0)
+    if len(wrong := np.flatnonzero(~((weights >= 0) & (weights < 1e15)))):
+        raise DataError(
+            f"Row {wrong[0] + 1} has the weight {column.cell(wrong[0])!r} in {column.name!r}. "
+            "A weight is a number from 0 to 1e15."
+        )
+    if not weights.any():
+        raise DataError(f"Every weight in {column.name!r} is 0.")
+    if options.sampling_weights is None:
+        return weights
+    # Single precision forgets the rounding that differs between weights and 100 times them.
+    ratios = (weights / weights.max()).astype(np.float32).astype(np.float64)
+    # Uneven weights hold less evidence than their rows: they add up to Kish's effective size.
+    return ratios * (ratios.sum() / (ratios @ ratios))

@@ -1,0 +1,122 @@
+"""Between cells and codes, with states that were decided before."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evobn.data.column import Column, Table
+from evobn.data.dataset import Dataset
+from evobn.data.options import TableOptions
+from evobn.data.preparing.cleaning import weight_column, weights_in, with_plain_numbers
+from evobn.data.reading.opening import read_table
+from evobn.data.variable import MISSING, Variable
+from evobn.errors import DataError, listed, notify
+
+
+def encode(
+    table: Any,
+    variables: Sequence[Variable],
+    *,
+    allow_absent: bool = False,
+    allow_unseen: bool = False,
+    **options: Any,
+) -> Dataset:
+    """Code new rows, all of them, with saved variables. Other columns are ignored.
+
+    With `allow_absent`, a variable that has no column is missing in every row. With
+    `allow_unseen`, so is a cell that holds none of the variable's states.
+    """
+    variables, chosen = tuple(variables), TableOptions(**options)
+    if isinstance(table, Dataset):
+        return _recoded(table, variables, allow_absent=allow_absent, allow_unseen=allow_unseen)
+    found = read_table(table, chosen)
+    own = {str(column.name): column for column in found.columns}
+    absent = [variable.name for variable in variables if str(variable.name) not in own]
+    if absent and (not allow_absent or len(absent) == len(variables)):
+        raise DataError(f"The table has no column {listed(absent)}. It has {listed(own)}.")
+
+    states = {str(v.name): frozenset(v.states) for v in variables if str(v.name) in own}
+    if (weigher := weight_column(found, chosen)) is not None:
+        states.setdefault(str(weigher), frozenset())
+    columns = _cleaned(found, states, chosen)
+    codes = np.full((len(variables), found.rows), MISSING, dtype=np.int16)
+    unseen: list[Hashable] | None = [] if allow_unseen else None
+    for index, variable in enumerate(variables):
+        if column := columns.get(str(variable.name)):
+            codes[index] = codes_of(column, variable, unseen)
+    if unseen:
+        found.notices.append(f"States not seen before count as missing in {listed(unseen)}.")
+
+    weights = None if weigher is None else weights_in(columns[str(weigher)], chosen)
+    for notice in found.notices:
+        notify(notice)
+    sampled = chosen.sampling_weights is not None
+    return Dataset(variables, codes, weights, tuple(found.notices), sampling_weights=sampled)
+
+
+def decode(data: Dataset) -> pd.DataFrame:
+    """Turn codes back into a frame of categoricals."""
+    columns = zip(data.variables, data.codes, strict=True)
+    return pd.DataFrame(
+        {v.name: pd.Categorical.from_codes(c, pd.Index(v.states)) for v, c in columns}
+    )
+
+
+def codes_of(
+    column: Column, variable: Variable, unseen: list[Hashable] | None = None
+) -> np.ndarray:
+    """The code of each row's state. An unseen state is an error, unless `unseen` is to note it."""
+    if variable.cuts:
+        column = column.without(frozenset(variable.missing_markers))
+        moves = np.searchsorted(variable.cuts, column.numbers)
+        unsettled = np.flatnonzero(np.isnan(column.numbers)).tolist()
+    else:
+        if not variable.missing_state and tuple(column.texts) == variable.states:
+            return column.codes
+        index = {state: code for code, state in enumerate(variable.states)}
+        found = [index.get(text, MISSING) for text in column.texts]
+        unsettled = [value for value, code in enumerate(found) if code == MISSING]
+        moves = np.array(found, dtype=np.int16)
+    for value in unsettled:
+        try:
+            moves[value] = variable.code(column.texts[value])
+        except DataError as error:
+            moves[value] = MISSING
+            if not len(rows := np.flatnonzero(column.codes == value)):
+                continue  # a category that no row has
+            if unseen is None:
+                raise DataError(f"Row {rows[0] + 1}. {error}") from None
+            if variable.name not in unseen:
+                unseen.append(variable.name)
+    return column.spread(moves, variable.empty_code)
+
+
+def _cleaned(
+    table: Table, states: dict[str, frozenset[str]], options: TableOptions
+) -> dict[str, Column]:
+    """The columns that `states` names. What spells a state stays one, be it `NA` or `1,2`."""
+    markers, declared = options.markers(table.in_file), frozenset(options.declared_markers)
+    columns = {
+        name: column.trimmed(table.in_file).without(markers - states[name] | declared)
+        for column in table.columns
+        if (name := str(column.name)) in states
+    }
+    doubtful = [
+        column
+        for name, column in columns.items()
+        if isinstance(column.values, list) and not states[name].issuperset(column.values)
+    ]
+    return columns | {str(c.name): c for c in with_plain_numbers(doubtful, table, options)}
+
+
+def _recoded(data: Dataset, variables: tuple[Variable, ...], **allowed: bool) -> Dataset:
+    if data.variables == variables:
+        return data
+    own = dict(zip(data.names, data.variables, strict=True))
+    for variable in variables:
+        if variable.name in own and own[variable.name].cuts not in ((), variable.cuts):
+            raise DataError(f"{variable.name!r} was cut into other bins. Give the table itself.")
+    codes = encode(decode(data), variables, **allowed).codes
+    return Dataset(variables, codes, data.weights, sampling_weights=data.sampling_weights)

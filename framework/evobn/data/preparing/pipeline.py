@@ -1,0 +1,91 @@
+"""From a file or a frame to a `Dataset`."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evobn.data.column import Column, Table
+from evobn.data.dataset import Dataset
+from evobn.data.options import TableOptions
+from evobn.data.preparing.cleaning import names_in, weight_column, weights_in, with_plain_numbers
+from evobn.data.preparing.notices import notices_of
+from evobn.data.preparing.treating import Wishes, treat
+from evobn.data.reading.opening import read_table
+from evobn.data.reading.stray_rows import observed_rows
+from evobn.errors import DataError, listed, notify
+
+
+def prepare(table: Any, **options: Any) -> Dataset:
+    """Read `table`, a path, a frame or an array, and decide the states of its columns.
+
+    The options are the fields of `TableOptions`.
+    """
+    if isinstance(table, Dataset):
+        if options:
+            raise DataError(f"A Dataset is already prepared. Give {listed(options)} to prepare().")
+        return table
+    chosen = TableOptions(**options)
+    found = read_table(table, chosen)
+    wishes = Wishes.of(chosen, found)
+    weigher = weight_column(found, chosen)
+    dropped = _dropped(found, chosen, weigher)
+
+    markers = chosen.markers(found.in_file)
+    columns = [c.trimmed(found.in_file) for c in found.columns if c.name not in dropped]
+    met = {m for c in columns if markers and type(c.values) is list for m in markers & {*c.values}}
+    columns = with_plain_numbers([column.without(markers) for column in columns], found, chosen)
+    columns, weights = _counted_rows(columns, found, weigher, chosen)
+
+    sampled = chosen.sampling_weights is not None
+    variables, codes, useless = treat([c.whole() for c in columns], wishes, weights, sampled)
+    left_out = useless | dropped | ({} if weigher is None else {weigher: "the rows' weights"})
+    if not variables:
+        reasons = listed(f"{name}: {reason}" for name, reason in left_out.items())
+        raise DataError(f"No column is left to learn from ({reasons}). --discrete keeps a column.")
+    measured = {variable.name for variable in variables if variable.kind == "measurement"}
+    data = Dataset(
+        tuple(variables),
+        np.array(codes, dtype=np.int16),
+        weights,
+        left_out=left_out,
+        sampling_weights=sampled,
+        origin=_origin(table, chosen) if found.in_file else None,
+        numbers={c.name: c.spread(c.numbers, np.nan) for c in columns if c.name in measured},
+    )
+    notices = (*found.notices, *notices_of(data, sorted(met - {""})))
+    for notice in notices:
+        notify(notice)
+    return replace(data, notices=notices)
+
+
+def _dropped(table: Table, options: TableOptions, weigher: Hashable) -> dict[Hashable, str]:
+    unwanted = set(names_in(table, options.drop))
+    if options.keep is not None:
+        unwanted |= {column.name for column in table.columns} - set(names_in(table, options.keep))
+    if weigher is not None:
+        unwanted.discard(weigher)
+    return {column.name: "dropped" for column in table.columns if column.name in unwanted}
+
+
+def _counted_rows(
+    columns: list[Column], table: Table, weigher: Hashable, options: TableOptions
+) -> tuple[list[Column], np.ndarray | None]:
+    """Take out the weights. Leave out rows that weigh nothing or are no observations."""
+    kept, weights = np.ones(table.rows, dtype=bool), None
+    if table.in_file:
+        kept = observed_rows(table, options.markers(in_file=True))
+    if not kept.any():
+        raise DataError("The table has no rows that hold anything.")
+    if weigher is not None:
+        weights = weights_in(next(c for c in columns if c.name == weigher), options, kept)
+        kept = weights > 0
+        columns, weights = [c for c in columns if c.name != weigher], weights[kept]
+    return columns if kept.all() else [column.take(kept) for column in columns], weights
+
+
+def _origin(path: Any, options: TableOptions) -> tuple[str, dict[str, Any]]:
+    given = options.model_dump(mode="json", exclude_defaults=True)
+    return str(Path(path).expanduser().absolute()), given

@@ -1,0 +1,172 @@
+"""Decides what to make of each column: states, bins, or nothing."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from evobn.data.column import Column, Table
+from evobn.data.limits import MOST_STATES
+from evobn.data.options import TableOptions
+from evobn.data.preparing.binning import Measurement, bin_names, supervised_borders
+from evobn.data.preparing.cleaning import names_in
+from evobn.data.preparing.encoding import codes_of
+from evobn.data.preparing.recognising import MOST_STRAY_WORDS, Kind, kind_of
+from evobn.data.spelling import natural_order, text_of
+from evobn.data.variable import Variable
+from evobn.errors import DataError, listed
+
+RIVAL_WISHES = (
+    ("discrete", "cuts", "bins"),
+    ("ordered", "cuts", "bins"),
+    ("discrete", "continuous"),
+    ("ordered", "continuous"),
+    ("missing_as_state", "continuous"),
+)
+
+
+@dataclass
+class Wishes:
+    """What the user said about single columns, under the table's own names."""
+
+    discrete: set[Hashable]
+    missing_as_state: set[Hashable]
+    cuts: dict[Hashable, tuple[float, ...]]
+    continuous: set[Hashable]
+    ordered: dict[Hashable, tuple[Hashable, ...]]
+    bins: dict[Hashable, int] = field(default_factory=dict)
+    all_bins: int | None = None
+    markers: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, options: TableOptions, table: Table) -> "Wishes":
+        """Check the names in the options."""
+        bins = options.bins if isinstance(options.bins, dict) else {}
+        wishes = cls(
+            set(names_in(table, options.discrete)),
+            set(names_in(table, options.missing_as_state)),
+            dict(zip(names_in(table, options.cuts), options.cuts.values(), strict=True)),
+            set(names_in(table, options.continuous)),
+            dict(zip(names_in(table, options.ordered), options.ordered.values(), strict=True)),
+            dict(zip(names_in(table, bins), bins.values(), strict=True)),
+            options.bins if isinstance(options.bins, int) else None,
+            options.declared_markers,
+        )
+        for rivals in RIVAL_WISHES:
+            told = [name for wish in rivals for name in getattr(wishes, wish)]
+            if len(set(told)) < len(told):
+                twice = sorted({name for name in told if told.count(name) > 1}, key=str)
+                choices = f"{', '.join(rivals[:-1])} and {rivals[-1]}"
+                raise DataError(f"Give {listed(twice)} only one of {choices}.")
+        return wishes
+
+    def asks_for_bins(self, name: Hashable) -> bool:
+        """Whether the user wants a measurement's bins in place of its numbers."""
+        is_binned = self.all_bins or name in self.cuts or name in self.bins
+        return bool(is_binned) and name not in self.continuous
+
+
+def treat(
+    columns: list[Column], wishes: Wishes, weights: np.ndarray | None, sampled: bool
+) -> tuple[list[Variable], list[np.ndarray], dict[Hashable, str]]:
+    """Return the variables, their codes, and the columns that are of no use, with reasons."""
+    columns = [
+        _ordered(c, wishes.ordered[c.name]) if c.name in wishes.ordered else c for c in columns
+    ]
+    kinds = {column: _kind(column, wishes, None if sampled else weights) for column in columns}
+    variables = {c: _variable(c, (), wishes) for c in columns if kinds[c] is Kind.STATES}
+    codes = {column: codes_of(column, variable) for column, variable in variables.items()}
+
+    measured = {c: Measurement.of(c, weights) for c in columns if kinds[c] is Kind.MEASUREMENT}
+    free = {}
+    for column, measurement in measured.items():
+        if column.name in wishes.cuts:
+            cuts = tuple(sorted(set(wishes.cuts[column.name])))
+        elif bins := wishes.bins.get(column.name, wishes.all_bins):
+            cuts = measurement.cuts(measurement.even(bins))
+        else:
+            free[column] = measurement
+            continue
+        variables[column] = _variable(column, cuts, wishes)
+        codes[column] = codes_of(column, variables[column])
+    found = supervised_borders(list(free.values()), list(codes.values()), weights)
+    for (column, measurement), borders in zip(free.items(), found, strict=True):
+        variables[column] = _variable(column, measurement.cuts(borders), wishes)
+        codes[column] = codes_of(column, variables[column])
+
+    kept = [column for column in columns if column in variables]
+    left_out = {column.name: kinds[column].value for column in columns if column not in variables}
+    return [variables[column] for column in kept], [codes[column] for column in kept], left_out
+
+
+def _ordered(column: Column, states: tuple[Hashable, ...]) -> Column:
+    """The column with its values in the given order or, if they are numbers, in their own."""
+    if not states and column.ordered:
+        return column
+    if not states and (words := _words(column)):
+        raise DataError(
+            f"{column.name!r} holds {listed(words, 3)}, so give its states in order, as in "
+            f"ordered={{{column.name!r}: ['low', 'high']}} or --ordered {column.name}=low,high."
+        )
+    order = list(dict.fromkeys(map(text_of, states))) or list(_in_order(tuple(column.texts)))
+    places = {state: place for place, state in enumerate(order)}
+    if unlisted := [text for text in column.texts if text not in places]:
+        raise DataError(f"{column.name!r} holds {listed(unlisted, 3)}, which its order lacks.")
+    codes = column.spread([places[text] for text in column.texts])
+    return replace(column, values=order, codes=codes, declared=True, ordered=True)
+
+
+def _kind(column: Column, wishes: Wishes, frequencies: np.ndarray | None) -> Kind:
+    if len(column.values) and column.name in wishes.discrete:
+        return Kind.STATES
+    if len(column.values) and column.name in wishes.continuous:
+        if words := _words(column):
+            raise DataError(
+                f"{column.name!r} cannot be a measurement, as it holds {listed(words, 3)}. "
+                "If that means missing, give --missing."
+            )
+        return Kind.MEASUREMENT
+    if len(column.values) and (column.name in wishes.cuts or column.name in wishes.bins):
+        words = _words(column)
+        if len(words) > MOST_STRAY_WORDS or len(words) == len(column.values):
+            raise DataError(f"{column.name!r} cannot be binned, as it holds {listed(words, 3)}.")
+        return Kind.MEASUREMENT
+    return kind_of(column, frequencies)
+
+
+def _variable(column: Column, cuts: tuple[float, ...], wishes: Wishes) -> Variable:
+    if cuts:
+        states = tuple(dict.fromkeys([*bin_names(cuts), *_in_order(_words(column))]))
+    elif len(column.values) >= MOST_STATES:
+        raise DataError(
+            f"{column.name!r} has {len(column.values):,} states, and the limit is "
+            f"{MOST_STATES - 1:,}. Drop it, or bin it."
+        )
+    else:
+        states = tuple(column.texts) if column.ordered else _in_order(tuple(column.texts))
+    if missing_state := column.name in wishes.missing_as_state:
+        name = "missing"
+        while name in states:
+            name = f"({name})"
+        states = (*states, name)
+    variable = Variable(column.name, states, cuts, missing_state, wishes.markers)
+    # A word among numbers, or a state for empty cells, has no place in an order.
+    if cuts and len(states) == len(cuts) + 1:
+        return replace(
+            variable, kind="ordered" if wishes.asks_for_bins(column.name) else "measurement"
+        )
+    return (
+        replace(variable, kind="ordered")
+        if column.ordered and not (cuts or missing_state)
+        else variable
+    )
+
+
+def _words(column: Column) -> tuple[str, ...]:
+    return tuple(column.texts[value] for value in np.flatnonzero(np.isnan(column.numbers)))
+
+
+@lru_cache(maxsize=256)  # most columns of a wide table have the same states
+def _in_order(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(texts, key=natural_order))

@@ -1,0 +1,183 @@
+"""Reads CSV and its relatives, compressed or not, into a grid of text."""
+
+import bz2
+import codecs
+import csv
+import gzip
+import io
+import lzma
+import zlib
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from evobn.data import limits
+from evobn.data.column import Column, Table
+from evobn.data.options import TableOptions
+from evobn.data.reading.dialect import Dialect, dialect_of, records
+from evobn.errors import DataError, FileError
+
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+HEAD_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 23
+LARGE_BYTES = 1 << 28
+BATCH_CELLS = 1 << 20
+_TEXT = pa.dictionary(pa.int32(), pa.string())
+
+
+def read_delimited(path: Path, options: TableOptions) -> Table:
+    """Read every row of the table, the header too."""
+    try:
+        content, lines = _utf8_content(path, options.encoding)
+        skipped = options.skip_rows or 0
+        _drop_lines(content, skipped)
+        dialect = dialect_of(_head(content), options.separator, options.skip_rows is None)
+        limits.check_shape(lines - 1, dialect.width)
+        titles = _drop_lines(content, dialect.title_lines)
+        columns = _tidy_columns(content, dialect) if dialect.tidy else None
+        columns = columns or _loose_columns(content, dialect, skipped + dialect.title_lines)
+    except UnicodeError:
+        raise FileError(
+            f"{path} is not {options.encoding.upper()} text. Save it as UTF-8, or name its "
+            "encoding (--encoding cp1252, --encoding utf-16)."
+        ) from None
+    except (EOFError, zlib.error, lzma.LZMAError) as error:
+        raise FileError(f"{path} is damaged or cut short: {error}.") from None
+    return Table(columns, True, dialect.separator, titles=[t for t in titles if t])
+
+
+def _utf8_content(path: Path, encoding: str) -> tuple[bytearray, int]:
+    """The file's bytes and its number of lines."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise FileError(f"There is no text encoding called {encoding!r}.") from None
+    limits.check_bytes(path.stat().st_size, limits.MOST_FILE_BYTES)
+    content, lines = bytearray(), 0
+    for chunk, breaks in _chunks(path, encoding):
+        if path.suffix.lower() in OPENERS and len(content) <= LARGE_BYTES < len(content) + len(
+            chunk
+        ):
+            # Unpack it all once without keeping it, so that a refusal takes little memory.
+            deque(_chunks(path, encoding), maxlen=0)
+        content += chunk
+        lines += breaks
+    if content.startswith(codecs.BOM_UTF8):
+        del content[: len(codecs.BOM_UTF8)]
+    return content, lines
+
+
+def _chunks(path: Path, encoding: str) -> Iterator[tuple[bytes, int]]:
+    """Pieces of the file, each with its number of line breaks, until a limit is passed."""
+    size = lines = unbroken = 0
+    opener = OPENERS.get(path.suffix.lower(), open)
+    with opener(path, "rt", encoding=encoding, newline="") as file:
+        while text := file.read(CHUNK_BYTES):
+            if "\0" in text:
+                line = lines + text.count("\n", 0, text.index("\0")) + 1
+                raise FileError(
+                    f"Line {line} of {path} holds a zero byte. The file is damaged, or is not "
+                    f"{encoding.upper()} text (--encoding names another)."
+                )
+            chunk = text.encode()
+            size += len(chunk)
+            breaks = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+            lines += breaks
+            unbroken = 0 if breaks or "\r" in text else unbroken + len(chunk)
+            limits.check_line(unbroken)
+            limits.check_shape(lines - 1, 1)
+            limits.check_bytes(size, limits.MOST_FILE_BYTES)
+            yield chunk, breaks
+
+
+def _lines(content: bytearray) -> Iterator[str]:
+    return io.TextIOWrapper(pa.BufferReader(content), "utf-8", newline="")
+
+
+def _head(content: bytearray) -> str:
+    """Whole lines from the start: plenty if they are short, and a few however long they are."""
+    head, size = [], 0
+    for line in _lines(content):
+        head.append(line)
+        size += len(line)
+        if size > HEAD_BYTES and len(head) >= 12:
+            break
+    return "".join(head)
+
+
+def _drop_lines(content: bytearray, count: int) -> list[str]:
+    dropped = list(islice(_lines(content), count))
+    del content[: len("".join(dropped).encode())]
+    return [line.strip() for line in dropped]
+
+
+def _tidy_columns(content: bytearray, dialect: Dialect) -> list[Column] | None:
+    """Parse on all cores. Give up on anything that needs a closer look, or a line number."""
+    names = [str(index) for index in range(dialect.width)]
+    quoted = b'"' in content
+    # A block costs a little for each column, so wide tables get large ones.
+    block = max(1 << 22, dialect.width << 14)
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block),
+            pyarrow.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=quoted),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _TEXT), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [_column(cells) for cells in table.columns]
+    # A line break in a cell may come from a quote that was never closed.
+    spanning = quoted and any("\n" in "".join(column.texts) for column in columns)
+    return None if spanning else columns
+
+
+def _loose_columns(content: bytearray, dialect: Dialect, lines_above: int) -> list[Column]:
+    rows = _checked_rows(content, dialect, lines_above)
+    chunks: list[list[pa.Array]] = [[] for _ in range(dialect.width)]
+    while batch := list(islice(rows, BATCH_CELLS // dialect.width)):
+        for own, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            own.append(pa.array(cells, pa.string()).dictionary_encode())
+    return [_column(pa.chunked_array(own, _TEXT)) for own in chunks]
+
+
+def _checked_rows(content: bytearray, dialect: Dialect, lines_above: int) -> Iterator[list[str]]:
+    try:
+        rows = records(_lines(content), dialect.separator, strict=True, lone=dialect.width == 1)
+        for index, (line, cells) in enumerate(rows):
+            if index == 0 and dialect.unnamed is not None:
+                cells.insert(dialect.unnamed, "")
+            if len(cells) == dialect.width:
+                yield cells
+            elif len(cells) > dialect.width and not "".join(cells[dialect.width :]).strip():
+                yield cells[: dialect.width]
+            elif "".join(cells).strip():
+                raise DataError(
+                    f"Line {lines_above + line} has {_cells(len(cells))} where the table has "
+                    f"{dialect.width}: {dialect.separator.join(cells)[:60]!r}. Mend or remove that "
+                    f"line. If {dialect.separator!r} is not the separator, or the table begins "
+                    "further down, give --separator or --skip-rows."
+                )
+    except csv.Error as error:
+        line, cause = error.args
+        raise DataError(
+            f"Line {lines_above + line} has a quote that is not closed at the end of its cell, or "
+            f"too long a cell ({cause})."
+        ) from None
+
+
+def _cells(count: int) -> str:
+    return "1 cell" if count == 1 else f"{count} cells"
+
+
+def _column(cells: pa.ChunkedArray) -> Column:
+    joined = cells.combine_chunks()
+    values = joined.dictionary.to_pylist()
+    codes = joined.indices.to_numpy()
+    return Column(None, values, codes.astype(np.int16) if len(values) < 1 << 15 else codes)

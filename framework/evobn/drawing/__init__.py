@@ -1,0 +1,1 @@
+"""Where a graph's boxes and arrows go, and pictures of it."""

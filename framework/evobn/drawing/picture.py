@@ -1,0 +1,136 @@
+"""Pictures of graphs. Matplotlib is slow to import, so only drawing imports it."""
+
+from __future__ import annotations
+
+import io
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from evobn.drawing.layout import FONT_SIZE, Layout, lay_out
+from evobn.graphs.dag import Arc
+from evobn.graphs.named import digraph, indexer, nodes_and_arcs
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+INK, BORDER, FILL = "#1d2733", "#2563a8", "#eaf1fa"
+POINTS = 0.75
+"""In one unit of a layout."""
+MARGIN, LEGEND_ROW, LEGEND_WIDTH, HEAD = 14, 20, 360, 9
+MOST_PIXELS = 6000
+"""Along a side of a PNG."""
+
+
+class Look(NamedTuple):
+    """How a kind of arc is drawn, and what the legend calls it."""
+
+    meaning: str
+    colour: str
+    line: Literal["solid", "dashed", "dashdot", "dotted"] = "solid"
+
+
+PLAIN = Look("", "#44546a")
+SETTLED = Look("Settled direction, which need not be causal", PLAIN.colour)
+REVERSIBLE = Look("Reversible: the data cannot tell the direction", "#d0801a", "dashed")
+
+
+def picture_bytes(graph: Any, ending: str) -> bytes:
+    """A graph as PNG, SVG or PDF. One graph always gives the same bytes."""
+    from matplotlib import rc_context
+
+    file = io.BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(ending)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "evobn"}):
+        figure = draw(*looks_of(graph))
+        figure.savefig(file, format=ending, dpi=2 * figure.dpi, metadata=undated)
+    return file.getvalue()
+
+
+def looks_of(graph: Any) -> tuple[list[Hashable], dict[Arc, Look]]:
+    """The names and arcs of a graph. A result's reversible arcs stand out, as do a CPDAG's."""
+    names, named = nodes_and_arcs(graph)
+    index = indexer(names)
+    if not hasattr(graph, "edges"):
+        graph = getattr(graph, "graph", None) or digraph(names, named)
+    looks: dict[Arc, Look] = {}
+    for parent, child in named:
+        arc = index(parent), index(child)
+        if arc[::-1] in looks:
+            looks[arc[::-1]] = REVERSIBLE
+        else:
+            is_reversible = graph.get_edge_data(parent, child).get("reversible")
+            looks[arc] = {True: REVERSIBLE, False: SETTLED, None: PLAIN}[is_reversible]
+    return names, looks
+
+
+def draw(names: Sequence[Hashable], looks: Mapping[Arc, Look], axes: Axes | None = None) -> Figure:
+    """Draw a graph and its legend, to fit `axes` or on a figure of its own size."""
+    from matplotlib.lines import Line2D
+
+    from evobn.drawing.figure import ShownFigure
+
+    layout = lay_out(names, list(looks))
+    kinds = [look for look, _ in Counter(looks.values()).most_common() if look.meaning]
+    width = max(layout.extent[0], LEGEND_WIDTH if kinds else 0) + 2 * MARGIN
+    height = layout.extent[1] + 2 * MARGIN + (len(kinds) + 0.5) * LEGEND_ROW * bool(kinds)
+    if axes is None:
+        inches = np.array([width, height]) * POINTS / 72
+        dpi = min(96, MOST_PIXELS / 2 / inches.max())
+        axes = ShownFigure(tuple(inches), dpi).add_axes((0, 0, 1, 1))
+    figure: Any = axes.figure
+    scale = min(axes.bbox.width / width, axes.bbox.height / height) * 72 / figure.dpi
+    left = (layout.extent[0] - width) / 2
+    axes.set(xlim=(left, left + width), ylim=(height - MARGIN, -MARGIN), aspect="equal")
+    axes.set_axis_off()
+    _draw_arcs(axes, layout, looks, scale)
+    _draw_boxes(axes, layout, scale)
+    if kinds:
+        lines = [Line2D([], [], color=k.colour, linestyle=k.line, lw=1.4 * scale) for k in kinds]
+        style = {"frameon": False, "fontsize": 11.5 * scale, "labelcolor": INK}
+        axes.legend(lines, [kind.meaning for kind in kinds], loc="lower left", **style)
+    return figure
+
+
+def _draw_boxes(axes: Axes, layout: Layout, scale: float) -> None:
+    from matplotlib.collections import PatchCollection
+    from matplotlib.patches import FancyBboxPatch
+
+    boxes = [
+        FancyBboxPatch(centre - size / 2, size[0], size[1], boxstyle="round,pad=0,rounding_size=7")
+        for centre, size in zip(layout.centres, layout.sizes, strict=True)
+    ]
+    axes.add_collection(PatchCollection(boxes, fc=FILL, ec=BORDER, lw=scale, zorder=3))
+    style: dict[str, Any] = {
+        "ha": "center",
+        "va": "center_baseline",
+        "parse_math": False,
+        "usetex": False,
+    }
+    for (x, y), label in zip(layout.centres, layout.labels, strict=True):
+        lines = label.split("\n")
+        for place, line in enumerate(lines):
+            down = 1.2 * FONT_SIZE * (place - (len(lines) - 1) / 2)
+            axes.text(x, y + down, line, size=FONT_SIZE * scale, color=INK, zorder=4, **style)
+
+
+def _draw_arcs(axes: Axes, layout: Layout, looks: Mapping[Arc, Look], scale: float) -> None:
+    from matplotlib.collections import PathCollection, PolyCollection
+    from matplotlib.path import Path
+
+    for look in dict.fromkeys(looks.values()):
+        curves, heads = [], []
+        for start, *controls, tip in (layout.routes[arc] for arc in looks if looks[arc] == look):
+            along = (tip - controls[-1]) / np.hypot(*(tip - controls[-1]))
+            base, across = tip - HEAD * along, 0.42 * HEAD * along[::-1] * (1, -1)
+            heads.append([tip, base + across, base - across])
+            joints = [*(np.add(controls[:-1], controls[1:]) / 2), base]
+            points = [start, *(p for pair in zip(controls, joints, strict=True) for p in pair)]
+            curves.append(Path(points, [Path.MOVETO, *[Path.CURVE3] * (len(points) - 1)]))
+        axes.add_collection(
+            PathCollection(curves, fc="none", ec=look.colour, ls=look.line, lw=1.4 * scale)
+        )
+        axes.add_collection(PolyCollection(heads, fc=look.colour, lw=0))

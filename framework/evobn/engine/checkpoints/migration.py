@@ -1,0 +1,70 @@
+"""Brings a checkpoint of an earlier format up to the present one."""
+
+from itertools import chain
+from typing import Any
+
+from evobn.components.recipes import score_of
+from evobn.engine.search import Search
+
+RENAMED = {
+    ("evobn_plugins.memetic.candidates", "Candidates"): ["evobn.scoring.parent_sets", "ParentSets"],
+}
+NEW_FIELDS: dict[tuple[str, str], dict[str, Any]] = {
+    ("evobn.components.individual", "Individual"): {"epoch": 0, "maker": "", "sources": ["tuple"]},
+    ("evobn.data.dataset", "Dataset"): {"numbers": ["dict"]},
+    ("evobn.data.variable", "Variable"): {"kind": "category"},
+    ("evobn.engine.run", "Tally"): {"assisted": 0},
+    ("evobn_plugins.memetic.candidates", "Candidates"): {"proposed": ["set"]},
+}
+"""What the records of format 1 lack: atoms, or the nodes of empty collections."""
+
+
+def upgraded(document: dict[str, Any], search: Search) -> dict[str, Any]:
+    """The document as the present format would have it."""
+    if document["format"] == 1:
+        _upgrade_identity(document["identity"], search)
+        document["nodes"], places = _upgraded_nodes(document["nodes"])
+        document["root"] = places[document["root"]]
+    return document
+
+
+def _upgrade_identity(identity: dict[str, Any], search: Search) -> None:
+    """Format 1 hashes no numbers, and spells out the default score of a recipe within a recipe."""
+    saved, observations = identity["data"], search.problem.observations
+    if saved and observations and observations.table.has_fingerprint(saved["fingerprint"]):
+        saved["fingerprint"] = observations.table.fingerprint
+    _unname_default_scores(identity["recipe"], search.recipe.describe(), score_of().describe())
+
+
+def _unname_default_scores(saved: Any, now: Any, default: dict[str, Any]) -> None:
+    if isinstance(saved, list) and isinstance(now, list):
+        saved, now = dict(enumerate(saved)), dict(enumerate(now))
+    if isinstance(saved, dict) and isinstance(now, dict):
+        if "fitness" not in now and saved.get("fitness") == default:
+            del saved["fitness"]
+        for key in saved.keys() & now.keys():
+            _unname_default_scores(saved[key], now[key], default)
+
+
+def _upgraded_nodes(old: list[list[Any]]) -> tuple[list[list[Any]], list[int]]:
+    """The new nodes, and the place that each old one has among them."""
+    nodes: list[list[Any]] = []
+    places: list[int] = []
+
+    def added(node: list[Any]) -> list[int]:
+        nodes.append(node)
+        return [len(nodes) - 1]
+
+    for tag, *members in old:
+        kind = tuple(old[members[0][0]][1:]) if tag == "record" else None
+        members = [[places[member[0]]] if type(member) is list else member for member in members]
+        if tag == "class":
+            members = RENAMED.get(tuple(members), members)
+        elif kind in NEW_FIELDS:
+            fields = dict(zip(members[1::2], members[2::2], strict=True))
+            fields.pop("made_by", None)
+            for name, value in NEW_FIELDS[kind].items():
+                fields[name] = added(value) if type(value) is list else value
+            members = [members[0], *chain.from_iterable(fields.items())]
+        places += added([tag, *members])
+    return nodes, places

@@ -1,0 +1,112 @@
+"""A whole search: its generations, its completion's rounds, and its end."""
+
+from collections.abc import Iterator
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from evobn.clock import Halted
+from evobn.components.completions import Completion, Round
+from evobn.components.individual import Individual
+from evobn.components.recipes import DEFAULT_COMPLETION
+from evobn.engine.generations import run_generation, statistics_of_survivors, toolbox_of
+from evobn.engine.search import Search
+
+
+class Loop:
+    """Advances a search, which may be a resumed one, each time that it is iterated."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._completion = completion_of(search)
+        self.toolbox = toolbox_of(search)
+        self.statistics = statistics_of_survivors()
+
+    def __iter__(self) -> Iterator[None]:
+        """Go on to the end, yielding after each generation."""
+        search, state = self._search, self._search.state
+        while not state.finished:
+            recorded = len(state.history)
+            search.clock.is_armed = True
+            try:
+                with search.catalogue.active():
+                    self._advance()
+            except Halted as halt:
+                state.finished, state.is_halted = str(halt), True
+                if state.generation == recorded and state.best and state.best.is_evaluated:
+                    self._record(self.statistics.compile(state.population))
+            finally:
+                search.clock.is_armed = False
+            if len(state.history) > recorded:
+                yield
+
+    def _advance(self) -> None:
+        search, state = self._search, self._search.state
+        if self._completion and (not state.history or stop_reason(search)):
+            with self._completion.blamed():
+                planned = self._completion.next_round(search.run)
+            if planned is None and not state.round:
+                raise self._completion.fault("gave no round of search")
+            if planned is None:
+                state.finished = "the completion is done"
+                return
+            _begin_round(search, planned, self._completion)
+        state.generation += bool(state.history)
+        self._record(run_generation(search, self.toolbox, self.statistics))
+        if not self._completion and not state.finished:
+            state.finished = stop_reason(search)
+
+    def _record(self, statistics: dict[str, Any]) -> None:
+        state = self._search.state
+        row = {
+            "generation": state.generation,
+            "seconds": self._search.clock.seconds,
+            "evaluations": state.evaluations,
+            "best": state.best.score if state.best else nan,
+            **statistics,
+            "round": state.round,
+        }
+        # A component's column follows the engine's, and never replaces one.
+        state.history.record(**row | state.logged | row)
+        state.logged = {}
+
+
+def stop_reason(search: Search) -> str | None:
+    """Why this round should end now, if it should."""
+    stop = search.problem.stop
+    with stop.blamed():
+        return stop.reason(search.run)
+
+
+def completion_of(search: Search) -> Completion | None:
+    """The scheme that deals with the table's holes, if it has any and the fitness needs one."""
+    observations, recipe = search.problem.observations, search.recipe
+    if observations is None or not observations.table.has_holes.any():
+        return None
+    if recipe.completion is None and recipe.fitness.needs_completion:
+        default: Completion = search.catalogue.find("completion", DEFAULT_COMPLETION)()
+        return default
+    return recipe.completion
+
+
+def _begin_round(search: Search, planned: Round, completion: Completion) -> None:
+    """Switch to new data, and forget all that was worked out on the old."""
+    state, data = search.state, planned.data
+    if not planned.fitness.reads_counts and data is not search.run.table:
+        for name in search.run.table.numbers:
+            if len(own := data.numbers.get(name, np.empty(0))) != data.rows or np.isnan(own).any():
+                raise completion.fault(f"left holes in the `numbers` of {name!r}")
+    state.round_began = search.spent()
+    search.replace_problem(search.problem.in_round(planned))
+    state.states, state.round, state.stagnation = {}, state.round + 1, 0
+
+    def unscored(one: Individual) -> Individual:
+        """The graph stays, so that the parent sets can pick up where they were."""
+        return Individual(
+            one.genome, graph=one.graph, attachments=one.attachments, epoch=state.epoch
+        )
+
+    state.best = unscored(state.best) if state.best else None
+    state.population = list(map(unscored, state.population))
+    search.evaluate([*filter(None, [state.best]), *state.population], checked=True)

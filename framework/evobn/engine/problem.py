@@ -1,0 +1,105 @@
+"""What a round of search works on. A completion replaces it whole."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evobn.components.completions import Round
+from evobn.components.fitness import Fitness
+from evobn.components.recipes import Recipe
+from evobn.components.scores import DecomposableScore
+from evobn.components.stopping import StopRule
+from evobn.data.dataset import Dataset
+from evobn.engine.settings import Settings
+from evobn.errors import RecipeError
+from evobn.graphs.constraints import Constraints
+from evobn.scoring.families import FamilyScores
+from evobn.scoring.graphs import refuse_unscorable_arcs
+from evobn.statistics.counter import Counter
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A table, and the graphs that may be learnt from it."""
+
+    source: Dataset
+    """In the user's order of columns."""
+    table: Dataset
+    """In the order of the names."""
+    data: Dataset
+    """The table, or this round's completion of it."""
+    knowledge: Constraints
+    constraints: Constraints
+
+    @classmethod
+    def of(cls, source: Dataset, recipe: Recipe, settings: Settings) -> "Observations":
+        """Refuse now, and not in some component's name, a table or knowledge that cannot work."""
+        table, fitness = source.sorted(), recipe.fitness
+        for part in recipe.parts():
+            part.check_data(table)
+        knowledge = Constraints.from_knowledge(
+            table.names,
+            np.where(table.is_measurement & (not fitness.reads_counts), 1, table.cardinalities),
+            required=settings.required,
+            forbidden=settings.forbidden,
+            tiers=settings.tiers,
+            max_parents=settings.max_parents,
+        )
+        varies = ~table.is_constant
+        useful = varies[:, None] & varies
+        if isinstance(fitness, DecomposableScore):
+            refuse_unscorable_arcs(knowledge.required, table, fitness)
+            if (possible := fitness.possible_arcs(table)) is not None:
+                useful &= possible
+        return cls(source, table, table, knowledge, knowledge.limited_to(useful))
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The data, the fitness and the stop rule, with all that has been worked out from them."""
+
+    observations: Observations | None
+    """A plain function as fitness needs none."""
+    fitness: Fitness
+    stop: StopRule
+    settings: Settings
+    between: Callable[[], None]
+    """Called between pieces of work, and may raise to abandon them."""
+    caches: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def observed(self) -> Observations:
+        """The observations, which whoever asks cannot do without."""
+        if self.observations is None:
+            raise RecipeError("The recipe needs data, and none was given.")
+        return self.observations
+
+    @cached_property
+    def counter(self) -> Counter:
+        """Counts tables of this round's data."""
+        return Counter(self.observed.data, self.settings.threads, self.between)
+
+    @cached_property
+    def families(self) -> FamilyScores:
+        """Scores families of this round's data."""
+        if not isinstance(self.fitness, DecomposableScore):
+            raise RecipeError(f"The fitness {self.fitness.name!r} has no score for a family.")
+        return FamilyScores(self.fitness, self.counter, self.settings.cache_megabytes)
+
+    @property
+    def counted(self) -> int:
+        """The families scored, and triplets tested, so far."""
+        return self.counter.counted if self.observations else 0
+
+    def in_round(self, planned: Round) -> "Problem":
+        """The problem of a completion's round, of which nothing is known yet."""
+        observations = replace(self.observed, data=planned.data)
+        return replace(self, observations=observations, fitness=planned.fitness, stop=planned.stop)
+
+    def limited_to(self, allowed: np.ndarray) -> "Problem":
+        """The same problem with fewer arcs to try, of which nothing is known yet."""
+        constraints = self.observed.constraints.limited_to(allowed)
+        return replace(self, observations=replace(self.observed, constraints=constraints))

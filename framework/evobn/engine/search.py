@@ -1,0 +1,204 @@
+"""A recipe at work: how its genomes are checked and scored, and its operators applied."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from collections.abc import Iterable, Sequence
+from copy import copy
+from operator import sub
+from typing import Any, cast
+
+import numpy as np
+
+from evobn.clock import Clock
+from evobn.components.base import Component, genome_names
+from evobn.components.catalogue import Catalogue
+from evobn.components.individual import Individual, Rank
+from evobn.components.operators import Operator
+from evobn.components.recipes import Recipe
+from evobn.components.run import Run, Spent
+from evobn.components.scores import DecomposableScore
+from evobn.engine.credit import Ledger, lineage
+from evobn.engine.problem import Problem
+from evobn.engine.state import Scope, SearchState
+from evobn.errors import EvobnError
+from evobn.graphs.dag import Dag
+
+PARENT_SETS = "parent sets"
+"""Their key among the components' states."""
+
+
+class Search:
+    """The engine's side of a run, or of one of its scopes. Components get its face, `run`."""
+
+    def __init__(
+        self, problem: Problem, recipe: Recipe, catalogue: Catalogue, clock: Clock
+    ) -> None:
+        self.problem, self.recipe, self.catalogue, self.clock = problem, recipe, catalogue, clock
+        self.rng = np.random.default_rng(problem.settings.seed)
+        self.state = SearchState()
+        self.scope: Scope = self.state
+        self.outer: Search | None = None
+        self.ledger = Ledger(recipe.parts(), self.state.tallies)
+        self.given: float = math.inf
+        """How many individuals the current step of this scope was given."""
+        self.makers_of_best: list[str] = []
+
+    @property
+    def run(self) -> Run:
+        """The face."""
+        return cast(Run, self._face())
+
+    @run.setter
+    def run(self, face: Run) -> None:
+        # The face holds the search. A cycle would keep the table alive after the run.
+        self._face = weakref.ref(face)
+
+    def within(self, scope: Scope, recipe: Recipe) -> Search:
+        """A part of this search, on the same problem and the same books."""
+        part = copy(self)
+        part.scope, part.recipe, part.outer, part.given = scope, recipe, self, math.inf
+        return part
+
+    def replace_problem(self, problem: Problem) -> None:
+        """Forget all that was worked out on the old problem, but for how much that was."""
+        self.state.counted_before += self.problem.counted
+        self.problem = problem
+
+    def spent(self) -> Spent:
+        """The work done so far."""
+        state = self.state
+        families = state.counted_before + self.problem.counted
+        return Spent(state.generation, state.evaluations, families, self.clock.seconds)
+
+    def spent_in_round(self) -> Spent:
+        """The work done since the current round began."""
+        return Spent._make(map(sub, self.spent(), self.state.round_began))
+
+    def apply(self, operator: Operator, individuals: list[Individual]) -> list[Individual]:
+        """Call an operator, check what it returns, and count its work."""
+        self.clock.check()
+        given = self.given
+        self.given = len(individuals) if given == math.inf else given
+        try:
+            with self.ledger.working(operator) as label, operator.blamed():
+                returned = operator(list(individuals), self.run)
+                if not isinstance(returned, list) or set(map(type, returned)) - {Individual}:
+                    raise operator.fault("did not return a list of individuals")
+        finally:
+            self.given = given
+
+        before = {id(individual.genome) for individual in individuals}
+        new = [one for one in returned if one.score != one.score]
+        self.check_genomes([one.genome for one in new if id(one.genome) not in before], operator)
+        for individual in new:
+            individual.maker = individual.maker or label
+        self.refresh(returned)
+        return returned
+
+    def evaluate(
+        self, individuals: Sequence[Individual], checked: bool = False
+    ) -> list[Individual]:
+        """Score the individuals that have no score, checking them unless `apply` has."""
+        self.refresh(individuals)
+        if new := [one for one in dict.fromkeys(individuals) if one.score != one.score]:
+            if not checked and (flaw := self._flaw(one.genome for one in new)):
+                raise EvobnError(f"it asked to evaluate {flaw}")
+            self.clock.check()
+            self._score(new, self._decoded([one.genome for one in new]))
+            self.ledger.credit(new, self.problem.fitness.resolution, self._measured)
+        return list(individuals)
+
+    def refresh(self, individuals: Iterable[Individual]) -> list[float]:
+        """Score again those whose genomes have a new graph since the parent sets grew.
+
+        Return what each of them gained. Ranks that an operator gave stay as they are.
+        """
+        epoch = self.state.epoch
+        stale = [one for one in individuals if one.epoch != epoch and one.graph] if epoch else []
+        if not stale:
+            return []
+        stale = list(dict.fromkeys(stale))
+        graphs = self._decoded([one.genome for one in stale])
+        changed = {one: new for one, new in zip(stale, graphs, strict=True) if new != one.graph}
+        before = [(one, one.score, one.fitness) for one in changed]
+        self._score(list(changed), list(changed.values()))
+        for one, score, rank in before:
+            one.fitness = one.fitness if rank.wvalues == (score,) else rank
+        for one in stale:
+            one.epoch = epoch
+        return [one.score - score for one, score, _ in before]
+
+    def scores_of(self, genomes: list[Any]) -> list[float]:
+        """Score genomes without counting them as evaluations, or keeping the best."""
+        return self._fitness(genomes, self._decoded(genomes)) if genomes else []
+
+    def check_genomes(self, genomes: Iterable[Any], maker: Component) -> None:
+        """Blame `maker` for any genome that is not valid."""
+        if flaw := self._flaw(genomes):
+            raise maker.fault(f"made {flaw}")
+
+    def check_graphs(self, graphs: Iterable[Any], maker: Component) -> None:
+        """Blame `maker` for any graph that breaks the user's knowledge."""
+        for graph in graphs:
+            if not isinstance(graph, Dag):
+                raise maker.fault(f"made {graph!r:.60}, which is not a Dag")
+            if problem := self.problem.observed.knowledge.violation(graph):
+                raise maker.fault(f"made an invalid graph: {problem}")
+
+    def _flaw(self, genomes: Iterable[Any]) -> str | None:
+        """Describe the first genome that is not valid. A kernel must never get one."""
+        representation, run = self.recipe.representation, self.run
+        kind, problem_of = representation.genome, representation.problem
+        for genome in genomes:
+            if not isinstance(genome, kind):
+                return f"{genome!r:.60}, which is no {genome_names(kind)} genome"
+            if problem := problem_of(genome, run):
+                return f"an invalid genome: {problem}"
+        return None
+
+    def _decoded(self, genomes: list[Any]) -> list[Dag]:
+        representation = self.recipe.representation
+        if not (representation.makes_graphs and self.problem.observations):
+            return []
+        with representation.blamed():
+            return representation.decode_all(genomes, self.run)
+
+    def _fitness(self, genomes: list[Any], graphs: list[Dag]) -> list[float]:
+        fitness = self.problem.fitness
+        with fitness.blamed():
+            scores = list(map(float, fitness.evaluate(genomes, graphs, self.run)))
+        if len(scores) != len(genomes) or any(map(math.isnan, scores)):
+            raise fitness.fault("returned NaN, or not one score for each genome")
+        return scores
+
+    def _measured(self, genomes: list[Any]) -> list[float]:
+        """A decomposable score has most families of a passing genome in its cache."""
+        is_cheap = isinstance(self.problem.fitness, DecomposableScore)
+        return self.scores_of(genomes) if is_cheap else [math.nan] * len(genomes)
+
+    def _score(self, individuals: list[Individual], graphs: list[Dag]) -> None:
+        if not individuals:
+            return
+        scores = self._fitness([one.genome for one in individuals], graphs)
+        self.state.evaluations += len(individuals)
+        epoch, margin = self.state.epoch, self.problem.fitness.resolution
+        leader = individuals[0]
+        for place, (one, score) in enumerate(zip(individuals, scores, strict=True)):
+            one.score, one.fitness, one.epoch = score, Rank((score,)), epoch
+            one.graph = graphs[place] if graphs else None
+            leader = one if score > leader.score + margin else leader
+        self._offer(leader)
+
+    def _offer(self, leader: Individual) -> None:
+        """Keep the best individual, here and in the outer scopes that have the same genomes."""
+        best, representation = self.scope.best, self.recipe.representation
+        if best is None or not best.score + self.problem.fitness.resolution >= leader.score:
+            self.check_graphs([leader.graph] if leader.graph else [], representation)
+            self.scope.best = leader
+            self.makers_of_best = [step.maker for step in lineage(leader)] or self.ledger.at_work[
+                -1:
+            ]
+        if self.outer and self.outer.recipe.representation == representation:
+            self.outer._offer(leader)

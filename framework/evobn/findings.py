@@ -1,0 +1,150 @@
+"""What a run found."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from evobn.data.dataset import Dataset
+from evobn.data.preparing.pipeline import prepare
+from evobn.data.variable import Variable
+from evobn.errors import DataError, EvobnError
+from evobn.graphs.named import NamedArc, digraph
+from evobn.networks.fitting import fit
+from evobn.networks.network import Network
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the training table came from. A result keeps this, never the rows themselves."""
+
+    path: str
+    options: dict[str, Any]
+    fingerprint: str
+
+
+@dataclass(eq=False, repr=False)
+class Findings:
+    """A learnt graph, and how it came about. Graphs and tables are built when first asked for."""
+
+    variables: tuple[Variable, ...]
+    """In the order of the user's columns."""
+    arcs: list[NamedArc]
+    cpdag_arcs: list[NamedArc]
+    """An undirected edge is two arcs."""
+    scoring: float | Callable[[], float]
+    """The score or, where that takes time, a way to work it out."""
+    score_name: str
+    fitness: float = float("nan")
+    """The best value of the recipe's own fitness, which need not be the score."""
+    fitness_name: str = ""
+    generations: list[dict[str, float]] = field(default_factory=list)
+    tallies: dict[str, dict[str, float]] = field(default_factory=dict)
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """What else the solution reports, by name."""
+    notices: list[str] = field(default_factory=list)
+    recipe: dict[str, Any] = field(default_factory=dict)
+    """As plain data, so that a result opens without the plugins that made it."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    stopped: str = ""
+    """Why the search ended."""
+    spent: dict[str, float] = field(default_factory=dict)
+    """Generations, evaluations, families and seconds."""
+    command: str | None = None
+    """The shell line that made it, if one did."""
+    weigh_arcs: Callable[[], pd.DataFrame] | None = None
+    """Works out `worth`."""
+    data: Dataset | None = None
+    """The training table. It is not saved."""
+    genome: Any = None
+    """The best genome. It is not saved."""
+
+    @cached_property
+    def score(self) -> float:
+        """Of `graph`, in natural logs; higher is better. Filled cells play no part in it."""
+        return self.scoring() if callable(self.scoring) else self.scoring
+
+    @cached_property
+    def graph(self) -> nx.DiGraph:
+        """The acyclic graph. Each arc says whether it is `reversible`."""
+        graph = digraph([variable.name for variable in self.variables], [])
+        graph.add_edges_from(
+            (a, b, {"reversible": (a, b) in self.reversible}) for a, b in self.arcs
+        )
+        return graph
+
+    @cached_property
+    def cpdag(self) -> nx.DiGraph:
+        """The equivalence class, with an undirected edge as two opposite arcs."""
+        return digraph([variable.name for variable in self.variables], self.cpdag_arcs)
+
+    @cached_property
+    def reversible(self) -> frozenset[NamedArc]:
+        """The arcs whose direction neither the data nor the user's knowledge settles."""
+        return frozenset(self.arcs) & {(b, a) for a, b in self.cpdag_arcs}
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        """One row for each generation."""
+        columns = ["generation", "seconds", "evaluations", "best", "mean", "diversity", "round"]
+        return pd.DataFrame(self.generations or dict.fromkeys(columns, ()))
+
+    @cached_property
+    def operators(self) -> pd.DataFrame:
+        """For each operator: calls, seconds, and its children evaluated, improved and assisted."""
+        return pd.DataFrame.from_dict(self.tallies, orient="index").rename_axis("operator")
+
+    @cached_property
+    def network(self) -> Network:
+        """The graph with fitted tables."""
+        if self.data is None:
+            raise DataError("This result has no probability tables, and no data to fit them to.")
+        return fit(self.arcs, self.data)
+
+    @cached_property
+    def worth(self) -> pd.DataFrame:
+        """The score that would be lost by removing each arc."""
+        return (
+            self.weigh_arcs() if self.weigh_arcs else pd.DataFrame(columns=["from", "to", "worth"])
+        )
+
+    @cached_property
+    def left_out(self) -> dict[Hashable, str]:
+        """The columns that are not variables, and why."""
+        return dict(self.data.left_out) if self.data else {}
+
+    @cached_property
+    def origin(self) -> Origin | None:
+        """The training file, if the table came from one."""
+        if self.data is None or self.data.origin is None:
+            return None
+        return Origin(*self.data.origin, self.data.fingerprint)
+
+    @property
+    def other_fitness(self) -> str | None:
+        """The recipe's own fitness in words, if that is not the score."""
+        is_other = self.fitness_name not in ("", self.score_name) and self.fitness == self.fitness
+        return f"best fitness ({self.fitness_name}) {self.fitness:,.6g}" if is_other else None
+
+    def training_data(self) -> Dataset | None:
+        """The training table: the one in memory, or its file if that is still there unchanged."""
+        if self.data is None and self.origin and Path(self.origin.path).is_file():
+            with suppress(EvobnError), warnings.catch_warnings(action="ignore"):
+                found = prepare(self.origin.path, **self.origin.options)
+                return found if found.has_fingerprint(self.origin.fingerprint) else None
+        return self.data
+
+    def __repr__(self) -> str:
+        size = f"{len(self.variables)} variables, {len(self.arcs)} arcs"
+        facts = (size, f"{self.score_name} {self.score:,.2f}", self.other_fitness)
+        return f"<{type(self).__name__}: {', '.join(filter(None, facts))}>"

@@ -1,0 +1,93 @@
+"""Names that other tools can read, as close to the user's as possible."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Sequence
+
+from evobn.errors import notify
+
+# What R bnlearn, pgmpy and pyAgrum all accept. pyAgrum reads a leading 1e or 1. as a number.
+_VARIABLE = re.compile(r"(?!\d+([eE]|$))\w+", re.ASCII)
+_STATE = re.compile(r"[+-]?\d+|(?!\d+[eE])\d*[A-Za-z_][\w.-]*", re.ASCII)
+_KEYWORDS = {
+    "network",
+    "variable",
+    "probability",
+    "property",
+    "type",
+    "discrete",
+    "table",
+    "default",
+}
+_SIGNS = {
+    "<=": "le",
+    "≤": "le",
+    ">=": "ge",
+    "≥": "ge",
+    "<": "lt",
+    ">": "gt",
+    "+": "plus",
+    "%": "pct",
+    "–": "to",
+}
+_INTERVAL = re.compile(r"[(\[]([^,]+),([^,]+)[)\]]")
+
+
+def bif_variable(name: str) -> str:
+    """`M. Work` becomes `M_Work`, and `0` becomes `X0`."""
+    return _legal(name, _VARIABLE, r"\W", "X")
+
+
+def bif_state(state: str) -> str:
+    """`<5` becomes `lt_5`, `(0, 10]` becomes `0_to_10`, and `1.5` becomes `_1.5`."""
+    if interval := _INTERVAL.fullmatch(state):
+        state = interval.expand(r"\1 to \2")
+    return _legal(state, _STATE, r"[^\w.-]", "_")
+
+
+def _legal(name: str, pattern: re.Pattern[str], illegal: str, prefix: str) -> str:
+    if not pattern.fullmatch(name):
+        for sign, word in _SIGNS.items():
+            name = name.replace(sign, f" {word} ")
+        name = "".join(map(_ascii, unicodedata.normalize("NFKD", name)))
+        name = re.sub(f"{illegal}+", "_", name).strip("_")
+    if name in _KEYWORDS:
+        return f"{name}_"
+    return name if pattern.fullmatch(name) else prefix + name
+
+
+def _ascii(character: str) -> str:
+    """Accents go, and the letters of other scripts become their code points."""
+    if character.isascii():
+        return character
+    if unicodedata.combining(character):
+        return ""
+    return f"u{ord(character):04x}" if character.isalnum() else " "
+
+
+def respelled(
+    names: Sequence[Hashable], spell: Callable[[str], str] = str, key: Callable[[str], str] = str
+) -> list[str]:
+    """Spell each name, and number those whose `key` would clash. Legal names are served first."""
+    spelled = [spell(str(name)) for name in names]
+    taken: set[str] = set()
+    for place in sorted(range(len(names)), key=lambda place: spelled[place] != names[place]):
+        stem, number = spelled[place], 1
+        while key(spelled[place]) in taken:
+            number += 1
+            spelled[place] = spell(f"{stem}_{number}")
+        taken.add(key(spelled[place]))
+    return spelled
+
+
+def changes(names: Sequence[Hashable], spelled: Sequence[str]) -> list[str]:
+    """Describe each name that had to change."""
+    pairs = zip(names, spelled, strict=True)
+    return [f"{str(old)!r} is {new}" for old, new in pairs if str(old) != new]
+
+
+def report_changes(where: str, changed: Sequence[str]) -> None:
+    """Tell of the first few changes, in one notice."""
+    if changed:
+        rest = f"; and {len(changed) - 6} more" if len(changed) > 6 else ""
+        notify(f"Changed in {where}: {'; '.join(changed[:6])}{rest}.")

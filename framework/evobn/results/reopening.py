@@ -1,0 +1,46 @@
+"""Opens a saved result, or just its network or its graph."""
+
+from pathlib import Path
+from typing import Any
+
+from evobn.data.options import TableOptions
+from evobn.data.reading.opening import read_frame
+from evobn.errors import FileError
+from evobn.files import PathLike, read_text
+from evobn.networks.loading import read_network
+from evobn.networks.network import Network
+from evobn.results.document import parse_result
+from evobn.results.result import Result
+
+
+def load(folder: PathLike) -> Result:
+    """Open a saved result, from its folder or its `result.json`. No plugin or code is run."""
+    path = Path(folder, "result.json") if Path(folder).is_dir() else Path(folder)
+    return parse_result(read_text(path), path, Result)
+
+
+def is_result(path: PathLike) -> bool:
+    """Whether a path names a saved result, and not some other file."""
+    return Path(path).is_dir() or Path(path).suffix.lower() == ".json"
+
+
+def open_network(path: PathLike) -> Network:
+    """The network in a saved result or a BIF file."""
+    return load(path).network if is_result(path) else read_network(path)
+
+
+def read_graph(path: PathLike) -> Any:
+    """The graph in a saved result, a BIF file, or a table with the columns `from` and `to`."""
+    if is_result(path):
+        return load(path).graph
+    if ".bif" in Path(path).name.lower():
+        return read_network(path).graph
+    if Path(path).suffix.lower() == ".csv" and len(read_text(path).split()) == 1:
+        return []  # a header and no arcs
+    table = read_frame(path, TableOptions(header=True))
+    columns = {str(name).strip().lower(): column for name, column in table.items()}
+    if not {"from", "to"} <= columns.keys():
+        raise FileError(f"{path} needs the columns 'from' and 'to' to be read as a graph.")
+    pairs = zip(columns["from"], columns["to"], strict=True)
+    arcs = [(str(parent).strip(), str(child).strip()) for parent, child in pairs]
+    return [arc for arc in arcs if any(arc)]

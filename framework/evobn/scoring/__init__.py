@@ -1,0 +1,1 @@
+"""Family scores, lists of parent sets, and the score of a given graph."""

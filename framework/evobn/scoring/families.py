@@ -1,0 +1,127 @@
+"""Family scores: worked out in batches, checked, and cached."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
+from evobn.graphs.dag import Dag, Parents
+from evobn.statistics.counter import Counter
+from evobn.statistics.queries import Family, Queries
+
+BYTES_PER_ENTRY = 160
+
+
+class Scorer(ABC):
+    """A decomposable score, bound to one dataset."""
+
+    @abstractmethod
+    def __call__(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
+        """Score the families. With `only_gains`, those that lose to their base may get -inf."""
+
+    def most_added_states(
+        self, children: np.ndarray, bases: np.ndarray, floors: np.ndarray
+    ) -> np.ndarray:
+        """How many states one more parent can have, and still take each family above its floor."""
+        return np.full(len(children), np.inf)
+
+
+class FamilyScores:
+    """One score on one dataset. The cache starts afresh when it outgrows `cache_megabytes`."""
+
+    def __init__(self, score: Any, counter: Counter, cache_megabytes: float = 256) -> None:
+        """`score` is a `DecomposableScore`, and `counter` brings the data and the threads."""
+        self.score, self.data, self.threads = score, counter.data, counter.threads
+        with score.blamed():
+            self._scorer: Scorer = score.scorer(counter)
+        self._known: list[dict[Parents, float]] = [{} for _ in counter.data.variables]
+        self._capacity = cache_megabytes * 2**20 / BYTES_PER_ENTRY
+        self._size = 0
+
+    def of(self, child: int, parents: Parents) -> float:
+        """The score of one family, whose parents are in ascending order."""
+        known = self._known[child].get(parents)
+        return self.many([(child, parents)])[0] if known is None else known
+
+    def many(self, families: Sequence[Family]) -> list[float]:
+        """The scores of many families, the new ones counted in one batch."""
+        self._make_room()
+        known = self._known
+        self._learn((child, parents) for child, parents in families if parents not in known[child])
+        return [known[child][parents] for child, parents in families]
+
+    def totals(self, graphs: Sequence[Dag]) -> list[float]:
+        """The scores of whole graphs."""
+        self._make_room()
+        known, new, waiting = self._known, [], []
+        totals = [0.0] * len(graphs)
+        for place, graph in enumerate(graphs):
+            found: list[Any] = list(map(dict.get, known, graph.parents))
+            try:
+                totals[place] = sum(found)
+            except TypeError:  # a family is new, and looking for one first takes longer
+                waiting.append(place)
+                new += [(v, graph.parents[v]) for v, score in enumerate(found) if score is None]
+        self._learn(new)
+        for place in waiting:
+            totals[place] = sum(map(dict.__getitem__, known, graphs[place].parents))
+        return totals
+
+    def extensions(self, families: Sequence[Family], constraints: Constraints) -> np.ndarray:
+        """Score each family with each variable as one more parent: `scores[family, variable]`.
+
+        This is many times quicker than asking for those families one by one, so it has no cache.
+        An entry is -inf if the constraints exclude it.
+        """
+        children, bases, _, _ = Queries.of(families)
+        return self.extensions_of(children, bases, constraints)
+
+    def extensions_of(
+        self,
+        children: np.ndarray,
+        bases: np.ndarray,
+        constraints: Constraints,
+        floors: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """The same for families as arrays. What cannot beat their own scores may stay -inf."""
+        states = constraints.state_counts
+        has_room = (bases >= 0).sum(axis=1) < constraints.max_parents
+        most_states = has_room * MOST_SEARCHED_CELLS / states[children] / states[bases].prod(axis=1)
+        if floors is not None:
+            with self.score.blamed():
+                bound = self._scorer.most_added_states(children, bases, floors)
+            most_states = np.minimum(most_states, bound)
+
+        wanted = constraints.allowed.T[children] & (states[:-1] <= most_states[:, None])
+        members, slots = np.nonzero(bases >= 0)
+        wanted[members, bases[members, slots]] = False
+        scores = np.full(wanted.shape, -np.inf)
+        groups, added = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
+        scores[wanted] = self._checked(Queries(children, bases, groups, added), floors is not None)
+        return scores
+
+    def _make_room(self) -> None:
+        if self._size > self._capacity:
+            self._known, self._size = [{} for _ in self._known], 0
+
+    def _learn(self, families: Iterable[Family]) -> None:
+        if new := list(dict.fromkeys(families)):
+            scores = self._checked(Queries.of(new)).tolist()
+            for (child, parents), score in zip(new, scores, strict=True):
+                self._known[child][parents] = score
+            self._size += len(new)
+
+    def _checked(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
+        """A score of -inf rules a family out. That cannot be so of a variable without parents."""
+        if not len(queries.added):
+            return np.empty(0)
+        scores = self._scorer(queries, only_gains)
+        if not np.isfinite(scores).all():
+            (wrong,) = np.nonzero(~(scores < np.inf) | (np.isinf(scores) & (queries.sizes() == 0)))
+            for child, parents in queries.part(wrong[:1]).families():
+                names = self.data.names
+                family = f"{names[child]!r} given {[names[parent] for parent in parents]}"
+                raise self.score.fault(f"returned {scores[wrong[0]]} for {family}")
+        return scores

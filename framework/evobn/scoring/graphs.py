@@ -1,0 +1,127 @@
+"""The score of a given graph, and the worth of its arcs, on a table that may have holes."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from evobn.data.dataset import Dataset
+from evobn.errors import DataError, GraphError
+from evobn.graphs.dag import Dag, Parents, without
+from evobn.graphs.named import dag_of, named_arcs
+from evobn.networks.fitting import Fitting
+from evobn.networks.queries import announce_sampling
+from evobn.scoring.families import FamilyScores
+from evobn.scoring.observed import ObservedScore
+from evobn.statistics.counter import Counter
+
+
+class GraphScorer(Protocol):
+    """One score on one table."""
+
+    def total(self, dag: Dag) -> float:
+        """The score of a whole graph."""
+
+    def worth(self, dag: Dag) -> list[float]:
+        """What removing each of its arcs would lose."""
+
+
+def graph_scorer(table: Dataset, score: Any, threads: int | None = None) -> GraphScorer:
+    """The way to apply a `DecomposableScore` that suits the table's holes."""
+    score.check_data(table)
+    if not table.has_holes.any():
+        return _OnAllRows(FamilyScores(score, Counter(table, threads)))
+    return (_OnObservedCells if score.reads_counts else _OnAvailableRows)(table, score)
+
+
+def score_graph(graph: Any, table: Dataset, score: Any) -> float:
+    """The score of a graph between named variables."""
+    dag = dag_of(graph, table.names)
+    refuse_unscorable_arcs(dag, table, score)
+    return graph_scorer(table, score).total(dag)
+
+
+def weigh_arcs(graph: Any, table: Dataset, score: Any) -> pd.DataFrame:
+    """The worth of each arc of a graph between named variables, largest first."""
+    dag = dag_of(graph, table.names)
+    worth = pd.DataFrame(named_arcs(dag.arcs, table.names), columns=["from", "to"], dtype=object)
+    worth["worth"] = graph_scorer(table, score).worth(dag)
+    return worth.sort_values("worth", ascending=False, kind="stable", ignore_index=True)
+
+
+def refuse_unscorable_arcs(dag: Dag, table: Dataset, score: Any) -> None:
+    """Name the first arc for which the score has no model."""
+    possible = score.possible_arcs(table)
+    for parent, child in () if possible is None else dag.arcs:
+        if not possible[parent, child]:
+            arc = f"{table.names[parent]!r} -> {table.names[child]!r}"
+            raise GraphError(f"The score {score.name!r} has no model for the arc {arc}.")
+
+
+def on_available_rows(
+    table: Dataset, score: Any, child: int, parent_sets: Sequence[Parents]
+) -> tuple[list[float], float]:
+    """A child's scores on the rows that have it and all these parents, and those rows' weight."""
+    rows = table.having({child}.union(*parent_sets))
+    if rows.rows < 2:
+        return [np.nan] * len(parent_sets), np.nan
+    scores = FamilyScores(score, Counter(rows, 1)).many([(child, own) for own in parent_sets])
+    return scores, rows.sample_size
+
+
+class _OnAllRows:
+    def __init__(self, families: FamilyScores) -> None:
+        self._families = families
+
+    def total(self, dag: Dag) -> float:
+        return self._families.totals([dag])[0]
+
+    def worth(self, dag: Dag) -> list[float]:
+        many = self._families.many
+        whole = many(list(enumerate(dag.parents)))
+        lacking = many([(child, without(dag.parents[child], p)) for p, child in dag.arcs])
+        return [whole[child] - less for (_, child), less in zip(dag.arcs, lacking, strict=True)]
+
+
+class _OnObservedCells:
+    """For a score over counts: the holes are summed out under the graph's fitted tables."""
+
+    def __init__(self, table: Dataset, score: Any) -> None:
+        self._table, self._score = table, score
+
+    def total(self, dag: Dag) -> float:
+        model = Fitting(dag, self._table, smoothing=0).converge()
+        announce_sampling(model.inference)
+        return ObservedScore(model, self._score).total
+
+    def worth(self, dag: Dag) -> list[float]:
+        """Weigh an arc on the rows that have its whole family or, in doubt, on all."""
+        try:
+            observed = ObservedScore(Fitting(dag, self._table).converge(), self._score)
+        except DataError:  # a table is too large to fit
+            return [np.nan] * len(dag.arcs)
+        known = {arc: observed.known_worth(*arc) for arc in dag.arcs}
+        return [worth if worth > 0 else observed.worth(*arc) for arc, worth in known.items()]
+
+
+class _OnAvailableRows:
+    """For any other score: each family on the rows that have it, scaled up to all the rows."""
+
+    def __init__(self, table: Dataset, score: Any) -> None:
+        self._table, self._score = table, score
+
+    def total(self, dag: Dag) -> float:
+        total = 0.0
+        for child, parents in enumerate(dag.parents):
+            (own,), size = on_available_rows(self._table, self._score, child, [parents])
+            total += own * self._table.sample_size / size
+        return total
+
+    def worth(self, dag: Dag) -> list[float]:
+        worth: list[float] = []
+        for child, own in enumerate(dag.parents):
+            sets = [own, *(without(own, parent) for parent in own)]
+            (whole, *lacking), _ = on_available_rows(self._table, self._score, child, sets)
+            worth += [whole - less for less in lacking]
+        return worth

@@ -1,0 +1,161 @@
+"""For each variable, the parent sets known so far, best first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evobn.compiling import inner_kernel, kernel
+
+GRID = 2.0**20
+"""Listed scores are rounded to 1/GRID, so that two statements of one score rank the sets alike."""
+
+
+class Entries(NamedTuple):
+    """Scored parent sets, each of one variable."""
+
+    owners: np.ndarray
+    parents: np.ndarray
+    """One row an entry, ascending, padded with -1."""
+    scores: np.ndarray
+
+    def part(self, which: slice | np.ndarray) -> "Entries":
+        """Some of the entries."""
+        return Entries(self.owners[which], self.parents[which], self.scores[which])
+
+
+class Lists(NamedTuple):
+    """All the lists end to end, with an index from each parent to the entries that mention it."""
+
+    owners: np.ndarray
+    parents: np.ndarray
+    scores: np.ndarray
+    starts: np.ndarray
+    """The list of `v` is the entries `starts[v]:starts[v + 1]`."""
+    mentions: np.ndarray
+    """Entries, sorted by a parent that they mention, and then in the lists' order."""
+    runs: np.ndarray
+    """`mentions[runs[r]:runs[r + 1]]` share that parent, and their owner too."""
+    run_starts: np.ndarray
+    """The runs that mention `v` are `run_starts[v]:run_starts[v + 1]`."""
+
+
+def merged(size: int, old: Lists | None, batches: list[Entries]) -> Lists:
+    """Sort new entries into the lists, but for those that a subset of theirs scores as well as."""
+    blocks = [Entries(*old[:3]), *batches] if old else batches
+    owners = np.concatenate([block.owners for block in blocks]).astype(np.int16)
+    scores = np.rint(np.concatenate([block.scores for block in blocks]) * GRID) / GRID
+    parents = np.full((len(owners), max(1, *(b.parents.shape[1] for b in blocks))), -1, np.int16)
+    end = 0
+    for block in blocks:
+        start, end = end, end + len(block.owners)
+        parents[start:end, : block.parents.shape[1]] = block.parents
+
+    ranking = np.lexsort((_sizes(parents), -scores, owners))
+    is_new = ranking >= (len(old.owners) if old else 0)
+    kept = ranking[_undominated(owners[ranking], parents.take(ranking, axis=0), is_new)]
+    parents = parents.take(kept, axis=0)
+    width = max(1, _sizes(parents).max())
+    return _indexed(size, Entries(owners[kept], parents[:, :width].copy(), scores[kept]))
+
+
+@kernel
+def best_entries(lists: Lists, order: np.ndarray) -> np.ndarray:
+    """Give each variable its best parents among those that precede it in `order`."""
+    places, choices = np.empty_like(order), np.empty_like(order)
+    for place in range(len(order)):
+        places[order[place]] = place
+    for variable in range(len(order)):
+        choices[variable] = best_entry(lists, variable, places)
+    return choices
+
+
+@inner_kernel
+def best_entry(lists: Lists, variable: int, places: np.ndarray) -> int:
+    """A variable's first entry whose parents all have earlier places."""
+    entry = lists.starts[variable]
+    while last_place(lists.parents, entry, places, variable) > places[variable]:
+        entry += 1
+    return int(entry)
+
+
+@inner_kernel
+def last_place(parents: np.ndarray, entry: int, places: np.ndarray, ignored: int) -> int:
+    """The place of an entry's latest parent, other than `ignored`."""
+    last = -1
+    for slot in range(parents.shape[1]):
+        parent = parents[np.uint64(entry), slot]
+        if parent < 0:
+            break
+        if parent != ignored:
+            last = max(last, places[np.uint64(parent)])
+    return last
+
+
+def by_promise(lists: Lists) -> np.ndarray:
+    """The entries, by their rank among their owner's sets of one size. Small sets come sooner."""
+    sizes = _sizes(lists.parents)
+    grouped = np.lexsort((sizes, lists.owners))
+    groups = lists.owners[grouped].astype(np.int64) << 16 | sizes[grouped]
+    ranks = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    return grouped[np.argsort((ranks + 1) * sizes[grouped], kind="stable")]
+
+
+def fingerprints(owners: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each entry, whatever its padding, so that NumPy can look sets up."""
+    marks = owners.astype(np.int64) + 1
+    for column in parents.T:
+        marks = np.where(column >= 0, marks * 6364136223846793005 + column + 1, marks)
+    return marks
+
+
+def _sizes(parents: np.ndarray) -> np.ndarray:
+    return np.add.reduce([column >= 0 for column in parents.T], dtype=np.int16)
+
+
+def _indexed(size: int, entries: Entries) -> Lists:
+    owners, parents, _ = entries
+    slots = np.flatnonzero(parents >= 0)
+    slots = slots[np.argsort(parents.ravel()[slots], kind="stable")]
+    mentioned, mentions = parents.ravel()[slots], (slots // parents.shape[1]).astype(np.int32)
+    pairs = mentioned.astype(np.int64) * size + owners[mentions]
+    runs = np.flatnonzero(np.diff(pairs, prepend=-1))
+    everyone = np.arange(size + 1)
+    return Lists(
+        *entries,
+        starts=np.searchsorted(owners, everyone),
+        mentions=mentions,
+        runs=np.append(runs, len(mentions)),
+        run_starts=np.searchsorted(mentioned[runs], everyone),
+    )
+
+
+@kernel
+def _undominated(owners: np.ndarray, parents: np.ndarray, is_new: np.ndarray) -> np.ndarray:
+    """Which of the sorted entries are old, or have no subset earlier in their list."""
+    keep = np.ones(len(owners), np.bool_)
+    # One bit for each parent, modulo 64, rules out nearly every other set at a glance.
+    sketches = np.zeros(len(owners), np.int64)
+    first = 0
+    for entry in range(len(owners)):
+        if owners[entry] != owners[first]:
+            first = entry
+        for slot in range(parents.shape[1]):
+            if parents[entry, slot] >= 0:
+                sketches[entry] |= 1 << (parents[entry, slot] & 63)
+        if is_new[entry]:
+            outside = ~sketches[entry]
+            for earlier in range(entry - 1, first - 1, -1):
+                is_possible = sketches[np.uint64(earlier)] & outside == 0
+                if is_possible and _is_subset(parents, earlier, entry):
+                    keep[entry] = False
+                    break
+    return keep
+
+
+@inner_kernel
+def _is_subset(parents: np.ndarray, small: int, large: int) -> bool:
+    matched = 0
+    for slot in range(parents.shape[1]):
+        if parents[small, matched] == parents[large, slot]:
+            matched += 1
+    return matched == parents.shape[1] or parents[small, matched] < 0

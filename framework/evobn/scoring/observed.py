@@ -1,0 +1,99 @@
+"""A score over counts, on a table with holes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evobn.data.dataset import MISSING
+from evobn.graphs.dag import without
+from evobn.networks.cells import logarithm, weighted_sum
+from evobn.networks.fitting import Fitting
+from evobn.networks.inference import Inference
+from evobn.statistics.queries import Family, Queries
+from evobn.statistics.tables import Tables
+
+
+class ObservedScore:
+    """A score in which only the observed cells are evidence, as Cheeseman and Stutz have it.
+
+    Expected counts give the penalty, which is what a score takes off their likelihood.
+    The likelihood itself is that of the observed cells, with the holes summed out.
+    """
+
+    def __init__(self, model: Fitting, score: Any) -> None:
+        self._model, self._score = model, score
+        self._log_tables = logarithm(model.probabilities)
+        found = model.inference.counts(self._log_tables, barren=True)
+        self._log_sums = found.log_sums
+        self._known = model.split(model.known_counts)
+        self._expected = model.split(model.known_counts + found.counts)
+        self._tables = model.split(model.probabilities)
+
+    @property
+    def total(self) -> float:
+        """The score of the whole graph."""
+        model = self._model
+        likelihood = weighted_sum(self._log_sums, model.data)
+        likelihood += _likelihood(model.known_counts, model.probabilities)
+        scores = self._scores(self._expected, list(enumerate(model.dag.parents))).sum()
+        return float(likelihood + scores - sum(map(_likelihood, self._expected, self._tables)))
+
+    def known_worth(self, parent: int, child: int) -> float:
+        """What an arc gains on just the rows that have its whole family. This is quick."""
+        return self._gain(self._known[child], parent, child)
+
+    def worth(self, parent: int, child: int) -> float:
+        """What an arc gains on all the observed cells, if the other tables stay as they are."""
+        model, expected, table = self._model, self._expected[child], self._tables[child]
+        # Without the arc, each row of the table is its average over the parent's states.
+        shares = self._by_parent(expected, parent, child).sum(axis=3, keepdims=True) + 1e-9
+        rows = self._by_parent(table, parent, child)
+        average = (shares * rows).sum(axis=1, keepdims=True) / shares.sum(axis=1, keepdims=True)
+        lacking = np.broadcast_to(average, rows.shape).reshape(table.shape)
+
+        log_tables = self._log_tables.copy()
+        model.split(log_tables)[child][:] = logarithm(lacking)
+        family = [child, *model.dag.parents[child]]
+        touched = (model.data.codes[family] == MISSING).any(axis=0)
+        lost = np.zeros(model.data.rows)
+        others = Inference(
+            model.inference.layout, model.data.codes[:, touched], effort=model.effort
+        )
+        lost[touched] = self._log_sums[touched] - others.log_sums(log_tables).log_sums
+        filled = expected - self._known[child]
+        presumed = _likelihood(filled, table) - _likelihood(filled, lacking)
+        return self._gain(expected, parent, child) - presumed + weighted_sum(lost, model.data)
+
+    def _by_parent(self, table: np.ndarray, parent: int, child: int) -> np.ndarray:
+        """View a table as `[earlier parents, parent, later parents, child]`."""
+        sizes, parents = self._model.data.cardinalities, self._model.dag.parents[child]
+        earlier = sizes[list(parents[: parents.index(parent)])].prod()
+        return table.reshape(earlier, sizes[parent], -1, sizes[child])
+
+    def _gain(self, counts: np.ndarray, parent: int, child: int) -> float:
+        merged = self._by_parent(counts, parent, child).sum(axis=1).reshape(-1, counts.shape[1])
+        own = self._model.dag.parents[child]
+        whole, less = self._scores([counts, merged], [(child, own), (child, without(own, parent))])
+        return float(whole - less)
+
+    def _scores(self, counts: Sequence[np.ndarray], families: Sequence[Family]) -> np.ndarray:
+        data, (heights, states) = self._model.data, np.array([own.shape for own in counts]).T
+        tables = Tables(
+            cells=np.concatenate(counts, axis=None),
+            starts=np.append(0, (heights * states).cumsum()),
+            states=states.copy(),
+            added_states=np.ones(len(counts), np.int64),
+            configurations=heights.astype(float),
+            parents=np.array([len(parents) for _, parents in families]),
+            sample_size=data.sample_size,
+            names=data.names,
+            queries=Queries.of(families),
+        )
+        with self._score.blamed():
+            return np.asarray(self._score.batch(tables), dtype=float)
+
+
+def _likelihood(counts: np.ndarray, probabilities: np.ndarray) -> float:
+    used = (counts > 0) & (probabilities > 0)
+    return float((counts[used] * np.log(probabilities[used])).sum())

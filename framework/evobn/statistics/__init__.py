@@ -1,0 +1,1 @@
+"""Counts and moments, in batches."""

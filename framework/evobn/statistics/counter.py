@@ -1,0 +1,143 @@
+"""Counts many tables at once, in pieces that fit the cache, on several threads."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from itertools import pairwise
+from math import ceil
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from evobn.data.dataset import Dataset
+from evobn.errors import GraphError
+from evobn.parallel import thread_map
+from evobn.statistics import counting
+from evobn.statistics.queries import NOBODY, Queries
+from evobn.statistics.tables import Tables
+
+MOST_BITSET_STATES = 32
+PIECE_WORK = 1 << 20
+"""The work in one piece, in cells: about a millisecond, and a few megabytes at most."""
+
+
+class Counter:
+    """Contingency tables of one dataset. A row counts in a table if it has all its variables."""
+
+    def __init__(
+        self, data: Dataset, threads: int | None = None, between: Callable[[], None] = lambda: None
+    ) -> None:
+        """Call `between` before each piece of work; it may raise to abandon the batch."""
+        self.data = data
+        self.counted = 0
+        self.threads = threads
+        self.bound: dict[Hashable, Any] = {}
+        """What tests have made of the data, each under its own key."""
+        self._counting = Lock()
+        self._between = between
+
+    def reduce(self, queries: Queries, summary: Callable[[Tables], np.ndarray]) -> np.ndarray:
+        """Count the tables, and join what `summary` makes of them: one entry or row a table."""
+        children, bases, groups, added = queries
+        columns, data = self._columns, self.data
+        self._check(queries)
+        configurations, parents, by_bitsets, most_cells = counting.measure_tables(columns, *queries)
+
+        def count(part: slice) -> np.ndarray:
+            cells, starts = counting.count_tables(
+                columns,
+                children,
+                bases,
+                groups[part],
+                added[part],
+                by_bitsets[part],
+                most_cells[part],
+            )
+            asked = queries.part(part)
+            states = columns.cardinalities[children[groups[part]]]
+            added_states = columns.cardinalities[added[part]]
+            shapes = (states, added_states, configurations[part], parents[part])
+            return summary(Tables(cells, starts, *shapes, data.sample_size, data.names, asked))
+
+        work = np.where(
+            by_bitsets, most_cells * (2 + data.rows // 8192), most_cells + data.rows // 2
+        )
+        return self._in_pieces(count, work, self.threads)
+
+    def map(
+        self,
+        queries: Queries,
+        function: Callable[[Queries], np.ndarray],
+        work: float,
+        on_threads: bool = True,
+    ) -> np.ndarray:
+        """The same for a function that needs no tables, and takes `work` for each family."""
+        self._check(queries)
+        works, threads = np.full(len(queries.added), work), self.threads if on_threads else 1
+        return self._in_pieces(lambda part: function(queries.part(part)), works, threads)
+
+    @cached_property
+    def _columns(self) -> counting.Columns:
+        return _columns(self.data)
+
+    def _check(self, queries: Queries) -> None:
+        """No kernel may get a variable that does not exist."""
+        size = len(self.data.variables)
+        for named, lowest in (
+            (queries.children, 0),
+            (queries.bases, NOBODY),
+            (queries.added, NOBODY),
+        ):
+            if named.size and not lowest <= named.min() <= named.max() < size:
+                raise GraphError(f"Variables are numbered from 0 to {size - 1}.")
+
+    def _in_pieces(
+        self, function: Callable[[slice], np.ndarray], work: np.ndarray, threads: int | None
+    ) -> np.ndarray:
+        def piece(part: slice) -> np.ndarray:
+            self._between()
+            return function(part)
+
+        outcomes = thread_map(piece, _pieces(work), threads)
+        with self._counting:
+            self.counted += len(work)
+        return np.concatenate(outcomes)
+
+
+def python_work(data: Dataset) -> float:
+    """The work of a plain NumPy function that reads a few columns."""
+    return 30_000 + 20 * data.rows
+
+
+def _pieces(work: np.ndarray) -> list[slice]:
+    """Cut the tables into runs of equal work. The cuts never depend on the number of threads."""
+    done = np.cumsum(work)
+    total = int(work.sum())
+    pieces = 1 if total < PIECE_WORK // 8 else 2 * ceil(total / PIECE_WORK / 2)
+    cuts = np.searchsorted(done, np.arange(1, pieces) * (total / pieces)).tolist()
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(work)}))] or [slice(0)]
+
+
+def _columns(data: Dataset) -> counting.Columns:
+    weights = np.ones(1) if data.weights is None else np.asarray(data.weights, dtype=np.float64)
+    even = bool((weights == weights[0]).all())
+    bitset_counts = np.where(
+        even & (data.cardinalities <= MOST_BITSET_STATES), data.cardinalities, 0
+    )
+    first_bitset = np.where(bitset_counts > 0, np.cumsum(bitset_counts) - bitset_counts, -1)
+    stride = 32 if data.rows > 1024 else 8  # the words that a vectorised loop takes at once
+    words = min(ceil(data.rows / 64 / stride) * stride, counting.BLOCK_WORDS)
+    blocks, height = ceil(data.rows / 64 / words), int(bitset_counts.sum())
+    bitsets = counting.aligned_rows(blocks * height, words).reshape(blocks, height, words)
+    bitsets[:] = 0
+    codes = np.require(data.codes, np.int16, ["C", "W"])
+    counting.pack_bitsets(codes, first_bitset, bitsets)
+    return counting.Columns(
+        codes=codes,
+        weights=np.empty(0) if even else weights.copy(),
+        unit=float(weights[0]),
+        cardinalities=np.append(data.cardinalities, 1),
+        has_holes=np.append(data.has_holes, False),
+        bitsets=bitsets,
+        first_bitset=np.append(first_bitset, 0),
+    )

@@ -1,0 +1,59 @@
+"""A batch of contingency tables."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evobn.statistics.queries import Queries
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Counts laid end to end. Each table has a column for each state of its child.
+
+    A row is a configuration of the parents, with the added one varying fastest. Configurations
+    of the base that no data row shows may be left out, so no table is much larger than the data.
+    """
+
+    cells: np.ndarray
+    starts: np.ndarray
+    """Table `t` is `cells[starts[t]:starts[t + 1]]`."""
+    states: np.ndarray
+    """How many states each table's child has."""
+    added_states: np.ndarray
+    """How many states each table's added parent has; 1 where there is none."""
+    configurations: np.ndarray
+    """How many configurations the parents have, seen or not, as floats."""
+    parents: np.ndarray
+    """How many parents each table has."""
+    sample_size: float
+    """The total weight of the data's rows, those with holes included."""
+    names: tuple[Hashable, ...]
+    """The names of the data's variables."""
+    queries: Queries
+    """Which child and parents each table has."""
+
+    @property
+    def variables(self) -> int:
+        """How many variables the data has."""
+        return len(self.names)
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __getitem__(self, table: int) -> np.ndarray:
+        return self.cells[self.starts[table] : self.starts[table + 1]].reshape(
+            -1, self.states[table]
+        )
+
+    def where(self, chosen: np.ndarray) -> Self:
+        """The tables that a mask picks out."""
+        lengths = np.diff(self.starts)[chosen]
+        starts = np.append(0, lengths.cumsum())
+        places = np.arange(starts[-1]) + (self.starts[:-1][chosen] - starts[:-1]).repeat(lengths)
+        shapes = ("states", "added_states", "configurations", "parents")
+        own = {shape: getattr(self, shape)[chosen] for shape in shapes}
+        queries = self.queries.part(chosen)
+        return replace(self, cells=self.cells[places], starts=starts, queries=queries, **own)

@@ -1,0 +1,97 @@
+"""Fills holes by chained regressions, for scores that read a measurement's numbers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evobn import Dag, Dataset, Run
+from evobn.kit import MISSING
+
+SWEEPS = 8
+ROWS_PER_PREDICTOR = 10
+MOST_PREDICTORS = 40
+MOST_INDICATORS = 20
+"""A category with more states predicts only by its commonest."""
+
+
+def completed_by_regressions(run: Run, graph: Dag | None = None) -> Dataset:
+    """Draw each column's holes from a linear regression on other columns, in several sweeps.
+
+    Those are its Markov blanket in `graph` or, without one, the columns most correlated with it.
+    """
+    table, rng = run.table, run.rng
+    is_hole, everyone = table.codes == MISSING, range(len(table.variables))
+    columns = [table.column(variable).copy() for variable in everyone]
+    holey = [v for v in everyone if table.has_holes[v] and not is_hole[v].all()]
+    for v in holey:
+        columns[v][is_hole[v]] = rng.choice(columns[v][~is_hole[v]], is_hole[v].sum())
+    features = [_features(table, v, columns[v]) for v in everyone]
+    predictors = (
+        _blankets(graph) if graph else _most_correlated(features, table.rows - is_hole.sum(axis=1))
+    )
+    weights = np.ones(table.rows) if table.weights is None else table.weights
+    for v in holey * SWEEPS:
+        run.clock.check()
+        design = np.vstack([np.ones(table.rows), *(features[other] for other in predictors[v])]).T
+        columns[v][is_hole[v]] = _drawn(table, v, design, weights, rng)
+        features[v] = _features(table, v, columns[v])
+
+    numbers = {table.names[v]: columns[v] for v in everyone if table.is_measurement[v]}
+    codes = [
+        np.searchsorted(variable.cuts, column) if variable.name in numbers else column.clip(0)
+        for variable, column in zip(table.variables, columns, strict=True)
+    ]
+    return replace(table, codes=np.array(codes, np.int16), numbers=numbers)
+
+
+def _drawn(
+    table: Dataset, variable: int, design: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """A prediction plus an observed residual or, for a category, a state by its predicted share."""
+    is_seen, observed = table.codes[variable] != MISSING, table.column(variable)
+    is_measurement = table.is_measurement[variable]
+    states = np.arange(table.cardinalities[variable])
+    targets = observed[is_seen, None] if is_measurement else observed[is_seen, None] == states
+    known, weighted = design[is_seen], design[is_seen].T * weights[is_seen]
+    slopes = np.linalg.lstsq(weighted @ known, weighted @ targets, rcond=1e-12)[0]
+    predicted = design[~is_seen] @ slopes
+    if is_measurement:
+        unbiased = np.sqrt(len(known) / max(len(known) - len(slopes), 1))
+        residuals = (targets - known @ slopes)[:, 0] * unbiased
+        return np.asarray(predicted[:, 0] + rng.choice(residuals, len(predicted)))
+    shares = predicted.clip(0).cumsum(axis=1)
+    return np.asarray((rng.random((len(shares), 1)) * shares[:, -1:] > shares).sum(axis=1))
+
+
+def _features(table: Dataset, variable: int, column: np.ndarray) -> np.ndarray:
+    """A measurement, or the indicators of a category's states, in standard units."""
+    rows = column[None].astype(float)
+    if not table.is_measurement[variable]:
+        counts = np.bincount(table.codes[variable] + 1, minlength=2)[1:]
+        commonest = np.argsort(-counts, kind="stable")[
+            : min(max(len(counts) - 1, 1), MOST_INDICATORS)
+        ]
+        rows = (column == commonest[:, None]).astype(float)
+    rows -= rows.mean(axis=1, keepdims=True)
+    return np.asarray(rows / np.maximum(rows.std(axis=1, keepdims=True), 1e-300))
+
+
+def _blankets(graph: Dag) -> list[list[int]]:
+    blankets: list[set[int]] = [set() for _ in graph.parents]
+    for child, parents in enumerate(graph.parents):
+        for member in (child, *parents):
+            blankets[member].update((child, *parents))
+    return [sorted(blanket - {variable}) for variable, blanket in enumerate(blankets)]
+
+
+def _most_correlated(features: list[np.ndarray], seen: np.ndarray) -> list[list[int]]:
+    """For each variable, as many others as its `seen` rows can bear."""
+    sizes = np.array(list(map(len, features)))
+    stacked, starts = np.vstack(features), sizes.cumsum() - sizes
+    squares = np.add.reduceat(np.add.reduceat((stacked @ stacked.T) ** 2, starts), starts, axis=1)
+    np.fill_diagonal(squares, -1)
+    rankings = np.argsort(-squares, axis=1, kind="stable")[:, :-1]
+    room = np.minimum(seen // ROWS_PER_PREDICTOR, MOST_PREDICTORS)
+    return [
+        own[sizes[own].cumsum() <= most].tolist() for own, most in zip(rankings, room, strict=True)
+    ]

@@ -1,0 +1,128 @@
+"""Priors over graphs, which combine with any decomposable score."""
+
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
+from math import log
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, field_validator
+
+import evobn
+from evobn import Dataset
+from evobn.kit import NOBODY, Counter, Queries, Scorer, Tables, indexer
+from evobn_plugins.scores.bayesian import Adaptive
+
+Names = tuple[Hashable, ...]
+Belief = tuple[Any, Any, Annotated[float, Field(gt=0, lt=1)]]
+
+
+class Sparse(evobn.Score):
+    """Any score, less a charge for each arc. With its defaults, it is the default score."""
+
+    score: evobn.DecomposableScore = Field(default_factory=Adaptive)
+    """The score to charge."""
+    charge: NonNegativeFloat | None = None
+    """1.5 ln(variables) by default: the more pairs there are, the more look joined by chance."""
+
+    def log_prior(self, queries: Queries, names: Names) -> np.ndarray:
+        """The log odds of each family's arcs, added up."""
+        return -self._charge(names) * queries.sizes()
+
+    def added_charge(self, queries: Queries, names: Names) -> Any:
+        """What each family's added parent costs."""
+        return self._charge(names)
+
+    @property
+    def reads_counts(self) -> bool:
+        return self.score.reads_counts
+
+    def check_data(self, data: Dataset) -> None:
+        self.score.check_data(data)
+
+    def possible_arcs(self, data: Dataset) -> np.ndarray | None:
+        return self.score.possible_arcs(data)
+
+    def family_work(self, data: Dataset) -> float:
+        return self.score.family_work(data)
+
+    def scorer(self, counter: Counter) -> Scorer:
+        return super().scorer(counter) if self.reads_counts else _WithPrior(self, counter)
+
+    def batch(self, tables: Tables) -> np.ndarray:
+        with self.score.blamed():
+            return np.asarray(
+                self._counts.batch(tables) + self.log_prior(tables.queries, tables.names)
+            )
+
+    def promising(self, tables: Tables, charge: Any = 0.0) -> np.ndarray | None:
+        return self._counts.promising(
+            tables, charge + self.added_charge(tables.queries, tables.names)
+        )
+
+    def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
+        return self._counts.most_configurations(states, size, floor)
+
+    @property
+    def _counts(self) -> evobn.Score:
+        if not isinstance(self.score, evobn.Score):
+            raise TypeError(f"the score {self.score.name!r} reads no counts")
+        return self.score
+
+    def _charge(self, names: Names) -> float:
+        return 1.5 * log(len(names)) if self.charge is None else self.charge
+
+
+class ArcPrior(Sparse):
+    """Any score, with your own probabilities for some arcs. The other arcs pay the charge."""
+
+    probabilities: tuple[Belief, ...] = ()
+    """Rows of from, to and a probability, or a mapping from `(from, to)` to a probability."""
+
+    def log_prior(self, queries: Queries, names: Names) -> np.ndarray:
+        children, parents = queries.arrays()
+        return np.asarray(self._log_odds(names)[parents, children[:, None]].sum(axis=1))
+
+    def added_charge(self, queries: Queries, names: Names) -> np.ndarray:
+        return -self._log_odds(names)[queries.added, queries.children[queries.groups]]
+
+    def check_data(self, data: Dataset) -> None:
+        super().check_data(data)
+        self._log_odds(data.names)
+
+    def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
+        bonus = sum(max(_logit(probability), 0) for *_, probability in self.probabilities)
+        return super().most_configurations(states, size, floor - bonus)
+
+    def _log_odds(self, names: Names) -> np.ndarray:
+        return _log_odds(self.probabilities, self._charge(names), names)
+
+    @field_validator("probabilities", mode="before")
+    @classmethod
+    def _allow_mapping(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and all(isinstance(arc, tuple) for arc in given):
+            return [(*arc, probability) for arc, probability in given.items()]
+        return given
+
+
+class _WithPrior(Scorer):
+    def __init__(self, prior: Sparse, counter: Counter) -> None:
+        self._prior, self._names = prior, counter.data.names
+        self._scorer = prior.score.scorer(counter)
+
+    def __call__(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
+        return np.asarray(self._scorer(queries) + self._prior.log_prior(queries, self._names))
+
+
+@lru_cache(4)
+def _log_odds(beliefs: tuple[Belief, ...], charge: float, names: Names) -> np.ndarray:
+    """At `[parent, child]`, with a last row of zeros for `NOBODY`."""
+    index, odds = indexer(names), np.full((len(names) + 1, len(names)), -charge)
+    odds[NOBODY] = 0
+    for parent, child, probability in beliefs:
+        odds[index(parent), index(child)] = _logit(probability)
+    return odds
+
+
+def _logit(probability: float) -> float:
+    return log(probability / (1 - probability))
