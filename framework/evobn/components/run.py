@@ -64,6 +64,10 @@ class Run(Protocol):
         """This round's `Fitness`."""
 
     @property
+    def stop(self) -> Any:
+        """This round's `StopRule`."""
+
+    @property
     def counter(self) -> Counter:
         """Counts tables of `data`."""
 

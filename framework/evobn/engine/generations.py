@@ -1,7 +1,6 @@
 """One generation, as DEAP runs it. Nothing here knows any one algorithm."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
 from math import nan
 from statistics import fmean
 from typing import Any
@@ -120,13 +119,16 @@ def _survive(search: Search, children: list[Individual]) -> None:
     if not _is_first(search):
         everyone = search.scope.population + children
         children[:] = search.evaluate(_through(search, search.recipe.survive, everyone), True)
-    search.scope.population = children
+    search.scope.population, search.given = children, len(children)
 
 
 def _through(
     search: Search, operators: Sequence[Operator], individuals: list[Individual]
 ) -> list[Individual]:
-    return reduce(lambda current, step: search.apply(step, current), operators, individuals)
+    for operator in operators:
+        search.given = len(individuals)
+        individuals = search.apply(operator, individuals)
+    return individuals
 
 
 def _refuse_cycle(search: Search, best: Individual) -> None:

@@ -28,8 +28,11 @@ from evobn.scoring.parent_sets import ParentSets
 
 
 def _view(path: str) -> Any:
-    """A read-only member that lives elsewhere in the search."""
-    return property(attrgetter(f"_search.{path}"))
+    """A member that lives elsewhere in the search. An operator's own tests may set it."""
+    owner, _, name = f"_search.{path}".rpartition(".")
+    return property(
+        attrgetter(f"{owner}.{name}"), lambda run, new: setattr(attrgetter(owner)(run), name, new)
+    )
 
 
 class ActiveRun(Run):
@@ -44,6 +47,7 @@ class ActiveRun(Run):
     clock = _view("clock")
     settings = _view("problem.settings")
     fitness = _view("problem.fitness")
+    stop = _view("problem.stop")
     counter = _view("problem.counter")
     families = _view("problem.families")
     table = _view("problem.observed.table")

@@ -41,8 +41,8 @@ class Search:
         self.scope: Scope = self.state
         self.outer: Search | None = None
         self.ledger = Ledger(recipe.parts(), self.state.tallies)
-        self.given: float = math.inf
-        """How many individuals the current step of this scope was given."""
+        self.given = 0
+        """How many individuals the recipe's latest step was given. Fewer are a part of them."""
         self.makers_of_best: list[str] = []
 
     @property
@@ -58,7 +58,7 @@ class Search:
     def within(self, scope: Scope, recipe: Recipe) -> Search:
         """A part of this search, on the same problem and the same books."""
         part = copy(self)
-        part.scope, part.recipe, part.outer, part.given = scope, recipe, self, math.inf
+        part.scope, part.recipe, part.outer, part.given = scope, recipe, self, 0
         return part
 
     def replace_problem(self, problem: Problem) -> None:
@@ -79,15 +79,10 @@ class Search:
     def apply(self, operator: Operator, individuals: list[Individual]) -> list[Individual]:
         """Call an operator, check what it returns, and count its work."""
         self.clock.check()
-        given = self.given
-        self.given = len(individuals) if given == math.inf else given
-        try:
-            with self.ledger.working(operator) as label, operator.blamed():
-                returned = operator(list(individuals), self.run)
-                if not isinstance(returned, list) or set(map(type, returned)) - {Individual}:
-                    raise operator.fault("did not return a list of individuals")
-        finally:
-            self.given = given
+        with self.ledger.working(operator) as label, operator.blamed():
+            returned = operator(list(individuals), self.run)
+            if not isinstance(returned, list) or set(map(type, returned)) - {Individual}:
+                raise operator.fault("did not return a list of individuals")
 
         before = {id(individual.genome) for individual in individuals}
         new = [one for one in returned if one.score != one.score]

@@ -1,11 +1,13 @@
 """Digests of a run's inputs, code included, so that an edited operator never meets old results."""
 
+import ast
 import dataclasses
-import dis
 import inspect
+import linecache
 import sys
 import uuid
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -80,8 +82,9 @@ class Fingerprints:
             own = {key: member for key, member in vars(value).items() if _is_written(key, member)}
             return self.of((name, value.__bases__, own))
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
-        used = {key: value.__globals__.get(key) for key in _names_in(value.__code__)}
-        return self.of((value.__code__, value.__defaults__, value.__kwdefaults__, closure, used))
+        text, names = _text_and_names(value.__code__)
+        used = {key: value.__globals__.get(key) for key in sorted(names)}
+        return self.of((text, value.__defaults__, value.__kwdefaults__, closure, used))
 
     def _package(self, module: str) -> str:
         top = module.partition(".")[0]
@@ -100,15 +103,38 @@ def _version(package: str) -> object:
     return [sha256(one.read_bytes()).digest() for one in files]
 
 
-def _is_written(name: str, member: object) -> bool:
-    """Whether a class's member is its author's, and not Python's or pydantic's bookkeeping."""
-    return isinstance(member, FunctionType) or not name.startswith(("__", "_abc_", "model_"))
+def _text_and_names(code: CodeType) -> tuple[object, set[str]]:
+    """A function's source, without comments or layout, and the global names that it uses.
+
+    Only where Python has no source for it, as at a prompt, does its compiled form stand in.
+    """
+    names = {name for part in _nested(code) for name in part.co_names}
+    with suppress(SyntaxError):
+        module = ast.parse("".join(linecache.getlines(code.co_filename)))
+        # A file that was edited after it was run holds some other function.
+        if code in _nested(compile(module, code.co_filename, "exec", dont_inherit=True)):
+            found = [node for node in ast.walk(module) if _defines(node, code)]
+            if len(found) == 1:
+                read = {node.id for node in ast.walk(found[0]) if isinstance(node, ast.Name)}
+                return ast.unparse(found[0]), names & read
+    return code, names
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "LOAD_GLOBAL":
-            yield instruction.argval
+def _defines(node: ast.AST, code: CodeType) -> bool:
+    if not isinstance(node, ast.FunctionDef | ast.Lambda):
+        return False
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return (first, getattr(node, "name", "<lambda>")) == (code.co_firstlineno, code.co_name)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _nested(constant)
+
+
+def _is_written(name: str, member: object) -> bool:
+    """Whether a class's member is its author's, and not Python's or pydantic's bookkeeping."""
+    is_method = isinstance(member, FunctionType) and not name.startswith("__annotate")
+    return is_method or not name.startswith(("__", "_abc_", "model_"))

@@ -97,10 +97,8 @@ def _validity(trial: ShortRun) -> None:
     table = run.table.codes.copy() if trial.data else None
     if component.kind == "operator":
         contracts.watch_operator(component, search)
-    contracts.watch_scores(search)
+    contracts.watch_scores(component, search)
     for _ in evolution:
-        for one in run.population:
-            _require_sound(one.genome, component)
         contracts.check_scores_stand(search)
         if run.generation >= GENERATIONS:
             break
@@ -120,13 +118,6 @@ def _validity(trial: ShortRun) -> None:
 
 def _contents(component: Component) -> Any:
     return component.describe(), component.__pydantic_private__
-
-
-def _require_sound(genome: Any, component: Component) -> None:
-    try:
-        hash(genome)
-    except TypeError as error:
-        raise component.fault(f"made a genome that cannot be hashed: {error}") from None
 
 
 def _knowledge(trial: ShortRun) -> None:

@@ -51,19 +51,27 @@ def watch_operator(watched: Component, search: Search) -> None:
     search.apply = watching  # type: ignore[method-assign]
 
 
-def watch_scores(search: Search) -> None:
-    """From now on, require that a genome has one score within a generation."""
+def watch_scores(component: Component, search: Search) -> None:
+    """From now on, require that a genome can be hashed, and has one score within a generation."""
     evaluate = search.evaluate
     seen: dict[tuple[int, int, Any], float] = {}
 
     def watching(individuals: Sequence[Individual], checked: bool = False) -> list[Individual]:
         for one in evaluate(individuals, checked):
+            _require_hashable(one.genome, component)
             key = (search.state.round, search.state.generation, one.genome)
             if not isclose(seen.setdefault(key, one.score), one.score, abs_tol=1e-6):
                 raise _two_scores(search)
         return list(individuals)
 
     search.evaluate = watching  # type: ignore[method-assign]
+
+
+def _require_hashable(genome: Any, component: Component) -> None:
+    try:
+        hash(genome)
+    except TypeError as error:
+        raise component.fault(f"made a genome that cannot be hashed: {error}") from None
 
 
 def check_scores_stand(search: Search) -> None:
@@ -141,7 +149,7 @@ def check_score(score: DecomposableScore, data: Dataset) -> None:
     mirrored = [(size - 1 - v, tuple(size - 1 - p for p in own[::-1])) for v, own in families]
     mirror = FamilyScores(score, Counter(data.select(range(size)[::-1])))
     if not np.allclose(together, mirror.many(mirrored)):
-        raise score.fault("depends on the order of the variables, or of the rows of its counts")
+        raise score.fault("depends on the order of the rows of its counts, or of the variables")
 
     bases = [(child, parents[:-1]) for child, parents in families if parents]
     added = [parents[-1] for _, parents in families if parents]

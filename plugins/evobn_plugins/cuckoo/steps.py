@@ -22,6 +22,8 @@ def levy_steps(rng: np.random.Generator, beta: float, shape: int | tuple[int, ..
 def control_factor(run: Run) -> float:
     """The paper's α. Over a round of I generations it falls from 1 to 1/√I, through √I levels."""
     done, progress = max(run.spent_in_round().generations, 1), run.progress
+    if not (run.stop.limits or run.clock.limits):
+        return 1.0
     # Under a limit on other work than generations, their number is estimated from the progress.
     horizon = max(round(done / progress), done) if progress else done
     levels = round(sqrt(horizon))

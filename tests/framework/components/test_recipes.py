@@ -60,3 +60,36 @@ def test_greedy_never_keeps_a_worse_child_and_when_gates_it():
     assert result.history["mean"].is_monotonic_increasing
     assert result.history["mean"].nunique() == 4
     assert result.operators.calls["delete-arc"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("ga", {"mutation": 0.1}),
+        ("ga", {"generations": 2}),
+        ("ccsa", {"generations": 2, "abandon": 0.5}),
+        ("p-impea", {"population": 30, "alpha": 0.01}),
+        ("c-impea", {"edges": 3}),
+    ],
+)
+def test_a_recipe_object_takes_the_settings_of_its_name(name, settings):
+    expected, changed = evobn.recipe(name, **settings), evobn.recipe(name)
+    assert evobn.recipe(changed, **settings) == expected
+    for key, value in settings.items():
+        changed = changed.set(key, value)
+    assert changed == expected
+
+
+def test_a_setting_keeps_the_edits_that_were_made_before_it():
+    ga = evobn.recipe("ga", population=30, mutation=0.1).set("vary.delete-arc.rate", 0.9)
+    mine = ga.replace(vary=["shuffle", *ga.vary]).set("vary.add-arc.guidance", 0.1)
+    changed = mine.set("mutation", 0.3)
+    assert (changed.population, changed.vary[0].name) == (30, "shuffle")
+    assert (changed.vary[3].rate, changed.vary[5].rate, changed.vary[5].guidance) == (0.3, 0.6, 0.1)
+
+
+def test_a_grid_takes_a_parameter_of_a_recipe_object():
+    table = evobn.demo_network().sample(100)
+    recipe, grid = evobn.recipe("ga", population=4, generations=1), {"mutation": [0.1, 0.2]}
+    study = evobn.compare(table, recipe, grid=grid, seeds=1, workers=0)
+    assert study.table["error"].isna().tolist() == [True, True]

@@ -144,7 +144,8 @@ def test_the_default_cuts_where_another_column_changes_in_any_column_order():
 
 def test_binning_invents_no_dependence():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 40)))
-    assert prepare(table).variables == prepare(table, bins=3).variables
+    free, even = prepare(table).variables, prepare(table, bins=3).variables
+    assert [one.cuts for one in free] == [one.cuts for one in even]
 
 
 def test_words_among_measurements_are_states():
@@ -257,3 +258,42 @@ def test_the_columns_command(tmp_path):
     ]
     refused = CliRunner().invoke(main, ["columns", str(path), "--cuts", "6,18"])
     assert (refused.exit_code, "Age=6,18,60" in refused.stderr) == (2, True)
+
+
+def test_each_variable_has_a_kind_and_a_measurement_keeps_its_numbers():
+    i = np.arange(60)
+    frame = pd.DataFrame(
+        {
+            "height": np.where(i == 3, np.nan, i * 1.5),
+            "dose": i % 4 * 10,
+            "q1": i % 5 * 3,
+            "size": np.array(["small", "large", "medium"])[i % 3],
+            "age": i + 0.5,
+            "town": i % 2,
+        }
+    )
+    ordered = {"q1": [], "size": ["small", "medium", "large"]}
+    data = prepare(frame, continuous="dose", ordered=ordered, cuts={"age": [30]})
+    kinds = ["measurement", "measurement", "ordered", "ordered", "ordered", "category"]
+    assert [variable.kind for variable in data.variables] == kinds
+    np.testing.assert_array_equal(data.column(0), frame["height"])
+    np.testing.assert_array_equal(data.take([5, 2]).select([1]).column(0), [10, 20])
+    assert (data.column(2)[:5].tolist(), data.column(3)[:3].tolist()) == (
+        [0, 1, 2, 3, 4],
+        [0, 2, 1],
+    )
+    assert data.fingerprint != prepare(frame.replace(1.5, 1.4), continuous="dose").fingerprint
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ordered": ["size"]}, "give its states in order"),
+        ({"ordered": {"size": ["small"]}}, "'large', which its order lacks"),
+        ({"continuous": ["size"]}, "cannot be a measurement"),
+        ({"continuous": ["n"], "discrete": ["n"]}, "only one of discrete and continuous"),
+    ],
+)
+def test_a_kind_that_cannot_be_is_refused(options, message):
+    with pytest.raises(evobn.DataError, match=message):
+        prepare(pd.DataFrame({"size": ["small", "large"], "n": [1, 2]}), **options)

@@ -6,8 +6,7 @@ import subprocess
 import sys
 import zipfile
 from collections import Counter, defaultdict, deque
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, fields
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -189,7 +188,7 @@ def test_a_run_without_data_resumes(path):
 
 
 COUNTING = """
-from dataclasses import dataclass
+from dataclasses import fields, dataclass
 import evobn
 
 class Count(evobn.Operator):
@@ -212,8 +211,9 @@ def test_a_plugin_file_may_be_edited_unless_its_state_changes_shape(path, tmp_pa
         plugin = tmp_path / "count.py"
         plugin.write_text(source)
         recipe = evobn.recipe(ga(generations), plugins=plugin, vary="count")
-        *_, run = evobn.evolve(TABLE, recipe, checkpoint=path)
-        return [state.number for state in run.states.values()]
+        evolution = evobn.evolve(TABLE, recipe, checkpoint=path)
+        evolution.finish()
+        return [state.number for state in evolution.search.state.states.values()]
 
     assert calls(COUNTING, 2) == [2]
     assert calls(COUNTING + "# edited", 4) == [4]
@@ -302,12 +302,11 @@ def test_the_time_limit_is_each_calls_own(path):
     assert resumed.history.seconds.iloc[-1] > 1000
 
 
-def test_every_attribute_of_a_run_is_saved_or_known_not_to_need_it():
-    run = next(evobn.evolve(TABLE, ga()))
-    derived = {name for name, one in vars(evobn.Run).items() if isinstance(one, cached_property)}
-    given = {"source", "recipe", "settings", "catalogue", "clock", "counted_before", "is_halted"}
-    unsaved = vars(run).keys() - snapshots.snapshot_of(run).keys() - derived - given
-    assert {name for name in unsaved if not name.startswith("_")} == set()
+def test_every_field_of_the_search_state_is_saved():
+    evolution = evobn.evolve(TABLE, ga())
+    next(evolution)
+    saved = snapshots.snapshot_of(evolution.search)
+    assert {field.name for field in fields(evolution.search.state)} <= saved.keys()
 
 
 # Refusals
@@ -389,8 +388,8 @@ def rewrite(path, edit=lambda document: None, **replaced):
 
 def test_a_later_format_is_refused(path):
     evobn.learn(TABLE, ga(1), checkpoint=path)
-    rewrite(path, lambda document: document.update(format=2))
-    with pytest.raises(evobn.FileError, match="has format 2, and this evobn reads 1"):
+    rewrite(path, lambda document: document.update(format=3))
+    with pytest.raises(evobn.FileError, match="has format 3, and this evobn reads 1 to 2"):
         evobn.learn(TABLE, ga(1), checkpoint=path)
 
 
@@ -468,7 +467,7 @@ VALUES = st.recursive(
 
 @pytest.fixture(scope="module")
 def vocabulary():
-    return Vocabulary(evobn.evolve(TABLE, ga(1, Wander())).run)
+    return Vocabulary(evobn.evolve(TABLE, ga(1, Wander())).search)
 
 
 @settings(derandomize=True, deadline=None, max_examples=80)
@@ -483,7 +482,7 @@ def test_values_come_back_with_their_types_and_their_sharing(vocabulary, value):
 
 
 def lasting_run(path):
-    """The run that wrote format_1.checkpoint, in three generations. It must never change."""
+    """The run that wrote own-state.checkpoint, in three generations. It must never change."""
     i = np.arange(60)
     table = pd.DataFrame({"a": i % 2, "b": i % 2 ^ (i % 11 == 0), "c": i % 3, "d": i // 2 % 3})
     stop = evobn.Stop(generations=6)
@@ -494,10 +493,10 @@ def lasting_run(path):
 
 
 def test_a_checkpoint_of_format_1_still_opens(path):
-    shutil.copy(Path(__file__).with_name("format_1.checkpoint"), path)
+    shutil.copy(Path(__file__).with_name("format-1") / "own-state.checkpoint", path)
     evolution = lasting_run(path)
     run = evolution.run
-    (memory,) = run.states.values()
+    (memory,) = evolution.search.state.states.values()
     assert [sighting.generation for sighting in memory.sightings] == [1, 2, 3]
     assert run.best.score == pytest.approx(run.families.totals([run.best.genome])[0])
     assert [run.generation for run in evolution] == [4, 5, 6]

@@ -1,8 +1,10 @@
 import json
+import linecache
 
 import pytest
 
 import evobn
+from evobn.studies.fingerprints import _text_and_names
 from tests.support import chain_table
 
 TABLE = chain_table(4, 100)
@@ -84,3 +86,24 @@ def test_a_damaged_entry_is_made_again_and_a_later_format_is_refused(tmp_path):
     entry.write_text(json.dumps({"format": 2}))
     with pytest.raises(evobn.FileError, match="format 2"):
         reused(tmp_path)
+
+
+def from_script(path, text):
+    path.write_text(text)
+    linecache.checkcache()
+    namespace = {"__name__": "__main__"}
+    exec(compile(text, str(path), "exec"), namespace)  # noqa: S102
+    return evobn.Recipe(population=2, vary=[namespace["Mine"]()], stop=evobn.Stop(generations=1))
+
+
+def test_a_script_is_known_by_the_text_that_was_run(tmp_path):
+    script, journal = tmp_path / "study.py", tmp_path / "journal"
+    edited = CELL.replace("return helper(dag)", "return dag")
+    recipe = from_script(script, CELL)
+    assert _text_and_names(type(recipe.vary[0]).mutate.__code__)[0].startswith("def mutate")
+    assert reused(journal, recipe) == 0
+    assert reused(journal, from_script(script, "# Moved down.\n" + CELL)) == 2
+    script.write_text(edited)
+    linecache.checkcache()
+    reused(journal, recipe)  # the old code, under the new text
+    assert reused(journal, from_script(script, edited)) == 0

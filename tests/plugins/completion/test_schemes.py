@@ -130,7 +130,7 @@ def test_a_halt_anywhere_leaves_a_graph_and_its_score():
 
         clock.check = check
         result = evolution.finish()
-        assert result.score == pytest.approx(evobn.score(result, evolution.run.source))
+        assert result.score == pytest.approx(evobn.score(result, evolution.run.table))
 
 
 def test_a_checkpoint_resumes_between_rounds(tmp_path):

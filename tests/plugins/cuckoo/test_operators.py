@@ -10,6 +10,7 @@ from scipy import stats
 
 import evobn
 from evobn import Individual
+from evobn.components.run import Spent
 from evobn_plugins.cuckoo import (
     Abandon,
     CauchyMutation,
@@ -96,7 +97,7 @@ def test_cauchy_mutation_follows_formula_2(generation, alpha):
 def test_the_control_factor_falls_in_equal_steps_in_each_round(horizon, expected):
     run = run_in([(0, 1)], horizon)
     for began in (0, 40):
-        run.round_began, factors = run.round_began._replace(generations=began), []
+        run._search.state.round_began, factors = Spent(generations=began), []
         for run.generation in range(began + 1, began + 1 + len(expected)):
             factors.append(control_factor(run))
         assert factors == pytest.approx(expected)

@@ -1,0 +1,22 @@
+"""The runs whose checkpoints, in format-1, release 0.1.0 wrote. They must never change."""
+
+import numpy as np
+import pandas as pd
+
+RUNS = {
+    "memetic": (False, "memetic", {}),
+    "holes": (True, "memetic", {}),
+    "quick": (False, "memetic-quick", {"stagnation": 8}),
+    "larger": (False, "memetic", {"population": 5, "score": "bic"}),
+    "ccsa": (False, "ccsa", {"population": 4, "generations": 6}),
+    "started": (False, "ga", {"population": 4, "generations": 6, "start": "hill-climb"}),
+    "impea": (False, "impea-paper", {"population": 6, "generations": 6}),
+}
+"""For each file: whether the table has holes, the recipe, and the options."""
+
+
+def table(holes):
+    i = np.arange(90)
+    columns = {"a": i % 2, "b": i % 2 ^ (i % 11 == 0), "c": i % 3, "d": i % 3 + i * 7 % 13 / 10}
+    whole = pd.DataFrame(columns)
+    return whole.mask(np.add.outer(i, 2 * np.arange(4)) % 9 == 0) if holes else whole
