@@ -34,11 +34,14 @@ from .components.starts import FromGraph as FromGraph
 from .components.starts import Start as Start
 from .components.stopping import Stop as Stop
 from .components.stopping import StopRule as StopRule
-from .components.wrappers import Every as Every
+from .components.triggers import Every as Every
 from .components.wrappers import Greedy as Greedy
-from .components.wrappers import Stagnant as Stagnant
-from .components.wrappers import Trigger as Trigger
+from .components.triggers import Stagnant as Stagnant
+from .components.triggers import Trigger as Trigger
 from .components.wrappers import When as When
+from .components.wrappers import Via as Via
+from .components.wrappers import Annealing as Annealing
+from .graphs.equivalence import Pdag as Pdag
 from .data.dataset import Dataset as Dataset
 from .data.options import TableOptions as TableOptions
 from .data.preparing.pipeline import prepare as prepare

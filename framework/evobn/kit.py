@@ -7,7 +7,7 @@ from evobn.components.independence import Evidence, Triplet
 from evobn.components.recipes import score_of
 from evobn.components.scores import lacks_score
 from evobn.data.dataset import MISSING
-from evobn.graphs.constraints import Constraints
+from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
 from evobn.graphs.dag import Arc, Parents, including, leads_to, without
 from evobn.graphs.equivalence import Pdag, cpdag
 from evobn.graphs.named import dag_of, indexer, named_arcs, nodes_and_arcs
@@ -29,6 +29,7 @@ from evobn.statistics.tables import Tables
 __all__ = [
     "COLLINEAR",
     "MISSING",
+    "MOST_SEARCHED_CELLS",
     "NOBODY",
     "STEP_EFFORT",
     "Arc",

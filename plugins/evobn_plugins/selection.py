@@ -1,5 +1,6 @@
 """Who breeds and who survives, for any genome."""
 
+from math import sqrt
 from operator import attrgetter
 
 import numpy as np
@@ -50,6 +51,19 @@ class Shuffle(evobn.Operator):
         return [individuals[place] for place in run.rng.permutation(len(individuals))]
 
 
+class Brood(evobn.Operator):
+    """Repeat each individual, more often the more variables there are, for mutation to vary."""
+
+    variables: PositiveInt = 48
+    """A table of k² times so many variables gets k copies."""
+    most: PositiveInt = 3
+    """The most copies."""
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        copies = round(sqrt(len(run.data.variables) / self.variables))
+        return individuals * min(max(copies, 1), self.most)
+
+
 class Fittest(evobn.Operator):
     """Keep the fittest of parents and children together."""
 
@@ -83,4 +97,4 @@ class Elitism(evobn.Operator):
 
 @evobn.hookimpl
 def register_operators() -> list[type[evobn.Operator]]:
-    return [Tournament, Roulette, Shuffle, Fittest, Elitism]
+    return [Tournament, Roulette, Shuffle, Brood, Fittest, Elitism]

@@ -126,6 +126,15 @@ def component_of(kind: type[Kind], given: Any, what: str) -> Kind:
         raise RecipeError(str(cause or f"{given!r} is not {what}.")) from None
 
 
+def nested(value: Any) -> Iterator[Component]:
+    """Every component inside a value, at any depth, those of inner recipes too."""
+    if isinstance(value, Component):
+        yield value
+    members = dict(value).values() if isinstance(value, Options) else value
+    for member in members if isinstance(value, Options | tuple | list) else ():
+        yield from nested(member)
+
+
 def genome_names(genome: type | tuple[type, ...]) -> str:
     """Name the genome types that a component declares."""
     kinds = genome if isinstance(genome, tuple) else (genome,)

@@ -7,7 +7,8 @@ from evobn.components.representations import Dags
 from evobn.components.solutions import BestEver
 from evobn.components.starts import FromGraph
 from evobn.components.stopping import Stop
-from evobn.components.wrappers import Every, Greedy, Stagnant, When
+from evobn.components.wrappers import Annealing, Greedy, Via, When
+from evobn.components.triggers import Every, Stagnant
 
 
 @hookimpl
@@ -17,7 +18,7 @@ def register_representations() -> list[type]:
 
 @hookimpl
 def register_operators() -> list[type]:
-    return [Greedy, When, Deap]
+    return [Greedy, Annealing, When, Via, Deap]
 
 
 @hookimpl

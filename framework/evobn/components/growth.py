@@ -1,7 +1,6 @@
 """The step between generations in which the lists of parent sets grow."""
 
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Iterable
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
@@ -9,55 +8,66 @@ from pydantic import NonNegativeFloat, PositiveInt
 from evobn.components.individual import Individual
 from evobn.components.operators import Operator
 from evobn.components.run import Run
-from evobn.graphs.dag import Dag, including, without
+from evobn.graphs.dag import Dag
+from evobn.graphs.equivalence import cpdag
+from evobn.scoring import neighbourhoods as near
+from evobn.scoring.joint import beam_search, trio_search
 from evobn.scoring.lists import Entries, by_promise
-from evobn.scoring.parent_sets import ParentSets, scored
-from evobn.statistics.queries import Family, Queries
+from evobn.scoring.neighbourhoods import Sets
+from evobn.scoring.parent_sets import scored
 
+FEW_VARIABLES = 20
+"""Up to so many, every variable is a candidate parent of every other."""
+FIRST_CANDIDATES, LATER_CANDIDATES = 12, 4
+"""The members of so many of a variable's best sets become its candidates."""
+WIDE_GENERATION, JOINT_GENERATION = 3, 5
+"""When these searches are made at the latest. They wait for a graph that has nearly settled."""
 BROAD_GENERATIONS = 8
 """After these, the sets that are left to extend are large, slow to score, and seldom used."""
-PAIR_WORK = 2e8
-"""Every pair of parents is tried only if that takes fewer operations than this."""
+WORK = 1.5e8
+"""What a search that is not sure to pay may spend, in the units of `family_work`."""
+BEAM_WIDTH = 12
 
 
 class GrowParentSets(Operator):
     """Score new parent sets around those that the survivors' graphs use."""
 
     leaders: PositiveInt = 2
-    """The neighbours of the sets in this many of the best graphs are always tried."""
+    """Sets are sought around this many of the best graphs."""
     breadth: NonNegativeFloat = 2.0
-    """Sets extended in each generation, for each variable. It shrinks late, and on long tables."""
+    """Other listed sets extended in a generation, for each variable. It shrinks as time goes on."""
+    joint: bool = True
+    """Also look, once, for parents that tell little apart and much together."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Leave the individuals as they are. The engine scores them again afterwards."""
-        sets = run.parent_sets
+        sets, age = run.parent_sets, run.spent_in_round().generations
         ranking = sorted(individuals, key=lambda one: -one.score)
-        graphs = [one.graph for one in ranking if one.graph]
-        bases = self._bases(graphs, run) if graphs else []
-        sets.grow(scored(bases, run.families), run.families, run.constraints)
-        if run.stagnation and not sets.pairs_tried:
-            _try_pairs(run)
+        leaders = list(dict.fromkeys(one.graph for one in ranking if one.graph))[: self.leaders]
+        found: list[Entries] = []
+        if leaders and (leaders != sets.exhausted or run.stagnation == 1):
+            _nominate_listed(run)
+            if run.stagnation or age == WIDE_GENERATION:
+                found += _by_every_variable(leaders[0], run)
+            if self.joint and not sets.joint_searched and (run.stagnation or age >= JOINT_GENERATION):
+                found += _jointly(leaders[0], run)
+            found += self._by_candidates(leaders, run)
+            sets.exhausted = [] if found else leaders
+        sets.add(found, run.families)
         return individuals
 
-    def _bases(self, graphs: Sequence[Dag], run: Run) -> list[Family]:
-        """The sets to extend: all that the leaders call for, and more while the budget lasts.
-
-        Half of a budget that is left goes to the other graphs, and the rest to the sets that rank
-        high in their lists, whether or not any ordering has let them be used yet.
-        """
-        sets, budget = run.parent_sets, self._budget(run)
-        bases: set[Family] = set()
-        for rank, graph in enumerate(dict.fromkeys(graphs)):
-            if rank >= self.leaders and len(bases) >= budget // 2:
-                break
-            bases.update(_unextended(sets, _neighbours(graph, run)))
-        if len(bases) < budget:
-            lists = sets.lists
-            entries = by_promise(lists)[: budget + len(sets.extended)]
-            is_new = sets.is_unextended(lists.owners[entries], lists.parents.take(entries, axis=0))
-            entries = entries[is_new][: budget - len(bases)]
-            bases.update(zip(lists.owners[entries].tolist(), sets.parents(entries), strict=True))
-        return sorted(bases)
+    def _by_candidates(self, leaders: list[Dag], run: Run) -> list[Entries]:
+        """Extend the sets around the leaders, and those that rank high in their lists."""
+        sets, own = run.parent_sets, list(map(near.families, leaders))
+        best, every = own[0], Sets.joined(*own)
+        sets.nominate(*near.blankets(every))
+        rest, dropped = near.less_one(every)
+        around = [every, rest, near.turned(rest, dropped), near.behind(best), near.in_blankets(best)]
+        if budget := self._budget(run):
+            ranked = by_promise(sets.lists)
+            listed = sets.pending(Sets(sets.lists.owners[ranked], sets.lists.parents[ranked]))
+            around.append(listed.part(slice(budget)))
+        return sets.extend(Sets.joined(*around), run.families, run.constraints)
 
     def _budget(self, run: Run) -> int:
         thrift = min(max(20_000 / run.data.rows, 0.25), 1)
@@ -65,41 +75,60 @@ class GrowParentSets(Operator):
         return int(self.breadth * thrift * len(run.data.variables))
 
 
-def _neighbours(graph: Dag, run: Run) -> list[Family]:
-    """The sets whose extensions add, drop or swap one of a family's parents.
-
-    Those that turn an arc round within its family are proposed as they are.
-    """
-    sets, required, allowed = run.parent_sets, run.constraints.required, run.constraints.allowed
-    new = sorted(set(enumerate(graph.parents)) - sets.explored)
-    sets.explored.update(new)
-    bases, turned = list(new), []
-    for child, own in new:
-        for parent in set(own).difference(required.parents[child]):
-            bases.append((child, rest := without(own, parent)))
-            theirs = including(rest, child)
-            is_allowed = all(allowed.item(member, parent) for member in theirs)
-            if is_allowed and set(required.parents[parent]).issubset(theirs):
-                turned.append((parent, theirs))
-    sets.propose(turned)
-    return bases
+def _by_every_variable(graph: Dag, run: Run) -> list[Entries]:
+    """Extend the graph's sets by non-candidates too and, where that is cheap, the sets near them."""
+    if len(graph) <= FEW_VARIABLES:
+        return []
+    bases = near.families(graph)
+    if len(graph) ** 2 * run.fitness.family_work(run.data) < WORK:
+        bases = Sets.joined(bases, near.less_one(bases)[0], near.behind(bases).no_larger_than(3))
+    found = run.parent_sets.extend(bases, run.families, run.constraints, widely=True)
+    _nominate(found[1:], run)
+    return found
 
 
-def _unextended(sets: ParentSets, families: Sequence[Family]) -> Iterable[Family]:
-    return compress(families, sets.is_unextended(*Queries.of(families)[:2])) if families else ()
+def _jointly(graph: Dag, run: Run) -> list[Entries]:
+    """The sets that pay only as a whole, each also with its arcs turned round."""
+    sets, scores, constraints = run.parent_sets, run.families, run.constraints
+    sets.joint_searched = True
+    affordable = WORK / run.fitness.family_work(run.data)
+    # A variable with such parents has no others in the graph, or none that must point its way.
+    roots = np.flatnonzero([not parents for parents in cpdag(graph, constraints).parents])
+    width = min(int(affordable / 2 / (len(roots) * len(graph))), BEAM_WIDTH)
+    found = beam_search(roots, width, scores, constraints) if width else []
+
+    members, most = np.flatnonzero(~run.data.is_constant), int((6 * affordable) ** (1 / 3))
+    if len(members) > most:
+        members = np.setdiff1d(members, np.array(graph.arcs, int))
+        if len(members) > most:
+            run.notice(
+                f"{len(members):,} variables are joined to nothing. Parents that tell nothing "
+                f"apart, as in XOR, were sought among only {most} of them."
+            )
+    found += trio_search(members[:most], sets.lists, scores, constraints)
+
+    alone = scores.of_arrays(*near.families(constraints.required))
+    paying = [entries.part(entries.scores > alone[entries.owners]) for entries in found]
+    if not any(len(entries.owners) for entries in paying):
+        return []
+    turned = near.turned(*near.less_one(Sets.joined(*(Sets(*own[:2]) for own in paying))))
+    return [*paying, scored(turned.legal(constraints), scores)]
 
 
-def _try_pairs(run: Run) -> None:
-    """Look for parents that tell nothing apart and much together, as those of XOR do."""
-    sets, constraints, size = run.parent_sets, run.constraints, len(run.data.variables)
-    sets.pairs_tried = True
-    if size**3 / 2 * run.fitness.family_work(run.data) > PAIR_WORK:
+def _nominate_listed(run: Run) -> None:
+    sets, size = run.parent_sets, len(run.data.variables)
+    if size <= FEW_VARIABLES:
+        sets.nominate(*np.indices((size, size)).reshape(2, -1))
         return
-    # Such a trio shows from any of its members, so one direction of each pair is enough.
-    allowed = constraints.allowed
-    is_free = np.array([not parents for parents in constraints.required.parents])
-    children, parents = np.nonzero((allowed & ~np.triu(allowed.T) & is_free).T)
-    singles = run.families.extensions([(v, ()) for v in range(size)], constraints)
-    bases = Entries(children, parents[:, None], singles[children, parents])
-    is_new = np.isfinite(bases.scores) & sets.is_unextended(bases.owners, bases.parents)
-    sets.grow(bases.part(is_new), run.families, constraints)
+    lists, most = sets.lists, FIRST_CANDIDATES if sets.candidates is None else LATER_CANDIDATES
+    is_best = np.arange(len(lists.owners)) - lists.starts[lists.owners] < most
+    _nominate([Entries(*lists[:3]).part(is_best)], run)
+
+
+def _nominate(found: Iterable[Entries], run: Run) -> None:
+    """The members of these sets become their variable's candidates, and it becomes theirs."""
+    if sets := [Sets(*entries[:2]) for entries in found]:
+        owners, parents = Sets.joined(*sets)
+        rows, slots = np.nonzero(parents >= 0)
+        ends = owners[rows], parents[rows, slots]
+        run.parent_sets.nominate(np.concatenate(ends), np.concatenate(ends[::-1]))

@@ -74,6 +74,11 @@ class Representation(Component):
         own, base = type(self), Representation
         return own.decode is not base.decode or own.decode_all is not base.decode_all
 
+    @property
+    def encodes_graphs(self) -> bool:
+        """Whether a genome can be made from any graph."""
+        return type(self).encode is not Representation.encode
+
 
 def _niche(individual: Individual) -> Any:
     graph = individual.graph

@@ -43,6 +43,10 @@ class DecomposableScore(Fitness):
         """Roughly the nanoseconds that a small family takes, by which searches plan their work."""
         return python_work(data) if self._has_only_family else 100
 
+    def ceiling(self, counter: Counter) -> Callable[[Queries], np.ndarray] | None:
+        """A function that bounds families' scores from above, quickly, for an exact search."""
+        return None
+
     def scorer(self, counter: Counter) -> Scorer:
         """The bound score, with its batches shared among the counter's threads."""
         return _FunctionScorer(self, counter, on_threads=not self._has_only_family)
@@ -93,6 +97,10 @@ class Score(DecomposableScore):
         Searches skip the families that have more, given the child's `states` and the sample `size`.
         """
         return np.full(len(states), np.inf)
+
+    def useful_configurations(self, size: float) -> float:
+        """A guess at how many are worth trying on a sample of this size. `exact` ignores it."""
+        return np.inf
 
     def promising(self, tables: Tables, charge: Any = 0.0) -> np.ndarray | None:
         """Which tables' added parent may gain more than `charge`, if that is quick to guess.
@@ -153,6 +161,10 @@ class _CountScorer(Scorer):
         states, size = self._states, self._counter.data.sample_size
         most = self._score.most_configurations(states[children], size, floors)
         return np.asarray(most / states[bases].prod(axis=1))
+
+    def most_useful_states(self, bases: np.ndarray) -> np.ndarray:
+        most = self._score.useful_configurations(self._counter.data.sample_size)
+        return np.asarray(most / self._states[bases].prod(axis=1))
 
     def _piece(self, tables: Tables) -> np.ndarray:
         with self._score.blamed():

@@ -55,6 +55,6 @@ class FromGraph(Start):
 
 def cannot_seed(recipe: Any) -> str | None:
     """Say so if the recipe's genomes cannot be made from a graph."""
-    if type(recipe.representation).encode is not Representation.encode:
+    if recipe.representation.encodes_graphs:
         return None
     return f"the representation {recipe.representation.name!r} cannot start from a graph"

@@ -59,6 +59,8 @@ def first_population(search: Search) -> list[Individual]:
         with recipe.start.blamed():
             beginning = recipe.start.begin(run)
         search.check_graphs(beginning.seeds, recipe.start)
+        if beginning.allowed is not None and search.outer:
+            raise recipe.start.fault("cannot narrow the search of a scope, which shares the run's")
         if beginning.allowed is not None:
             search.replace_problem(search.problem.limited_to(beginning.allowed))
         with representation.blamed():

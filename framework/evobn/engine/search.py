@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from evobn.clock import Clock
-from evobn.components.base import Component, genome_names
+from evobn.components.base import Component, nested, genome_names
 from evobn.components.catalogue import Catalogue
 from evobn.components.individual import Individual, Rank
 from evobn.components.operators import Operator
@@ -40,7 +40,7 @@ class Search:
         self.state = SearchState()
         self.scope: Scope = self.state
         self.outer: Search | None = None
-        self.ledger = Ledger(recipe.parts(), self.state.tallies)
+        self.ledger = Ledger(nested(recipe), self.state.tallies)
         self.given = 0
         """How many individuals the recipe's latest step was given. Fewer are a part of them."""
         self.makers_of_best: list[str] = []

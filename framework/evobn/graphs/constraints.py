@@ -80,6 +80,18 @@ class Constraints:
             and prod([states[v] for v in (parent, child, *parents)]) <= MOST_SEARCHED_CELLS
         )
 
+    def admit(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        """Which of these families are legal. `parents` has a row for each, padded with -1."""
+        is_padding, states = parents < 0, self.state_counts
+        is_legal = (self.allowed[parents, children[:, None]] | is_padding).all(axis=1)
+        is_legal &= (~is_padding).sum(axis=1) <= self.max_parents
+        is_legal &= states[children] * states[parents].prod(axis=1) <= MOST_SEARCHED_CELLS
+        for child, required in enumerate(self.required.parents):
+            if required:
+                own = children == child
+                is_legal[own] &= np.isin(parents[own], required).sum(axis=1) == len(required)
+        return np.asarray(is_legal)
+
     def violation(self, dag: Dag) -> str | None:
         """Say how `dag` breaks the constraints, if it does."""
         if len(dag) != len(self.names):
@@ -113,6 +125,11 @@ class Constraints:
         return self.assemble(
             zip(parents[ranking].tolist(), children[ranking].tolist(), strict=True)
         )
+
+    @cached_property
+    def allowed_parents(self) -> np.ndarray:
+        """`allowed` as `[child, parent]`, with each child's row in one piece."""
+        return np.ascontiguousarray(self.allowed.T)
 
     @cached_property
     def state_counts(self) -> np.ndarray:

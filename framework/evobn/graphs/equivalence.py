@@ -21,6 +21,16 @@ class Pdag:
             self.undirected[b].add(a)
         self.adjacent = [frozenset(neighbours) for neighbours in self.undirected]
 
+    @classmethod
+    def from_arcs(cls, size: int, arcs: Iterable[Arc]) -> Pdag:
+        """Build one in which two opposite arcs are an undirected edge."""
+        given = set(arcs)
+        pdag = cls(size, given)
+        for parent, child in given:
+            if (child, parent) not in given:
+                pdag.orient(parent, child)
+        return pdag
+
     @property
     def arcs(self) -> list[Arc]:
         """Every arc, with an undirected edge as two."""

@@ -9,7 +9,7 @@ import numpy as np
 from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
 from evobn.graphs.dag import Dag, Parents
 from evobn.statistics.counter import Counter
-from evobn.statistics.queries import Family, Queries
+from evobn.statistics.queries import NOBODY, Family, Queries
 
 BYTES_PER_ENTRY = 160
 
@@ -26,6 +26,10 @@ class Scorer(ABC):
     ) -> np.ndarray:
         """How many states one more parent can have, and still take each family above its floor."""
         return np.full(len(children), np.inf)
+
+    def most_useful_states(self, bases: np.ndarray) -> np.ndarray:
+        """A guess at the same, for searches that need no proof."""
+        return np.full(len(bases), np.inf)
 
 
 class FamilyScores:
@@ -84,37 +88,41 @@ class FamilyScores:
         bases: np.ndarray,
         constraints: Constraints,
         floors: np.ndarray | None = None,
+        among: np.ndarray | bool = True,
     ) -> np.ndarray:
-        """The same for families as arrays. What cannot beat their own scores may stay -inf."""
+        """The same for families as arrays, with just the variables that `among` marks.
+
+        Given the families' own scores as `floors`, what cannot beat them may stay -inf.
+        """
         states = constraints.state_counts
         has_room = (bases >= 0).sum(axis=1) < constraints.max_parents
         most_states = has_room * MOST_SEARCHED_CELLS / states[children] / states[bases].prod(axis=1)
         if floors is not None:
-            with self.score.blamed():
-                bound = self._scorer.most_added_states(children, bases, floors)
-            most_states = np.minimum(most_states, bound)
+            most_states = np.minimum(most_states, self.most_added_states(children, bases, floors))
+            most_states = np.minimum(most_states, self._scorer.most_useful_states(bases))
 
-        wanted = constraints.allowed.T[children] & (states[:-1] <= most_states[:, None])
+        wanted = constraints.allowed_parents[children] & among & (states[:-1] <= most_states[:, None])
         members, slots = np.nonzero(bases >= 0)
         wanted[members, bases[members, slots]] = False
         scores = np.full(wanted.shape, -np.inf)
         groups, added = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
-        scores[wanted] = self._checked(Queries(children, bases, groups, added), floors is not None)
+        scores[wanted] = self.of_queries(Queries(children, bases, groups, added), floors is not None)
         return scores
 
-    def _make_room(self) -> None:
-        if self._size > self._capacity:
-            self._known, self._size = [{} for _ in self._known], 0
+    def most_added_states(
+        self, children: np.ndarray, bases: np.ndarray, floors: np.ndarray
+    ) -> np.ndarray:
+        """With more states, one more parent cannot take a family above its floor, nor can several."""
+        with self.score.blamed():
+            return self._scorer.most_added_states(children, bases, floors)
 
-    def _learn(self, families: Iterable[Family]) -> None:
-        if new := list(dict.fromkeys(families)):
-            scores = self._checked(Queries.of(new)).tolist()
-            for (child, parents), score in zip(new, scores, strict=True):
-                self._known[child][parents] = score
-            self._size += len(new)
+    def of_arrays(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        """The scores of families with padded rows of parents, without the cache."""
+        each = np.arange(len(children))
+        return self.of_queries(Queries(children, np.ascontiguousarray(parents), each, np.full_like(each, NOBODY)))
 
-    def _checked(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
-        """A score of -inf rules a family out. That cannot be so of a variable without parents."""
+    def of_queries(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
+        """Scores without the cache. That of -inf rules a family out, unless it has no parents."""
         if not len(queries.added):
             return np.empty(0)
         scores = self._scorer(queries, only_gains)
@@ -125,3 +133,15 @@ class FamilyScores:
                 family = f"{names[child]!r} given {[names[parent] for parent in parents]}"
                 raise self.score.fault(f"returned {scores[wrong[0]]} for {family}")
         return scores
+
+    def _make_room(self) -> None:
+        if self._size > self._capacity:
+            self._known, self._size = [{} for _ in self._known], 0
+
+    def _learn(self, families: Iterable[Family]) -> None:
+        if new := list(dict.fromkeys(families)):
+            scores = self.of_queries(Queries.of(new)).tolist()
+            for (child, parents), score in zip(new, scores, strict=True):
+                self._known[child][parents] = score
+            self._size += len(new)
+

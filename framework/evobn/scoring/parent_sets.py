@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,108 +14,172 @@ from evobn.graphs.dag import Dag, Parents
 from evobn.parallel import thread_map
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.lists import GRID, Entries, Lists, best_entries, fingerprints, merged
+from evobn.scoring.neighbourhoods import Sets, families
 from evobn.statistics.queries import Family, Queries
 
-SLAB = 1 << 15
-"""Extensions are scored about this many at a time, to bound the memory."""
-FEW_SLABS = 8
-WIDTH = 12
+SLAB = 1 << 17
+"""Extensions are weighed about this many at a time, to bound the memory."""
+FEW_SLABS = 4
+WIDTH = 8
 """The most sets kept from the extensions of one set."""
-SINGLES = 128
+SINGLES = 48
 """The most single parents kept for a variable."""
+EVERY_BATCH = np.iinfo(np.int16).max
 
 
 @dataclass
 class ParentSets:
-    """The lists, and how far they have grown. They change only between generations."""
+    """The lists, and how far they have grown. They change only between generations.
+
+    Most sets are extended only by their variable's *candidates*, as in the sparse candidate
+    algorithm of Friedman, Nachman and Pe'er. Candidates come in batches, and never leave.
+    """
 
     lists: Lists
-    explored: set[Family] = field(default_factory=set)
-    """Sets whose neighbours have all been tried."""
-    extended: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
-    """The sorted fingerprints of the sets to which every variable has been added."""
-    pairs_tried: bool = False
+    candidates: Any = None
+    """`[child, parent]`: the batch, from 1, in which it became a candidate; or else 0."""
+    tried: Any = None
+    """The sorted fingerprints of sets, above the last batch that each was extended by."""
     proposed: set[Family] = field(default_factory=set)
     """Sets that wait for the next growth."""
+    exhausted: list[Dag] = field(default_factory=list)
+    """The leading graphs of the last growth, if that found nothing to try."""
+    joint_searched: bool = False
+    """Whether the parents that pay only together have been looked for."""
 
     @classmethod
     def first(
         cls, scores: FamilyScores, constraints: Constraints, graphs: Iterable[Dag]
     ) -> ParentSets:
         """List the required sets, their improving extensions, and the sets of `graphs`."""
-        least = list(enumerate(constraints.required.parents))
-        required = scored(least, scores)
+        required = scored(families(constraints.required), scores)
         for child in np.flatnonzero(required.scores == -np.inf).tolist():
             raise RecipeError(
                 f"The score {scores.score.name!r} rules out the required parents of "
                 f"{constraints.names[child]!r}."
             )
-        sets = cls(merged(len(least), None, [required]))
+        sets = cls(merged(len(required.owners), None, [required]))
         for graph in graphs:
             sets.propose(enumerate(graph.parents))
-        sets.grow(required, scores, constraints)
+        sets.add(sets.extend(Sets(*required[:2]), scores, constraints, widely=True), scores)
         return sets
 
     def of(self, child: int) -> dict[Parents, float]:
         """One variable's sets with their scores, best first."""
         entries = np.arange(*self.lists.starts[child : child + 2])
-        return dict(zip(self.parents(entries), self.lists.scores[entries].tolist(), strict=True))
+        return dict(zip(self._parents(entries), self.lists.scores[entries].tolist(), strict=True))
 
     def best_graph(self, order: Sequence[int] | np.ndarray) -> Dag:
         """The best graph that the lists offer in which every arc follows `order`."""
-        order = np.asarray(order, np.int64)
-        if not np.array_equal(np.sort(order), np.arange(len(self.lists.starts) - 1)):
+        return self.best_graphs([order])[0]
+
+    def best_graphs(self, orders: Sequence[Sequence[int] | np.ndarray]) -> list[Dag]:
+        """The same for many orderings at once."""
+        size = len(self.lists.starts) - 1
+        stacked = np.array([one for one in orders if len(one) == size], np.int64).reshape(-1, size)
+        if len(stacked) < len(orders) or (np.sort(stacked) != np.arange(size)).any():
             raise GraphError("An ordering holds every variable once.")
-        return Dag.trusted(tuple(self.parents(best_entries(self.lists, order))))
+        chosen = np.array([best_entries(self.lists, order) for order in stacked], np.int64)
+        # Similar orderings choose mostly the same entries, and spelling those out is the slow part.
+        entries, places = np.unique(chosen, return_inverse=True)
+        parents = self._parents(entries).__getitem__
+        return [Dag.trusted(tuple(map(parents, own))) for own in places.reshape(-1, size).tolist()]
 
     def propose(self, families: Iterable[Family]) -> None:
         """Have these families listed when the sets next grow."""
         self.proposed.update(families)
 
-    def parents(self, entries: np.ndarray) -> list[Parents]:
-        """The sets at some places of the lists."""
+    # For the step that grows them
+
+    def nominate(self, children: np.ndarray, parents: np.ndarray) -> None:
+        """Make each of `parents` a candidate of its child. The padding is passed over."""
+        if self.candidates is None:
+            self.candidates = np.zeros((len(self.lists.starts) - 1,) * 2, np.int16)
+        is_new = (parents >= 0) & (self.candidates[children, parents] == 0)
+        if is_new.any():
+            children, parents = children[is_new], parents[is_new]
+            self.candidates[children, parents] = self.candidates.max(axis=1)[children] + 1
+
+    def pending(self, sets: Sets, widely: bool = False) -> Sets:
+        """Those of the sets, each once, that are yet to be extended by some candidate, or by all."""
+        marks = fingerprints(*sets)
+        firsts = np.sort(np.unique(marks, return_index=True)[1])
+        due = EVERY_BATCH if widely else self.candidates.max(axis=1)[sets.owners[firsts]]
+        return sets.part(firsts[self._last_batches(marks[firsts]) < due])
+
+    def extend(
+        self, sets: Sets, scores: FamilyScores, constraints: Constraints, widely: bool = False
+    ) -> list[Entries]:
+        """Score the sets, and their extensions by the candidates not yet tried, or by all variables.
+
+        Return the sets that were legal and due, then the extensions that beat them; or nothing.
+        """
+        sets = self.pending(sets, widely).legal(constraints)
+        if not len(sets.owners):
+            return []
+        bases, marks = scored(sets, scores), fingerprints(*sets)
+        last = self._last_batches(marks)
+
+        def untried(part: slice) -> Any:
+            return widely or self.candidates[sets.owners[part]] > last[part, None]
+
+        found = extensions(bases, untried, scores, constraints)
+        batches = np.full(len(marks), EVERY_BATCH) if widely else self.candidates.max(axis=1)[sets.owners]
+        record = np.stack([marks, batches])
+        record = record if self.tried is None else np.hstack([record, self.tried])
+        self.tried = record[:, np.unique(record[0], return_index=True)[1]]
+        return [bases, *found]
+
+    def add(self, found: list[Entries], scores: FamilyScores) -> None:
+        """List these entries and the proposed sets, but for those that a subset beats."""
+        if self.proposed:
+            found = [*found, scored(Sets(*Queries.of(sorted(self.proposed))[:2]), scores)]
+        if any(len(entries.owners) for entries in found):
+            self.lists = merged(len(self.lists.starts) - 1, self.lists, found)
+        self.proposed = set()
+
+    def _last_batches(self, marks: np.ndarray) -> np.ndarray:
+        if self.tried is None:
+            return np.zeros(len(marks), np.int16)
+        known, batches = self.tried
+        places = np.searchsorted(known, marks).clip(max=len(known) - 1)
+        return np.where(known[places] == marks, batches[places], 0).astype(np.int16)
+
+    def _parents(self, entries: np.ndarray) -> list[Parents]:
         rows = self.lists.parents.take(entries, axis=0)
         sizes = (rows >= 0).sum(axis=1).tolist()
         return [tuple(row[:size]) for row, size in zip(rows.tolist(), sizes, strict=True)]
 
-    def is_unextended(self, owners: np.ndarray, parents: np.ndarray) -> np.ndarray:
-        """Which of these sets have not yet been tried with one more parent."""
-        marks = fingerprints(owners, parents)
-        return self.extended.take(np.searchsorted(self.extended, marks), mode="clip") != marks
 
-    def grow(self, bases: Entries, scores: FamilyScores, constraints: Constraints) -> None:
-        """List the proposed sets, `bases`, and the extensions of each base that beat it."""
-        if not (len(bases.owners) or self.proposed):
-            return
-        size = len(constraints.names)
-        step = max(SLAB // size, 1)
-        slabs = [bases.part(slice(at, at + step)) for at in range(0, len(bases.owners), step)]
-        # With only a few slabs, the threads are better used on the pieces of each.
-        threads = scores.threads if len(slabs) >= FEW_SLABS else 1
-        found = thread_map(partial(_improving, scores, constraints), slabs, threads)
-        proposed = scored(sorted(self.proposed), scores)
-        self.lists = merged(size, self.lists, [bases, proposed, *found])
-        self.extended = np.sort(np.append(self.extended, fingerprints(bases.owners, bases.parents)))
-        self.proposed = set()
+def scored(sets: Sets, scores: FamilyScores) -> Entries:
+    """The sets as entries for the lists."""
+    return Entries(*sets, scores.of_arrays(*sets))
 
 
-def scored(families: Sequence[Family], scores: FamilyScores) -> Entries:
-    """Families as entries for the lists."""
-    children, parents, _, _ = Queries.of(families)
-    return Entries(children, parents, np.array(scores.many(families)))
+def slabs(count: int, cells_each: int) -> list[slice]:
+    """Cut so many rows into parts of about `SLAB` cells."""
+    step = max(SLAB // cells_each, 1)
+    return [slice(at, at + step) for at in range(0, count, step)]
 
 
-def _improving(families: FamilyScores, constraints: Constraints, bases: Entries) -> Entries:
-    """The sets that beat their base with one more parent."""
-    children, parents, floors = bases
-    scores = families.extensions_of(children, parents, constraints, floors)
-    better = scores > floors[:, None] + 1 / GRID
-    found, is_empty = np.count_nonzero(better, axis=1), (parents < 0).all(axis=1)
-    for concerned, width in ((is_empty, SINGLES), (~is_empty, WIDTH)):
-        if len(crowded := np.flatnonzero(concerned & (found > width))):
-            cutoffs = np.partition(scores[crowded], -width)[:, -width, None]
-            better[crowded] &= scores[crowded] >= cutoffs - 1 / GRID
-    which, added = np.divmod(np.flatnonzero(better), scores.shape[1])
-    extended = np.column_stack([parents[which], added]).astype(np.int16)
-    extended.view(np.uint16).sort(axis=1)  # as unsigned, the padding sorts last
-    return Entries(children[which], extended, scores[which, added])
+def extensions(
+    bases: Entries, among: Callable[[slice], Any], scores: FamilyScores, constraints: Constraints
+) -> list[Entries]:
+    """The sets that beat their base with one more parent, from those that `among` marks."""
+
+    def improving(part: slice) -> Entries:
+        children, parents, floors = bases.part(part)
+        values = scores.extensions_of(children, parents, constraints, floors, among(part))
+        better = values > floors[:, None] + 1 / GRID
+        found, is_empty = np.count_nonzero(better, axis=1), (parents < 0).all(axis=1)
+        for concerned, width in ((is_empty, SINGLES), (~is_empty, WIDTH)):
+            if len(crowded := np.flatnonzero(concerned & (found > width))):
+                cutoffs = np.partition(values[crowded], -width)[:, -width, None]
+                better[crowded] &= values[crowded] >= cutoffs - 1 / GRID
+        which, added = np.divmod(np.flatnonzero(better), values.shape[1])
+        sets = Sets.of(children[which], np.column_stack([parents[which], added]))
+        return Entries(*sets, values[which, added])
+
+    parts = slabs(len(bases.owners), len(constraints.names))
+    # With only a few slabs, the threads are better used on the pieces of each.
+    return thread_map(improving, parts, scores.threads if len(parts) >= FEW_SLABS else 1)

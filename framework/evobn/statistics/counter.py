@@ -34,7 +34,7 @@ class Counter:
         self.bound: dict[Hashable, Any] = {}
         """What tests have made of the data, each under its own key."""
         self._counting = Lock()
-        self._between = between
+        self.between = between
 
     def reduce(self, queries: Queries, summary: Callable[[Tables], np.ndarray]) -> np.ndarray:
         """Count the tables, and join what `summary` makes of them: one entry or row a table."""
@@ -95,7 +95,7 @@ class Counter:
         self, function: Callable[[slice], np.ndarray], work: np.ndarray, threads: int | None
     ) -> np.ndarray:
         def piece(part: slice) -> np.ndarray:
-            self._between()
+            self.between()
             return function(part)
 
         outcomes = thread_map(piece, _pieces(work), threads)

@@ -15,7 +15,7 @@ import numpy as np
 import tomli_w
 
 from evobn.components import recipes
-from evobn.components.base import Component
+from evobn.components.base import Component, nested
 from evobn.components.catalogue import SHELVES, Catalogue
 from evobn.components.hooks import hookimpl
 from evobn.components.independence import ConditionalTest
@@ -151,7 +151,7 @@ def _toml(trial: ShortRun) -> None:
     """Once it is registered, it is read back from TOML as it was."""
     component = trial.component
     shelves = Catalogue.current().shelves.values()
-    classes = dict.fromkeys(map(type, component.parts()))
+    classes = dict.fromkeys(map(type, nested(component)))
     registered = [entry.build for shelf in shelves for entry in shelf.values()]
     plugins = [_plugin_of(kind) for kind in classes if kind not in registered]
     try:

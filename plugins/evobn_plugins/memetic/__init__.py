@@ -7,29 +7,40 @@ from pydantic import NonNegativeFloat, PositiveInt
 import evobn
 from evobn_plugins.memetic.operators import Climb, OrderCrossover, Relocate
 from evobn_plugins.memetic.orderings import Ordering, Orderings
-from evobn_plugins.selection import Fittest, Shuffle
+from evobn_plugins.memetic.partition import PartitionCrossover
+from evobn_plugins.memetic.regions import RegionMutation
+from evobn_plugins.selection import Brood, Fittest
 
-__all__ = ["Climb", "OrderCrossover", "Ordering", "Orderings", "Relocate", "memetic"]
+__all__ = [
+    "Climb",
+    "OrderCrossover",
+    "Ordering",
+    "Orderings",
+    "PartitionCrossover",
+    "RegionMutation",
+    "Relocate",
+    "memetic",
+]
 
 
-def memetic(population: PositiveInt = 8, effort: NonNegativeFloat = 10.0) -> evobn.Recipe:
-    """Orderings with local search. The default.
+def memetic(population: PositiveInt = 8, effort: NonNegativeFloat = 2.0) -> evobn.Recipe:
+    """Orderings, with mutation of regions, local search and partition crossover. The default.
 
     `effort` is how long each child is climbed.
     """
     return evobn.Recipe(
         representation=Orderings(),
         population=population,
-        vary=(Shuffle(), OrderCrossover(), Climb(effort=effort)),
+        vary=(Brood(), RegionMutation(), Climb(effort=effort), PartitionCrossover(pooled=True)),
         survive=(Fittest(distinct=True),),
-        stop=evobn.Stop(stagnation=6, least_gain=0.1),
+        stop=evobn.Stop(stagnation=3, least_gain=0.01),
     )
 
 
 def memetic_quick() -> evobn.Recipe:
-    """`memetic` in about a third of the time, for the many runs of a bootstrap."""
-    return memetic(population=4, effort=5).replace(
-        representation=Orderings(leaders=1, breadth=0.5),
+    """A shorter run of `memetic`, for the many runs of a bootstrap."""
+    return memetic(population=4).set("vary.brood.most", 1).replace(
+        representation=Orderings(leaders=1, breadth=0.5, joint=False),
         stop=evobn.Stop(stagnation=2, least_gain=0.1),
     )
 
@@ -41,7 +52,7 @@ def register_representations() -> list[type[evobn.Representation]]:
 
 @evobn.hookimpl
 def register_operators() -> list[type[evobn.Operator]]:
-    return [OrderCrossover, Relocate, Climb]
+    return [RegionMutation, PartitionCrossover, OrderCrossover, Relocate, Climb]
 
 
 @evobn.hookimpl

@@ -1,6 +1,6 @@
 """The ordering genome: each variable takes its best parents from among those before it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
@@ -40,7 +40,9 @@ class Orderings(evobn.Representation):
     leaders: PositiveInt = 2
     """New parent sets are always sought around this many of the best graphs."""
     breadth: NonNegativeFloat = 2.0
-    """Sets extended in each generation, for each variable. It shrinks late, and on long tables."""
+    """Other listed sets extended in a generation, for each variable. It shrinks as time goes on."""
+    joint: bool = True
+    """Also look, once, for parents that tell little apart and much together."""
 
     def random(self, run: Run) -> Ordering:
         return Ordering(run.rng.permutation(len(run.data.variables)).tolist())
@@ -52,13 +54,16 @@ class Orderings(evobn.Representation):
     def decode(self, genome: Ordering, run: Run) -> Dag:
         return run.parent_sets.best_graph(as_array(genome, run))
 
+    def decode_all(self, genomes: Sequence[Ordering], run: Run) -> list[Dag]:
+        return run.parent_sets.best_graphs([as_array(genome, run) for genome in genomes])
+
     def encode(self, dag: Dag, run: Run) -> Ordering:
         run.parent_sets.propose(enumerate(dag.parents))
         return Ordering(dag.order())
 
     @property
     def growth(self) -> GrowParentSets:
-        return GrowParentSets(leaders=self.leaders, breadth=self.breadth)
+        return GrowParentSets(leaders=self.leaders, breadth=self.breadth, joint=self.joint)
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         return lacks_score(recipe)

@@ -7,7 +7,9 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 import evobn
-from evobn.kit import Tables
+from evobn.kit import Counter, Queries, Tables
+from evobn_plugins.scores.ceilings import adaptive_ceilings
+from collections.abc import Callable
 from evobn_plugins.scores.kernels import gains_above_chance, log_evidences, seen_configurations
 
 FEW_CONFIGURATIONS = 2048
@@ -73,9 +75,12 @@ class Adaptive(evobn.Score):
         best = evidences.max(axis=0)
         return best + np.log(np.exp(np.maximum(evidences - best, -50)).mean(axis=0))
 
-    def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
+    def ceiling(self, counter: Counter) -> Callable[[Queries], np.ndarray] | None:
+        return adaptive_ceilings(counter, self.even, self.centred)
+
+    def useful_configurations(self, size: float) -> float:
         # Only rows that share a configuration can gain from it, and past this few do.
-        return np.full(len(states), max(size, FEW_CONFIGURATIONS))
+        return max(size, FEW_CONFIGURATIONS)
 
     def promising(self, tables: Tables, charge: Any = 0.0) -> np.ndarray:
         # A marginal likelihood seldom gains more than the likelihood does above chance.

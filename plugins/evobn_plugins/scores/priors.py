@@ -1,6 +1,6 @@
 """Priors over graphs, which combine with any decomposable score."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
 from math import log
 from typing import Annotated, Any
@@ -48,6 +48,13 @@ class Sparse(evobn.Score):
 
     def scorer(self, counter: Counter) -> Scorer:
         return super().scorer(counter) if self.reads_counts else _WithPrior(self, counter)
+
+    def ceiling(self, counter: Counter) -> Callable[[Queries], np.ndarray] | None:
+        inner, names = self.score.ceiling(counter), counter.data.names
+        return inner and (lambda queries: inner(queries) + self.log_prior(queries, names))
+
+    def useful_configurations(self, size: float) -> float:
+        return self._counts.useful_configurations(size)
 
     def batch(self, tables: Tables) -> np.ndarray:
         with self.score.blamed():

@@ -9,14 +9,26 @@ from evobn.engine.search import Search
 RENAMED = {
     ("evobn_plugins.memetic.candidates", "Candidates"): ["evobn.scoring.parent_sets", "ParentSets"],
 }
+CANDIDATES = ("evobn_plugins.memetic.candidates", "Candidates")
 NEW_FIELDS: dict[tuple[str, str], dict[str, Any]] = {
     ("evobn.components.individual", "Individual"): {"epoch": 0, "maker": "", "sources": ["tuple"]},
     ("evobn.data.dataset", "Dataset"): {"numbers": ["dict"]},
     ("evobn.data.variable", "Variable"): {"kind": "category"},
     ("evobn.engine.run", "Tally"): {"assisted": 0},
-    ("evobn_plugins.memetic.candidates", "Candidates"): {"proposed": ["set"]},
+    CANDIDATES: {
+        "candidates": None,
+        "tried": None,
+        "proposed": ["set"],
+        "exhausted": ["list"],
+        "joint_searched": False,
+    },
 }
 """What the records of format 1 lack: atoms, or the nodes of empty collections."""
+OLD_FIELDS = {
+    ("evobn.components.individual", "Individual"): {"made_by"},
+    CANDIDATES: {"explored", "extended", "pairs_tried"},
+}
+"""Notes on work done, which the search no longer reads."""
 
 
 def upgraded(document: dict[str, Any], search: Search) -> dict[str, Any]:
@@ -62,7 +74,7 @@ def _upgraded_nodes(old: list[list[Any]]) -> tuple[list[list[Any]], list[int]]:
             members = RENAMED.get(tuple(members), members)
         elif kind in NEW_FIELDS:
             fields = dict(zip(members[1::2], members[2::2], strict=True))
-            fields.pop("made_by", None)
+            fields = {k: v for k, v in fields.items() if k not in OLD_FIELDS.get(kind, ())}
             for name, value in NEW_FIELDS[kind].items():
                 fields[name] = added(value) if type(value) is list else value
             members = [members[0], *chain.from_iterable(fields.items())]

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from evobn.components.base import Component
+from evobn.components.base import Component, nested
 from evobn.components.individual import Rank
 from evobn.engine.checkpoints.snapshots import record
 from evobn.engine.search import Search
@@ -47,7 +47,7 @@ class Vocabulary:
         registered = [
             e.build for shelf in search.catalogue.shelves.values() for e in shelf.values()
         ]
-        own = [ancestor for part in recipe.parts() for ancestor in type(part).__mro__]
+        own = [ancestor for part in nested(recipe) for ancestor in type(part).__mro__]
         own = [kind for kind in own if issubclass(kind, Component)]
         self._nearest = list(dict.fromkeys([recipe.representation.genome, *own]))
         self._packages = {_package(getattr(one, "__module__", "")) for one in own + registered}

@@ -1,0 +1,78 @@
+"""Searches for parents that tell little apart and much together."""
+
+import numpy as np
+
+from evobn.graphs.constraints import Constraints
+from evobn.parallel import thread_map
+from evobn.scoring.families import FamilyScores
+from evobn.scoring.lists import Entries, Lists, fingerprints
+from evobn.scoring.neighbourhoods import Sets, families
+from evobn.scoring.parent_sets import extensions, scored, slabs
+
+DEFICIT = 1.4
+"""A set stays in the beam while it loses no more than this many useless parents would."""
+MOST_LEVELS = 6
+
+
+def beam_search(
+    children: np.ndarray, width: int, scores: FamilyScores, constraints: Constraints
+) -> list[Entries]:
+    """Add parents one at a time from those that do not pay alone, keeping the best few sets.
+
+    It finds the families in which several rare conditions must hold at once, as in a noisy AND.
+    """
+
+    def search(part: slice) -> list[Entries]:
+        own = children[part]
+        beam = scored(families(constraints.required).part(own), scores)
+        values = scores.extensions_of(*beam[:2], constraints)
+        is_faint = np.isfinite(values) & (values <= beam.scores[:, None])
+        losses = np.sort(np.where(is_faint, beam.scores[:, None] - values, np.inf))
+        usual = losses[np.arange(len(own)), is_faint.sum(axis=1) // 2]
+        floors, found = beam.scores - DEFICIT * usual, []
+        values[~is_faint] = -np.inf
+        for _ in range(MOST_LEVELS):
+            beam = _best(beam, values, floors[np.searchsorted(own, beam.owners)], width)
+            if not len(beam.owners):
+                break
+            found.append(beam)
+            among = is_faint[np.searchsorted(own, beam.owners)]
+            values = scores.extensions_of(*beam[:2], constraints, beam.scores, among)
+        return found
+
+    parts = slabs(len(children), width * len(constraints.names))
+    return [entries for own in thread_map(search, parts, scores.threads) for entries in own]
+
+
+def _best(bases: Entries, values: np.ndarray, floors: np.ndarray, width: int) -> Entries:
+    """For each child, the best few distinct extensions above its floor."""
+    rows, added = np.nonzero(values > floors[:, None])
+    sets = Sets.of(bases.owners[rows], np.column_stack([bases.parents[rows], added]))
+    entries = Entries(*sets, values[rows, added])
+    entries = entries.part(np.unique(fingerprints(*sets), return_index=True)[1])
+    entries = entries.part(np.lexsort((-entries.scores.round(6), entries.owners)))
+    ranks = np.arange(len(entries.owners)) - np.searchsorted(entries.owners, entries.owners)
+    return entries.part(ranks < width)
+
+
+def trio_search(members: np.ndarray, lists: Lists, scores: FamilyScores, constraints: Constraints) -> list[Entries]:
+    """Try every three of these variables, which finds those that tell nothing apart, as in XOR.
+
+    Such a trio shows from any of its members, so it is tried once, if the constraints leave a choice.
+    """
+    allowed, is_single = constraints.allowed.copy(), (lists.parents >= 0).sum(axis=1) == 1
+    known = lists.parents[is_single, 0], lists.owners[is_single]
+    allowed[known] = allowed[known[::-1]] = False
+    is_member = np.isin(np.arange(len(allowed)), members)
+    among_members = allowed & is_member & is_member[:, None]
+    is_mutual = among_members & among_members.T
+    parents, children = np.nonzero(among_members & ~np.triu(is_mutual))
+    bases = scored(Sets(children, parents[:, None]).legal(constraints), scores)
+    bases = bases.part(np.isfinite(bases.scores))
+
+    def later(part: slice) -> np.ndarray:
+        child, parent = bases.owners[part], bases.parents[part, 0]
+        is_free = is_mutual[child] & is_mutual[parent] & is_mutual[child, parent][:, None]
+        return among_members.T[child] & (~is_free | (np.arange(len(allowed)) > parent[:, None]))
+
+    return extensions(bases, later, scores, constraints)

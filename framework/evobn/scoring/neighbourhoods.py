@@ -1,0 +1,103 @@
+"""The parent sets that are worth extending, given a good graph. Each comes as rows of arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evobn.graphs.constraints import Constraints
+from evobn.graphs.dag import Dag
+from evobn.statistics.queries import NOBODY, padded
+
+CORE = 8
+"""How many members of a Markov blanket are tried in every pair."""
+
+
+class Sets(NamedTuple):
+    """Parent sets, each of one variable."""
+
+    owners: np.ndarray
+    parents: np.ndarray
+    """One row a set, ascending, padded with `NOBODY`."""
+
+    @classmethod
+    def of(cls, owners: np.ndarray, members: np.ndarray) -> "Sets":
+        """From rows in any order, in which a variable may stand twice."""
+        parents = np.array(members, np.int64)
+        parents.view(np.uint64).sort(axis=1)  # as unsigned, the padding sorts last
+        if (is_double := (parents[:, 1:] == parents[:, :-1]) & (parents[:, 1:] >= 0)).any():
+            parents[:, 1:][is_double] = NOBODY
+            parents.view(np.uint64).sort(axis=1)
+        width = (parents >= 0).any(axis=0).sum()
+        return cls(owners.astype(np.int64), parents[:, :width])
+
+    @classmethod
+    def joined(cls, *blocks: "Sets") -> "Sets":
+        """Several lots of sets as one."""
+        owners = np.concatenate([block.owners for block in blocks]).astype(np.int64)
+        parents = np.full((len(owners), max(block.parents.shape[1] for block in blocks)), NOBODY)
+        end = 0
+        for block in blocks:
+            start, end = end, end + len(block.owners)
+            parents[start:end, : block.parents.shape[1]] = block.parents
+        return cls(owners, parents)
+
+    def part(self, which: slice | np.ndarray) -> "Sets":
+        """Some of the sets."""
+        return Sets(self.owners[which], self.parents[which])
+
+    def no_larger_than(self, size: int) -> "Sets":
+        """Those with at most so many members."""
+        return Sets(self.owners, self.parents[:, :size]).part((self.parents[:, size:] < 0).all(axis=1))
+
+    def legal(self, constraints: Constraints) -> "Sets":
+        """Those that the constraints allow."""
+        owners, parents = self
+        return self.part(constraints.admit(owners, parents))
+
+
+def families(graph: Dag) -> Sets:
+    """The graph's own sets. Extending one adds a parent."""
+    return Sets(np.arange(len(graph)), padded(graph.parents))
+
+
+def less_one(own: Sets) -> tuple[Sets, np.ndarray]:
+    """Each set without each of its members, and those members. Extending one swaps a parent."""
+    rows, slots = np.nonzero(own.parents >= 0)
+    rest = own.parents[rows]
+    rest[np.arange(len(rows)), slots] = NOBODY
+    return Sets.of(own.owners[rows], rest), own.parents[rows, slots]
+
+
+def turned(rest: Sets, dropped: np.ndarray) -> Sets:
+    """Each arc turned round within its family: the child joins the others as the parent's parents."""
+    return Sets.of(dropped, np.column_stack([rest.parents, rest.owners]))
+
+
+def behind(own: Sets) -> Sets:
+    """Each parent replaced by its own parents, for it may be only a summary of them."""
+    rest, dropped = less_one(own)
+    return Sets.of(rest.owners, np.column_stack([rest.parents, own.parents[dropped]]))
+
+
+def blankets(own: Sets) -> tuple[np.ndarray, np.ndarray]:
+    """Each variable with each member of its Markov blanket, once for each family that they share."""
+    members = np.column_stack(own)
+    first, second = (members[:, s].ravel() for s in np.nonzero(~np.eye(members.shape[1], dtype=bool)))
+    is_pair = (first >= 0) & (second >= 0)
+    return first[is_pair], second[is_pair]
+
+
+def in_blankets(own: Sets) -> Sets:
+    """Each one and each two of every Markov blanket, whatever they are worth by themselves."""
+    size, (first, second) = len(own.owners), blankets(own)
+    pairs, shared = np.unique(first * size + second, return_counts=True)
+    owners, members = np.divmod(pairs[np.lexsort((-shared, pairs // size))], size)
+    ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    core, is_core = np.full((size, CORE + 1), NOBODY), ranks < CORE
+    core[owners[is_core], ranks[is_core]] = members[is_core]
+    one, other = (core[:, slots].ravel() for slots in _PAIRS)
+    is_due = (one >= 0) & ((other >= 0) | np.tile(_PAIRS[1] == CORE, size))
+    return Sets.of(np.arange(size).repeat(len(_PAIRS[0]))[is_due], np.column_stack([one, other])[is_due])
+
+
+_PAIRS = np.triu_indices(CORE + 1, 1)

@@ -1,0 +1,92 @@
+"""The island model: several searches side by side, which now and then trade their best graphs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from deap import tools
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+
+import evobn
+from evobn import Individual, Recipe, Run
+from evobn_plugins.memetic import memetic
+from evobn_plugins.selection import Fittest
+
+
+class Islands(evobn.Operator):
+    """Take each island through a generation of its own recipe, and return each one's best graph.
+
+    Migrants go round a ring, by DEAP's `migRing`, in place of the next island's worst.
+    """
+
+    genome = evobn.Dag
+    recipes: tuple[Recipe, ...] = Field(min_length=1)
+    """One for each island, or its name. All search by this run's fitness, and stop with it."""
+    migrants: NonNegativeInt = 1
+    """How many of its best each island sends."""
+    interval: PositiveInt = 3
+    """The generations from one migration to the next."""
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        islands = [run.scope((self, n), recipe=own) for n, own in enumerate(self.recipes)]
+        for island in islands:
+            is_new = not island.population
+            island.advance()
+            if is_new and run.best and (run.recipe.start or run.round > 1):
+                island.population[-1:] = _landed([run.best], island)
+        if self.migrants and len(islands) > 1 and run.generation % self.interval == 0:
+            self._migrate(islands)
+        return [Individual(island.best_graph) for island in islands]
+
+    def _migrate(self, islands: list[Run]) -> None:
+        populations = [list(island.population) for island in islands]
+        count = min(self.migrants, *map(len, populations))
+        tools.migRing(populations, count, tools.selBest, tools.selWorst)
+        for island, mixed in zip(islands, populations, strict=True):
+            natives = [one for one in mixed if one in island.population]
+            island.population[:] = natives + _landed([one for one in mixed if one not in natives], island)
+
+    def conflict(self, recipe: Recipe) -> str | None:
+        for own in self.recipes:
+            if not (own.representation.makes_graphs and own.representation.encodes_graphs):
+                return f"migrants are graphs, and the genomes of {own.name!r} cannot stand for one"
+            if own.names_its_fitness and own.fitness != recipe.fitness:
+                return f"all islands share one fitness, and {own.name!r} names its own"
+            if not own.population:
+                return f"the island {own.name!r} has a population of 0"
+            own.replace(fitness=recipe.fitness)
+        return super().conflict(recipe)
+
+    @field_validator("recipes", mode="before")
+    @classmethod
+    def _look_up_names(cls, given: Any) -> Any:
+        several = given if isinstance(given, list | tuple) else [given]
+        return [evobn.recipe(one) if isinstance(one, str) else one for one in several]
+
+
+def _landed(migrants: list[Individual], island: Run) -> list[Individual]:
+    """The migrants' graphs in the island's own genome."""
+    encode = island.recipe.representation.encode
+    return island.evaluate([Individual(encode(one.graph, island)) for one in migrants])
+
+
+def islands(
+    recipes: tuple[Any, ...] = (), count: PositiveInt = 3, migrants: NonNegativeInt = 1, interval: PositiveInt = 3
+) -> Recipe:
+    """Islands in a ring: one for each of `recipes`, or else `count` small ones of `memetic`."""
+    own = recipes or (memetic(population=4).replace(name="memetic"),) * count
+    return Recipe(
+        population=len(own),
+        vary=(Islands(recipes=own, migrants=migrants, interval=interval),),
+        survive=(Fittest(),),
+        stop=evobn.Stop(stagnation=6, least_gain=0.01),
+    )
+
+
+@evobn.hookimpl
+def register_operators() -> list[type[evobn.Operator]]:
+    return [Islands]
+
+
+@evobn.hookimpl
+def register_recipes() -> list[Callable[..., Recipe]]:
+    return [islands]

@@ -1,0 +1,129 @@
+"""Partition crossover, after Whitley, Hains and Howe: take each part from the better parent."""
+
+from functools import reduce
+
+import numpy as np
+
+import evobn
+from evobn import Dag, Individual, Run
+from evobn.kit import inner_kernel
+from evobn_plugins.memetic.climbing import TOLERANCE
+from evobn_plugins.memetic.graphs import Families, Genome, families_of, genome_like, stacked
+from evobn_plugins.memetic.orderings import Ordering
+
+
+class PartitionCrossover(evobn.Crossover):
+    """Give each graph its mate's parent sets, in the groups of variables where they score better.
+
+    A group is the variables that must change together, or else the graph would have a cycle.
+    So a child keeps every local gain of a parent that is worse on the whole.
+    """
+
+    genome = (Ordering, Dag)
+    needs_score = True
+    pooled: bool = False
+    """Let the best graph so far take the gains of all the individuals, and be the mate of each."""
+
+    def cross(self, first: Genome, second: Genome, run: Run) -> tuple[Genome, Genome]:
+        one, other = families_of(first, run), families_of(second, run)
+        return _child(first, one, other, run), _child(second, other, one, run)
+
+    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
+        if not (self.pooled and run.best):
+            return super().__call__(individuals, run)
+        (places,) = (run.rng.random(len(individuals)) < self.rate).nonzero()
+        graphs = {place: families_of(individuals[place].genome, run) for place in places.tolist()}
+        mate = reduce(_crossed, graphs.values(), families_of(run.best.genome, run))
+        children = list(individuals)
+        for place, own in graphs.items():
+            run.clock.check()
+            parent = individuals[place]
+            if place == places[0]:  # no other child is sure to be as good as the mate
+                genome = genome_like(parent.genome, mate.parents, run)
+            else:
+                genome = _child(parent.genome, own, mate, run)
+            children[place] = parent.child(genome, run.best)
+        return children
+
+
+def _child(genome: Genome, own: Families, mate: Families, run: Run) -> Genome:
+    crossed = _crossed(own, mate)
+    return genome if crossed is own else genome_like(genome, crossed.parents, run)
+
+
+def _crossed(own: Families, mate: Families) -> Families:
+    """The first graph, with each group of the second's parent sets that raises its score."""
+    with np.errstate(invalid="ignore"):  # a family may be ruled out in both
+        gains = mate.scores - own.scores
+    (gainers,) = (gains > TOLERANCE).nonzero()
+    if not len(gainers):
+        return own
+    both, room = stacked(own.parents, mate.parents), np.zeros((5, len(gains)), np.int64)
+    _take_groups(both, gains, gainers[np.argsort(-gains[gainers], kind="stable")], *room)
+    if not (sides := room[0]).any():
+        return own
+    return Families(both[sides, np.arange(len(sides))], np.where(sides, mate.scores, own.scores))
+
+
+@inner_kernel
+def _take_groups(
+    both: np.ndarray,
+    gains: np.ndarray,
+    gainers: np.ndarray,
+    sides: np.ndarray,
+    was_tried: np.ndarray,
+    group: np.ndarray,
+    queue: np.ndarray,
+    children: np.ndarray,
+) -> None:
+    """Set `sides` to 1 for each variable that takes its parents from the second graph.
+
+    A group begins with a variable that gains, and takes in another for each cycle that it closes.
+    """
+    for variable in range(len(children)):
+        children[variable] = -1
+    for first in gainers:
+        if sides[first] or was_tried[first]:
+            continue
+        sides[first], group[0], members, checked, gain = 1, first, 1, 0, gains[first]
+        while checked < members:
+            joining = _cycle_breaker(both, sides, gains, group[checked], queue, children)
+            if joining < 0:
+                checked += 1
+            else:
+                sides[joining], group[members] = 1, joining
+                members, gain = members + 1, gain + gains[joining]
+        for member in range(0 if gain > TOLERANCE else members):
+            sides[group[member]], was_tried[group[member]] = 0, 1
+
+
+@inner_kernel
+def _cycle_breaker(
+    both: np.ndarray,
+    sides: np.ndarray,
+    gains: np.ndarray,
+    variable: int,
+    queue: np.ndarray,
+    children: np.ndarray,
+) -> int:
+    """Who best gives up an arc of the shortest cycle through `variable`; -1 if there is none."""
+    queue[0], head, tail, closing = variable, 0, 1, -1
+    while head < tail and closing < 0:
+        child, head = queue[head], head + 1
+        for slot in range(both.shape[2]):
+            parent = both[sides[child], child, slot]
+            if parent == variable:
+                closing = child
+            elif parent >= 0 and children[parent] < 0:
+                children[parent], queue[tail], tail = child, parent, tail + 1
+    best, parent, child = -1, variable, closing
+    while child >= 0:
+        is_shared = False
+        for slot in range(both.shape[2]):
+            is_shared |= both[1, child, slot] == parent
+        if not is_shared and (best < 0 or gains[child] > gains[best]):
+            best = child
+        parent, child = child, children[child]
+    for place in range(tail):
+        children[queue[place]] = -1
+    return best
