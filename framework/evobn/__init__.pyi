@@ -35,13 +35,12 @@ from .components.starts import Start as Start
 from .components.stopping import Stop as Stop
 from .components.stopping import StopRule as StopRule
 from .components.triggers import Every as Every
-from .components.wrappers import Greedy as Greedy
 from .components.triggers import Stagnant as Stagnant
 from .components.triggers import Trigger as Trigger
-from .components.wrappers import When as When
-from .components.wrappers import Via as Via
 from .components.wrappers import Annealing as Annealing
-from .graphs.equivalence import Pdag as Pdag
+from .components.wrappers import Greedy as Greedy
+from .components.wrappers import Via as Via
+from .components.wrappers import When as When
 from .data.dataset import Dataset as Dataset
 from .data.options import TableOptions as TableOptions
 from .data.preparing.pipeline import prepare as prepare
@@ -63,6 +62,7 @@ from .errors import RecipeError as RecipeError
 from .estimator import NetworkEstimator as NetworkEstimator
 from .graphs.dag import Dag as Dag
 from .graphs.distances import distance as distance
+from .graphs.equivalence import Pdag as Pdag
 from .networks.fitting import fit as fit
 from .networks.loading import read_network as read_network
 from .networks.network import Network as Network

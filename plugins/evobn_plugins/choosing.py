@@ -46,7 +46,9 @@ class OneOf(Operator):
 
     @model_validator(mode="after")
     def _check_weights(self) -> Self:
-        if self.weights is not None and (len(self.weights) != len(self.operators) or not any(self.weights)):
+        if self.weights is not None and (
+            len(self.weights) != len(self.operators) or not any(self.weights)
+        ):
             raise ValueError(f"Give {len(self.operators)} weights, not all of them 0.")
         return self
 
@@ -78,7 +80,9 @@ class Bandit(OneOf):
         shares = self.floor * given + (1 - self.floor) * matched / matched.sum()
         names = [operator.name for operator in self.operators]
         labels = [f"{name} {n}" if names.count(name) > 1 else name for n, name in enumerate(names)]
-        run.log(**{f"weight of {label}": share for label, share in zip(labels, shares, strict=True)})
+        run.log(
+            **{f"weight of {label}": share for label, share in zip(labels, shares, strict=True)}
+        )
 
         parents = run.evaluate(individuals)
         children, choices = self._shared_out(parents, shares, run)

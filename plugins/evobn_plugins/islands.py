@@ -43,7 +43,9 @@ class Islands(evobn.Operator):
         tools.migRing(populations, count, tools.selBest, tools.selWorst)
         for island, mixed in zip(islands, populations, strict=True):
             natives = [one for one in mixed if one in island.population]
-            island.population[:] = natives + _landed([one for one in mixed if one not in natives], island)
+            island.population[:] = natives + _landed(
+                [one for one in mixed if one not in natives], island
+            )
 
     def conflict(self, recipe: Recipe) -> str | None:
         for own in self.recipes:
@@ -53,7 +55,10 @@ class Islands(evobn.Operator):
                 return f"all islands share one fitness, and {own.name!r} names its own"
             if not own.population:
                 return f"the island {own.name!r} has a population of 0"
-            own.replace(fitness=recipe.fitness)
+            try:
+                own.replace(fitness=recipe.fitness)
+            except evobn.RecipeError as error:
+                return f"on the island {own.name!r}: {error}".removesuffix(".")
         return super().conflict(recipe)
 
     @field_validator("recipes", mode="before")
@@ -70,7 +75,10 @@ def _landed(migrants: list[Individual], island: Run) -> list[Individual]:
 
 
 def islands(
-    recipes: tuple[Any, ...] = (), count: PositiveInt = 3, migrants: NonNegativeInt = 1, interval: PositiveInt = 3
+    recipes: tuple[Any, ...] = (),
+    count: PositiveInt = 3,
+    migrants: NonNegativeInt = 1,
+    interval: PositiveInt = 3,
 ) -> Recipe:
     """Islands in a ring: one for each of `recipes`, or else `count` small ones of `memetic`."""
     own = recipes or (memetic(population=4).replace(name="memetic"),) * count

@@ -63,6 +63,11 @@ class Brood(evobn.Operator):
         copies = round(sqrt(len(run.data.variables) / self.variables))
         return individuals * min(max(copies, 1), self.most)
 
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        if recipe.representation.makes_graphs or recipe.fitness.needs_data:
+            return None
+        return f"it counts a table's variables, and the fitness {recipe.fitness.name!r} has no table"
+
 
 class Fittest(evobn.Operator):
     """Keep the fittest of parents and children together."""

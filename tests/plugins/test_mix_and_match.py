@@ -13,6 +13,11 @@ from evobn.testing.short_runs import advanced, small_table, strict_knowledge
 CATALOGUE = evobn.Catalogue.current()
 FIELDS = {
     "greedy": {"operator": "reverse-arc"},
+    "annealing": {"operator": "reverse-arc"},
+    "via": {"representation": "orderings", "operator": "climb"},
+    "one-of": {"operators": ["add-arc", "swap-families"]},
+    "bandit": {"operators": ["add-arc", "delete-arc"]},
+    "islands": {"recipes": ["memetic-quick", evobn.recipe("ga", population=3)], "interval": 1},
     "when": {"trigger": {"name": "every", "generations": 2}, "operator": "shuffle"},
     "deap": {"function": "mutShuffleIndexes", "indpb": 0.2},
     "from-recipe": {"recipe": evobn.recipe("ga", population=4, generations=2)},

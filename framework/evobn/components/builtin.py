@@ -7,8 +7,8 @@ from evobn.components.representations import Dags
 from evobn.components.solutions import BestEver
 from evobn.components.starts import FromGraph
 from evobn.components.stopping import Stop
-from evobn.components.wrappers import Annealing, Greedy, Via, When
 from evobn.components.triggers import Every, Stagnant
+from evobn.components.wrappers import Annealing, Greedy, Via, When
 
 
 @hookimpl

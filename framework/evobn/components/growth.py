@@ -49,7 +49,11 @@ class GrowParentSets(Operator):
             _nominate_listed(run)
             if run.stagnation or age == WIDE_GENERATION:
                 found += _by_every_variable(leaders[0], run)
-            if self.joint and not sets.joint_searched and (run.stagnation or age >= JOINT_GENERATION):
+            if (
+                self.joint
+                and not sets.joint_searched
+                and (run.stagnation or age >= JOINT_GENERATION)
+            ):
                 found += _jointly(leaders[0], run)
             found += self._by_candidates(leaders, run)
             sets.exhausted = [] if found else leaders
@@ -62,7 +66,13 @@ class GrowParentSets(Operator):
         best, every = own[0], Sets.joined(*own)
         sets.nominate(*near.blankets(every))
         rest, dropped = near.less_one(every)
-        around = [every, rest, near.turned(rest, dropped), near.behind(best), near.in_blankets(best)]
+        around = [
+            every,
+            rest,
+            near.turned(rest, dropped),
+            near.behind(best),
+            near.in_blankets(best),
+        ]
         if budget := self._budget(run):
             ranked = by_promise(sets.lists)
             listed = sets.pending(Sets(sets.lists.owners[ranked], sets.lists.parents[ranked]))

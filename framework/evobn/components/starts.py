@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from evobn.components.base import Component
-from evobn.components.representations import Representation
 from evobn.components.run import Run
 from evobn.errors import GraphError, RecipeError
 from evobn.graphs.dag import Dag

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import PositiveFloat
-from collections.abc import Iterator
-from evobn.components.representations import Representation
-from evobn.components.triggers import Trigger
 
 from evobn.components.base import Component
 from evobn.components.individual import Individual
 from evobn.components.operators import Operator
+from evobn.components.representations import Representation
 from evobn.components.run import Run
+from evobn.components.triggers import Trigger
 
 
 class Wrapper(Operator):
@@ -85,8 +84,7 @@ class Via(Wrapper):
         returned = inner.apply(self.operator, guests)
         decoded = self.representation.decode_all([one.genome for one in returned], inner)
         return [
-            homes.get(id(one.genome))
-            or parents[place % len(parents)].child(own.encode(graph, run))
+            homes.get(id(one.genome)) or parents[place % len(parents)].child(own.encode(graph, run))
             for place, (one, graph) in enumerate(zip(returned, decoded, strict=True))
         ]
 
@@ -100,7 +98,9 @@ class Via(Wrapper):
             if not (one.makes_graphs and one.encodes_graphs):
                 return f"the representation {one.name!r} does not go to and from graphs"
         host = self._host(recipe)
-        reasons = (part.conflict(host) for part in (*self.representation.parts(), *self.operator.parts()))
+        reasons = (
+            part.conflict(host) for part in (*self.representation.parts(), *self.operator.parts())
+        )
         return next(filter(None, reasons), None)
 
     def _host(self, recipe: Any) -> Any:

@@ -114,7 +114,7 @@ def evolve_by(
     elif chosen.fitness.needs_data:
         raise RecipeError(f"The recipe {chosen.name!r} needs data, and none was given.")
     problem = Problem(observations, chosen.fitness, chosen.stop, settings, clock.check)
-    return Evolution(Search(problem, chosen, catalogue, clock))
+    return Evolution(Search.of(problem, chosen, catalogue, clock))
 
 
 def _adjusted(recipe: Recipe, score: DecomposableScore | None, start: Any) -> Recipe:

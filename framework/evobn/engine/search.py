@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Iterable, Sequence
-from copy import copy
+from dataclasses import dataclass, replace
 from operator import sub
 from typing import Any, cast
 
 import numpy as np
 
 from evobn.clock import Clock
-from evobn.components.base import Component, nested, genome_names
+from evobn.components.base import Component, genome_names, nested
 from evobn.components.catalogue import Catalogue
 from evobn.components.individual import Individual, Rank
 from evobn.components.operators import Operator
@@ -29,21 +29,29 @@ PARENT_SETS = "parent sets"
 """Their key among the components' states."""
 
 
+@dataclass(eq=False)
 class Search:
     """The engine's side of a run, or of one of its scopes. Components get its face, `run`."""
 
-    def __init__(
-        self, problem: Problem, recipe: Recipe, catalogue: Catalogue, clock: Clock
-    ) -> None:
-        self.problem, self.recipe, self.catalogue, self.clock = problem, recipe, catalogue, clock
-        self.rng = np.random.default_rng(problem.settings.seed)
-        self.state = SearchState()
-        self.scope: Scope = self.state
-        self.outer: Search | None = None
-        self.ledger = Ledger(nested(recipe), self.state.tallies)
-        self.given = 0
-        """How many individuals the recipe's latest step was given. Fewer are a part of them."""
-        self.makers_of_best: list[str] = []
+    problem: Problem
+    recipe: Recipe
+    catalogue: Catalogue
+    clock: Clock
+    rng: np.random.Generator
+    state: SearchState
+    scope: Scope
+    ledger: Ledger
+    outer: Search | None = None
+    given: int = 0
+    """How many individuals the recipe's latest step was given. Fewer are a part of them."""
+    makers_of_best: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, problem: Problem, recipe: Recipe, catalogue: Catalogue, clock: Clock) -> Search:
+        """A search that has not begun."""
+        rng, state = np.random.default_rng(problem.settings.seed), SearchState()
+        ledger = Ledger(nested(recipe), state.tallies)
+        return cls(problem, recipe, catalogue, clock, rng, state, state, ledger)
 
     @property
     def run(self) -> Run:
@@ -57,9 +65,7 @@ class Search:
 
     def within(self, scope: Scope, recipe: Recipe) -> Search:
         """A part of this search, on the same problem and the same books."""
-        part = copy(self)
-        part.scope, part.recipe, part.outer, part.given = scope, recipe, self, 0
-        return part
+        return replace(self, scope=scope, recipe=recipe, outer=self, given=0)
 
     def replace_problem(self, problem: Problem) -> None:
         """Forget all that was worked out on the old problem, but for how much that was."""

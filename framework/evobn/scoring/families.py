@@ -101,12 +101,16 @@ class FamilyScores:
             most_states = np.minimum(most_states, self.most_added_states(children, bases, floors))
             most_states = np.minimum(most_states, self._scorer.most_useful_states(bases))
 
-        wanted = constraints.allowed_parents[children] & among & (states[:-1] <= most_states[:, None])
+        wanted = (
+            constraints.allowed_parents[children] & among & (states[:-1] <= most_states[:, None])
+        )
         members, slots = np.nonzero(bases >= 0)
         wanted[members, bases[members, slots]] = False
         scores = np.full(wanted.shape, -np.inf)
         groups, added = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
-        scores[wanted] = self.of_queries(Queries(children, bases, groups, added), floors is not None)
+        scores[wanted] = self.of_queries(
+            Queries(children, bases, groups, added), floors is not None
+        )
         return scores
 
     def most_added_states(
@@ -119,7 +123,9 @@ class FamilyScores:
     def of_arrays(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
         """The scores of families with padded rows of parents, without the cache."""
         each = np.arange(len(children))
-        return self.of_queries(Queries(children, np.ascontiguousarray(parents), each, np.full_like(each, NOBODY)))
+        return self.of_queries(
+            Queries(children, np.ascontiguousarray(parents), each, np.full_like(each, NOBODY))
+        )
 
     def of_queries(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
         """Scores without the cache. That of -inf rules a family out, unless it has no parents."""
@@ -144,4 +150,3 @@ class FamilyScores:
             for (child, parents), score in zip(new, scores, strict=True):
                 self._known[child][parents] = score
             self._size += len(new)
-

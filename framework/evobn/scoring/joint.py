@@ -55,7 +55,9 @@ def _best(bases: Entries, values: np.ndarray, floors: np.ndarray, width: int) ->
     return entries.part(ranks < width)
 
 
-def trio_search(members: np.ndarray, lists: Lists, scores: FamilyScores, constraints: Constraints) -> list[Entries]:
+def trio_search(
+    members: np.ndarray, lists: Lists, scores: FamilyScores, constraints: Constraints
+) -> list[Entries]:
     """Try every three of these variables, which finds those that tell nothing apart, as in XOR.
 
     Such a trio shows from any of its members, so it is tried once, if the constraints leave a choice.

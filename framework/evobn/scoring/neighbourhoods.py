@@ -47,7 +47,9 @@ class Sets(NamedTuple):
 
     def no_larger_than(self, size: int) -> "Sets":
         """Those with at most so many members."""
-        return Sets(self.owners, self.parents[:, :size]).part((self.parents[:, size:] < 0).all(axis=1))
+        return Sets(self.owners, self.parents[:, :size]).part(
+            (self.parents[:, size:] < 0).all(axis=1)
+        )
 
     def legal(self, constraints: Constraints) -> "Sets":
         """Those that the constraints allow."""
@@ -82,7 +84,9 @@ def behind(own: Sets) -> Sets:
 def blankets(own: Sets) -> tuple[np.ndarray, np.ndarray]:
     """Each variable with each member of its Markov blanket, once for each family that they share."""
     members = np.column_stack(own)
-    first, second = (members[:, s].ravel() for s in np.nonzero(~np.eye(members.shape[1], dtype=bool)))
+    first, second = (
+        members[:, s].ravel() for s in np.nonzero(~np.eye(members.shape[1], dtype=bool))
+    )
     is_pair = (first >= 0) & (second >= 0)
     return first[is_pair], second[is_pair]
 
@@ -97,7 +101,9 @@ def in_blankets(own: Sets) -> Sets:
     core[owners[is_core], ranks[is_core]] = members[is_core]
     one, other = (core[:, slots].ravel() for slots in _PAIRS)
     is_due = (one >= 0) & ((other >= 0) | np.tile(_PAIRS[1] == CORE, size))
-    return Sets.of(np.arange(size).repeat(len(_PAIRS[0]))[is_due], np.column_stack([one, other])[is_due])
+    return Sets.of(
+        np.arange(size).repeat(len(_PAIRS[0]))[is_due], np.column_stack([one, other])[is_due]
+    )
 
 
 _PAIRS = np.triu_indices(CORE + 1, 1)

@@ -124,7 +124,9 @@ class ParentSets:
             return widely or self.candidates[sets.owners[part]] > last[part, None]
 
         found = extensions(bases, untried, scores, constraints)
-        batches = np.full(len(marks), EVERY_BATCH) if widely else self.candidates.max(axis=1)[sets.owners]
+        batches = (
+            np.full(len(marks), EVERY_BATCH) if widely else self.candidates.max(axis=1)[sets.owners]
+        )
         record = np.stack([marks, batches])
         record = record if self.tried is None else np.hstack([record, self.tried])
         self.tried = record[:, np.unique(record[0], return_index=True)[1]]

@@ -25,6 +25,11 @@ class DynamicProgramming(evobn.Operator):
         run.finish("the optimum is proven")
         return [optimum]
 
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        if recipe.completion:
+            return f"it proves nothing of a table that {recipe.completion.name!r} has filled"
+        return super().conflict(recipe)
+
     def check_data(self, data: Dataset) -> None:
         if len(data.variables) > MOST_VARIABLES:
             raise evobn.RecipeError(

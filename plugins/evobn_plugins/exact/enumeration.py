@@ -26,7 +26,9 @@ def undominated_sets(run: Run) -> list[Undominated]:
     size, score = len(run.data.variables), run.fitness
     # Bounding every family pays only if most are to be weighed.
     with score.blamed():
-        ceiling = score.ceiling(run.counter) if run.constraints.max_parents > min(4, size // 4) else None
+        ceiling = (
+            score.ceiling(run.counter) if run.constraints.max_parents > min(4, size // 4) else None
+        )
     return [_of_child(child, ceiling, run) for child in range(size)]
 
 
@@ -57,7 +59,10 @@ def _of_child(child: int, ceiling: Ceiling | None, run: Run) -> Undominated:
         for member in members.T:
             np.maximum(floors, best[extended ^ 1 << member[groups].astype(np.int64)], out=floors)
 
-        queries, scores = Queries(children, bases, groups, free[added]), np.full(len(added), -np.inf)
+        queries, scores = (
+            Queries(children, bases, groups, free[added]),
+            np.full(len(added), -np.inf),
+        )
         may_win = ceiling(queries) > floors if ceiling else slice(None)
         scores[may_win] = run.families.of_queries(queries.part(may_win))
         best[extended], wins = np.maximum(scores, floors), scores > floors

@@ -39,9 +39,13 @@ def memetic(population: PositiveInt = 8, effort: NonNegativeFloat = 2.0) -> evob
 
 def memetic_quick() -> evobn.Recipe:
     """A shorter run of `memetic`, for the many runs of a bootstrap."""
-    return memetic(population=4).set("vary.brood.most", 1).replace(
-        representation=Orderings(leaders=1, breadth=0.5, joint=False),
-        stop=evobn.Stop(stagnation=2, least_gain=0.1),
+    return (
+        memetic(population=4)
+        .set("vary.brood.most", 1)
+        .replace(
+            representation=Orderings(leaders=1, breadth=0.5, joint=False),
+            stop=evobn.Stop(stagnation=2, least_gain=0.1),
+        )
     )
 
 

@@ -9,8 +9,8 @@ from evobn.kit import thread_map
 from evobn_plugins.memetic.climbing import Walk, climb, new_walk
 from evobn_plugins.memetic.orderings import Ordering, as_array
 
-MOST_WORK = 1e6
-"""Entries read for each unit of effort, at most, which keeps a climb to some milliseconds."""
+LEAST_WORK, MOST_WORK = 2e4, 1e6
+"""Entries read for each unit of effort: less would save no time, and more would take too long."""
 
 
 class OrderCrossover(evobn.Crossover):
@@ -50,7 +50,9 @@ class Climb(evobn.Operator):
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         lists, size = run.parent_sets.lists, len(run.data.variables)
         work_of_a_scan = size + 2 * len(lists.mentions) / size
-        scans = int(self.effort * min(size, MOST_WORK / work_of_a_scan))
+        scans = int(
+            self.effort * np.clip(size * work_of_a_scan, LEAST_WORK, MOST_WORK) / work_of_a_scan
+        )
 
         def summit(walk: Walk) -> np.ndarray:
             run.clock.check()

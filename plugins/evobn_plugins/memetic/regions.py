@@ -43,7 +43,9 @@ class RegionMutation(evobn.Mutation):
         places, rebuilt = np.argsort(order), run.parent_sets.best_graph(order).parents
         fits = ((places[parents] < places[:, None]) | (parents < 0)).all(axis=1)
         stays = (fits & ~regions.any(axis=0)).tolist()
-        return Dag.trusted(tuple(genome.parents[v] if stays[v] else rebuilt[v] for v in range(variables)))
+        return Dag.trusted(
+            tuple(genome.parents[v] if stays[v] else rebuilt[v] for v in range(variables))
+        )
 
     def _size(self, variables: int, rng: np.random.Generator) -> int:
         smallest = min(self.smallest, variables)
@@ -76,7 +78,9 @@ def _adjacency(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @inner_kernel
-def _breadth_first(starts: np.ndarray, neighbours: np.ndarray, queue: np.ndarray, is_reached: np.ndarray) -> None:
+def _breadth_first(
+    starts: np.ndarray, neighbours: np.ndarray, queue: np.ndarray, is_reached: np.ndarray
+) -> None:
     """Mark the first variables that a walk from `queue[0]` reaches, as many as the queue holds."""
     is_reached[queue[0]], head, tail = True, 0, 1
     while head < tail:

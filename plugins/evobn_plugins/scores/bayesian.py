@@ -1,6 +1,7 @@
 """Marginal likelihoods under Dirichlet priors, which differ only in the prior's weight."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from pydantic import Field, PositiveFloat
 import evobn
 from evobn.kit import Counter, Queries, Tables
 from evobn_plugins.scores.ceilings import adaptive_ceilings
-from collections.abc import Callable
 from evobn_plugins.scores.kernels import gains_above_chance, log_evidences, seen_configurations
 
 FEW_CONFIGURATIONS = 2048

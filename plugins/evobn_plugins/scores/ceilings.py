@@ -47,7 +47,10 @@ def adaptive_ceilings(
     data = counter.data
     if data.weights is not None or max(data.rows, 1024) * data.cardinalities.sum() > MOST_TERMS:
         return None
-    lattice, size = _lattice(data, np.array(even), np.resize(centred, -(-len(centred) // 3) * 3)), len(data.variables)
+    lattice, size = (
+        _lattice(data, np.array(even), np.resize(centred, -(-len(centred) // 3) * 3)),
+        len(data.variables),
+    )
     low = min(size, BLOCK_BITS)
 
     def walk(block: int) -> None:
@@ -73,7 +76,9 @@ def adaptive_ceilings(
 
 def _lattice(data: Dataset, even: np.ndarray, centred: np.ndarray) -> Lattice:
     size, states = len(data.variables), data.cardinalities
-    margins = [np.bincount(codes, minlength=own) for codes, own in zip(data.codes, states, strict=True)]
+    margins = [
+        np.bincount(codes, minlength=own) for codes, own in zip(data.codes, states, strict=True)
+    ]
     shares = [(margin + 1) / (data.rows + len(margin)) for margin in margins]
     later = np.arange(1, data.rows)  # how many rows of a cell come before each but the first
 
@@ -87,7 +92,9 @@ def _lattice(data: Dataset, even: np.ndarray, centred: np.ndarray) -> Lattice:
         states=states,
         even=even,
         by_count=summed(np.column_stack(by_count)),
-        by_state=np.ascontiguousarray(summed(np.log1p(later[:, None, None, None] / priors)).transpose(2, 1, 0, 3)),
+        by_state=np.ascontiguousarray(
+            summed(np.log1p(later[:, None, None, None] / priors)).transpose(2, 1, 0, 3)
+        ),
         row_states=(data.codes + (states.cumsum() - states)[:, None]).astype(np.uint16),
         alone=np.array([margin @ np.log(own) for margin, own in zip(margins, shares, strict=True)]),
         sums=np.zeros((1 << size, CENTRED + len(centred))),
@@ -123,7 +130,9 @@ def _walk(
                 configurations *= lattice.states[variable]
                 is_last = members & ((1 << variable) - 1) == 0
                 if (is_last or members == first) and configurations <= MOST_SEARCHED_CELLS:
-                    shared = _split(lattice, variable, depth, rows, cells, path, counts, numbers, examples)
+                    shared = _split(
+                        lattice, variable, depth, rows, cells, path, counts, numbers, examples
+                    )
                 depth += 1
         if not members:
             counts[0], examples[0] = height, 0
@@ -198,7 +207,11 @@ def _bound_families(
             three = by_state[prior]
             for cell in range(np.uint64(len(counts))):
                 state, count = row_states[np.uint32(examples[cell])], np.uint32(counts[cell])
-                a, b, c = a + three[state, count, 0], b + three[state, count, 1], c + three[state, count, 2]
+                a, b, c = (
+                    a + three[state, count, 0],
+                    b + three[state, count, 1],
+                    c + three[state, count, 2],
+                )
             rest = theirs[CENTRED + 3 * prior :]
             best = max(best, a - rest[0], b - rest[1], c - rest[2])
         for size_of_prior in lattice.even:

@@ -90,3 +90,11 @@ def test_distances():
     apart = evobn.distance([("A", "B"), ("B", "C")], nx.DiGraph([("A", "B"), ("C", "D")]))
     assert (apart.added, apart.deleted, apart.dag) == (1, 1, 2)
     assert evobn.distance([("A", "C"), ("B", "C")], nx.path_graph("ACB")).cpdag == 2
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.integers(0, 9999))
+def test_an_equivalence_class_extends_to_one_of_its_own_graphs(seed):
+    free = Constraints.from_knowledge(range(8), [2] * 8)
+    arcs = cpdag(free.repair(np.random.default_rng(seed).random((8, 8)) - 0.7)).arcs
+    assert cpdag(evobn.Pdag.from_arcs(8, arcs).to_dag()).arcs == arcs

@@ -6,6 +6,15 @@ from typing import Any
 from evobn.components.recipes import score_of
 from evobn.engine.search import Search
 
+REVISED = {
+    ("shuffle order-crossover climb", "brood region-mutation climb partition-crossover"): (
+        "vary",
+        "stop",
+    ),
+}
+"""The `vary` lists of a named recipe, then and now, and the fields that its revision changed."""
+NEW_PARAMETERS = {"orderings": ("joint",)}
+
 RENAMED = {
     ("evobn_plugins.memetic.candidates", "Candidates"): ["evobn.scoring.parent_sets", "ParentSets"],
 }
@@ -41,21 +50,29 @@ def upgraded(document: dict[str, Any], search: Search) -> dict[str, Any]:
 
 
 def _upgrade_identity(identity: dict[str, Any], search: Search) -> None:
-    """Format 1 hashes no numbers, and spells out the default score of a recipe within a recipe."""
+    """Format 1 hashes no numbers, and describes the recipes as they were then."""
     saved, observations = identity["data"], search.problem.observations
     if saved and observations and observations.table.has_fingerprint(saved["fingerprint"]):
         saved["fingerprint"] = observations.table.fingerprint
-    _unname_default_scores(identity["recipe"], search.recipe.describe(), score_of().describe())
+    recipe = identity["recipe"] | {"stop": identity["stop"]}
+    _upgrade_description(recipe, search.recipe.describe())
+    identity["stop"], identity["recipe"] = recipe.pop("stop"), recipe
 
 
-def _unname_default_scores(saved: Any, now: Any, default: dict[str, Any]) -> None:
+def _upgrade_description(saved: Any, now: Any) -> None:
+    """Let a run go on under the revised form of its recipe, whatever else must still agree."""
     if isinstance(saved, list) and isinstance(now, list):
         saved, now = dict(enumerate(saved)), dict(enumerate(now))
-    if isinstance(saved, dict) and isinstance(now, dict):
-        if "fitness" not in now and saved.get("fitness") == default:
-            del saved["fitness"]
-        for key in saved.keys() & now.keys():
-            _unname_default_scores(saved[key], now[key], default)
+    if not (isinstance(saved, dict) and isinstance(now, dict)):
+        return
+    if "fitness" not in now and saved.get("fitness") == score_of().describe():
+        del saved["fitness"]  # a recipe within a recipe now leaves the default unnamed
+    if "vary" in saved and "vary" in now:
+        steps = tuple(" ".join(step["name"] for step in own["vary"]) for own in (saved, now))
+        saved |= {key: now[key] for key in REVISED.get(steps, ())}
+    saved |= {key: now[key] for key in NEW_PARAMETERS.get(saved.get("name"), ()) if key in now}
+    for key in saved.keys() & now.keys():
+        _upgrade_description(saved[key], now[key])
 
 
 def _upgraded_nodes(old: list[list[Any]]) -> tuple[list[list[Any]], list[int]]:
