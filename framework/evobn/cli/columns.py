@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from evobn.cli.table_options import table_options
-from evobn.errors import listed
+
+MOST_STATES_SHOWN = 12
 
 
 @click.command("columns")
@@ -21,12 +22,26 @@ def command(data: str, table: dict[str, Any]) -> None:
     from evobn.data.preparing.pipeline import prepare
 
     prepared = prepare(data, **table)
-    lines = [("column", "missing", "treatment", "states")]
-    for name, treatment, states, missing in prepared.describe().itertuples():
+    lines = [("column", "missing", "treatment", "range and states (rows)")]
+    for name, treatment, states, missing, counts, low, high in prepared.describe().itertuples():
         holes = "" if pd.isna(missing) else f"{missing:,}"
-        lines.append((" ".join(str(name).split()), holes, treatment, listed(states)))
+        span = "" if pd.isna(low) else f"{low:.10g} to {high:.10g}: "
+        lines.append(
+            (" ".join(str(name).split()), holes, treatment, span + _counted(states, counts))
+        )
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     click.echo(f"{prepared.rows:,} rows, {len(prepared.variables):,} variables\n")
     for name, holes, treatment, states in lines:
         line = f"{name:{widths[0]}}  {holes:>{widths[1]}}  {treatment:{widths[2]}}  {states}"
         click.echo(line.rstrip())
+
+
+def _counted(states: tuple[str, ...], counts: tuple[int, ...]) -> str:
+    """Each state with its rows. Of many, the commonest and the rarest, where slips show."""
+    pairs = list(zip(states, counts, strict=True))
+    if (hidden := len(pairs) - MOST_STATES_SHOWN) > 0:
+        pairs.sort(key=lambda pair: -pair[1])
+    parts = [f"{state[:40]!r} ({count:,})" for state, count in pairs]
+    if hidden > 0:
+        parts[MOST_STATES_SHOWN // 2 : -MOST_STATES_SHOWN // 2] = [f"… {hidden:,} more …"]
+    return ", ".join(parts)

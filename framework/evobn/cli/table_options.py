@@ -7,12 +7,14 @@ import click
 from evobn.cli.options import Decorator, bundled
 from evobn.errors import DataError
 
-_SINGLE = "header separator decimal skip_rows encoding sheet frequency_weights sampling_weights"
-_LISTS = "missing_as_state keep drop discrete continuous"
+_SINGLE = (
+    "header separator quotes decimal skip_rows encoding sheet frequency_weights sampling_weights"
+)
+_LISTS = "missing_as_state keep drop discrete continuous drop_rows keep_rows"
 
 
-def _names(flag: str, help: str) -> Decorator:
-    return click.option(flag, multiple=True, metavar="A,B,…", help=help)
+def _names(flag: str, help: str, metavar: str = "A,B,…") -> Decorator:
+    return click.option(flag, multiple=True, metavar=metavar, help=help)
 
 
 def _split(text: str) -> list[str]:
@@ -47,13 +49,27 @@ def _orders(texts: tuple[str, ...]) -> dict[str, list[str]]:
     return orders
 
 
+def _markers(texts: tuple[str, ...]) -> list[Any]:
+    """The markers for every column, then a mapping to those for single columns."""
+    everywhere: list[Any] = []
+    by_column: dict[str, list[str]] = {}
+    for text in texts:
+        own = everywhere
+        for part in _split(text):
+            name, _, marker = part.rpartition("=")
+            own = by_column.setdefault(name.strip(), []) if name else own
+            own += [marker.strip()] * bool(marker) if name else [part]
+    return everywhere + [by_column] * bool(by_column)
+
+
 def _gather(arguments: dict[str, Any]) -> None:
     given = {key: arguments.pop(key) for key in _SINGLE.split()}
-    for key in ["missing", *_LISTS.split()]:
+    for key in _LISTS.split():
         given[key] = [part for text in arguments.pop(key) for part in _split(text)] or None
     cuts = dict(_numbers("--cuts", text, "COLUMN=6,18,60", float) for text in arguments.pop("cuts"))
     if "" in cuts:
         raise DataError("--cuts needs a column's name, as in --cuts Age=6,18,60.")
+    given["missing"] = _markers(arguments.pop("missing")) or None
     given["ordered"] = _orders(arguments.pop("ordered")) or None
     given |= {"cuts": cuts or None, "bins": _bins(arguments.pop("bins"))}
     arguments["table"] = {key: value for key, value in given.items() if value is not None}
@@ -63,11 +79,18 @@ table_options = bundled(
     [
         click.option("--header/--no-header", default=None, help="Whether the first row is names."),
         click.option("--separator", metavar="CHAR", help="Between cells: , ; | tab or space."),
+        click.option("--quotes/--no-quotes", default=None, help='Whether " encloses cells.'),
         click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
         click.option("--skip-rows", type=int, help="Lines above the table."),
+        _names("--drop-rows", "Rows that are no data. The first is 1, the last -1.", "1,2,…"),
+        _names("--keep-rows", "Rows that are data, whatever they look like.", "1,2,…"),
         click.option("--encoding", metavar="NAME", help="Of a text file. UTF-8 by default."),
         click.option("--sheet", metavar="NAME", help="Of a workbook."),
-        _names("--missing", "What means missing, in place of ?, NA, N/A, NaN and NULL."),
+        _names(
+            "--missing",
+            "What means missing: in place of ?, NA, N/A, NaN and NULL, or also, in one column.",
+            "[COLUMN=]A,B,…",
+        ),
         _names("--missing-as-state", "Columns in which being missing is a state."),
         _names("--keep", "Use only these columns."),
         _names("--drop", "Leave these columns out."),

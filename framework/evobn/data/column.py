@@ -1,7 +1,7 @@
 """A column of cells, held as its distinct values, so that each is looked at only once."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
@@ -116,6 +116,14 @@ class Table:
     titles: list[str] = field(default_factory=list)
     """The lines above the table."""
     notices: list[str] = field(default_factory=list)
+    kept_rows: np.ndarray | None = None
+    """Where each row was, if the user dropped some."""
+    vouched: Collection[int] = ()
+    """The rows that the user says are data."""
+
+    def row_number(self, row: int) -> int:
+        """The number by which the user knows a row."""
+        return 1 + (row if self.kept_rows is None else int(self.kept_rows[row]))
 
     @property
     def rows(self) -> int:

@@ -135,12 +135,16 @@ class Dataset:
         return replace(self, weights=drawn.astype(np.float64)).take(np.flatnonzero(drawn))
 
     def describe(self) -> pd.DataFrame:
-        """One row for each column: what was made of it, its states and its missing cells."""
-        holes = np.count_nonzero(self.codes == MISSING, axis=1)
-        rows: list[tuple[object, ...]] = [
-            (variable.name, variable.treatment, variable.states, missing)
-            for variable, missing in zip(self.variables, holes, strict=True)
-        ]
-        rows += [(name, f"left out: {why}", (), None) for name, why in self.left_out.items()]
-        frame = pd.DataFrame(rows, columns=["column", "treatment", "states", "missing"])
-        return frame.astype({"missing": "Int64"}).set_index("column")
+        """One row for each column: its treatment, states, holes, rows in each state, and range."""
+        rows: list[tuple[object, ...]] = []
+        for variable, codes in zip(self.variables, self.codes, strict=True):
+            holes, *counts = np.bincount(codes + 1, minlength=len(variable.states) + 1).tolist()
+            numbers = self.numbers.get(variable.name, [np.nan])
+            span = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+            rows.append(
+                (variable.name, variable.treatment, variable.states, holes, tuple(counts), *span)
+            )
+        for name, why in self.left_out.items():
+            rows.append((name, f"left out: {why}", (), None, (), np.nan, np.nan))
+        headings = ["column", "treatment", "states", "missing", "counts", "low", "high"]
+        return pd.DataFrame(rows, columns=headings).astype({"missing": "Int64"}).set_index("column")

@@ -10,7 +10,7 @@ MOST_FILE_BYTES = 2_000_000_000
 """After decompression."""
 MOST_LINE_BYTES = 16_000_000
 MOST_WORKBOOK_BYTES = 500_000_000
-"""After decompression. Workbooks are read a cell at a time, a hundred times slower than CSV."""
+"""After decompression. Workbooks are read a cell at a time, far slower than CSV."""
 MOST_WORKBOOK_CELLS = 20_000_000
 
 

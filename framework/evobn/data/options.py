@@ -1,6 +1,7 @@
 """How to read a table and what to make of its columns."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator
@@ -9,7 +10,17 @@ from evobn.data.limits import MOST_STATES
 from evobn.data.spelling import text_of
 from evobn.options import Options
 
-_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?")
+_SPREADSHEET_ERRORS = (
+    "#N/A",
+    "#DIV/0!",
+    "#VALUE!",
+    "#REF!",
+    "#NUM!",
+    "#NAME?",
+    "#NULL!",
+    "#SPILL!",
+    "#CALC!",
+)
 FILE_MARKERS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", *_SPREADSHEET_ERRORS)
 """What stands for a missing cell in a file, unless the user says otherwise."""
 
@@ -26,7 +37,14 @@ def _with_orders(given: Any) -> Any:
     return given if isinstance(given, dict) else dict.fromkeys(_several(given), ())
 
 
+def _with_columns(given: Any) -> Any:
+    """Let a mapping from columns to their markers stand for a list of that mapping."""
+    return (dict(given),) if isinstance(given, Mapping) else _several(given)
+
+
 Names = Annotated[tuple[Hashable, ...], BeforeValidator(_several)]
+Markers = Annotated[tuple[dict[Hashable, Names] | Hashable, ...], BeforeValidator(_with_columns)]
+RowNumbers = Annotated[tuple[int, ...], BeforeValidator(_several)]
 BinCount = Annotated[int, Field(ge=2, le=MOST_STATES)]
 Cuts = Annotated[
     tuple[float, ...], BeforeValidator(_several), Field(min_length=1, max_length=MOST_STATES - 1)
@@ -40,16 +58,23 @@ class TableOptions(Options):
     """Whether a file's first row is names. By default its cells decide."""
     separator: str | None = None
     """The character between a file's cells."""
+    quotes: bool | None = None
+    """Whether `"` encloses cells. By default it does, unless it seems to swallow rows."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two may then group thousands."""
     skip_rows: NonNegativeInt | None = None
     """How many lines of a file come before the table."""
+    drop_rows: RowNumbers = ()
+    """Rows that are no data. The first below the header is 1, and the last is -1."""
+    keep_rows: RowNumbers = ()
+    """Rows that are data, even if they look like units, totals or notes."""
     encoding: str = "utf-8"
     """A text file's encoding."""
     sheet: str | None = None
     """The sheet of a workbook that has several."""
-    missing: Names | None = None
-    """The values that mean missing, in place of `FILE_MARKERS`. Nulls and empty cells always do."""
+    missing: Markers | None = None
+    """What means missing: values in place of `FILE_MARKERS`, a mapping from columns to further
+    values for each, or a list with both. Nulls and empty cells always do."""
     missing_as_state: Names = ()
     """Columns in which being missing is a state like any other."""
     keep: Names | None = None
@@ -81,13 +106,28 @@ class TableOptions(Options):
             raise ValueError(f"The separator is {given!r}. Give one character, 'tab' or 'space'.")
         return mark
 
-    @property
-    def declared_markers(self) -> tuple[str, ...]:
-        """The user's `missing`, as text."""
-        return tuple(map(text_of, self.missing or ()))
+    @cached_property
+    def table_markers(self) -> tuple[str, ...] | None:
+        """What the user says is missing in every column, as text, if the user says so."""
+        values = [text_of(each) for each in self.missing or () if not isinstance(each, dict)]
+        return tuple(values) if values or self.missing == () else None
+
+    @cached_property
+    def column_markers(self) -> dict[str, tuple[str, ...]]:
+        """What the user says is missing in single columns, as text."""
+        mappings = (each for each in self.missing or () if isinstance(each, dict))
+        return {str(n): tuple(map(text_of, own)) for each in mappings for n, own in each.items()}
+
+    def declared_markers(self, name: Hashable) -> tuple[str, ...]:
+        """All that the user says is missing in one column."""
+        return (self.table_markers or ()) + self.column_markers.get(str(name), ())
+
+    def settles_markers(self, name: Hashable) -> bool:
+        """Whether the user has said what is missing in a column, so that nothing is guessed."""
+        return self.table_markers is not None or str(name) in self.column_markers
 
     def markers(self, in_file: bool) -> frozenset[str]:
-        """The texts that mean missing."""
-        if self.missing is None:
+        """The texts that mean missing in every column."""
+        if self.table_markers is None:
             return frozenset(FILE_MARKERS if in_file else ())
-        return frozenset(self.declared_markers + (("",) if in_file else ()))
+        return frozenset(self.table_markers + (("",) if in_file else ()))

@@ -13,6 +13,7 @@ _NUMBER = re.compile(NUMBER)
 UNITS = "$€£¥% \u00a0\u202f"
 """What a spreadsheet's number formats put around a number, or between its thousands."""
 _DRESSING = f"[{UNITS}]"
+_SPACED_LIST = r"[0-9] +[0-9]{1,2}(?:[^0-9]|$)"  # `1 3` is two ticked boxes, not thirteen
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _DIGITS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 
@@ -42,6 +43,8 @@ def number_in(text: str) -> float | None:
 
 def amount_in(text: str) -> float | None:
     """The number in a cell that may be dressed as `$1 200` or `12 %`."""
+    if " " in text and re.search(_SPACED_LIST, text):
+        return None
     return number_in(re.sub(_DRESSING, "", text).replace("−", "-"))
 
 
@@ -52,10 +55,13 @@ def looks_numeric(text: str) -> bool:
 
 def amounts_in(texts: Sequence[str]) -> np.ndarray:
     """`amount_in` for many texts, with NaN for those that are no numbers."""
-    cells = pc.replace_substring_regex(pa.array(texts, pa.string()), _DRESSING, "")
-    cells = pc.replace_substring(cells, "−", "-")
-    numeric = pc.if_else(pc.match_substring_regex(cells, f"^{NUMBER}$"), cells, "nan")
-    return np.asarray(numeric.cast(pa.float64()))
+    cells = pa.array(texts, pa.string())
+    numeric = pc.match_substring_regex(cells, f"^{NUMBER}$")
+    if numeric.false_count:
+        cells = pc.if_else(pc.match_substring_regex(cells, _SPACED_LIST), "", cells)
+        cells = pc.replace_substring(pc.replace_substring_regex(cells, _DRESSING, ""), "−", "-")
+        cells = pc.if_else(pc.match_substring_regex(cells, f"^{NUMBER}$"), cells, "nan")
+    return np.asarray(cells.cast(pa.float64()))
 
 
 def natural_order(text: str) -> tuple[object, ...]:

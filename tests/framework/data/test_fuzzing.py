@@ -47,6 +47,54 @@ def test_what_is_written_is_read_back_and_is_no_formula(path, rows):
         assert not any(c.startswith(("=", "@")) or c[:2] in ("-a", "+a", "-y") for c in row)
 
 
+def written(path, rows, **style):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, **style).writerows(rows)
+    return path
+
+
+def tables(cells, fewest=1):
+    widths = st.integers(1, 4)
+    return widths.flatmap(lambda n: st.lists(st.tuples(*[cells] * n), min_size=fewest, max_size=14))
+
+
+styles = st.fixed_dictionaries(
+    {
+        "delimiter": st.sampled_from(",;\t"),
+        "lineterminator": st.just("\r\n"),
+        "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    }
+)
+anything = st.text('ab1",;|\t\n\r #.', max_size=4).map(str.strip)
+words = st.sampled_from(["", "yes", "no", "New York", "1", "2", "3", "0.5", "average", "ND", "a,b"])
+
+
+@seeded
+@given(tables(anything), styles, st.sampled_from([None, True]))
+def test_any_table_is_read_back_or_refused(path, rows, style, header):
+    names = ["name", "age group", "x", "y"][: len(rows[0])]
+    with contextlib.suppress(evobn.EvobnError):
+        frame = read_frame(written(path, [names, *rows], **style), TableOptions(header=header))
+        assert (list(frame), list(map(tuple, frame.to_numpy()))) == (names, rows)
+
+
+@seeded
+@given(tables(words), styles)
+def test_every_row_that_holds_anything_is_learnt_from(path, rows, style):
+    names = ["name", "age group", "x", "y"][: len(rows[0])]
+    with contextlib.suppress(evobn.EvobnError):
+        assert prepare(written(path, [names, *rows], **style)).rows == sum(map(any, rows))
+
+
+@seeded
+@given(tables(st.sampled_from(["yes", "no", "1", '"', '"so', '5"']), fewest=3))
+def test_cells_that_were_never_quoted_lose_no_row(path, rows):
+    lines = [["id", "a", "b", "c", "d"][: 1 + len(rows[0])], *(("r", *row) for row in rows)]
+    path.write_text("".join("\t".join(line) + "\n" for line in lines))
+    with contextlib.suppress(evobn.EvobnError):
+        assert len(read_frame(path)) == len(rows)
+
+
 def test_numbers_and_signs_are_written_as_they_are():
     frame = pd.DataFrame({"x": ["-", "+", "+/-", "-1.5", "-1+1", None], "n": range(-3, 3)})
     assert csv_text(frame) == "x,n\n-,-3\n+,-2\n+/-,-1\n-1.5,0\n'-1+1,1\n,2\n"

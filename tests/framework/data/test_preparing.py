@@ -251,8 +251,8 @@ def test_the_columns_command(tmp_path):
     flags = ["--cuts", "age=6,18", "--drop", '"a,b"', "--missing", "-9", "--frequency-weights", "w"]
     done = CliRunner().invoke(main, ["columns", str(path), *flags])
     assert [" ".join(line.split()) for line in done.stdout.splitlines()[3:]] == [
-        "age 0 3 bins, cut at 6, 18 '<=6', '(6, 18]', '>18'",
-        "c 1 states as written '1', '2'",
+        "age 0 3 bins, cut at 6, 18 '<=6' (1), '(6, 18]' (0), '>18' (2)",
+        "c 1 states as written '1' (1), '2' (1)",
         "a,b left out: dropped",
         "w left out: the rows' weights",
     ]

@@ -30,16 +30,6 @@ TEXT = CLEAN.to_csv(index=False)
 LINES = TEXT.splitlines(keepends=True)
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="table.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
 def assert_clean(data):
     expected = prepare(CLEAN)
     assert data.variables == expected.variables
@@ -189,7 +179,9 @@ def test_faults_are_named_with_their_place(saved, content, message):
         prepare(saved(content))
 
 
-@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv.xz", "t.xlsx", "t.parquet", "t.xls"])
+@pytest.mark.parametrize(
+    "name", ["t.csv.gz", "t.csv.xz", "t.xlsx", "t.parquet", "t.xls", "t.ods", "t.dta", "t.sav"]
+)
 def test_damaged_and_absent_files(saved, tmp_path, name):
     with pytest.raises(evobn.FileError, match=name):
         prepare(tmp_path / name)

@@ -1,12 +1,13 @@
 """The steps that learning rows and new rows share: names, spelling, missing cells and weights."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 import numpy as np
 
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
 from evobn.data.preparing.decimals import with_points
+from evobn.data.preparing.markers import has_code_na, marker_question
 from evobn.errors import DataError, listed, unknown
 
 
@@ -21,14 +22,29 @@ def names_in(table: Table, wanted: Iterable[Hashable]) -> list[Hashable]:
     return [own[str(name)] for name in wanted]
 
 
-def with_plain_numbers(columns: list[Column], table: Table, options: TableOptions) -> list[Column]:
-    """Respell decimal commas, where a file has them or the user says so."""
-    if not table.in_file and options.decimal is None:
-        return columns
-    columns, found = with_points(columns, options.decimal, table.separator)
-    if found:
-        table.notices.append(f"Read decimal commas in {listed(column.name for column in found)}.")
-    return columns
+def markers_in(
+    column: Column, table: Table, options: TableOptions, known: Collection[str] = ()
+) -> frozenset[str]:
+    """The texts that mean missing in a column. It is `known` already what some texts mean."""
+    markers = options.markers(table.in_file)
+    if markers and options.table_markers is None and "NA" not in known and has_code_na(column):
+        if not options.settles_markers(column.name):
+            raise marker_question(column.name, "NA", "a code like the others")
+        markers -= {"NA"}
+    return markers.union(options.declared_markers(column.name))
+
+
+def with_plain_numbers(
+    columns: list[Column], table: Table, options: TableOptions
+) -> tuple[dict[Hashable, Column], list[str]]:
+    """Respell decimal commas, where a file has them or the user says so. Also give any notice."""
+    found: list[Column] = []
+    if table.in_file or options.decimal is not None:
+        columns, found = with_points(columns, options.decimal, table.separator)
+    if options.missing:  # `-999,0` has only now become a number
+        columns = [c.without(frozenset(options.declared_markers(c.name))) for c in columns]
+    notices = [f"Read decimal commas in {listed(c.name for c in found)}."] if found else []
+    return {column.name: column for column in columns}, notices
 
 
 def weight_column(table: Table, options: TableOptions) -> Hashable:

@@ -9,10 +9,10 @@ import pandas as pd
 from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import weight_column, weights_in, with_plain_numbers
+from evobn.data.preparing.cleaning import markers_in, weight_column, weights_in, with_plain_numbers
 from evobn.data.reading.opening import read_table
 from evobn.data.variable import MISSING, Variable
-from evobn.errors import DataError, listed, notify
+from evobn.errors import DataError, listed, notify, unknown
 
 
 def encode(
@@ -37,10 +37,12 @@ def encode(
     if absent and (not allow_absent or len(absent) == len(variables)):
         raise DataError(f"The table has no column {listed(absent)}. It has {listed(own)}.")
 
-    states = {str(v.name): frozenset(v.states) for v in variables if str(v.name) in own}
+    wanted = {str(v.name): v for v in variables if str(v.name) in own}
+    for name in chosen.column_markers.keys() - own.keys() - {str(name) for name in absent}:
+        raise DataError(unknown("column", name, own))
     if (weigher := weight_column(found, chosen)) is not None:
-        states.setdefault(str(weigher), frozenset())
-    columns = _cleaned(found, states, chosen)
+        wanted.setdefault(str(weigher), Variable(weigher, ()))
+    columns = _cleaned(found, wanted, chosen)
     codes = np.full((len(variables), found.rows), MISSING, dtype=np.int16)
     unseen: list[Hashable] | None = [] if allow_unseen else None
     for index, variable in enumerate(variables):
@@ -94,21 +96,24 @@ def codes_of(
 
 
 def _cleaned(
-    table: Table, states: dict[str, frozenset[str]], options: TableOptions
+    table: Table, variables: dict[str, Variable], options: TableOptions
 ) -> dict[str, Column]:
-    """The columns that `states` names. What spells a state stays one, be it `NA` or `1,2`."""
-    markers, declared = options.markers(table.in_file), frozenset(options.declared_markers)
-    columns = {
-        name: column.trimmed(table.in_file).without(markers - states[name] | declared)
-        for column in table.columns
-        if (name := str(column.name)) in states
-    }
-    doubtful = [
-        column
-        for name, column in columns.items()
-        if isinstance(column.values, list) and not states[name].issuperset(column.values)
-    ]
-    return columns | {str(c.name): c for c in with_plain_numbers(doubtful, table, options)}
+    """The columns of these variables. What spells a state stays one, be it `NA` or `1,2`."""
+    columns, doubtful = {}, []
+    for written in table.columns:
+        if (variable := variables.get(name := str(written.name))) is None:
+            continue
+        column, states = written.trimmed(table.in_file), frozenset(variable.states)
+        markers = markers_in(column, table, options, states.union(variable.missing_markers))
+        columns[name] = column = column.without(
+            (markers - states).union(options.declared_markers(name))
+        )
+        keeps_commas = not variable.cuts and any("," in state for state in states)
+        if type(column.values) is list and not (states.issuperset(column.values) or keeps_commas):
+            doubtful.append(column)
+    plain, notices = with_plain_numbers(doubtful, table, options)
+    table.notices += notices
+    return columns | {str(name): column for name, column in plain.items()}
 
 
 def _recoded(data: Dataset, variables: tuple[Variable, ...], **allowed: bool) -> Dataset:

@@ -6,6 +6,7 @@ from enum import Enum
 import numpy as np
 
 from evobn.data.column import Column
+from evobn.data.preparing.dates import holds_dates
 
 FEW_VALUES = 10
 """So many values are always states."""
@@ -16,6 +17,7 @@ MOST_FOUND_STATES = 1000
 """More than this are states only if the user says so."""
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|uuid)$|^unnamed: \d+$)|[a-z]I[dD]$")
+_CODE_NAME = re.compile(r"(?i:(^|[\W_])(id|code|zip|(zip|post|postal)_?code)$)|[a-z](I[dD]|Code)$")
 _ZERO_PADDED = re.compile(r"0[0-9]+")
 
 
@@ -26,12 +28,15 @@ class Kind(Enum):
     MEASUREMENT = "a measurement"
     EMPTY = "empty"
     ID = "an ID or free text"
+    DATES = "dates"
 
 
 def kind_of(column: Column, frequencies: np.ndarray | None) -> Kind:
     """Judge a column by its filled cells."""
     if not len(column.values) or (column.declared and column.codes.max() < 0):
         return Kind.EMPTY
+    if not column.ordered and holds_dates(column):
+        return Kind.DATES
     if len(column.values) <= FEW_VALUES or column.ordered:
         return Kind.STATES
     counts = column.counts(frequencies)
@@ -46,9 +51,12 @@ def kind_of(column: Column, frequencies: np.ndarray | None) -> Kind:
     numbers, counts = numbers[known], counts[known]
     if (numbers != np.floor(numbers)).any():
         return Kind.MEASUREMENT
-    if _is_serial(numbers, counts) or (sparse and _ID_NAME.search(str(column.name))):
+    named_code = _CODE_NAME.search(str(column.name))
+    if _is_serial(numbers, counts) or (
+        sparse and (named_code or _ID_NAME.search(str(column.name)))
+    ):
         return Kind.ID
-    if not sparse and (column.declared or _are_codes(numbers, counts)):
+    if not sparse and (column.declared or named_code or _are_codes(numbers, counts)):
         return Kind.STATES
     return Kind.MEASUREMENT
 

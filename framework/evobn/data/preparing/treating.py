@@ -11,12 +11,14 @@ from evobn.data.limits import MOST_STATES
 from evobn.data.options import TableOptions
 from evobn.data.preparing.binning import Measurement, bin_names, supervised_borders
 from evobn.data.preparing.cleaning import names_in
+from evobn.data.preparing.dates import holds_dates, in_order_of_time
 from evobn.data.preparing.encoding import codes_of
 from evobn.data.preparing.recognising import MOST_STRAY_WORDS, Kind, kind_of
 from evobn.data.spelling import natural_order, text_of
 from evobn.data.variable import Variable
 from evobn.errors import DataError, listed
 
+MOST_ORDERED_DATES = 12
 RIVAL_WISHES = (
     ("discrete", "cuts", "bins"),
     ("ordered", "cuts", "bins"),
@@ -37,7 +39,7 @@ class Wishes:
     ordered: dict[Hashable, tuple[Hashable, ...]]
     bins: dict[Hashable, int] = field(default_factory=dict)
     all_bins: int | None = None
-    markers: tuple[str, ...] = ()
+    markers: dict[Hashable, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, options: TableOptions, table: Table) -> "Wishes":
@@ -51,8 +53,9 @@ class Wishes:
             dict(zip(names_in(table, options.ordered), options.ordered.values(), strict=True)),
             dict(zip(names_in(table, bins), bins.values(), strict=True)),
             options.bins if isinstance(options.bins, int) else None,
-            options.declared_markers,
+            {column.name: options.declared_markers(column.name) for column in table.columns},
         )
+        names_in(table, options.column_markers)
         for rivals in RIVAL_WISHES:
             told = [name for wish in rivals for name in getattr(wishes, wish)]
             if len(set(told)) < len(told):
@@ -60,6 +63,11 @@ class Wishes:
                 choices = f"{', '.join(rivals[:-1])} and {rivals[-1]}"
                 raise DataError(f"Give {listed(twice)} only one of {choices}.")
         return wishes
+
+    @property
+    def told(self) -> set[Hashable]:
+        """The columns whose kind is no guess."""
+        return self.discrete.union(self.continuous, self.ordered, self.cuts, self.bins)
 
     def asks_for_bins(self, name: Hashable) -> bool:
         """Whether the user wants a measurement's bins in place of its numbers."""
@@ -75,6 +83,11 @@ def treat(
         _ordered(c, wishes.ordered[c.name]) if c.name in wishes.ordered else c for c in columns
     ]
     kinds = {column: _kind(column, wishes, None if sampled else weights) for column in columns}
+    for place, column in enumerate(columns):
+        few_dates = kinds[column] is Kind.DATES and len(column.values) <= MOST_ORDERED_DATES
+        if few_dates and (order := in_order_of_time(column.texts)):
+            columns[place] = _ordered(column, tuple(order))
+            kinds[columns[place]] = Kind.STATES
     variables = {c: _variable(c, (), wishes) for c in columns if kinds[c] is Kind.STATES}
     codes = {column: codes_of(column, variable) for column, variable in variables.items()}
 
@@ -101,9 +114,11 @@ def treat(
 
 
 def _ordered(column: Column, states: tuple[Hashable, ...]) -> Column:
-    """The column with its values in the given order or, if they are numbers, in their own."""
+    """The column with its values in the given order or, for numbers and dates, in their own."""
     if not states and column.ordered:
         return column
+    if not states and holds_dates(column):
+        states = tuple(in_order_of_time(column.texts) or ())
     if not states and (words := _words(column)):
         raise DataError(
             f"{column.name!r} holds {listed(words, 3)}, so give its states in order, as in "
@@ -150,7 +165,7 @@ def _variable(column: Column, cuts: tuple[float, ...], wishes: Wishes) -> Variab
         while name in states:
             name = f"({name})"
         states = (*states, name)
-    variable = Variable(column.name, states, cuts, missing_state, wishes.markers)
+    variable = Variable(column.name, states, cuts, missing_state, wishes.markers[column.name])
     # A word among numbers, or a state for empty cells, has no place in an order.
     if cuts and len(states) == len(cuts) + 1:
         return replace(

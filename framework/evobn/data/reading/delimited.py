@@ -6,12 +6,15 @@ import csv
 import gzip
 import io
 import lzma
+import re
+import sys
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,10 +27,12 @@ from evobn.data.reading.dialect import Dialect, dialect_of, records
 from evobn.errors import DataError, FileError
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+STANDARD_INPUT = Path("-")
 HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 1 << 23
 LARGE_BYTES = 1 << 28
 BATCH_CELLS = 1 << 20
+_LINE_BREAK = re.compile(r"[\r\n]+")
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -37,11 +42,15 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
         content, lines = _utf8_content(path, options.encoding)
         skipped = options.skip_rows or 0
         _drop_lines(content, skipped)
-        dialect = dialect_of(_head(content), options.separator, options.skip_rows is None)
+        quotes = options.quotes is not False
+        dialect = dialect_of(_head(content), options.separator, quotes, options.skip_rows is None)
         limits.check_shape(lines - 1, dialect.width)
         titles = _drop_lines(content, dialect.title_lines)
         columns = _tidy_columns(content, dialect) if dialect.tidy else None
-        columns = columns or _loose_columns(content, dialect, skipped + dialect.title_lines)
+        if columns is None:
+            columns = _loose_columns(content, dialect, skipped + dialect.title_lines)
+            if options.quotes is None and _swallows_rows(columns, dialect):
+                raise _stray_quote(content, dialect, skipped + dialect.title_lines)
     except UnicodeError:
         raise FileError(
             f"{path} is not {options.encoding.upper()} text. Save it as UTF-8, or name its "
@@ -58,7 +67,8 @@ def _utf8_content(path: Path, encoding: str) -> tuple[bytearray, int]:
         "".encode(encoding)
     except LookupError:
         raise FileError(f"There is no text encoding called {encoding!r}.") from None
-    limits.check_bytes(path.stat().st_size, limits.MOST_FILE_BYTES)
+    if path != STANDARD_INPUT:
+        limits.check_bytes(path.stat().st_size, limits.MOST_FILE_BYTES)
     content, lines = bytearray(), 0
     for chunk, breaks in _chunks(path, encoding):
         if path.suffix.lower() in OPENERS and len(content) <= LARGE_BYTES < len(content) + len(
@@ -73,11 +83,21 @@ def _utf8_content(path: Path, encoding: str) -> tuple[bytearray, int]:
     return content, lines
 
 
+def _opened(path: Path, encoding: str) -> IO[str]:
+    if path == STANDARD_INPUT:
+        return io.TextIOWrapper(io.BytesIO(_piped(sys.stdin.buffer)), encoding, newline="")
+    return OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=encoding, newline="")
+
+
+@lru_cache(maxsize=1)  # a command may read its table twice, and a pipe gives it once
+def _piped(stream: IO[bytes]) -> bytes:
+    return stream.read()
+
+
 def _chunks(path: Path, encoding: str) -> Iterator[tuple[bytes, int]]:
     """Pieces of the file, each with its number of line breaks, until a limit is passed."""
     size = lines = unbroken = 0
-    opener = OPENERS.get(path.suffix.lower(), open)
-    with opener(path, "rt", encoding=encoding, newline="") as file:
+    with _opened(path, encoding) as file:
         while text := file.read(CHUNK_BYTES):
             if "\0" in text:
                 line = lines + text.count("\n", 0, text.index("\0")) + 1
@@ -120,22 +140,51 @@ def _drop_lines(content: bytearray, count: int) -> list[str]:
 def _tidy_columns(content: bytearray, dialect: Dialect) -> list[Column] | None:
     """Parse on all cores. Give up on anything that needs a closer look, or a line number."""
     names = [str(index) for index in range(dialect.width)]
-    quoted = b'"' in content
+    quoted = dialect.quotes and b'"' in content
     # A block costs a little for each column, so wide tables get large ones.
     block = max(1 << 22, dialect.width << 14)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(column_names=names, block_size=block),
-            pyarrow.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=quoted),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator, quote_char=quoted and '"', newlines_in_values=quoted
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _TEXT), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
     columns = [_column(cells) for cells in table.columns]
     # A line break in a cell may come from a quote that was never closed.
-    spanning = quoted and any("\n" in "".join(column.texts) for column in columns)
+    spanning = quoted and any(map(_spans_lines, columns))
     return None if spanning else columns
+
+
+def _spans_lines(column: Column) -> bool:
+    joined = "".join(column.texts)
+    return "\n" in joined or "\r" in joined
+
+
+def _swallows_rows(columns: list[Column], dialect: Dialect) -> bool:
+    """Whether most lines of the cells that span lines would be whole rows, but for the quotes."""
+    mark, last = dialect.separator, dialect.width - 1
+    whole = [
+        line.count(mark) == last
+        for place, column in enumerate(columns)
+        if _spans_lines(column)
+        for cell in filter(_LINE_BREAK.search, column.texts)
+        for line in _LINE_BREAK.split(mark * place + cell + mark * (last - place))
+    ]
+    return last > 0 and 3 * sum(whole) > 2 * len(whole)
+
+
+def _stray_quote(content: bytearray, dialect: Dialect, lines_above: int) -> DataError:
+    rows = records(_lines(content), dialect.separator, quotes=True, lone=True)
+    line = next(line for line, cells in rows if _LINE_BREAK.search("".join(cells)))
+    return DataError(
+        f"Line {lines_above + line} opens a quote that takes in lines that look like rows. If they "
+        "are rows, give --no-quotes (quotes=False). If they are one cell, give --quotes."
+    )
 
 
 def _loose_columns(content: bytearray, dialect: Dialect, lines_above: int) -> list[Column]:
@@ -149,15 +198,15 @@ def _loose_columns(content: bytearray, dialect: Dialect, lines_above: int) -> li
 
 def _checked_rows(content: bytearray, dialect: Dialect, lines_above: int) -> Iterator[list[str]]:
     try:
-        rows = records(_lines(content), dialect.separator, strict=True, lone=dialect.width == 1)
+        rows = records(_lines(content), dialect.separator, dialect.quotes, lone=dialect.width == 1)
         for index, (line, cells) in enumerate(rows):
             if index == 0 and dialect.unnamed is not None:
                 cells.insert(dialect.unnamed, "")
             if len(cells) == dialect.width:
                 yield cells
-            elif len(cells) > dialect.width and not "".join(cells[dialect.width :]).strip():
+            elif len(cells) > dialect.width > 1 and not "".join(cells[dialect.width :]).strip():
                 yield cells[: dialect.width]
-            elif "".join(cells).strip():
+            elif dialect.width == 1 or "".join(cells).strip():
                 raise DataError(
                     f"Line {lines_above + line} has {_cells(len(cells))} where the table has "
                     f"{dialect.width}: {dialect.separator.join(cells)[:60]!r}. Mend or remove that "
@@ -165,10 +214,9 @@ def _checked_rows(content: bytearray, dialect: Dialect, lines_above: int) -> Ite
                     "further down, give --separator or --skip-rows."
                 )
     except csv.Error as error:
-        line, cause = error.args
         raise DataError(
-            f"Line {lines_above + line} has a quote that is not closed at the end of its cell, or "
-            f"too long a cell ({cause})."
+            f"Line {lines_above + error.args[0]} has a quote that is not closed at the end of its "
+            "cell. If quotes are ordinary characters in this file, give --no-quotes (quotes=False)."
         ) from None
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from evobn.data.limits import MOST_LINE_BYTES
+
 SEPARATORS = "\t;|, "
 """Where two fit equally well, the earlier wins: commas and spaces also occur inside cells."""
 SAMPLE_ROWS = 100
@@ -18,6 +20,7 @@ class Dialect:
 
     separator: str
     width: int
+    quotes: bool
     title_lines: int = 0
     """Lines above the table."""
     tidy: bool = True
@@ -27,7 +30,7 @@ class Dialect:
 
 
 def records(
-    lines: Iterable[str], separator: str, strict: bool = False, lone: bool = False
+    lines: Iterable[str], separator: str, quotes: bool, strict: bool = True, lone: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not a blank line, and the number of the line that it begins on.
 
@@ -35,7 +38,11 @@ def records(
     """
     if separator == " ":
         lines = (line.strip(" \t\r\n") + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
+    quote = '"' if quotes else None
+    reader = csv.reader(
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
+    )
     number = 1
     try:
         for cells in reader:
@@ -46,42 +53,41 @@ def records(
         raise csv.Error(number, str(error)) from None
 
 
-def is_title(cells: list[str], width: int) -> bool:
+def _is_title(cells: list[str], width: int) -> bool:
     """Whether a row is too empty to be a row of a table that is so wide."""
     filled = sum(bool(cell.strip()) for cell in cells)
     return 2 * filled <= width or cells[0].startswith("#")
 
 
-def dialect_of(head: str, separator: str | None, find_titles: bool) -> Dialect:
+def dialect_of(head: str, separator: str | None, quotes: bool, find_titles: bool) -> Dialect:
     """Choose the separator that gives the most rows of one width."""
-    samples = {mark: _sample(head, mark) for mark in separator or SEPARATORS}
+    samples = {mark: _sample(head, mark, quotes) for mark in separator or SEPARATORS}
     separator = separator or max(samples, key=lambda mark: _merit(mark, *samples[mark]))
     rows = samples[separator][0]
     width = _usual_width(rows)
     if not rows or (width == 1 and len(samples) > 1):
-        return Dialect(separator if len(samples) == 1 else ",", 1, tidy=False)
+        return Dialect(separator if len(samples) == 1 else ",", 1, quotes, tidy=False)
 
     start = 0
-    while find_titles and len(rows[start][1]) != width and is_title(rows[start][1], width):
+    while find_titles and len(rows[start][1]) != width and _is_title(rows[start][1], width):
         start += 1
     (line, first), body = rows[start], [cells for _, cells in rows[start + 1 :]]
     unnamed = _unnamed(body) if len(first) == width - 1 else None
     if unnamed is None:
         width = len(first)
     padded = f'{separator} "' in head or (separator == " " and _is_aligned(head))
-    return Dialect(separator, width, line - 1, unnamed is None and not padded, unnamed)
+    return Dialect(separator, width, quotes, line - 1, unnamed is None and not padded, unnamed)
 
 
-def _sample(head: str, separator: str) -> tuple[list[tuple[int, list[str]]], bool]:
+def _sample(head: str, separator: str, quotes: bool) -> tuple[list[tuple[int, list[str]]], bool]:
     """The first rows, and whether their quotes are where this separator would have them."""
     if separator not in head and separator != ",":
         return [], False
     for strict in (True, False):
         rows: list[tuple[int, list[str]]] = []
         try:
-            rows.extend(
-                islice(records(io.StringIO(head, newline=""), separator, strict), SAMPLE_ROWS)
-            )
+            found = records(io.StringIO(head, newline=""), separator, quotes, strict)
+            rows.extend(islice(found, SAMPLE_ROWS))
         except csv.Error as error:
             if "expected after" in error.args[1]:
                 continue

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evobn.data.column import Column
 from evobn.data.limits import check_shape
@@ -19,13 +20,25 @@ def as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
     if hasattr(table, "to_pandas"):
-        return pd.DataFrame(table.to_pandas())
+        return _with_exact_integers(pd.DataFrame(table.to_pandas()), table)
     if not isinstance(table, np.ndarray | pd.Series | Mapping | list | tuple):
         raise DataError(f"A table is a path, a frame or an array, not a {type(table).__name__}.")
     try:
         return pd.DataFrame(table)
     except (ValueError, TypeError) as error:
         raise DataError(f"This {type(table).__name__} is not a table: {error}") from None
+
+
+def _with_exact_integers(frame: pd.DataFrame, source: Any) -> pd.DataFrame:
+    """Undo `to_pandas`, where it made floats of integers because of a null."""
+    if np.float64 not in list(frame.dtypes) or not hasattr(source, "__arrow_c_stream__"):
+        return frame
+    exact = pa.table(source)
+    for name, cells in zip(exact.column_names, exact.columns, strict=True):
+        if pa.types.is_integer(cells.type) and cells.null_count and name in frame:
+            numbers, nulls = cells.fill_null(0).to_numpy(), cells.is_null().to_numpy()
+            frame[name] = pd.arrays.IntegerArray(numbers.copy(), nulls.copy())
+    return frame
 
 
 def frame_columns(frame: pd.DataFrame) -> list[Column]:

@@ -1,5 +1,6 @@
 """Finds the names in a grid of text, or finds that it has none."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -7,8 +8,7 @@ import numpy as np
 
 from evobn.data.column import Column, Table
 from evobn.data.options import FILE_MARKERS, TableOptions
-from evobn.data.reading.dialect import is_title
-from evobn.data.spelling import amount_in, looks_numeric
+from evobn.data.spelling import looks_numeric
 from evobn.data.writing import unguarded
 from evobn.errors import DataError
 
@@ -16,22 +16,16 @@ MOST_TITLE_ROWS = 30
 SAMPLE_ROWS = 20_000
 SAMPLE_COLUMNS = 200
 
+_YEAR = re.compile(r"(19|20)[0-9][0-9]")
+_FOUR_DIGITS = re.compile(r"[0-9]{4}")
+
 
 def named(grid: Table, options: TableOptions) -> Table:
     """Set titles and the header apart from the rows. Nameless columns become V1, V2, …"""
-    columns, titles, notices = grid.columns, grid.titles, grid.notices
-    start = _below_titles(columns) if options.skip_rows is None else 0
-    header = options.header
-    if header is None:
-        header = _is_header(_sample(columns, start), options.markers(in_file=True))
+    columns, notices = grid.columns, grid.notices
+    start, header = _first_row(grid, options)
     above = [text for row in range(start) if (text := " ".join(_row(columns, row)).strip())]
-    if header:
-        titles = titles + above
-    elif above:
-        start = 0  # rows of data with many holes
-    if titles and options.header is None and not header:
-        raise _question(_row(columns, start), f"Below the title {titles[0][:60]!r}, the first row")
-    if titles:
+    if titles := grid.titles + above:
         notices.append(f"Skipped the text above the table, from {titles[0][:60]!r} on.")
     if not header and options.header is None:
         notices.append(
@@ -50,7 +44,38 @@ def named(grid: Table, options: TableOptions) -> Table:
         column.name = unguarded(name) or _stand_in(position, names)
         if name or not header or any(map(str.strip, column.texts)):
             kept.append(column)
-    return Table(kept, True, grid.separator, titles, notices)
+    return Table(kept, True, grid.separator, notices=notices)
+
+
+def _first_row(grid: Table, options: TableOptions) -> tuple[int, bool]:
+    """Where the table begins, and whether with names. Text is a title only above names."""
+    columns, header = grid.columns, options.header
+    markers = options.markers(in_file=True) | set(FILE_MARKERS)
+    sparse = _sparse_rows(columns)
+    start = next((row for row, cells in enumerate(sparse) if any(cells)), len(sparse))
+    titles = [title for title in grid.titles if not title.startswith("#")]
+    if header is False or (header and not sparse and not titles):
+        return start, header
+    if options.skip_rows is None:
+        lone = [cells[0] for cells in sparse[start:] if cells[0] and not any(cells[1:])]
+        if header is None or len(lone) == sum(map(any, sparse)):
+            titles += lone
+            below = _is_header(columns, len(sparse), markers, bool(titles) or start == len(sparse))
+            if below or (header and below is None):
+                return len(sparse), True
+            if header and grid.separator and not titles:
+                return 0, True  # names that are all blank
+            if titles and (grid.titles or header is None):
+                raise DataError(
+                    f"{titles[0][:60]!r} could be a title or a row of the table. Say how many "
+                    "lines are above the table with --skip-rows, and give --header or --no-header."
+                )
+    if (header := header or _is_header(columns, start, markers, True)) is None:
+        raise DataError(
+            f"The first row ({', '.join(_row(columns, start))[:60]}) could be names or data. "
+            "Give --header or --no-header (header=True or False)."
+        )
+    return start, header
 
 
 def _row(columns: list[Column], row: int) -> list[str]:
@@ -64,27 +89,22 @@ def _stand_in(position: int, names: list[str]) -> str:
     return name
 
 
-def _below_titles(columns: list[Column]) -> int:
-    """The first row that is full enough to be a header. Spreadsheets pad titles to full width."""
+def _sparse_rows(columns: list[Column]) -> list[list[str]]:
+    """The rows above the first that is over half full. Spreadsheets pad titles to full width."""
     used = [column for column in columns if any(map(str.strip, column.texts))]
+    rows: list[list[str]] = []
     for row in range(min(len(columns[0].codes), MOST_TITLE_ROWS) if used else 0):
         cells = _row(used, row)
-        filled = sum(map(bool, cells))
-        names_an_index = len(cells) == 2 and cells[1]
-        if 2 * filled > len(cells) or names_an_index or not is_title(cells, len(cells)):
-            return row
-    return 0
-
-
-def _sample(columns: list[Column], start: int) -> list[Column]:
-    rows = slice(start, start + SAMPLE_ROWS)
-    return [column.take(rows).trimmed(in_file=True) for column in columns[:SAMPLE_COLUMNS]]
+        if 2 * sum(map(bool, cells)) > len(cells) or (len(cells) == 2 and cells[1]):
+            return rows
+        rows.append(cells)
+    return []
 
 
 def _header_repeats(columns: list[Column], row: int) -> np.ndarray:
     """Later copies of a row of names, as in joined files, if its cells are nowhere else."""
     names, none = _row(columns, row), np.empty(0, dtype=np.intp)
-    if len(set(names)) < max(len(names), 3) or any(map(looks_numeric, names)):
+    if len(set(names)) < max(len(names), 2) or any(map(looks_numeric, names)):
         return none
     copies = np.flatnonzero(columns[0].codes == columns[0].codes[row])
     if not 1 < len(copies) <= len(columns[0].codes) // 10:
@@ -93,24 +113,28 @@ def _header_repeats(columns: list[Column], row: int) -> np.ndarray:
     return copies[1:] if together else none
 
 
-def _is_header(columns: list[Column], markers: frozenset[str]) -> bool:
-    """Let each column vote on whether its first cell is like the cells below."""
-    first = _row(columns, 0)
-    if len(_header_repeats(columns, 0)):
-        return True
-    votes = Counter(_vote(column, markers | set(FILE_MARKERS)) for column in columns)
-    numbers = [amount_in(cell) for cell in first if looks_numeric(cell)]
-    steps = {b - a for a, b in pairwise(number or 0.0 for number in numbers)}
-    if len(numbers) >= 3 and steps == {1}:  # 0, 1, 2 or 2019, 2020, 2021
-        if votes["recurs"] == len(first):
-            raise _question(first)
-        return True
+def _is_header(
+    whole: list[Column], row: int, markers: frozenset[str], presumed: bool
+) -> bool | None:
+    """Let each column vote on whether its cell is like those below. `None` if they disagree."""
+    rows = np.arange(row, min(row + SAMPLE_ROWS, len(whole[0].codes)))
+    repeats = _header_repeats(whole, row)
+    rows = np.setdiff1d(rows, repeats, assume_unique=True)
+    columns = [column.take(rows).trimmed(in_file=True) for column in whole[:SAMPLE_COLUMNS]]
+    cast = [(column.cell(0), _vote(column, markers)) for column in columns]
+    votes = Counter(vote for _, vote in cast)
     like_names, like_data = votes["word"] + votes["new"], votes["recurs"] + votes["number"]
-    if like_names >= like_data:
+    if len(repeats) > len(rows) / 50 and not votes["word"] and len(whole) < 5:
+        return None  # a few words that always go together may be a kind of row
+    counting = [int(cell) for cell, _ in cast if cell.isdecimal() and len(cell) < 10]
+    if len(counting) >= 3 and all(b == a + 1 for a, b in pairwise(counting)):
+        is_index = votes["recurs"] < len(counting) and (counting[0] == 0 or len(counting) > 5)
+        return True if is_index or votes["word"] or not like_data else None
+    if not like_names and not like_data:
+        return presumed
+    if like_names > like_data or (like_names == like_data and votes["word"] > votes["number"]):
         return True
-    if like_data >= 4 * like_names and not votes["word"]:
-        return False
-    raise _question(first)
+    return False if like_data >= 4 * like_names and not votes["word"] else None
 
 
 def _vote(column: Column, markers: frozenset[str]) -> str | None:
@@ -124,13 +148,6 @@ def _vote(column: Column, markers: frozenset[str]) -> str | None:
     if all(map(looks_numeric, others)) and (others or looks_numeric(cell)):
         if not looks_numeric(cell):
             return "word"
-        return "new" if rarely_new and len(column.codes) >= 20 else "number"
+        is_year = _YEAR.fullmatch(cell) and not any(map(_FOUR_DIGITS.fullmatch, others))
+        return "new" if is_year or (rarely_new and len(column.codes) >= 20) else "number"
     return "new" if rarely_new and others else None
-
-
-def _question(cells: list[str], subject: str = "The first row") -> DataError:
-    shown = ", ".join(cells)[:60]
-    return DataError(
-        f"{subject} ({shown}) could be names or data. Give --header or --no-header "
-        "(header=True or False)."
-    )

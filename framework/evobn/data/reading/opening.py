@@ -1,26 +1,32 @@
 """From a file, a frame or an array to named columns of cells."""
 
+import errno
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evobn.data import limits
 from evobn.data.column import Table
 from evobn.data.options import TableOptions
 from evobn.data.reading.delimited import read_delimited
 from evobn.data.reading.frames import as_frame, frame_columns
 from evobn.data.reading.headers import named
+from evobn.data.reading.typed_files import read_labelled, read_parquet
 from evobn.data.reading.workbooks import read_workbook
 from evobn.data.writing import unguarded
 from evobn.errors import DataError, FileError
 
-PARQUET = {".parquet", ".pq"}
-WORKBOOKS = {".xlsx", ".xlsm"}
-UNREAD = {".xls", ".xlsb", ".ods", ".zip", ".json", ".jsonl", ".sav", ".dta", ".rds", ".feather"}
+TYPED = {
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".dta", ".sav", ".zsav"], read_labelled),
+}
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+UNREAD = {".xlsb", ".zip", ".json", ".jsonl", ".sas7bdat", ".xpt", ".rds", ".rdata", ".feather"}
 
 
 def is_path(source: object) -> bool:
@@ -30,9 +36,70 @@ def is_path(source: object) -> bool:
 
 def read_table(source: Any, options: TableOptions) -> Table:
     """Read the columns, and check that they have rows and names of their own."""
-    table = (
-        _read_file(source, options) if is_path(source) else Table(frame_columns(as_frame(source)))
+    table = _opened(source, options)
+    if isinstance(table, pd.DataFrame):
+        table = Table(frame_columns(table), in_file=is_path(source))
+    return _checked(table, source, options)
+
+
+def read_frame(source: Any, options: TableOptions | None = None) -> pd.DataFrame:
+    """Every column and every cell as written, in the rows that `encode` gives.
+
+    The cells of a text file or a workbook come as categoricals of text, in which nothing is null.
+    """
+    options = options or TableOptions()
+    table = _opened(source, options)
+    if isinstance(table, pd.DataFrame):
+        return table.iloc[_undropped(len(table), options)] if options.drop_rows else table
+    columns = _checked(table, source, options).columns
+    plain = (column.respelt(list(map(unguarded, column.texts))) for column in columns)
+    return pd.DataFrame(
+        {c.name: pd.Categorical.from_codes(c.codes, pd.Index(c.texts)) for c in plain}
     )
+
+
+def _indices(numbers: Sequence[int], rows: int) -> list[int]:
+    """Where the rows are that a user counts from 1, or back from -1."""
+    for number in numbers:
+        if not 0 < abs(number) <= rows:
+            raise DataError(f"There is no row {number}. The rows are numbered from 1 to {rows:,}.")
+    return [number - 1 if number > 0 else rows + number for number in numbers]
+
+
+def _opened(source: Any, options: TableOptions) -> Table | pd.DataFrame:
+    if not is_path(source):
+        return as_frame(source)
+    path = Path(source).expanduser()
+    ending = path.suffix.lower()
+    if ending in UNREAD:
+        raise FileError(f"Cannot read {ending} files. Save {path} as CSV, .xlsx or Parquet.")
+    try:
+        if path.is_dir() or ending in TYPED:
+            return TYPED.get(ending, read_parquet)(path)
+        grid = (read_workbook if ending in WORKBOOKS else read_delimited)(path, options)
+    except (OSError, pa.ArrowException) as error:
+        number = (
+            errno.ENOENT if isinstance(error, FileNotFoundError) else getattr(error, "errno", 0)
+        )
+        raise FileError(
+            f"Cannot read {path}: {os.strerror(number) if number else error}."
+        ) from None
+    if not grid.rows:
+        raise DataError(f"{path} is empty: it has no rows.")
+    return named(grid, options)
+
+
+def _undropped(rows: int, options: TableOptions) -> np.ndarray:
+    return np.delete(np.arange(rows), _indices(options.drop_rows, rows))
+
+
+def _checked(table: Table, source: Any, options: TableOptions) -> Table:
+    if options.drop_rows or options.keep_rows:
+        rows, vouched = _undropped(table.rows, options), _indices(options.keep_rows, table.rows)
+        if not np.isin(vouched, rows).all():
+            raise DataError("Give a row only one of drop_rows and keep_rows.")
+        table.columns = [column.take(rows) for column in table.columns]
+        table.kept_rows, table.vouched = rows, rows.searchsorted(vouched).tolist()
     if not table.columns:
         raise DataError("The table has no columns.")
     if not table.rows:
@@ -43,58 +110,8 @@ def read_table(source: Any, options: TableOptions) -> Table:
         first = names.index(name)
         raise DataError(
             f"Columns {first + 1} and {names.index(name, first + 1) + 1} are both named {name!r}. "
-            "Rename one." + " If the first row is data, give --no-header." * table.in_file
+            "Rename one."
+            + " If that row is data, give --no-header; if the names are lower, --skip-rows."
+            * table.in_file
         )
     return table
-
-
-def read_frame(source: Any, options: TableOptions | None = None) -> pd.DataFrame:
-    """Every column and every cell as written, in the rows that `encode` gives.
-
-    The cells of a text file or a workbook come as categoricals of text, in which nothing is null.
-    """
-    if not is_path(source):
-        return as_frame(source)
-    if Path(source).suffix.lower() in PARQUET:
-        return _read_parquet(Path(source).expanduser())
-    columns = read_table(source, options or TableOptions()).columns
-    plain = (column.respelt(list(map(unguarded, column.texts))) for column in columns)
-    return pd.DataFrame(
-        {c.name: pd.Categorical.from_codes(c.codes, pd.Index(c.texts)) for c in plain}
-    )
-
-
-def _read_file(source: Any, options: TableOptions) -> Table:
-    path = Path(source).expanduser()
-    ending = path.suffix.lower()
-    if ending in PARQUET:
-        return Table(frame_columns(_read_parquet(path)), in_file=True)
-    if ending in UNREAD:
-        raise FileError(f"Cannot read {ending} files. Save {path} as CSV, .xlsx or Parquet.")
-    try:
-        grid = (read_workbook if ending in WORKBOOKS else read_delimited)(path, options)
-    except OSError as error:
-        raise _unreadable(path, error) from None
-    if not grid.rows:
-        raise DataError(f"{path} is empty: it has no rows.")
-    return named(grid, options)
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            about = file.metadata
-            limits.check_shape(about.num_rows, len(file.schema_arrow))
-            groups = map(about.row_group, range(about.num_row_groups))
-            limits.check_bytes(sum(g.total_byte_size for g in groups), limits.MOST_FILE_BYTES)
-            frame = file.read().to_pandas()
-    except (OSError, pa.ArrowException) as error:
-        raise _unreadable(path, error) from None
-    return frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-
-
-def _unreadable(path: Path, error: Exception) -> FileError:
-    number = getattr(error, "errno", None)
-    return FileError(f"Cannot read {path}: {os.strerror(number) if number else error}.")

@@ -1,40 +1,57 @@
-"""Rows of a file that are no observations: empty ones, units at the top, totals and notes below."""
+"""Rows of a file that cannot be data are skipped. Rows that may not be are asked about."""
 
 import re
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from evobn.data.column import Column, Table
 from evobn.data.spelling import looks_numeric
+from evobn.errors import DataError
 
-FEWEST_ROWS = 10
+FEWEST_ROWS = 8
 """In a shorter table, a row that is unlike the rest proves nothing."""
+MOST_HEADING_ROWS = 3
 MOST_FOOTER_ROWS = 10
+SAMPLE_COLUMNS = 40
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
-_UNIT = re.compile(r"[^\d<>≤≥][^\d]*\d?[)\]]?")
+_SUMMARY = re.compile(
+    r"(?i)(?P<mean>mean|average|avg)\W*|(sum|all|overall)\W*|.*\b(sub)?totals?\b.*"
+)
+_UNIT = re.compile(
+    r"[(\[].+[)\]]|[-–—:]+|[%$€£]|°\w?|(?i:[kcmµμn]?(g|m|l|s|mol)(/\w+)?|years|days)"
+)
+_RESULT = re.compile(r"(?i)[<>≤≥].*|n\.?d\.?|bdl|lo[dq]|trace|absent|negative|not detected")
+_NOTE = re.compile(r"(?i)(sources?|notes?) ?:|[#*†] ?\w+ ")
 
 
-def observed_rows(table: Table, markers: frozenset[str]) -> np.ndarray:
-    """Which rows to learn from. Those that are skipped get a notice."""
-    kept = _filled_rows(table)
+def observed_rows(table: Table, columns: list[Column], markers: frozenset[str]) -> np.ndarray:
+    """Which rows to learn from, given the table's cleaned columns."""
+    kept, vouched = _filled_rows(table), table.vouched
+    kept[list(vouched)] = True
     if not kept.all():
         table.notices.append(f"Skipped empty rows: {np.count_nonzero(~kept):,}.")
-    rows = np.flatnonzero(kept)
-    if len(rows) < FEWEST_ROWS:
-        return kept
+    rows = _Rows(table, columns, markers, kept)
+    filled = np.flatnonzero(kept)
+    top = [row for row in filled[:MOST_HEADING_ROWS].tolist() if row not in vouched]
+    bottom = [row for row in filled[1:][-MOST_FOOTER_ROWS:].tolist() if row not in vouched]
 
-    def skip(row: int, what: str) -> None:
-        kept[row] = False
-        cells = ", ".join(filter(None, (column.cell(row) for column in table.columns)))
-        table.notices.append(f"Skipped row {row + 1} ({cells[:40]}), which looks like {what}.")
-
-    if _holds_units(table.columns, rows[0], markers):
-        skip(rows[0], "units")
-    for row in rows[:-MOST_FOOTER_ROWS:-1]:
-        if not (what := _footer(table.columns, row, markers)):
+    for row in top:
+        if rows.holds_units(row):
+            rows.skip(row, "units")
+    if labels := [row for row in top if kept[row] and rows.holds_labels(row)]:
+        raise rows.question(labels, "more header", " If the names are there, give --skip-rows.")
+    for row in reversed(bottom):
+        if not rows.is_note(row):
             break
-        skip(row, what)
+        rows.skip(row, "a note")
+    for row in [*top[:1], *bottom]:
+        below = [other for other in bottom if other > row > filled[0] and kept[other]]
+        if kept[row] and (signs := rows.signs_of_summary(row, below)):
+            if signs == 1 or below:
+                raise rows.question([row, *below], "a summary of the others")
+            rows.skip(row, "the total of the others")
     return kept
 
 
@@ -51,28 +68,109 @@ def _filled_rows(table: Table) -> np.ndarray:
     return filled
 
 
-def _is_unique(column: Column, row: int) -> bool:
-    return np.count_nonzero(column.codes == column.codes[row]) == 1
+@dataclass
+class _Rows:
+    """A table's rows, of which those that are `kept` still count."""
 
+    table: Table
+    columns: list[Column]
+    markers: frozenset[str]
+    kept: np.ndarray
 
-def _holds_units(columns: list[Column], row: int, markers: frozenset[str]) -> bool:
-    """Whether the row has only words of its own, and several of them above numbers."""
-    above_numbers = 0
-    for column in columns:
-        if (cell := column.cell(row).strip()) in markers:
-            continue
-        if not _UNIT.fullmatch(cell) or not _is_unique(column, row):
+    def skip(self, row: int, what: str) -> None:
+        self.kept[row] = False
+        number = self.table.row_number(row)
+        self.table.notices.append(
+            f"Skipped row {number} ({self._shown(row)}), which is {what}. "
+            f"--keep-rows {number} keeps it."
+        )
+
+    def question(self, rows: list[int], what: str, hint: str = "") -> DataError:
+        numbers = ",".join(str(self.table.row_number(row)) for row in rows)
+        return DataError(
+            f"Row {self.table.row_number(rows[0])} ({self._shown(rows[0])}) could be data or "
+            f"{what}. Give --drop-rows {numbers} or --keep-rows {numbers} "
+            f"(drop_rows=[{numbers}] or keep_rows=[{numbers}]).{hint}"
+        )
+
+    def holds_units(self, row: int) -> bool:
+        """Whether each filled cell is a unit found nowhere else, and some stand above numbers."""
+        cells = self._cells(row)
+        units = all(_UNIT.fullmatch(cell) and _is_unique(column, row) for column, cell in cells)
+        return units and any(self._holds_numbers(column, cell) for column, cell in cells)
+
+    def holds_labels(self, row: int) -> bool:
+        """Whether the row has words of its own in most columns of numbers or of states."""
+        cells = self._cells(row)
+        own = [(c, cell) for c, cell in cells if not looks_numeric(cell) and _is_unique(c, row)]
+        if 3 * len(own) <= 2 * len(cells) or len(self.kept) < FEWEST_ROWS:
             return False
-        others = {text.strip() for text in column.texts[:50]} - markers - {cell}
-        above_numbers += bool(others) and all(map(looks_numeric, others))
-    return above_numbers >= 2
+        free = [c for c, cell in own if not (self._holds_numbers(c, cell) or _holds_states(c))]
+        odd = {cell for c, cell in own if c not in free and not _RESULT.fullmatch(cell)}
+        return len(odd) >= 2 and 3 * len(odd) > 2 * (len(cells) - len(free))
+
+    def is_note(self, row: int) -> bool:
+        """Whether the row is one phrase, marked as a note or standing below numbers."""
+        cells = self._cells(row, len(self.columns), most=2)
+        if len(cells) != 1 or len(self.columns) == 1 or not _is_unique(cells[0][0], row):
+            return False
+        ((column, cell),) = cells
+        is_phrase = " " in cell and not looks_numeric(cell) and not _RESULT.fullmatch(cell)
+        return is_phrase and bool(_NOTE.match(cell) or self._holds_numbers(column, cell))
+
+    def signs_of_summary(self, row: int, below: list[int]) -> int:
+        """0 if the row's numbers do not sum up the rest, 1 if they may, more if they surely do."""
+        cells = self._cells(row)
+        labels = (_SUMMARY.fullmatch(cell) for column, cell in cells if _is_unique(column, row))
+        label = next(filter(None, labels), None)
+        numeric = [(column, cell) for column, cell in cells if looks_numeric(cell)]
+        if not label and 2 * sum(_is_largest(column, row) for column, _ in numeric) < len(numeric):
+            return 0
+        signs = []
+        for column, cell in numeric:
+            numbers = column.spread(column.numbers, np.nan)
+            counted = self.kept & np.isfinite(numbers)
+            counted[[row, *below]] = False
+            own, rest = float(numbers[row]), numbers[counted]
+            if np.count_nonzero(rest) < (2 if label else FEWEST_ROWS):
+                continue
+            with np.errstate(all="ignore"):
+                is_sum, towers = np.isclose(own, rest.sum(), 1e-4), own > 2 * np.abs(rest).max()
+                is_mean = abs(own - rest.mean()) < 0.51 / 10 ** len(cell.partition(".")[2][:6])
+            if label and label["mean"]:
+                signs.append(int(is_mean))
+            else:
+                signs.append((2 if is_sum else int(towers)) if label else int(is_sum and towers))
+        if 2 * np.count_nonzero(signs) < len(signs):
+            return 0
+        return min(sum(signs), 1) if label and label["mean"] else sum(signs)
+
+    def _cells(
+        self, row: int, width: int = SAMPLE_COLUMNS, most: int | None = None
+    ) -> list[tuple[Column, str]]:
+        cells = ((column, column.cell(row).strip()) for column in self.columns[:width])
+        return list(islice(((c, cell) for c, cell in cells if cell not in self.markers), most))
+
+    def _holds_numbers(self, column: Column, besides: str) -> bool:
+        rows = np.flatnonzero(self.kept[:60])[MOST_HEADING_ROWS:]
+        cells = {column.cell(row).strip() for row in rows} - self.markers - {besides}
+        return bool(cells) and sum(map(looks_numeric, cells)) >= 0.8 * len(cells)
+
+    def _shown(self, row: int) -> str:
+        return ", ".join(cell for _, cell in self._cells(row))[:40]
 
 
-def _footer(columns: list[Column], row: int, markers: frozenset[str]) -> str | None:
-    filled = (column for column in columns if column.cell(row).strip() not in markers)
-    if (first := next(filled, None)) is None or not _is_unique(first, row):
-        return None
-    label, rest = first.cell(row).strip(), [column.cell(row) for column in filled]
-    if _TOTAL.fullmatch(label) and rest and all(map(looks_numeric, rest)):
-        return "a total"
-    return "a note" if not rest and len(columns) > 2 and label.count(" ") >= 2 else None
+def _is_unique(column: Column, row: int) -> bool:
+    code = column.codes[row]
+    # Most values recur soon, which spares a pass over a long column.
+    return all(np.count_nonzero(codes == code) <= 1 for codes in (column.codes[:999], column.codes))
+
+
+def _is_largest(column: Column, row: int) -> bool:
+    numbers = column.numbers if _is_unique(column, row) else None
+    return numbers is not None and bool(numbers[column.codes[row]] == np.fmax.reduce(numbers))
+
+
+def _holds_states(column: Column) -> bool:
+    singles = np.count_nonzero(column.counts() == 1)
+    return bool(singles <= MOST_HEADING_ROWS + len(column.codes) / 20)

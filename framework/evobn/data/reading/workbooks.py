@@ -1,10 +1,7 @@
-"""Reads a sheet of an Excel workbook into a grid of text."""
+"""Reads a sheet of an Excel or OpenDocument workbook into a grid of text."""
 
 import datetime
-import warnings
 import zipfile
-from contextlib import closing
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,79 +12,63 @@ from evobn.data import limits
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
 from evobn.data.spelling import text_of
-from evobn.errors import DataError, EvobnError, FileError, listed, unknown
-
-Rows = list[list[str]]
+from evobn.errors import DataError, FileError, listed, unknown
 
 
 def read_workbook(path: Path, options: TableOptions) -> Table:
     """Read every row of the sheet that holds the table, the header too."""
+    import python_calamine as calamine
+
+    merges = path.suffix.lower() != ".ods"  # the library cannot find them there
     try:
-        sheets = _sheets(path, options)
-    except (EvobnError, OSError, MemoryError):
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise FileError(f"{path} is not an Excel workbook that can be read: {error}.") from None
-    sizes = {name: sum(map(len, rows)) for name, rows in sheets.items() if rows}
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+            limits.check_bytes(size, limits.MOST_WORKBOOK_BYTES)
+        with path.open("rb") as file, calamine.load_workbook(file) as book:
+            shown = calamine.SheetVisibleEnum.Visible
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
+            if options.sheet is not None and options.sheet not in book.sheet_names:
+                raise DataError(unknown("sheet", options.sheet, book.sheet_names))
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=merges)
+                for name in ([options.sheet] if options.sheet else names)
+            }
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise FileError(f"{path} is not a workbook that can be read: {error}.") from None
+    sizes = {name: sheet.height * sheet.width for name, sheet in sheets.items() if sheet.height}
     if not sizes:
         return Table([], True)
     largest = max(sizes, key=sizes.__getitem__)
     if largest != next(iter(sizes)) and sizes[largest] < 0.8 * sum(sizes.values()):
         raise DataError(f"{path} has the sheets {listed(sizes)}. Choose one with --sheet.")
-    rows = sheets[largest]
-    table = Table([_column(cells) for cells in zip_longest(*rows, fillvalue="")], True)
+    table = Table(list(map(_column, _grid(sheets[largest], merges)[options.skip_rows :].T)), True)
     if len(sizes) > 1:
         table.notices.append(f"Read the sheet {largest!r} of {listed(sizes)}. --sheet chooses.")
     return table
 
 
-def _sheets(path: Path, options: TableOptions) -> dict[str, Rows]:
-    import openpyxl
-
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-    limits.check_bytes(size, limits.MOST_WORKBOOK_BYTES)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
-        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            sheets = {sheet.title: sheet for sheet in book.worksheets}
-            if options.sheet is None:
-                names = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-            elif options.sheet in sheets:
-                names = [options.sheet]
-            else:
-                raise DataError(unknown("sheet", options.sheet, sheets))
-            return {name: _rows(sheets[name], options.skip_rows or 0) for name in names}
-
-
-def _rows(sheet: Any, skipped: int) -> Rows:
-    sheet.reset_dimensions()  # some programs state a wrong size
-    rows: Rows = []
-    width = 0
-    for values in sheet.iter_rows(min_row=skipped + 1, values_only=True):
-        cells = [_text(value) for value in values]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            width = max(width, len(cells))
-            limits.check_shape(len(rows), width, limits.MOST_WORKBOOK_CELLS)
-        rows.append(cells)
-    while rows and not rows[-1]:
-        rows.pop()
-    return rows
+def _grid(sheet: Any, merges: bool) -> np.ndarray:
+    """The cells from A1 on. One that is merged down a column stands in each of its rows."""
+    limits.check_shape(sheet.end[0], sheet.end[1] + 1, limits.MOST_WORKBOOK_CELLS)
+    grid = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
+        if left == right:
+            grid[top : bottom + 1, left : left + 1] = grid[top : top + 1, left : left + 1]
+    return grid
 
 
 def _text(value: object) -> str:
-    """A cell as Excel would write it to CSV."""
-    if value is None or isinstance(value, str):
-        return value or ""
+    """A cell as Excel shows it, which is to 15 digits."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
-    return text_of(value)
+    return text_of(float(f"{value:.15g}") if isinstance(value, float) else value)
 
 
-def _column(cells: tuple[str, ...]) -> Column:
-    codes, values = pd.factorize(np.array(cells, dtype=object))
+def _column(cells: np.ndarray) -> Column:
+    codes, values = pd.factorize(np.array(list(map(_text, cells)), dtype=object))
     return Column(None, values.tolist(), codes)

@@ -1,0 +1,91 @@
+"""Finds columns that say the same thing twice, as a dose in mg and in g does."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from evobn.data.column import Column
+from evobn.data.dataset import Dataset
+from evobn.data.variable import MISSING
+
+FEWEST_ROWS = 20
+"""In fewer, columns agree by chance."""
+FEWEST_OFF_MODE = 5
+SCREEN_ROWS = 256
+CHECK_ROWS = 4096
+CORRELATION = 0.999
+"""Short of 1, because a converted column is usually rounded."""
+MOST_SCREENED_CATEGORIES = 200
+
+
+def copies(data: Dataset, columns: list[Column]) -> list[tuple[Hashable, Hashable]]:
+    """Pairs of variables, of which the second repeats the first. `columns` are their cells."""
+    if data.rows < FEWEST_ROWS:
+        return []
+    pairs = dict(_rescaled(data, columns)) | dict(_relabelled(data))
+    return [(data.names[first], data.names[copy]) for copy, first in sorted(pairs.items())]
+
+
+def _spaced(rows: int, most: int) -> slice:
+    return slice(None, None, -(-rows // most))
+
+
+def _relabelled(data: Dataset) -> list[tuple[int, int]]:
+    """Each category that divides the rows just as an earlier one does, and that one."""
+    sample = data.codes[:, _spaced(data.rows, CHECK_ROWS)]
+    alike = defaultdict(list)
+    for index, changes in enumerate(np.packbits(sample[:, 1:] != sample[:, :-1], axis=1)):
+        if not data.variables[index].cuts:
+            alike[changes.tobytes()].append(index)
+    pairs = []
+    for group in (group for group in alike.values() if len(group) > 1):
+        firsts: dict[int, int] = {}
+        for index in group:
+            codes = data.codes[index]
+            if _varies(codes[codes != MISSING]):
+                first = firsts.setdefault(hash(pd.factorize(codes)[0].tobytes()), index)
+                pairs += [(index, first)] * (first != index)
+    return pairs
+
+
+def _rescaled(data: Dataset, columns: list[Column]) -> list[tuple[int, int]]:
+    """Each column of numbers that lies on a line with an earlier one, and that one."""
+    narrow = len(columns) <= MOST_SCREENED_CATEGORIES
+    chosen = [index for index, variable in enumerate(data.variables) if variable.cuts or narrow]
+    if len(chosen) < 2:
+        return []
+    rows = _spaced(data.rows, CHECK_ROWS)
+    sample = np.array(
+        [np.append(columns[i].numbers, np.nan)[columns[i].codes[rows]] for i in chosen]
+    )
+    known = np.isfinite(sample)
+    with np.errstate(all="ignore"):
+        some = _spaced(sample.shape[1], SCREEN_ROWS)
+        screen = _standardised(sample[:, some], known[:, some]).astype(np.float32)
+        pairs = []
+        for start in range(0, len(chosen), 500):
+            likeness = np.tril(np.abs(screen[start : start + 500] @ screen.T), start - 1)
+            # Holes weaken this first estimate, so the likeliest partner gets a closer look.
+            for own in np.flatnonzero(likeness.max(axis=1) > 0.5).tolist():
+                two = [start + own, int(likeness[own].argmax())]
+                both = sample[two][:, known[two].all(axis=0)]
+                first, second = _standardised(both, np.isfinite(both))
+                if abs(first @ second) > CORRELATION and _varies(both[0]):
+                    pairs.append((chosen[two[0]], chosen[two[1]]))
+    return pairs
+
+
+def _standardised(numbers: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Centre each row and give it a length of 1, with 0 for a hole."""
+    means = numbers.sum(axis=1, where=known, keepdims=True) / known.sum(axis=1, keepdims=True)
+    centred = np.where(known, numbers - means, 0)
+    return np.nan_to_num(centred / np.linalg.norm(centred, axis=1, keepdims=True))
+
+
+def _varies(cells: np.ndarray) -> bool:
+    """Whether enough cells differ from the commonest for an agreement to mean something."""
+    if len(cells) < FEWEST_ROWS:
+        return False
+    return bool(len(cells) - np.unique(cells, return_counts=True)[1].max() >= FEWEST_OFF_MODE)

@@ -1,0 +1,59 @@
+"""Recognises a column of dates, and puts it in order of time."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+
+import pandas as pd
+
+from evobn.data.column import Column
+from evobn.data.spelling import text_of
+
+SAMPLE_VALUES = 50
+
+_YEAR, _MONTH, _DAY = r"(?:1[6-9]|2[01])\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:[0-2]?\d|3[01])"
+_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_SHAPES = (
+    rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
+    rf"{_DAY}[-/.]{_DAY}[-/.]{_YEAR}|{_DAY}/{_DAY}/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d",
+    rf"{_YEAR}[-/]{_MONTH}|{_MONTH}[-/.]{_YEAR}|{_YEAR}[- ]?(?:q[1-4]|w\d\d)",
+    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])?",
+    rf"(?:{_DAY}\W*)?{_NAME}[a-z]{{0,6}}\W*(?:{_DAY}\W+)?(?:{_YEAR}|\d\d)",
+)
+_DATE = re.compile(rf"(?i)(?P<day>{'|'.join(_SHAPES)})(?:,?[T ](?P<time>\d\d?:\d\d.*))?")
+_FORMATS = (
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y%m%d"),
+    *("%Y %m", "%m %Y", "%Y%m", "%Y q %m", "%Y w %j"),
+    *("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y", "%b %y"),
+)
+
+
+def holds_dates(column: Column) -> bool:
+    """Whether its values are dates, but for a few words such as `unknown`."""
+    values = column.values
+    if not any(_DATE.fullmatch(v if type(v) is str else text_of(v)) for v in values[:2]):
+        return False
+    texts = list(map(text_of, values[:SAMPLE_VALUES]))
+    others = [text for text in texts if not _DATE.fullmatch(text)]
+    if len(texts) < 4 and any(map(str.isdecimal, texts)):
+        return False  # a few codes may look like 200101 by chance
+    return 2 * len(others) < len(texts) and not any(re.match(r"-?\d", text) for text in others)
+
+
+def in_order_of_time(texts: list[str]) -> list[str] | None:
+    """Sort dates, if every way of reading all of them gives the same order."""
+    found = [match for text in texts if (match := _DATE.fullmatch(text))]
+    if len(found) < len(texts):
+        return None
+    # Only the first three letters of a month's name are kept.
+    days = [
+        " ".join(p if p.isdecimal() else p[:3] for p in re.findall(r"\d+|[^\W\d]+", m["day"]))
+        for m in found
+    ]
+    orders = set()
+    for form in _FORMATS:
+        with suppress(ValueError):
+            dates = [datetime.strptime(day, form) for day in days]
+            times = [pd.Timestamp(match["time"] or "0:00").time() for match in found]
+            orders.add(tuple(text for *_, text in sorted(zip(dates, times, texts, strict=True))))
+    return list(orders.pop()) if len(orders) == 1 else None

@@ -1,0 +1,76 @@
+"""Cells that may or may not mean missing: `NA` among codes, `.` among numbers, a heap of -999."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+
+from evobn.data.column import Column
+from evobn.data.preparing.recognising import FEW_VALUES
+from evobn.data.spelling import looks_numeric, text_of
+from evobn.errors import DataError
+
+SAMPLE_VALUES = 50
+
+_CODE = re.compile(r"[A-Z]{2,5}")
+_REGIONS = {"EU", "EMEA", "APAC"}
+_PLACEHOLDER = re.compile(r"(?i)\.{1,3}|\*{1,3}|\.[a-z]|n\.?/?a\.?|nan|null")
+_DASH = re.compile(r"[-–—]{1,3}")
+_NO_DIGIT = re.compile(r"\0([^0-9\0]{1,4})(?=\0)")
+_NINES = [10**digits - less for digits in range(2, 10) for less in (0.01, 0.1, 1, 2, 3)]
+_SENTINELS = frozenset({-9, 777, 888, 7777, 8888, *_NINES, *(-number for number in _NINES)})
+
+
+def has_code_na(column: Column) -> bool:
+    """Whether `NA` stands among codes like it, as Namibia's or North America's does."""
+    if not isinstance(column.values, list) or "NA" not in column.values:
+        return False
+    others = [text for text in column.values[:SAMPLE_VALUES] if text not in ("", "NA")]
+    codes = list(filter(_CODE.fullmatch, others))
+    is_like = sum(len(code) == 2 for code in codes) >= 2 or not _REGIONS.isdisjoint(codes)
+    return is_like and 2 * len(codes) > len(others)
+
+
+def placeholders(column: Column, in_file: bool) -> tuple[str, ...]:
+    """The signs that stand for a hole in a column that is otherwise numbers."""
+    values = column.values
+    if not isinstance(values, list) or len(values) < 3:
+        return ()
+    short = _NO_DIGIT.findall("\0" + "\0".join(values) + "\0")
+    signs = [text for text in short if _PLACEHOLDER.fullmatch(text) or _DASH.fullmatch(text)]
+    others = [text for text in values[:SAMPLE_VALUES] if text not in signs] if signs else []
+    if sum(map(looks_numeric, others)) < max(0.8 * len(others), 2):
+        return ()
+    for sign in signs:
+        # Accounts write a dash for zero, and in a frame only nulls are sure to be missing.
+        is_doubtful = not in_file or _DASH.fullmatch(sign)
+        if is_doubtful and column.counts()[values.index(sign)] > 1:
+            raise marker_question(column.name, sign, "a value")
+    return tuple(sorted(filter(_PLACEHOLDER.fullmatch, signs))) if in_file else ()
+
+
+def check_sentinels(column: Column) -> None:
+    """Ask about a number such as -999 that lies further from the rest than they are wide."""
+    few = len(column.values) <= FEW_VALUES
+    if few and "-9" not in "".join(column.texts):
+        return  # among a few codes, 99 is a state like any other
+    numbers = column.numbers[np.isfinite(column.numbers)]
+    if len(numbers) < 3:
+        return
+    for end in (numbers.min(), numbers.max()):
+        if end not in _SENTINELS:
+            continue
+        rest = numbers[~np.isin(numbers, list(_SENTINELS))]  # 998 may stand beside 999
+        is_heap = end < 0 or column.counts()[column.numbers == end].sum() > 1
+        if is_heap and len(rest) > 1 and np.abs(rest - end).min() > np.ptp(rest):
+            span = f"{text_of(rest.min())} to {text_of(rest.max())}"
+            raise marker_question(column.name, text_of(end), f"a value far from the rest ({span})")
+
+
+def marker_question(name: Hashable, text: str, otherwise: str) -> DataError:
+    """Ask whether a text means missing in a column."""
+    return DataError(
+        f"In {name!r}, {text!r} could mean missing or be {otherwise}. If it means missing, give "
+        f"--missing '{name}={text}' (missing={{{name!r}: [{text!r}]}}). If not, give "
+        f"--missing '{name}=' (missing={{{name!r}: []}})."
+    )
