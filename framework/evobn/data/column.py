@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress
 
 import numpy as np
@@ -82,11 +82,11 @@ class Column:
 
     def without(self, markers: frozenset[str]) -> "Column":
         """Make the cells that hold a marker missing. The marker `-9` also takes `-9.0`."""
-        if not markers:
+        numeric = _numbers_among(markers)
+        if not numeric and (not isinstance(self.values, list) or markers.isdisjoint(self.values)):
             return self
-        numeric = [number for number in map(number_in, markers) if number is not None]
         marked = np.isin(self.numbers, numeric) if numeric else np.zeros(len(self.values), bool)
-        if isinstance(self.values, list) and not markers.isdisjoint(self.values):
+        if isinstance(self.values, list):
             marked |= [text in markers for text in self.values]
         return self._only(~marked)
 
@@ -104,6 +104,11 @@ class Column:
         values = list(compress(values, kept.tolist())) if isinstance(values, list) else values[kept]
         codes = self.spread(np.where(kept, kept.cumsum() - 1, MISSING))
         return Column(self.name, values, codes, self.declared, self.ordered)
+
+
+@lru_cache(maxsize=16)  # most columns have the same markers
+def _numbers_among(markers: frozenset[str]) -> list[float]:
+    return [number for number in map(number_in, markers) if number is not None]
 
 
 @dataclass

@@ -56,9 +56,12 @@ def looks_numeric(text: str) -> bool:
 def amounts_in(texts: Sequence[str]) -> np.ndarray:
     """`amount_in` for many texts, with NaN for those that are no numbers."""
     cells = pa.array(texts, pa.string())
-    numeric = pc.match_substring_regex(cells, f"^{NUMBER}$")
-    if numeric.false_count:
-        cells = pc.if_else(pc.match_substring_regex(cells, _SPACED_LIST), "", cells)
+    if (
+        not all(map(_NUMBER.fullmatch, texts[:5]))
+        or pc.match_substring_regex(cells, f"^{NUMBER}$").false_count
+    ):
+        if " " in "".join(texts):
+            cells = pc.if_else(pc.match_substring_regex(cells, _SPACED_LIST), "", cells)
         cells = pc.replace_substring(pc.replace_substring_regex(cells, _DRESSING, ""), "−", "-")
         cells = pc.if_else(pc.match_substring_regex(cells, f"^{NUMBER}$"), cells, "nan")
     return np.asarray(cells.cast(pa.float64()))

@@ -80,7 +80,7 @@ def test_a_sign_among_words_is_a_state(column):
     assert "*" in prepare(column(list("12*") * 5), discrete="v").variables[0].states
 
 
-@pytest.mark.parametrize("marker", ["-999", "-99.0", "9999", "-9", "-"])
+@pytest.mark.parametrize("marker", ["-999", "-99.0", "9999", "-888", "-9", "-"])
 def test_a_heap_far_from_the_rest_is_asked_about(column, marker):
     numbers = REALS if marker != "-9" else list("12345") * 12
     path = column([marker, *numbers, marker, marker])
@@ -129,6 +129,7 @@ def test_an_option_keeps_cells_as_written(column):
 
 
 FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%m.%Y", "%Y-%m", "%Y%m%d", "%b %Y"]
+FORMS += ["%Y.%m", "%YM%m", "%a, %d %b %Y"]
 
 
 @pytest.mark.parametrize("form", [*FORMS, "%d-%b-%y", "%B %d, %Y", "%Y-%m-%dT%H:%M:%SZ"])

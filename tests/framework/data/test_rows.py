@@ -86,8 +86,10 @@ def test_what_cannot_be_data_is_skipped_with_a_notice(saved, text):
         (REGIONS + "Mean,{:.2f},{:.2f}\n".format(*COUNTS.mean(axis=0)), [41]),
         (f"{REGIONS}Total,{SUMS}\nSD,1.1,1.2\n", [41, 42]),
         (f"{REGIONS}Totaal,{COUNTS[:, 0].sum()},\n", [41]),
+        (f"{REGIONS}Total,,\n", [41]),
+        (f"{REGIONS}Exported by the registry on Monday,,\n", [41]),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_doubtful_row_is_asked_about_and_the_answer_obeyed(saved, text, rows):
     clean, path = prepare(saved(REGIONS, "clean.csv")), saved(text)
@@ -95,6 +97,17 @@ def test_a_doubtful_row_is_asked_about_and_the_answer_obeyed(saved, text, rows):
         prepare(path)
     assert prepare(path, drop_rows=rows).fingerprint == clean.fingerprint
     assert prepare(path, keep_rows=rows).rows == 40 + len(rows)
+
+
+def test_subtotals_are_asked_about(saved):
+    groups = ("".join(f"{g},{1 + i % 3}\n" for i in range(12)) + "Subtotal,24\n" for g in "AB")
+    with pytest.raises(evobn.DataError, match="--drop-rows 13,26 or"):
+        prepare(saved("group,x\n" + "".join(groups)))
+    assert prepare(saved("loss,x\n" + "partial,2\nnone,1\ntotal,4\n" * 9)).rows == 27
+
+
+def test_joined_files_may_each_have_a_byte_order_mark(saved):
+    assert prepare(saved(f"\ufeffa,b,c\n{ANSWERS}" * 2)).rows == 80
 
 
 def test_rows_are_dropped_by_number_wherever_a_table_is_read(saved):
@@ -120,7 +133,9 @@ def test_a_header_is_the_first_row_if_the_user_says_so(saved, names):
     assert data.rows == 40
 
 
-@pytest.mark.parametrize("first", ["P0,2,3,4", "P0,1,2,3", "P0,9,2,2", "P0,ND,2,1", "P0,,,"])
+@pytest.mark.parametrize(
+    "first", ["P0,2,3,4", "P0,1,2,3", "P0,9,2,2", "P0,ND,2,1", "P0,,,", "P0,9,9,7"]
+)
 def test_a_row_of_data_never_becomes_the_names(saved, first):
     rows = "".join(f"P{i + 1},{x},{y},{5 - x}\n" for i, (x, y) in enumerate(COUNTS))
     path = saved(f"{first}\n{rows}")

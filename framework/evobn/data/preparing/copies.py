@@ -34,7 +34,7 @@ def _spaced(rows: int, most: int) -> slice:
 
 def _relabelled(data: Dataset) -> list[tuple[int, int]]:
     """Each category that divides the rows just as an earlier one does, and that one."""
-    sample = data.codes[:, _spaced(data.rows, CHECK_ROWS)]
+    sample = data.codes[:, :CHECK_ROWS]
     alike = defaultdict(list)
     for index, changes in enumerate(np.packbits(sample[:, 1:] != sample[:, :-1], axis=1)):
         if not data.variables[index].cuts:
@@ -44,15 +44,16 @@ def _relabelled(data: Dataset) -> list[tuple[int, int]]:
         firsts: dict[int, int] = {}
         for index in group:
             codes = data.codes[index]
-            if _varies(codes[codes != MISSING]):
-                first = firsts.setdefault(hash(pd.factorize(codes)[0].tobytes()), index)
-                pairs += [(index, first)] * (first != index)
+            first = firsts.setdefault(hash(pd.factorize(codes)[0].tobytes()), index)
+            if first != index and _varies(codes[codes != MISSING]):
+                pairs.append((index, first))
     return pairs
 
 
 def _rescaled(data: Dataset, columns: list[Column]) -> list[tuple[int, int]]:
     """Each column of numbers that lies on a line with an earlier one, and that one."""
-    narrow = len(columns) <= MOST_SCREENED_CATEGORIES
+    # Categories without holes can only copy each other by dividing the rows alike.
+    narrow = len(columns) <= MOST_SCREENED_CATEGORIES and (data.numbers or data.has_holes.any())
     chosen = [index for index, variable in enumerate(data.variables) if variable.cuts or narrow]
     if len(chosen) < 2:
         return []

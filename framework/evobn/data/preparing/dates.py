@@ -7,23 +7,29 @@ from datetime import datetime
 import pandas as pd
 
 from evobn.data.column import Column
-from evobn.data.spelling import text_of
+from evobn.data.spelling import number_in, text_of
 
 SAMPLE_VALUES = 50
 
 _YEAR, _MONTH, _DAY = r"(?:1[6-9]|2[01])\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:[0-2]?\d|3[01])"
-_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_SHAPES = (
-    rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
-    rf"{_DAY}[-/.]{_DAY}[-/.]{_YEAR}|{_DAY}/{_DAY}/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d",
-    rf"{_YEAR}[-/]{_MONTH}|{_MONTH}[-/.]{_YEAR}|{_YEAR}[- ]?(?:q[1-4]|w\d\d)",
-    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])?",
-    rf"(?:{_DAY}\W*)?{_NAME}[a-z]{{0,6}}\W*(?:{_DAY}\W+)?(?:{_YEAR}|\d\d)",
+_NAME = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_DATE = re.compile(rf"(?i)(?P<day>{'|'.join(_SHAPES)})(?:,?[T ](?P<time>\d\d?:\d\d.*))?")
+_SHAPES = (
+    rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|{_YEAR}[年년] ?{_MONTH}[月월].{{0,4}}",
+    rf"{_DAY}[-/.] ?{_DAY}[-/.] ?{_YEAR}|{_DAY}/{_DAY}/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d",
+    rf"{_YEAR}[-/m]{_MONTH}|{_MONTH}[-/.]{_YEAR}",
+    rf"{_YEAR}[- ]?(?:q[1-4]|w\d\d|{_NAME})|q[1-4][-/ ]{_YEAR}",
+    r"(?:19|20)\d\d\.?(?:0[1-9]|1[0-2])|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])",
+    rf"(?:{_DAY}\W*)?{_NAME}\W*(?:{_DAY}\W+)?(?:{_YEAR}|\d\d)|{_DAY}[- ]{_NAME}",
+    rf"{_DAY}\W+[^\W\d]{{3,10}}\W+{_YEAR}",  # a month in any language
+)
+_WEEKDAY, _TIME = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", r",?[T ](?P<time>\d\d?:\d\d.*)"
+_DATE = re.compile(rf"(?i)(?=.{{0,24}}\d)(?:{_WEEKDAY})?(?P<day>{'|'.join(_SHAPES)})(?:{_TIME})?")
 _FORMATS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y%m%d"),
-    *("%Y %m", "%m %Y", "%Y%m", "%Y q %m", "%Y w %j"),
+    *("%Y %m", "%m %Y", "%Y%m", "%Y m %m", "%Y q %m", "q %m %Y", "%Y %b", "%Y w %j"),
     *("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y", "%b %y"),
 )
 
@@ -31,13 +37,15 @@ _FORMATS = (
 def holds_dates(column: Column) -> bool:
     """Whether its values are dates, but for a few words such as `unknown`."""
     values = column.values
-    if not any(_DATE.fullmatch(v if type(v) is str else text_of(v)) for v in values[:2]):
+    if not any(
+        map(_DATE.fullmatch, values[:3] if type(values) is list else map(text_of, values[:3]))
+    ):
         return False
     texts = list(map(text_of, values[:SAMPLE_VALUES]))
     others = [text for text in texts if not _DATE.fullmatch(text)]
-    if len(texts) < 4 and any(map(str.isdecimal, texts)):
+    if len(texts) < 4 and any(map(number_in, texts)):
         return False  # a few codes may look like 200101 by chance
-    return 2 * len(others) < len(texts) and not any(re.match(r"-?\d", text) for text in others)
+    return 2 * len(others) < len(texts) and all(number_in(text) is None for text in others)
 
 
 def in_order_of_time(texts: list[str]) -> list[str] | None:

@@ -99,7 +99,8 @@ def _lists_choices(column: Column, texts: list[str], separator: str | None) -> b
         return False
     lists = [list(map(int, text.split(","))) for text in several]
     ascending = all(a < b for boxes in lists for a, b in pairwise(boxes))
-    if max(map(len, lists)) > 2 or (ascending and len({boxes[0] for boxes in lists}) > 2):
+    varied = all(len({boxes[place] for boxes in lists}) > 2 for place in (0, 1))
+    if max(map(len, lists)) > 2 or (ascending and varied):
         return True
     if separator == "," and {str(box) for boxes in lists for box in boxes} <= set(texts):
         raise DataError(
@@ -111,11 +112,11 @@ def _lists_choices(column: Column, texts: list[str], separator: str | None) -> b
 
 def _only_choice(column: Column) -> str:
     """What to do when nothing in the file says what a mark means."""
-    if len(column.values) <= FEW_VALUES:
-        return ""
     doubtful = next((text for text in column.texts if "," in text or "." in text), None)
     if doubtful is None:
         return "."
+    if "," in doubtful and len(column.values) <= FEW_VALUES:
+        return ""
     raise DataError(
         f"In {column.name!r}, the mark in {doubtful!r} could set off decimals or thousands. "
         "Give the decimal mark: --decimal , or --decimal ."

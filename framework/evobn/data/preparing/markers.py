@@ -13,12 +13,12 @@ from evobn.errors import DataError
 SAMPLE_VALUES = 50
 
 _CODE = re.compile(r"[A-Z]{2,5}")
-_REGIONS = {"EU", "EMEA", "APAC"}
-_PLACEHOLDER = re.compile(r"(?i)\.{1,3}|\*{1,3}|\.[a-z]|n\.?/?a\.?|nan|null")
+_REGIONS = {"EU", "SA", "EMEA", "APAC"}
+_PLACEHOLDER = re.compile(r"\.{1,3}|\*{1,3}|\.[a-z]|[nN](?i:\.?/?a\.?|an|ull)")
 _DASH = re.compile(r"[-–—]{1,3}")
-_NO_DIGIT = re.compile(r"\0([^0-9\0]{1,4})(?=\0)")
+_SIGNS = re.compile(rf"\0({_PLACEHOLDER.pattern}|{_DASH.pattern})(?=\0)")
 _NINES = [10**digits - less for digits in range(2, 10) for less in (0.01, 0.1, 1, 2, 3)]
-_SENTINELS = frozenset({-9, 777, 888, 7777, 8888, *_NINES, *(-number for number in _NINES)})
+_SENTINELS = [-1, -9, *(sign * n for n in (777, 888, 7777, 8888, *_NINES) for sign in (1, -1))]
 
 
 def has_code_na(column: Column) -> bool:
@@ -36,9 +36,9 @@ def placeholders(column: Column, in_file: bool) -> tuple[str, ...]:
     values = column.values
     if not isinstance(values, list) or len(values) < 3:
         return ()
-    short = _NO_DIGIT.findall("\0" + "\0".join(values) + "\0")
-    signs = [text for text in short if _PLACEHOLDER.fullmatch(text) or _DASH.fullmatch(text)]
-    others = [text for text in values[:SAMPLE_VALUES] if text not in signs] if signs else []
+    if not (signs := _SIGNS.findall("\0" + "\0".join(values) + "\0")):
+        return ()
+    others = [text for text in values[:SAMPLE_VALUES] if text not in signs]
     if sum(map(looks_numeric, others)) < max(0.8 * len(others), 2):
         return ()
     for sign in signs:
@@ -50,7 +50,7 @@ def placeholders(column: Column, in_file: bool) -> tuple[str, ...]:
 
 
 def check_sentinels(column: Column) -> None:
-    """Ask about a number such as -999 that lies further from the rest than they are wide."""
+    """Ask about a number such as -999 that lies far from the rest."""
     few = len(column.values) <= FEW_VALUES
     if few and "-9" not in "".join(column.texts):
         return  # among a few codes, 99 is a state like any other
@@ -60,9 +60,11 @@ def check_sentinels(column: Column) -> None:
     for end in (numbers.min(), numbers.max()):
         if end not in _SENTINELS:
             continue
-        rest = numbers[~np.isin(numbers, list(_SENTINELS))]  # 998 may stand beside 999
-        is_heap = end < 0 or column.counts()[column.numbers == end].sum() > 1
-        if is_heap and len(rest) > 1 and np.abs(rest - end).min() > np.ptp(rest):
+        rest = numbers[~np.isin(numbers, _SENTINELS)]  # 998 may stand beside 999
+        if len(rest) < 2 or (end > -99 and column.counts()[column.numbers == end].sum() < 2):
+            continue
+        gap, width = np.abs(rest - end).min(), np.ptp(rest)
+        if gap > width or (end <= -99 and (rest.min() >= 0 or gap > width / 4)):
             span = f"{text_of(rest.min())} to {text_of(rest.max())}"
             raise marker_question(column.name, text_of(end), f"a value far from the rest ({span})")
 

@@ -49,14 +49,13 @@ def kind_of(column: Column, frequencies: np.ndarray | None) -> Kind:
         return Kind.ID if sparse else Kind.STATES
     known = ~np.isnan(numbers)
     numbers, counts = numbers[known], counts[known]
+    if _CODE_NAME.search(str(column.name)):
+        return Kind.ID if sparse else Kind.STATES
     if (numbers != np.floor(numbers)).any():
         return Kind.MEASUREMENT
-    named_code = _CODE_NAME.search(str(column.name))
-    if _is_serial(numbers, counts) or (
-        sparse and (named_code or _ID_NAME.search(str(column.name)))
-    ):
+    if _is_serial(numbers, counts) or (sparse and _ID_NAME.search(str(column.name))):
         return Kind.ID
-    if not sparse and (column.declared or named_code or _are_codes(numbers, counts)):
+    if not sparse and (column.declared or _are_codes(numbers, counts)):
         return Kind.STATES
     return Kind.MEASUREMENT
 

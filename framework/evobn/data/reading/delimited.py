@@ -105,7 +105,7 @@ def _chunks(path: Path, encoding: str) -> Iterator[tuple[bytes, int]]:
                     f"Line {line} of {path} holds a zero byte. The file is damaged, or is not "
                     f"{encoding.upper()} text (--encoding names another)."
                 )
-            chunk = text.encode()
+            chunk = text.replace("\n\ufeff", "\n").encode()  # joined files have a mark each
             size += len(chunk)
             breaks = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
             lines += breaks

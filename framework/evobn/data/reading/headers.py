@@ -103,11 +103,11 @@ def _sparse_rows(columns: list[Column]) -> list[list[str]]:
 
 def _header_repeats(columns: list[Column], row: int) -> np.ndarray:
     """Later copies of a row of names, as in joined files, if its cells are nowhere else."""
-    names, none = _row(columns, row), np.empty(0, dtype=np.intp)
-    if len(set(names)) < max(len(names), 2) or any(map(looks_numeric, names)):
-        return none
-    copies = np.flatnonzero(columns[0].codes == columns[0].codes[row])
+    copies, none = np.flatnonzero(columns[0].codes == columns[0].codes[row]), np.empty(0, np.intp)
     if not 1 < len(copies) <= len(columns[0].codes) // 10:
+        return none
+    names = _row(columns, row)
+    if len(set(names)) < max(len(names), 2) or any(map(looks_numeric, names)):
         return none
     together = all(np.array_equal(np.flatnonzero(c.codes == c.codes[row]), copies) for c in columns)
     return copies[1:] if together else none
@@ -123,8 +123,9 @@ def _is_header(
     columns = [column.take(rows).trimmed(in_file=True) for column in whole[:SAMPLE_COLUMNS]]
     cast = [(column.cell(0), _vote(column, markers)) for column in columns]
     votes = Counter(vote for _, vote in cast)
-    like_names, like_data = votes["word"] + votes["new"], votes["recurs"] + votes["number"]
-    if len(repeats) > len(rows) / 50 and not votes["word"] and len(whole) < 5:
+    like_names = votes["word"] + votes["new"] + votes["outlier"]
+    like_data = votes["recurs"] + votes["number"]
+    if len(repeats) > len(rows) / 25 and not votes["word"] and len(whole) < 5:
         return None  # a few words that always go together may be a kind of row
     counting = [int(cell) for cell, _ in cast if cell.isdecimal() and len(cell) < 10]
     if len(counting) >= 3 and all(b == a + 1 for a, b in pairwise(counting)):
@@ -133,7 +134,7 @@ def _is_header(
     if not like_names and not like_data:
         return presumed
     if like_names > like_data or (like_names == like_data and votes["word"] > votes["number"]):
-        return True
+        return True if votes["word"] or votes["new"] > votes["outlier"] else None
     return False if like_data >= 4 * like_names and not votes["word"] else None
 
 
@@ -148,6 +149,7 @@ def _vote(column: Column, markers: frozenset[str]) -> str | None:
     if all(map(looks_numeric, others)) and (others or looks_numeric(cell)):
         if not looks_numeric(cell):
             return "word"
-        is_year = _YEAR.fullmatch(cell) and not any(map(_FOUR_DIGITS.fullmatch, others))
-        return "new" if is_year or (rarely_new and len(column.codes) >= 20) else "number"
+        if _YEAR.fullmatch(cell) and not any(map(_FOUR_DIGITS.fullmatch, others)):
+            return "new"
+        return "outlier" if rarely_new and len(column.codes) >= 20 else "number"
     return "new" if rarely_new and others else None

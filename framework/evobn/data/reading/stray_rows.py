@@ -43,25 +43,30 @@ def observed_rows(table: Table, columns: list[Column], markers: frozenset[str]) 
     if labels := [row for row in top if kept[row] and rows.holds_labels(row)]:
         raise rows.question(labels, "more header", " If the names are there, give --skip-rows.")
     for row in reversed(bottom):
-        if not rows.is_note(row):
+        if rows.is_note(row):
+            rows.skip(row, "a note")
+        elif rows.may_be_note(row):
+            raise rows.question([row], "a note")
+        else:
             break
-        rows.skip(row, "a note")
     for row in [*top[:1], *bottom]:
         below = [other for other in bottom if other > row > filled[0] and kept[other]]
         if kept[row] and (signs := rows.signs_of_summary(row, below)):
             if signs == 1 or below:
                 raise rows.question([row, *below], "a summary of the others")
             rows.skip(row, "the total of the others")
+    totals = [row for row in rows.named_totals() if row not in vouched]
+    if totals and rows.signs_of_summary(totals[0], filled[filled > totals[0]], "total") > 1:
+        raise rows.question(totals, "a subtotal")
     return kept
 
 
 def _filled_rows(table: Table) -> np.ndarray:
     filled = np.zeros(table.rows, dtype=bool)
     for column in table.columns:
-        values = column.values
-        written = (
-            [bool(t.strip()) for t in values] if type(values) is list else [True] * len(values)
-        )
+        written = np.ones(len(column.values), dtype=bool)
+        if isinstance(column.values, list):
+            written = np.fromiter(map(str.strip, column.values), bool)
         filled |= column.spread(written, False)
         if filled.all():
             break
@@ -111,18 +116,32 @@ class _Rows:
 
     def is_note(self, row: int) -> bool:
         """Whether the row is one phrase, marked as a note or standing below numbers."""
-        cells = self._cells(row, len(self.columns), most=2)
-        if len(cells) != 1 or len(self.columns) == 1 or not _is_unique(cells[0][0], row):
-            return False
-        ((column, cell),) = cells
-        is_phrase = " " in cell and not looks_numeric(cell) and not _RESULT.fullmatch(cell)
-        return is_phrase and bool(_NOTE.match(cell) or self._holds_numbers(column, cell))
+        column, cell = self._lone_phrase(row)
+        return bool(cell and (_NOTE.match(cell) or self._holds_numbers(column, cell)))
 
-    def signs_of_summary(self, row: int, below: list[int]) -> int:
+    def may_be_note(self, row: int) -> bool:
+        """Whether it is one phrase below states, and set apart or far longer than they are."""
+        column, cell = self._lone_phrase(row)
+        if not cell or not _holds_states(column):
+            return False
+        is_long = cell.count(" ") >= 3 and len(cell) > 2 * np.median(list(map(len, column.texts)))
+        return bool(is_long or not self.kept[row - 1])
+
+    def named_totals(self) -> list[int]:
+        """The rows that a leading column calls a total."""
+        named = np.zeros_like(self.kept)
+        for column in self.columns[:3]:
+            if type(column.values) is list and "total" in "".join(column.values).lower():
+                named |= column.spread(["total" in text.lower() for text in column.values], False)
+        return np.flatnonzero(named & self.kept).tolist()
+
+    def signs_of_summary(self, row: int, below: list[int] | np.ndarray, named: str = "") -> int:
         """0 if the row's numbers do not sum up the rest, 1 if they may, more if they surely do."""
         cells = self._cells(row)
-        labels = (_SUMMARY.fullmatch(cell) for column, cell in cells if _is_unique(column, row))
-        label = next(filter(None, labels), None)
+        unique = [cell for column, cell in cells if _is_unique(column, row)]
+        if not unique and not named:
+            return 0
+        label = next(filter(None, map(_SUMMARY.fullmatch, [named, *unique])), None)
         numeric = [(column, cell) for column, cell in cells if looks_numeric(cell)]
         if not label and 2 * sum(_is_largest(column, row) for column, _ in numeric) < len(numeric):
             return 0
@@ -130,7 +149,7 @@ class _Rows:
         for column, cell in numeric:
             numbers = column.spread(column.numbers, np.nan)
             counted = self.kept & np.isfinite(numbers)
-            counted[[row, *below]] = False
+            counted[row] = counted[below] = False
             own, rest = float(numbers[row]), numbers[counted]
             if np.count_nonzero(rest) < (2 if label else FEWEST_ROWS):
                 continue
@@ -141,9 +160,26 @@ class _Rows:
                 signs.append(int(is_mean))
             else:
                 signs.append((2 if is_sum else int(towers)) if label else int(is_sum and towers))
+        if not signs:  # a label beside nothing, or beside counts of words
+            is_alone = len(unique) == len(cells) and len(self.kept) >= FEWEST_ROWS
+            return int(
+                bool(label)
+                and is_alone
+                and len(self.columns) > 1
+                and len(cells) == len(numeric) + 1
+            )
         if 2 * np.count_nonzero(signs) < len(signs):
             return 0
         return min(sum(signs), 1) if label and label["mean"] else sum(signs)
+
+    def _lone_phrase(self, row: int) -> tuple[Column, str]:
+        """A column and its cell, if the row has nothing else and no other row has those words."""
+        cells = self._cells(row, len(self.columns), most=2)
+        if len(cells) == 1 < len(self.columns) and _is_unique(cells[0][0], row):
+            cell = cells[0][1]
+            if " " in cell and not looks_numeric(cell) and not _RESULT.fullmatch(cell):
+                return cells[0]
+        return self.columns[0], ""
 
     def _cells(
         self, row: int, width: int = SAMPLE_COLUMNS, most: int | None = None
