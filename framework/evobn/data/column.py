@@ -51,6 +51,11 @@ class Column:
         """How often each value occurs."""
         return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.values) + 1)[1:]
 
+    def is_unique(self, row: int) -> bool:
+        """Whether no other row has this row's value."""
+        parts = self.codes[:999], self.codes  # most values recur soon, which spares a long pass
+        return all(np.count_nonzero(codes == self.codes[row]) <= 1 for codes in parts)
+
     def spread(self, each: Sequence[int] | np.ndarray, missing: float = MISSING) -> np.ndarray:
         """Turn one entry for each value into one for each row."""
         table = np.append(each, missing) if len(each) else np.array([missing])

@@ -31,22 +31,27 @@ def has_code_na(column: Column) -> bool:
     return is_like and 2 * len(codes) > len(others)
 
 
-def placeholders(column: Column, in_file: bool) -> tuple[str, ...]:
-    """The signs that stand for a hole in a column that is otherwise numbers."""
+def signs_in(column: Column) -> list[str]:
+    """The likes of `.`, `*` and `-`, in a column that is otherwise numbers."""
     values = column.values
     if not isinstance(values, list) or len(values) < 3:
-        return ()
+        return []
     if not (signs := _SIGNS.findall("\0" + "\0".join(values) + "\0")):
-        return ()
+        return []
     others = [text for text in values[:SAMPLE_VALUES] if text not in signs]
-    if sum(map(looks_numeric, others)) < max(0.8 * len(others), 2):
-        return ()
+    return signs if sum(map(looks_numeric, others)) >= max(0.8 * len(others), 2) else []
+
+
+def placeholders(signs: list[str]) -> tuple[str, ...]:
+    """The signs that can only stand for a hole. A dash may be zero, as it is in accounts."""
+    return tuple(sorted(filter(_PLACEHOLDER.fullmatch, signs)))
+
+
+def check_signs(column: Column, signs: list[str]) -> None:
+    """Ask about a sign that still recurs."""
     for sign in signs:
-        # Accounts write a dash for zero, and in a frame only nulls are sure to be missing.
-        is_doubtful = not in_file or _DASH.fullmatch(sign)
-        if is_doubtful and column.counts()[values.index(sign)] > 1:
+        if sign in column.texts and column.counts()[column.texts.index(sign)] > 1:
             raise marker_question(column.name, sign, "a value")
-    return tuple(sorted(filter(_PLACEHOLDER.fullmatch, signs))) if in_file else ()
 
 
 def check_sentinels(column: Column) -> None:

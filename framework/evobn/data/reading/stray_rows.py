@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from evobn.data.column import Column, Table
+from evobn.data.reading.totals import signs_of_summary
 from evobn.data.spelling import looks_numeric
 from evobn.errors import DataError
 
@@ -16,9 +17,6 @@ MOST_HEADING_ROWS = 3
 MOST_FOOTER_ROWS = 10
 SAMPLE_COLUMNS = 40
 
-_SUMMARY = re.compile(
-    r"(?i)(?P<mean>mean|average|avg)\W*|(sum|all|overall)\W*|.*\b(sub)?totals?\b.*"
-)
 _UNIT = re.compile(
     r"[(\[].+[)\]]|[-–—:]+|[%$€£]|°\w?|(?i:[kcmµμn]?(g|m|l|s|mol)(/\w+)?|years|days)"
 )
@@ -51,12 +49,12 @@ def observed_rows(table: Table, columns: list[Column], markers: frozenset[str]) 
             break
     for row in [*top[:1], *bottom]:
         below = [other for other in bottom if other > row > filled[0] and kept[other]]
-        if kept[row] and (signs := rows.signs_of_summary(row, below)):
+        if kept[row] and (signs := rows.sums_up(row, below)):
             if signs == 1 or below:
                 raise rows.question([row, *below], "a summary of the others")
             rows.skip(row, "the total of the others")
     totals = [row for row in rows.named_totals() if row not in vouched]
-    if totals and rows.signs_of_summary(totals[0], filled[filled > totals[0]], "total") > 1:
+    if totals and rows.sums_up(totals[0], filled[filled > totals[0]], is_named=True) > 1:
         raise rows.question(totals, "a subtotal")
     return kept
 
@@ -101,13 +99,13 @@ class _Rows:
     def holds_units(self, row: int) -> bool:
         """Whether each filled cell is a unit found nowhere else, and some stand above numbers."""
         cells = self._cells(row)
-        units = all(_UNIT.fullmatch(cell) and _is_unique(column, row) for column, cell in cells)
+        units = all(_UNIT.fullmatch(cell) and column.is_unique(row) for column, cell in cells)
         return units and any(self._holds_numbers(column, cell) for column, cell in cells)
 
     def holds_labels(self, row: int) -> bool:
         """Whether the row has words of its own in most columns of numbers or of states."""
         cells = self._cells(row)
-        own = [(c, cell) for c, cell in cells if not looks_numeric(cell) and _is_unique(c, row)]
+        own = [(c, cell) for c, cell in cells if not looks_numeric(cell) and c.is_unique(row)]
         if 3 * len(own) <= 2 * len(cells) or len(self.kept) < FEWEST_ROWS:
             return False
         free = [c for c, cell in own if not (self._holds_numbers(c, cell) or _holds_states(c))]
@@ -135,47 +133,16 @@ class _Rows:
                 named |= column.spread(["total" in text.lower() for text in column.values], False)
         return np.flatnonzero(named & self.kept).tolist()
 
-    def signs_of_summary(self, row: int, below: list[int] | np.ndarray, named: str = "") -> int:
-        """0 if the row's numbers do not sum up the rest, 1 if they may, more if they surely do."""
-        cells = self._cells(row)
-        unique = [cell for column, cell in cells if _is_unique(column, row)]
-        if not unique and not named:
-            return 0
-        label = next(filter(None, map(_SUMMARY.fullmatch, [named, *unique])), None)
-        numeric = [(column, cell) for column, cell in cells if looks_numeric(cell)]
-        if not label and 2 * sum(_is_largest(column, row) for column, _ in numeric) < len(numeric):
-            return 0
-        signs = []
-        for column, cell in numeric:
-            numbers = column.spread(column.numbers, np.nan)
-            counted = self.kept & np.isfinite(numbers)
-            counted[row] = counted[below] = False
-            own, rest = float(numbers[row]), numbers[counted]
-            if np.count_nonzero(rest) < (2 if label else FEWEST_ROWS):
-                continue
-            with np.errstate(all="ignore"):
-                is_sum, towers = np.isclose(own, rest.sum(), 1e-4), own > 2 * np.abs(rest).max()
-                is_mean = abs(own - rest.mean()) < 0.51 / 10 ** len(cell.partition(".")[2][:6])
-            if label and label["mean"]:
-                signs.append(int(is_mean))
-            else:
-                signs.append((2 if is_sum else int(towers)) if label else int(is_sum and towers))
-        if not signs:  # a label beside nothing, or beside counts of words
-            is_alone = len(unique) == len(cells) and len(self.kept) >= FEWEST_ROWS
-            return int(
-                bool(label)
-                and is_alone
-                and len(self.columns) > 1
-                and len(cells) == len(numeric) + 1
-            )
-        if 2 * np.count_nonzero(signs) < len(signs):
-            return 0
-        return min(sum(signs), 1) if label and label["mean"] else sum(signs)
+    def sums_up(self, row: int, below: list[int] | np.ndarray, is_named: bool = False) -> int:
+        """How many signs there are that the row sums up those that count, but for those below."""
+        others = self.kept.copy()
+        others[row] = others[below] = False
+        return signs_of_summary(self._cells(row), row, others, is_named) * (len(self.columns) > 1)
 
     def _lone_phrase(self, row: int) -> tuple[Column, str]:
         """A column and its cell, if the row has nothing else and no other row has those words."""
         cells = self._cells(row, len(self.columns), most=2)
-        if len(cells) == 1 < len(self.columns) and _is_unique(cells[0][0], row):
+        if len(cells) == 1 < len(self.columns) and cells[0][0].is_unique(row):
             cell = cells[0][1]
             if " " in cell and not looks_numeric(cell) and not _RESULT.fullmatch(cell):
                 return cells[0]
@@ -194,17 +161,6 @@ class _Rows:
 
     def _shown(self, row: int) -> str:
         return ", ".join(cell for _, cell in self._cells(row))[:40]
-
-
-def _is_unique(column: Column, row: int) -> bool:
-    code = column.codes[row]
-    # Most values recur soon, which spares a pass over a long column.
-    return all(np.count_nonzero(codes == code) <= 1 for codes in (column.codes[:999], column.codes))
-
-
-def _is_largest(column: Column, row: int) -> bool:
-    numbers = column.numbers if _is_unique(column, row) else None
-    return numbers is not None and bool(numbers[column.codes[row]] == np.fmax.reduce(numbers))
 
 
 def _holds_states(column: Column) -> bool:

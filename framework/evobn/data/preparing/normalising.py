@@ -1,0 +1,65 @@
+"""Gives the cells of a table to learn from their holes, and one spelling for each number."""
+
+from dataclasses import dataclass, field
+
+from evobn.data.column import Column, Table
+from evobn.data.options import TableOptions
+from evobn.data.preparing.cleaning import markers_in, with_plain_numbers
+from evobn.data.preparing.markers import check_sentinels, check_signs, placeholders, signs_in
+from evobn.data.preparing.treating import Wishes
+from evobn.errors import listed
+
+
+@dataclass
+class Normaliser:
+    """Works in two steps, since a row of units or totals would mislead the second."""
+
+    table: Table
+    options: TableOptions
+    wishes: Wishes
+    markers_met: set[str] = field(default_factory=set)
+    routine_notices: list[str] = field(default_factory=list)
+
+    def cleaned(self, written: list[Column]) -> list[Column]:
+        """Take off spaces, make holes of the known markers, and respell decimal commas."""
+        columns = []
+        for column in (column.trimmed(self.table.in_file) for column in written):
+            markers = markers_in(column, self.table, self.options)
+            if markers and type(column.values) is list:
+                self.markers_met |= markers.intersection(column.values) - {""}
+            columns.append(column.without(markers))
+        open_to = [c for c in columns if self.options.decimal or c.name not in self.wishes.discrete]
+        plain, self.routine_notices = with_plain_numbers(open_to, self.table, self.options)
+        return [plain.get(column.name, column) for column in columns]
+
+    def settled(self, observed: list[Column]) -> list[Column]:
+        """Deal with the markers that only numbers show up, and read `1.0` as `1`."""
+        columns, merged = [], []
+        for column in observed:
+            if column.name in self.wishes.discrete:
+                is_uniform = len({text.partition(".")[2] for text in column.texts}) == 1
+                columns.append(column.whole() if is_uniform else column)
+                continue
+            if not column.ordered and not self.wishes.ordered.get(column.name):
+                column = self._without_placeholders(column)
+            columns.append(column.whole())
+            if len(columns[-1].values) < len(column.values):
+                merged.append(column.name)
+        if merged:
+            self.table.notices.append(
+                f"Spellings such as 1 and 1.0 were taken as one number in {listed(merged)}. "
+                "If they are different codes, give --discrete."
+            )
+        return columns
+
+    def _without_placeholders(self, column: Column) -> Column:
+        signs = signs_in(column)
+        if signs and self.table.in_file and self.options.table_markers is None:
+            holes = placeholders(signs)
+            self.wishes.markers[column.name] += holes
+            self.markers_met.update(holes)
+            column = column.without(frozenset(holes))
+        if not self.options.settles_markers(column.name):
+            check_signs(column, signs)
+            check_sentinels(column)
+        return column
