@@ -37,7 +37,10 @@ def test_stray_quotes_swallow_no_rows(saved, end, separator, place, opening, clo
 
 def test_a_cell_of_several_lines_is_one_cell(saved):
     assert prepare(saved(f'a,b,c\n{ANSWERS}no,no,"Well, yes.\nAnd no,\nat times"\n')).rows == 41
-    like_rows = saved(f'a,b,c\n{ANSWERS}no,no,"x\nred,green,blue"\n')
+    assert prepare(saved(f'a,b,c\n{ANSWERS}no,no,"x\nred,green,blue"\n')).rows == 41
+    like_rows = saved(f'a,b,c\n{ANSWERS}no,no,"x\nno,green,blue"\n')
+    with pytest.raises(evobn.DataError, match="Line 42"):
+        prepare(like_rows)
     assert prepare(like_rows, quotes=True).rows == 41
 
 

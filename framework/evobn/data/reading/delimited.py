@@ -24,10 +24,12 @@ from evobn.data import limits
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
 from evobn.data.reading.dialect import Dialect, dialect_of, records
+from evobn.data.spelling import looks_numeric
 from evobn.errors import DataError, FileError
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STANDARD_INPUT = Path("-")
+FEW_LINES = 4
 HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 1 << 23
 LARGE_BYTES = 1 << 28
@@ -168,14 +170,26 @@ def _spans_lines(column: Column) -> bool:
 def _swallows_rows(columns: list[Column], dialect: Dialect) -> bool:
     """Whether most lines of the cells that span lines would be whole rows, but for the quotes."""
     mark, last = dialect.separator, dialect.width - 1
-    whole = [
-        line.count(mark) == last
+    spanning = [
+        (place, cell)
         for place, column in enumerate(columns)
         if _spans_lines(column)
         for cell in filter(_LINE_BREAK.search, column.texts)
-        for line in _LINE_BREAK.split(mark * place + cell + mark * (last - place))
     ]
-    return last > 0 and 3 * sum(whole) > 2 * len(whole)
+    if mark == "\t":  # which prose does not hold
+        return any(mark in cell for _, cell in spanning)
+    padded = (mark * place + cell + mark * (last - place) for place, cell in spanning)
+    lines = [line.split(mark) for text in padded for line in _LINE_BREAK.split(text)]
+    rows = [cells for cells in lines if len(cells) == dialect.width > 1]
+    if 3 * len(rows) <= 2 * len(lines):
+        return False
+    # Prose has commas too, so a few lines count only if they hold what the columns do.
+    return mark != "," or len(rows) > FEW_LINES or any(any(map(_fits, columns, r)) for r in rows)
+
+
+def _fits(column: Column, cell: str) -> bool:
+    is_number = looks_numeric(cell) and looks_numeric(column.texts[-1])
+    return bool(cell) and (is_number or cell in column.texts)
 
 
 def _stray_quote(content: bytearray, dialect: Dialect, lines_above: int) -> DataError:

@@ -60,7 +60,7 @@ def _first_row(grid: Table, options: TableOptions) -> tuple[int, bool]:
         lone = [cells[0] for cells in sparse[start:] if cells[0] and not any(cells[1:])]
         if header is None or len(lone) == sum(map(any, sparse)):
             titles += lone
-            below = _is_header(columns, len(sparse), markers, bool(titles) or start == len(sparse))
+            below = _is_header(columns, len(sparse), markers, not titles and start == len(sparse))
             if below or (header and below is None):
                 return len(sparse), True
             if header and grid.separator and not titles:

@@ -115,7 +115,10 @@ class _Rows:
     def is_note(self, row: int) -> bool:
         """Whether the row is one phrase, marked as a note or standing below numbers."""
         column, cell = self._lone_phrase(row)
-        return bool(cell and (_NOTE.match(cell) or self._holds_numbers(column, cell)))
+        if not cell or _NOTE.match(cell):
+            return bool(cell)
+        numbers = np.count_nonzero(column.spread(~np.isnan(column.numbers), False))
+        return numbers >= FEWEST_ROWS and self._holds_numbers(column, cell)
 
     def may_be_note(self, row: int) -> bool:
         """Whether it is one phrase below states, and set apart or far longer than they are."""
