@@ -8,7 +8,6 @@ import pandas as pd
 
 from evobn.data.column import Column
 from evobn.data.dataset import Dataset
-from evobn.data.variable import MISSING
 
 FEWEST_ROWS = 20
 """In fewer, columns agree by chance."""
@@ -43,10 +42,10 @@ def _relabelled(data: Dataset) -> list[tuple[int, int]]:
     for group in (group for group in alike.values() if len(group) > 1):
         firsts: dict[int, int] = {}
         for index in group:
-            codes = data.codes[index]
-            first = firsts.setdefault(hash(pd.factorize(codes)[0].tobytes()), index)
-            if first != index and _varies(codes[codes != MISSING]):
-                pairs.append((index, first))
+            if _varies(np.bincount((codes := data.codes[index]) + 1)[1:]):
+                first = firsts.setdefault(hash(pd.factorize(codes)[0].tobytes()), index)
+                if first != index:
+                    pairs.append((index, first))
     return pairs
 
 
@@ -73,7 +72,8 @@ def _rescaled(data: Dataset, columns: list[Column]) -> list[tuple[int, int]]:
                 two = [start + own, int(likeness[own].argmax())]
                 both = sample[two][:, known[two].all(axis=0)]
                 first, second = _standardised(both, np.isfinite(both))
-                if abs(first @ second) > CORRELATION and _varies(both[0]):
+                is_line = abs(first @ second) > CORRELATION
+                if is_line and _varies(np.unique_counts(both[0]).counts):
                     pairs.append((chosen[two[0]], chosen[two[1]]))
     return pairs
 
@@ -85,8 +85,7 @@ def _standardised(numbers: np.ndarray, known: np.ndarray) -> np.ndarray:
     return np.nan_to_num(centred / np.linalg.norm(centred, axis=1, keepdims=True))
 
 
-def _varies(cells: np.ndarray) -> bool:
+def _varies(counts: np.ndarray) -> bool:
     """Whether enough cells differ from the commonest for an agreement to mean something."""
-    if len(cells) < FEWEST_ROWS:
-        return False
-    return bool(len(cells) - np.unique(cells, return_counts=True)[1].max() >= FEWEST_OFF_MODE)
+    cells = counts.sum()
+    return bool(cells >= FEWEST_ROWS and cells - counts.max() >= FEWEST_OFF_MODE)
