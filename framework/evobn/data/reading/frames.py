@@ -50,7 +50,7 @@ def frame_columns(frame: pd.DataFrame) -> list[Column]:
 
 def _column(name: Hashable, cells: Any) -> Column:
     if isinstance(cells, pd.Categorical):
-        texts = [text_of(value) for value in np.asarray(cells.categories, object)]
+        texts = [text_of(value) for value in cells.categories.tolist()]
         return Column(name, texts, cells.codes, True, bool(cells.ordered))
     try:
         codes, values = cells.factorize()

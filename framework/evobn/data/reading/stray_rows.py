@@ -118,7 +118,7 @@ class _Rows:
         if not cell or _NOTE.match(cell):
             return bool(cell)
         numbers = np.count_nonzero(column.spread(~np.isnan(column.numbers), False))
-        return numbers >= FEWEST_ROWS and self._holds_numbers(column, cell)
+        return bool(numbers >= FEWEST_ROWS) and self._holds_numbers(column, cell)
 
     def may_be_note(self, row: int) -> bool:
         """Whether it is one phrase below states, and set apart or far longer than they are."""
