@@ -1,9 +1,9 @@
 """A column of cells, held as its distinct values, so that each is looked at only once."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress
 
 import numpy as np
@@ -51,6 +51,11 @@ class Column:
         """How often each value occurs."""
         return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.values) + 1)[1:]
 
+    def is_unique(self, row: int) -> bool:
+        """Whether no other row has this row's value."""
+        parts = self.codes[:999], self.codes  # most values recur soon, which spares a long pass
+        return all(np.count_nonzero(codes == self.codes[row]) <= 1 for codes in parts)
+
     def spread(self, each: Sequence[int] | np.ndarray, missing: float = MISSING) -> np.ndarray:
         """Turn one entry for each value into one for each row."""
         table = np.append(each, missing) if len(each) else np.array([missing])
@@ -82,11 +87,11 @@ class Column:
 
     def without(self, markers: frozenset[str]) -> "Column":
         """Make the cells that hold a marker missing. The marker `-9` also takes `-9.0`."""
-        if not markers:
+        numeric = _numbers_among(markers)
+        if not numeric and (not isinstance(self.values, list) or markers.isdisjoint(self.values)):
             return self
-        numeric = [number for number in map(number_in, markers) if number is not None]
         marked = np.isin(self.numbers, numeric) if numeric else np.zeros(len(self.values), bool)
-        if isinstance(self.values, list) and not markers.isdisjoint(self.values):
+        if isinstance(self.values, list):
             marked |= [text in markers for text in self.values]
         return self._only(~marked)
 
@@ -106,6 +111,11 @@ class Column:
         return Column(self.name, values, codes, self.declared, self.ordered)
 
 
+@lru_cache(maxsize=16)  # most columns have the same markers
+def _numbers_among(markers: frozenset[str]) -> list[float]:
+    return [number for number in map(number_in, markers) if number is not None]
+
+
 @dataclass
 class Table:
     """Columns of equal length, as they were written."""
@@ -116,6 +126,14 @@ class Table:
     titles: list[str] = field(default_factory=list)
     """The lines above the table."""
     notices: list[str] = field(default_factory=list)
+    kept_rows: np.ndarray | None = None
+    """Where each row was, if the user dropped some."""
+    vouched: Collection[int] = ()
+    """The rows that the user says are data."""
+
+    def row_number(self, row: int) -> int:
+        """The number by which the user knows a row."""
+        return 1 + (row if self.kept_rows is None else int(self.kept_rows[row]))
 
     @property
     def rows(self) -> int:

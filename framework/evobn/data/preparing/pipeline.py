@@ -10,9 +10,11 @@ import numpy as np
 from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import names_in, weight_column, weights_in, with_plain_numbers
+from evobn.data.preparing.cleaning import names_in, weight_column, weights_in
+from evobn.data.preparing.normalising import Normaliser
 from evobn.data.preparing.notices import notices_of
 from evobn.data.preparing.treating import Wishes, treat
+from evobn.data.reading.delimited import STANDARD_INPUT
 from evobn.data.reading.opening import read_table
 from evobn.data.reading.stray_rows import observed_rows
 from evobn.errors import DataError, listed, notify
@@ -33,14 +35,13 @@ def prepare(table: Any, **options: Any) -> Dataset:
     weigher = weight_column(found, chosen)
     dropped = _dropped(found, chosen, weigher)
 
-    markers = chosen.markers(found.in_file)
-    columns = [c.trimmed(found.in_file) for c in found.columns if c.name not in dropped]
-    met = {m for c in columns if markers and type(c.values) is list for m in markers & {*c.values}}
-    columns = with_plain_numbers([column.without(markers) for column in columns], found, chosen)
+    normaliser = Normaliser(found, chosen, wishes)
+    columns = normaliser.cleaned([c for c in found.columns if c.name not in dropped])
     columns, weights = _counted_rows(columns, found, weigher, chosen)
+    columns = normaliser.settled(columns)
 
     sampled = chosen.sampling_weights is not None
-    variables, codes, useless = treat([c.whole() for c in columns], wishes, weights, sampled)
+    variables, codes, useless = treat(columns, wishes, weights, sampled)
     left_out = useless | dropped | ({} if weigher is None else {weigher: "the rows' weights"})
     if not variables:
         reasons = listed(f"{name}: {reason}" for name, reason in left_out.items())
@@ -52,10 +53,12 @@ def prepare(table: Any, **options: Any) -> Dataset:
         weights,
         left_out=left_out,
         sampling_weights=sampled,
-        origin=_origin(table, chosen) if found.in_file else None,
+        origin=_origin(table, chosen) if found.in_file and Path(table) != STANDARD_INPUT else None,
         numbers={c.name: c.spread(c.numbers, np.nan) for c in columns if c.name in measured},
     )
-    notices = (*found.notices, *notices_of(data, sorted(met - {""})))
+    used = [column for column in columns if column.name not in useless]
+    decisions = notices_of(data, used, sorted(normaliser.markers_met), wishes.told)
+    notices = (*found.notices, *decisions, *normaliser.routine_notices)
     for notice in notices:
         notify(notice)
     return replace(data, notices=notices)
@@ -76,7 +79,9 @@ def _counted_rows(
     """Take out the weights. Leave out rows that weigh nothing or are no observations."""
     kept, weights = np.ones(table.rows, dtype=bool), None
     if table.in_file:
-        kept = observed_rows(table, options.markers(in_file=True))
+        cleaned = {column.name: column for column in columns}
+        every = [cleaned.get(column.name, column) for column in table.columns]
+        kept = observed_rows(table, every, options.markers(in_file=True))
     if not kept.any():
         raise DataError("The table has no rows that hold anything.")
     if weigher is not None:

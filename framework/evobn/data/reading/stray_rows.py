@@ -1,78 +1,171 @@
-"""Rows of a file that are no observations: empty ones, units at the top, totals and notes below."""
+"""Rows of a file that cannot be data are skipped. Rows that may not be are asked about."""
 
 import re
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from evobn.data.column import Column, Table
+from evobn.data.reading.totals import signs_of_summary
 from evobn.data.spelling import looks_numeric
+from evobn.errors import DataError
 
-FEWEST_ROWS = 10
+FEWEST_ROWS = 8
 """In a shorter table, a row that is unlike the rest proves nothing."""
+MOST_HEADING_ROWS = 3
 MOST_FOOTER_ROWS = 10
+SAMPLE_COLUMNS = 40
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
-_UNIT = re.compile(r"[^\d<>≤≥][^\d]*\d?[)\]]?")
+_UNIT = re.compile(
+    r"[(\[].+[)\]]|[-–—:]+|[%$€£]|°\w?|(?i:[kcmµμn]?(g|m|l|s|mol)(/\w+)?|years|days)"
+)
+_RESULT = re.compile(r"(?i)[<>≤≥].*|n\.?d\.?|bdl|lo[dq]|trace|absent|negative|not detected")
+_NOTE = re.compile(r"(?i)(sources?|notes?) ?:|[#*†] ?\w+ ")
 
 
-def observed_rows(table: Table, markers: frozenset[str]) -> np.ndarray:
-    """Which rows to learn from. Those that are skipped get a notice."""
-    kept = _filled_rows(table)
+def observed_rows(table: Table, columns: list[Column], markers: frozenset[str]) -> np.ndarray:
+    """Which rows to learn from, given the table's cleaned columns."""
+    kept, vouched = _filled_rows(table), table.vouched
+    kept[list(vouched)] = True
     if not kept.all():
         table.notices.append(f"Skipped empty rows: {np.count_nonzero(~kept):,}.")
-    rows = np.flatnonzero(kept)
-    if len(rows) < FEWEST_ROWS:
-        return kept
+    rows = _Rows(table, columns, markers, kept)
+    filled = np.flatnonzero(kept)
+    top = [row for row in filled[:MOST_HEADING_ROWS].tolist() if row not in vouched]
+    bottom = [row for row in filled[1:][-MOST_FOOTER_ROWS:].tolist() if row not in vouched]
 
-    def skip(row: int, what: str) -> None:
-        kept[row] = False
-        cells = ", ".join(filter(None, (column.cell(row) for column in table.columns)))
-        table.notices.append(f"Skipped row {row + 1} ({cells[:40]}), which looks like {what}.")
-
-    if _holds_units(table.columns, rows[0], markers):
-        skip(rows[0], "units")
-    for row in rows[:-MOST_FOOTER_ROWS:-1]:
-        if not (what := _footer(table.columns, row, markers)):
+    for row in top:
+        if rows.holds_units(row):
+            rows.skip(row, "units")
+    if labels := [row for row in top if kept[row] and rows.holds_labels(row)]:
+        raise rows.question(labels, "more header", " If the names are there, give --skip-rows.")
+    for row in reversed(bottom):
+        if rows.is_note(row):
+            rows.skip(row, "a note")
+        elif rows.may_be_note(row):
+            raise rows.question([row], "a note")
+        else:
             break
-        skip(row, what)
+    for row in [*top[:1], *bottom]:
+        below = [other for other in bottom if other > row > filled[0] and kept[other]]
+        if kept[row] and (signs := rows.sums_up(row, below)):
+            if signs == 1 or below:
+                raise rows.question([row, *below], "a summary of the others")
+            rows.skip(row, "the total of the others")
+    totals = [row for row in rows.named_totals() if row not in vouched]
+    if totals and rows.sums_up(totals[0], filled[filled > totals[0]], is_named=True) > 1:
+        raise rows.question(totals, "a subtotal")
     return kept
 
 
 def _filled_rows(table: Table) -> np.ndarray:
     filled = np.zeros(table.rows, dtype=bool)
     for column in table.columns:
-        values = column.values
-        written = (
-            [bool(t.strip()) for t in values] if type(values) is list else [True] * len(values)
-        )
+        written = np.ones(len(column.values), dtype=bool)
+        if isinstance(column.values, list):
+            written = np.fromiter(map(str.strip, column.values), bool)
         filled |= column.spread(written, False)
         if filled.all():
             break
     return filled
 
 
-def _is_unique(column: Column, row: int) -> bool:
-    return np.count_nonzero(column.codes == column.codes[row]) == 1
+@dataclass
+class _Rows:
+    """A table's rows, of which those that are `kept` still count."""
 
+    table: Table
+    columns: list[Column]
+    markers: frozenset[str]
+    kept: np.ndarray
 
-def _holds_units(columns: list[Column], row: int, markers: frozenset[str]) -> bool:
-    """Whether the row has only words of its own, and several of them above numbers."""
-    above_numbers = 0
-    for column in columns:
-        if (cell := column.cell(row).strip()) in markers:
-            continue
-        if not _UNIT.fullmatch(cell) or not _is_unique(column, row):
+    def skip(self, row: int, what: str) -> None:
+        self.kept[row] = False
+        number = self.table.row_number(row)
+        self.table.notices.append(
+            f"Skipped row {number} ({self._shown(row)}), which is {what}. "
+            f"--keep-rows {number} keeps it."
+        )
+
+    def question(self, rows: list[int], what: str, hint: str = "") -> DataError:
+        numbers = ",".join(str(self.table.row_number(row)) for row in rows)
+        return DataError(
+            f"Row {self.table.row_number(rows[0])} ({self._shown(rows[0])}) could be data or "
+            f"{what}. Give --drop-rows {numbers} or --keep-rows {numbers} "
+            f"(drop_rows=[{numbers}] or keep_rows=[{numbers}]).{hint}"
+        )
+
+    def holds_units(self, row: int) -> bool:
+        """Whether each filled cell is a unit found nowhere else, and some stand above numbers."""
+        cells = self._cells(row)
+        units = all(_UNIT.fullmatch(cell) and column.is_unique(row) for column, cell in cells)
+        return units and any(self._holds_numbers(column, cell) for column, cell in cells)
+
+    def holds_labels(self, row: int) -> bool:
+        """Whether the row has words of its own in most columns of numbers or of states."""
+        cells = self._cells(row)
+        own = [(c, cell) for c, cell in cells if not looks_numeric(cell) and c.is_unique(row)]
+        if 3 * len(own) <= 2 * len(cells) or len(self.kept) < FEWEST_ROWS:
             return False
-        others = {text.strip() for text in column.texts[:50]} - markers - {cell}
-        above_numbers += bool(others) and all(map(looks_numeric, others))
-    return above_numbers >= 2
+        free = [c for c, cell in own if not (self._holds_numbers(c, cell) or _holds_states(c))]
+        odd = {cell for c, cell in own if c not in free and not _RESULT.fullmatch(cell)}
+        return len(odd) >= 2 and 3 * len(odd) > 2 * (len(cells) - len(free))
+
+    def is_note(self, row: int) -> bool:
+        """Whether the row is one phrase, marked as a note or standing below numbers."""
+        column, cell = self._lone_phrase(row)
+        if not cell or _NOTE.match(cell):
+            return bool(cell)
+        numbers = np.count_nonzero(column.spread(~np.isnan(column.numbers), False))
+        return bool(numbers >= FEWEST_ROWS) and self._holds_numbers(column, cell)
+
+    def may_be_note(self, row: int) -> bool:
+        """Whether it is one phrase below states, and set apart or far longer than they are."""
+        column, cell = self._lone_phrase(row)
+        if not cell or not _holds_states(column):
+            return False
+        is_long = cell.count(" ") >= 3 and len(cell) > 2 * np.median(list(map(len, column.texts)))
+        return bool(is_long or not self.kept[row - 1])
+
+    def named_totals(self) -> list[int]:
+        """The rows that a leading column calls a total."""
+        named = np.zeros_like(self.kept)
+        for column in self.columns[:3]:
+            if type(column.values) is list and "total" in "".join(column.values).lower():
+                named |= column.spread(["total" in text.lower() for text in column.values], False)
+        return np.flatnonzero(named & self.kept).tolist()
+
+    def sums_up(self, row: int, below: list[int] | np.ndarray, is_named: bool = False) -> int:
+        """How many signs there are that the row sums up those that count, but for those below."""
+        others = self.kept.copy()
+        others[row] = others[below] = False
+        return signs_of_summary(self._cells(row), row, others, is_named) * (len(self.columns) > 1)
+
+    def _lone_phrase(self, row: int) -> tuple[Column, str]:
+        """A column and its cell, if the row has nothing else and no other row has those words."""
+        cells = self._cells(row, len(self.columns), most=2)
+        if len(cells) == 1 < len(self.columns) and cells[0][0].is_unique(row):
+            cell = cells[0][1]
+            if " " in cell and not looks_numeric(cell) and not _RESULT.fullmatch(cell):
+                return cells[0]
+        return self.columns[0], ""
+
+    def _cells(
+        self, row: int, width: int = SAMPLE_COLUMNS, most: int | None = None
+    ) -> list[tuple[Column, str]]:
+        cells = ((column, column.cell(row).strip()) for column in self.columns[:width])
+        return list(islice(((c, cell) for c, cell in cells if cell not in self.markers), most))
+
+    def _holds_numbers(self, column: Column, besides: str) -> bool:
+        rows = np.flatnonzero(self.kept[:60])[MOST_HEADING_ROWS:]
+        cells = {column.cell(row).strip() for row in rows} - self.markers - {besides}
+        return bool(cells) and sum(map(looks_numeric, cells)) >= 0.8 * len(cells)
+
+    def _shown(self, row: int) -> str:
+        return ", ".join(cell for _, cell in self._cells(row))[:40]
 
 
-def _footer(columns: list[Column], row: int, markers: frozenset[str]) -> str | None:
-    filled = (column for column in columns if column.cell(row).strip() not in markers)
-    if (first := next(filled, None)) is None or not _is_unique(first, row):
-        return None
-    label, rest = first.cell(row).strip(), [column.cell(row) for column in filled]
-    if _TOTAL.fullmatch(label) and rest and all(map(looks_numeric, rest)):
-        return "a total"
-    return "a note" if not rest and len(columns) > 2 and label.count(" ") >= 2 else None
+def _holds_states(column: Column) -> bool:
+    singles = np.count_nonzero(column.counts() == 1)
+    return bool(singles <= MOST_HEADING_ROWS + len(column.codes) / 20)
