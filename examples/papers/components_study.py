@@ -11,6 +11,7 @@ from pathlib import Path
 
 import evobn
 from evobn_plugins.cuckoo import CauchyWalk, LevyWalk
+from evobn_plugins.memetic import RegionMutation
 from evobn_plugins.niching import Archive, PartialRestart, Sharing
 
 NETWORKS = ("child", "alarm", "andes")
@@ -25,15 +26,26 @@ def additions(base):
     vary, survive = base.vary, base.survive
     # `ga` selects before it varies and `memetic` afterwards, so sharing goes before both.
     sharing = base.replace(vary=(Sharing(), *vary), survive=(Sharing(), *survive))
-    # A new genome comes before the last step, so that `memetic` climbs it like any other child.
-    *early, last = vary
-    return {
+    # A new genome comes before `memetic` climbs, so that it is climbed like any other child.
+    names = [step.name for step in vary]
+    place = names.index("climb") if "climb" in names else len(vary) - 1
+
+    def with_step(step):
+        return base.replace(vary=(*vary[:place], step, *vary[place:]))
+
+    added = {
         "sharing": sharing,
         "sharing and archive": sharing.replace(survive=(Archive(), *sharing.survive)),
-        "partial restart": base.replace(vary=(*early, PartialRestart(), last)),
-        "Lévy moves": base.replace(vary=(*early, LevyWalk(rate=0.3), last)),
-        "Cauchy moves": base.replace(vary=(*early, CauchyWalk(rate=0.3), last)),
+        "partial restart": with_step(PartialRestart()),
+        "Lévy moves": with_step(LevyWalk(rate=0.3)),
+        "Cauchy moves": with_step(CauchyWalk(rate=0.3)),
     }
+    if "region-mutation" in names:
+        kick = evobn.When(evobn.Stagnant(generations=2), RegionMutation(smallest=64))
+        added["a large kick on a plateau"] = with_step(kick)
+        added["Lévy sizes of regions"] = base.set("vary.region-mutation.law", "levy")
+        added["Cauchy sizes of regions"] = base.set("vary.region-mutation.law", "cauchy")
+    return added
 
 
 def design():

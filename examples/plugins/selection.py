@@ -10,7 +10,7 @@ from pydantic import Field
 import evobn
 
 
-class Truncation(evobn.Operator):
+class Truncation(evobn.Selection):
     """Fill the population with individuals drawn evenly from its fittest part."""
 
     share: float = Field(0.3, gt=0, le=1)
@@ -20,7 +20,7 @@ class Truncation(evobn.Operator):
         if not individuals:
             return []
         ranking = sorted(run.evaluate(individuals), key=lambda one: one.fitness, reverse=True)
-        drawn = run.rng.integers(math.ceil(self.share * len(ranking)), size=run.recipe.population)
+        drawn = run.rng.integers(math.ceil(self.share * len(ranking)), size=run.places(individuals))
         return [ranking[place] for place in drawn]
 
 

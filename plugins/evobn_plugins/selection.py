@@ -66,7 +66,9 @@ class Brood(evobn.Operator):
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         if recipe.representation.makes_graphs or recipe.fitness.needs_data:
             return None
-        return f"it counts a table's variables, and the fitness {recipe.fitness.name!r} has no table"
+        return (
+            f"it counts a table's variables, and the fitness {recipe.fitness.name!r} has no table"
+        )
 
 
 class Fittest(evobn.Operator):

@@ -41,7 +41,21 @@ def pgmpy_hill_climb(table):
     return list(dag.edges), seconds
 
 
-IN_PYTHON = {"pyAgrum": pyagrum_greedy, "pgmpy": pgmpy_hill_climb}
+def andrey_boss(table):
+    """BOSS under BDeu. Its answer is an equivalence class, with an undirected edge as two arcs."""
+    warnings.simplefilter("ignore")
+    import andrey
+
+    codes = table.apply(lambda column: column.cat.codes)
+    found, seconds = timed(andrey.boss, codes, score_func="local_score_BDeu")
+    arcs = []
+    for first, second, *marks in found.structure.to_edges().tolist():
+        ends = table.columns[first], table.columns[second]
+        arcs += [arc for arc, tail in zip((ends, ends[::-1]), marks, strict=True) if tail == 1]
+    return arcs, seconds
+
+
+IN_PYTHON = {"pyAgrum": pyagrum_greedy, "pgmpy": pgmpy_hill_climb, "andrey BOSS": andrey_boss}
 
 
 def learnt_by(peer, table, patience=60):

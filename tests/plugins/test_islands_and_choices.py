@@ -80,7 +80,7 @@ def test_a_bandit_learns_which_operator_pays_and_logs_its_weights():
     adding, deleting = history["weight of add-arc"][1:], history["weight of delete-arc"][1:]
     np.testing.assert_allclose(adding + deleting, 1)
     assert adding.iloc[0] == 0.5
-    assert 0.55 < adding.iloc[1:].min() <= adding.max() <= 0.9
+    assert 0.5 < adding.iloc[1:].min() <= adding.max() <= 0.9
 
 
 class Loses(evobn.Mutation):

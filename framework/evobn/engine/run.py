@@ -144,7 +144,9 @@ class ActiveRun(Run):
         settings = self.settings.replace(checkpoint=None)
         observations = Observations.of(outer.problem.observed.source, recipe, settings)
         problem = Problem(observations, recipe.fitness, recipe.stop, settings, clock.check)
-        inner = Search.of(problem.limited_to(self.constraints.allowed), recipe, outer.catalogue, clock)
+        inner = Search.of(
+            problem.limited_to(self.constraints.allowed), recipe, outer.catalogue, clock
+        )
         inner.rng, inner.state.notices = outer.rng, outer.state.notices
         run = ActiveRun(inner)
         for _ in Loop(inner):

@@ -127,8 +127,15 @@ def test_every_recipe_resumes_to_the_same_history_and_graph(name, data, path):
     parameters = {"edges": 5} if name == "c-impea" else {}
     recipe = evobn.recipe(name, **parameters)
     recipe = recipe.replace(population=min(recipe.population, 8))
+    data = TABLE if name == "exact" else data  # it refuses holes
     whole = first_seven(evobn.evolve(data, recipe, threads=1))
-    leave_after(1 if name in ("pc", "hill-climb") else 3, data, recipe, checkpoint=path, threads=1)
+    leave_after(
+        {"exact": 0, "pc": 1, "hill-climb": 1}.get(name, 3),
+        data,
+        recipe,
+        checkpoint=path,
+        threads=1,
+    )
     assert first_seven(evobn.evolve(data, recipe, checkpoint=path, threads=1)) == whole
 
 

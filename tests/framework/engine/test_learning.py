@@ -52,7 +52,7 @@ def test_knowledge_holds_in_every_recipe(name):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_one_seed_gives_one_result(name):
-    table = standard_network("child").sample(1000)
+    table = standard_network("child").sample(1000).iloc[:, : 12 if name == "exact" else None]
     random.seed(1)
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     first = evobn.learn(table, brief(name), seed=3, threads=1)
