@@ -2,9 +2,12 @@
 
 import gc
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from time import perf_counter
+from typing import Any
 
 NEVER = 1 << 30
 
@@ -13,21 +16,77 @@ class Halted(BaseException):
     """Unwinds a generation that must not finish. No plugin's `except Exception` can swallow it."""
 
 
+class Stopwatch:
+    """A time that stands still while any pause lasts."""
+
+    def __init__(self) -> None:
+        self._pauses, self._changing = 0, threading.Lock()
+        self._paused: tuple[float | None, float] = None, 0.0
+        """When this pause began, and how long the earlier ones took."""
+
+    def now(self) -> float:
+        """The time, in seconds from some origin."""
+        since, earlier = self._paused
+        return (perf_counter() if since is None else since) - earlier
+
+    def pause(self) -> None:
+        """Stop the time until the matching `resume`."""
+        with self._changing:
+            if not self._pauses:
+                self._paused = perf_counter(), self._paused[1]
+            self._pauses += 1
+
+    def resume(self) -> None:
+        """Let the time go on."""
+        with self._changing:
+            if self._pauses == 1:
+                self._paused = None, perf_counter() - self.now()
+            self._pauses = max(self._pauses - 1, 0)
+
+    def listener(self) -> Any:
+        """Pauses it for as long as an event of Numba's lasts."""
+        from numba.core import event
+
+        stopwatch = self
+
+        class Pauser(event.Listener):
+            def on_start(self, _event: object) -> None:
+                stopwatch.pause()
+
+            def on_end(self, _event: object) -> None:
+                stopwatch.resume()
+
+        return Pauser()
+
+
+@cache
+def _without_compiling() -> Stopwatch:
+    """Compiling happens once after installing, and is no part of a run's time."""
+    from numba.core import event
+
+    event.register("numba:compile", (stopwatch := Stopwatch()).listener())
+    return stopwatch
+
+
 class Clock:
     """Measures a run from the user's call, and halts it when time is up or when asked to."""
 
     def __init__(self, limit: float | None = None, within: "Clock | None" = None) -> None:
-        self.started = perf_counter()
+        self.started = self.now()
         self.limit = math.inf if limit is None else limit
         self.is_armed = False
-        """Only the search is halted, never the work of making its result."""
+        """Only the search is halted. The work of making its result has an `Allowance`."""
         self._within = within
         self._interrupted = False
+
+    def now(self) -> float:
+        """The time that it goes by, in seconds from some origin."""
+        return _without_compiling().now()
 
     @property
     def seconds(self) -> float:
         """The time so far."""
-        return perf_counter() - self.started
+        return self.now() - self.started
 
     @property
     def remaining(self) -> float:
@@ -53,6 +112,28 @@ class Clock:
         if self.is_armed and self.is_interrupted:
             raise Halted("interrupted")
         if self.is_armed and self.remaining <= 0:
+            raise Halted("time limit")
+
+
+class Allowance:
+    """The time for one step after a search. An interrupt cuts it to `after_interrupt`."""
+
+    def __init__(
+        self, seconds: float = math.inf, clock: Clock | None = None, after_interrupt: float = 0.0
+    ) -> None:
+        self.ran_out = False
+        self._clock, self._after_interrupt = clock, after_interrupt
+        self._began, self._seconds = clock.now() if clock else 0.0, seconds
+
+    def check(self, share: float = 1.0) -> None:
+        """Raise `Halted` if that share of it is spent."""
+        if not self._clock:
+            return
+        spent = self._clock.now() - self._began
+        if self._clock.is_interrupted:
+            self._seconds = min(self._seconds, spent + self._after_interrupt)
+        if spent > share * self._seconds:
+            self.ran_out = True
             raise Halted("time limit")
 
 

@@ -1,13 +1,33 @@
 """How kernels are compiled: cached on disk, and free of the GIL."""
 
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from zlib import crc32
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
 
 Compiler = Callable[[Callable[..., Any]], Any]
+
+
+class _CheckedEntries:
+    """Numba's cache files, with a checksum: it would load damaged machine code, and crash."""
+
+    def __init__(self, files: Any) -> None:
+        self._files, self.flush = files, files.flush
+
+    def save(self, key: Any, entry: Any) -> None:
+        content = dumps(entry)
+        self._files.save(key, (crc32(content), content))
+
+    def load(self, key: Any) -> Any:
+        match self._files.load(key):
+            case (int(checksum), bytes(content)) if checksum == crc32(content):
+                return pickle.loads(content)
+        return None
 
 
 class _Cache(FunctionCache):
@@ -15,6 +35,10 @@ class _Cache(FunctionCache):
 
     An entry can name a class of an earlier version of a plugin file, which no longer imports.
     """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _CheckedEntries(self._cache_file)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -34,7 +58,7 @@ def compiler(**options: Any) -> Compiler:
 
     def decorate(function: Callable[..., Any]) -> Any:
         compiled = njit(nogil=True, error_model="numpy", **options)(function)
-        with suppress(RuntimeError):  # no folder can be written, or the function has no file
+        with suppress(RuntimeError, OSError):  # no folder is writable, or the function has no file
             compiled._cache = _Cache(function)
         return compiled
 

@@ -55,7 +55,10 @@ class NetworkEstimator(BaseEstimator):
         self.options = options
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from `X`, with `y` as one more column. A weight counts a row so many times."""
+        """Learn from `X`, with `y` as one more column.
+
+        A weight counts a row so many times. Of weights that average under 1, only ratios matter.
+        """
         table, options = _frame(X), self._learning_options()
         self.columns_, self.n_features_in_ = table.columns, table.shape[1]
         if all(isinstance(name, str) for name in table.columns):
@@ -68,8 +71,8 @@ class NetworkEstimator(BaseEstimator):
         if self.target_ is not None:
             options |= _as_classes(self.target_, table, options)
         if sample_weight is not None:
-            options["frequency_weights"] = _new_name("sample_weight", table)
-            table = _with_column(table, options["frequency_weights"], sample_weight)
+            table = _with_column(table, name := _new_name("sample_weight", table), sample_weight)
+            options[_kind_of_weights(table[name])] = name
 
         self.result_ = learn(table, self.recipe, **options)
         self.network_ = self.result_.network
@@ -188,6 +191,12 @@ def _as_classes(target: Hashable, table: pd.DataFrame, options: dict[str, Any]) 
     real = cells.dtype.kind == "f" and (cells % 1 != 0).any()
     binned = target in given.cuts or (isinstance(given.bins, dict) and target in given.bins)
     return changes if real or binned else changes | {"discrete": (*given.discrete, target)}
+
+
+def _kind_of_weights(cells: pd.Series) -> str:
+    """Shares of a whole, as boosting passes, would count the table as a single row."""
+    weights = pd.to_numeric(cells, errors="coerce")
+    return "sampling_weights" if weights[weights > 0].mean() < 1 else "frequency_weights"
 
 
 def _frame(X: Any) -> pd.DataFrame:

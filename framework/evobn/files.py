@@ -1,13 +1,17 @@
-"""Reading and writing whole files."""
+"""Reading and writing whole files. Everything that evobn writes goes through `write_files`."""
 
 import os
-import uuid
-from collections.abc import Mapping
+import stat
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from evobn.errors import FileError
 
 PathLike = str | os.PathLike[str]
+
+DRAFT = ".evobn-draft"
 
 
 def read_text(path: PathLike) -> str:
@@ -20,25 +24,146 @@ def read_text(path: PathLike) -> str:
         raise FileError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
-    """Write every file in full before any replaces an older one, so a failure loses nothing."""
-    drafts = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex}") for path in contents}
+def check_writable(
+    paths: Iterable[Path], inputs: Collection[PathLike] = (), ours: Collection[Path] | None = None
+) -> None:
+    """Refuse paths that cannot be written, or not without destroying something.
+
+    `inputs` are the files that the work reads. Where evobn chose the names, `ours` are the files
+    that it wrote there earlier, and no other is replaced. A file that the user names may be.
+    """
+    for path in paths:
+        with _writing(path):
+            target = _real(path)
+            folder = next(folder for folder in target.parents if folder.exists())
+            if not (folder.is_dir() and os.access(folder, os.W_OK)):
+                raise FileError(
+                    f"Cannot save in {path.parent}: {folder} is not a folder open to writing."
+                )
+            if any(_is_same(target, source) for source in inputs):
+                raise FileError(
+                    f"Cannot write {path}: it is the file being read, or the training table "
+                    "itself. Choose another name."
+                )
+            if not target.exists():
+                continue
+            if not target.is_file():
+                raise FileError(f"Cannot write {path}: it is not an ordinary file.")
+            if ours is not None and path not in ours and target.stat().st_size:
+                raise FileError(
+                    f"Cannot write {path}: a file of that name is there, and evobn did not "
+                    "save it. Move it, or choose another folder."
+                )
+            if not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+                raise FileError(f"Cannot write {path}: it is read-only.")
+
+
+def write_files(
+    contents: Mapping[Path, str | bytes],
+    inputs: Collection[PathLike] = (),
+    earlier: Callable[[], Collection[Path]] | None = None,
+) -> None:
+    """Write every file in full before any replaces an older one, so a failure loses nothing.
+
+    Where the files make up a folder's output, `earlier` lists those of the output that is there
+    now. They alone are replaced, and any that are left over are removed.
+    """
+    folders = {_real(path).parent for path in contents}
+    check_writable(contents, inputs)
+    with ExitStack() as stack:
+        for folder in sorted(folders):  # in one order, so that two writers cannot deadlock
+            with _writing(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(_locked(folder))
+        outdated: set[Path] = set()
+        if earlier:
+            check_writable({*contents, *(ours := earlier())}, inputs, ours)
+            outdated = set(ours) - contents.keys()
+            outdated.update(left for folder in folders for left in folder.glob(f".*{DRAFT}"))
+        _replace(contents)
+        for path in outdated:
+            with _writing(path):
+                path.unlink(missing_ok=True)
+
+
+def write_file(path: PathLike, content: str | bytes, inputs: Collection[PathLike] = ()) -> None:
+    """Write one file, whole or not at all."""
+    write_files({Path(path): content}, inputs)
+
+
+def _replace(contents: Mapping[Path, str | bytes]) -> None:
+    drafts = {target: _draft_of(target) for target in map(_real, contents)}
     try:
         for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with drafts[path].open("xb") as draft:
-                draft.write(content.encode() if isinstance(content, str) else content)
-                draft.flush()
-                os.fsync(draft.fileno())
-        for path in contents:
-            drafts[path].replace(path)
+            with _writing(path):
+                _write_draft(_real(path), content)
+        try:
+            _put_in_place(drafts)
+        except KeyboardInterrupt:
+            _put_in_place(drafts)  # or the folder would hold files of two outputs
+            raise
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _write_draft(target: Path, content: str | bytes) -> None:
+    """The draft takes the mode and the owner of the file that it is to replace."""
+    draft, old = _draft_of(target), target.stat() if target.exists() else None
+    draft.unlink(missing_ok=True)  # one that a kill left
+    mode = stat.S_IMODE(old.st_mode) if old else 0o666
+    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        if old and sys.platform != "win32":
+            for owner in (-1, old.st_uid):  # anyone may keep the group, and only root the user
+                with suppress(OSError):
+                    os.fchown(file.fileno(), owner, old.st_gid)
+            with suppress(OSError):  # some file systems have no modes
+                os.fchmod(file.fileno(), mode)
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _put_in_place(drafts: Mapping[Path, Path]) -> None:
+    for target, draft in drafts.items():
+        if draft.exists():
+            with _writing(target):
+                draft.replace(target)
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}{DRAFT}")
+
+
+def _real(path: PathLike) -> Path:
+    """Where a path leads. Writing there keeps a symbolic link."""
+    return Path(os.path.realpath(path))
+
+
+def _is_same(target: Path, source: PathLike) -> bool:
+    with suppress(OSError):
+        return target.samefile(source)
+    return target == _real(source)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Wait for any other writer in the folder. The system lifts the lock of one that is killed."""
+    with ExitStack() as stack:
+        with suppress(ImportError, OSError):  # Windows and some network drives lock no folder
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a forked child may share it
+        yield
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        for leftover in filter(os.path.exists, drafts.values()):
-            leftover.unlink()
-
-
-def write_file(path: PathLike, content: str | bytes) -> None:
-    """Write one file, whole or not at all."""
-    write_files({Path(path): content})

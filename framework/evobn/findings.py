@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,19 @@ from evobn.networks.network import Network
 
 if TYPE_CHECKING:
     import networkx as nx
+
+ENDINGS = {
+    ("stagnation", "the completion is done", "no "): (
+        "That is the normal end: the search had stopped finding better graphs."
+    ),
+    ("generations", "evaluations", "families", "seconds"): (
+        "That is the recipe's own limit, and a higher one may find a better graph."
+    ),
+    ("time limit", "interrupted", "budget spent"): (
+        "The search was cut short, so more time may find a better graph."
+    ),
+}
+"""What the reasons for stopping mean, by how they begin."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,12 @@ class Findings:
     """Generations, evaluations, families and seconds."""
     command: str | None = None
     """The shell line that made it, if one did."""
+    rows: int | None = None
+    """How many rows of the table were used."""
+    is_searched: bool = True
+    """False if the run was cut short before it found any arc, so that the graph says nothing."""
+    fit_network: Callable[[], Network] | None = None
+    """Works out `network`."""
     weigh_arcs: Callable[[], pd.DataFrame] | None = None
     """Works out `worth`."""
     data: Dataset | None = None
@@ -109,7 +128,12 @@ class Findings:
         """The graph with fitted tables."""
         if self.data is None:
             raise DataError("This result has no probability tables, and no data to fit them to.")
-        return fit(self.arcs, self.data)
+        return self.as_own(self.fit_network() if self.fit_network else fit(self.arcs, self.data))
+
+    def as_own(self, network: Network) -> Network:
+        """The network, told which of its arcs are reversible and which file it came from."""
+        reversible = frozenset((network.index(a), network.index(b)) for a, b in self.reversible)
+        return replace(network, reversible=reversible, inputs=self.inputs)
 
     @cached_property
     def worth(self) -> pd.DataFrame:
@@ -131,6 +155,19 @@ class Findings:
         return Origin(*self.data.origin, self.data.fingerprint)
 
     @property
+    def inputs(self) -> tuple[str, ...]:
+        """The training file, if there is one. Saving never replaces it."""
+        return (self.origin.path,) if self.origin else ()
+
+    @property
+    def ending(self) -> str:
+        """Why the search ended, and whether that is good, in a sentence or two."""
+        for beginnings, meaning in ENDINGS.items():
+            if self.stopped.startswith(beginnings):
+                return f"{self.stopped}. {meaning}"
+        return f"{self.stopped}."
+
+    @property
     def other_fitness(self) -> str | None:
         """The recipe's own fitness in words, if that is not the score."""
         is_other = self.fitness_name not in ("", self.score_name) and self.fitness == self.fitness
@@ -146,5 +183,6 @@ class Findings:
 
     def __repr__(self) -> str:
         size = f"{len(self.variables)} variables, {len(self.arcs)} arcs"
+        size += "" if self.is_searched else ", NOT SEARCHED"
         facts = (size, f"{self.score_name} {self.score:,.2f}", self.other_fitness)
         return f"<{type(self).__name__}: {', '.join(filter(None, facts))}>"

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 import evobn
+from evobn.cli.destinations import check_result_folder, folder_option
 from evobn.cli.options import search_options
-from evobn.cli.progress import announcing_compilation
-from evobn.cli.study_options import counting, execution_options
-from evobn.cli.summary import deliver, out_option
+from evobn.cli.progress import Progress, announcing_compilation
+from evobn.cli.study_options import execution_options
+from evobn.cli.summary import deliver
 from evobn.cli.table_options import table_options
 
 SURE = 0.9
@@ -20,7 +22,7 @@ MOST_DOUBTS = 10
 
 @click.command("bootstrap", context_settings={"default_map": {"recipe": "memetic-quick"}})
 @click.argument("data")
-@out_option
+@folder_option(partial(check_result_folder, tables=["strengths"]))
 @click.option("--replicates", default=200, show_default=True, help="How many resamples to learn.")
 @click.option(
     "--threshold",
@@ -47,7 +49,7 @@ def command(
     The time limit is for each replicate. Ctrl-C keeps the replicates that are finished.
     """
     with announcing_compilation():
-        with counting("Resampling", "replicates") as report:
+        with Progress("Resampling", "replicates") as report:
             result = evobn.bootstrap(
                 data, recipe, progress=report, **resampling, **execution, **search, **table
             )

@@ -8,19 +8,25 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import evobn
+from evobn.cli.destinations import check_destinations, folder_option
 from evobn.cli.options import setting, settings_options
-from evobn.cli.progress import announcing_compilation
-from evobn.cli.study_options import INTERRUPTED, counting, execution_options
-from evobn.cli.summary import out_option
+from evobn.cli.progress import Progress, announcing_compilation, doing
+from evobn.cli.study_options import INTERRUPTED, execution_options
 from evobn.cli.table_options import table_options
 
 if TYPE_CHECKING:
     from evobn.studies.study import Study
 
 
+def _check_folder(folder: Path) -> None:
+    from evobn.studies.study import FILES, study_files
+
+    check_destinations([folder / name for name in FILES], study_files(folder))
+
+
 @click.command("compare")
 @click.argument("data", nargs=-1, required=True)
-@out_option
+@folder_option(_check_folder)
 @click.option(
     "--recipe",
     "recipes",
@@ -67,12 +73,14 @@ def command(
     """
     execution["journal"] = execution["journal"] or out / "journal"
     options = {"grid": dict(map(_axis, axes)), **design, **execution, **search, **table}
-    with announcing_compilation(), counting("Comparing", "runs") as report:
+    with announcing_compilation(), Progress("Comparing", "runs") as report:
         study = evobn.compare(data, recipes, progress=report, **options)
     baseline = study.table["recipe"].iloc[0]
     try:
+        doing("Saving")
         study.save(out, baseline)
     finally:
+        doing(None)
         _print(study, baseline)
     click.echo(f"\nSaved in {out}.")
     if study.is_interrupted:

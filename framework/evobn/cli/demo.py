@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 import evobn
+from evobn.cli.destinations import check_result_folder
 from evobn.cli.progress import announcing_compilation
 from evobn.cli.summary import deliver, print_result
 
@@ -15,6 +16,8 @@ from evobn.cli.summary import deliver, print_result
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Save the result too.")
 def command(rows: int, seed: int, out: Path | None) -> None:
     """Sample a known network, learn it back, and compare the two."""
+    if out:
+        check_result_folder(out)
     with announcing_compilation():
         truth = evobn.demo_network()
         click.echo(f"Learning from {rows:,} rows drawn from a small network about a garden.\n")

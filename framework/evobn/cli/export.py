@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from evobn.errors import FileError
+from evobn.cli.destinations import check_destinations
+from evobn.cli.progress import doing
 from evobn.files import write_files
 
 
@@ -26,8 +27,8 @@ def command(network: Path, files: tuple[Path, ...]) -> None:
     from evobn.networks.loading import read_network
     from evobn.results.reopening import is_result, load
 
+    check_destinations(files)
+    doing("Exporting")
     source = load(network) if is_result(network) else read_network(network)
-    if any(file.exists() and file.samefile(network) for file in files):
-        raise FileError(f"{network} is the file being read. Export it under another name.")
     write_files({file: exported(source, file) for file in files})
     click.echo(f"Wrote {', '.join(map(str, files))}.")

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 import evobn
-from evobn.cli.progress import announcing_compilation
-from evobn.cli.summary import deliver, out_option
+from evobn.cli.destinations import out_option
+from evobn.cli.progress import announcing_compilation, doing
+from evobn.cli.summary import deliver
 from evobn.cli.table_options import table_options
 
 Arcs = tuple[tuple[str, str], ...]
@@ -43,6 +44,7 @@ def command(
         if arcs.pop(name, None) is None:
             raise GraphError(unknown("arc", name, arcs))
     with announcing_compilation():
+        doing("Reading the table")
         result = evobn.assess([*arcs.values(), *add], data, score, **table)
         deliver(result, out)
     click.echo("\nScore lost by removing each arc:")

@@ -1,12 +1,15 @@
 """The entry point. Subcommands import the framework only when they run, so help is instant."""
 
 import gc
+import io
+import sys
 import warnings
 from importlib import import_module
 from typing import Any
 
 import click
 
+from evobn.cli.progress import Status
 from evobn.errors import EvobnError, Notice, unknown
 
 COMMANDS = (
@@ -29,6 +32,12 @@ COMMANDS = (
 class Commands(click.Group):
     """Finds subcommands by module, and turns evobn's errors and notices into plain lines."""
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # A name that the output's encoding lacks, as cp1252 may, is escaped.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -38,7 +47,7 @@ class Commands(click.Group):
         return import_module(f"evobn.cli.{cmd_name.replace('-', '_')}").command
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), Status() as ctx.obj:
             warnings.simplefilter("default", Notice)
             warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
             try:

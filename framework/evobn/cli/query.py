@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evobn.cli.assignments import assignments, do_option
-from evobn.cli.progress import announcing_compilation
+from evobn.cli.progress import announcing_compilation, doing
 from evobn.cli.summary import shown
 from evobn.cli.table_options import table_options
 
 if TYPE_CHECKING:
     from evobn.data.dataset import Dataset
-    from evobn.networks.network import Network
     from evobn.results.result import Result
 
 BAR = 30
@@ -46,28 +45,36 @@ def command(
     NETWORK is a saved result or a BIF file.
     """
     from evobn.data.preparing.encoding import encode
+    from evobn.networks.queries import Question
     from evobn.results.reopening import is_result, load, open_network
 
     result = load(source) if is_result(source) else None
     network = result.network if result else open_network(source)
     evidence, forced = assignments(given, network.names), assignments(do, network.names)
     unset = [name for name in network.names if str(name) not in evidence | forced]
+    targets = list(dict.fromkeys(map(network.index, variables or unset)))
+    question = Question(network, evidence, forced)
+    doing("Working out the answer")
     with announcing_compilation():
-        answers = network.marginals(variables or unset, evidence, forced)
+        answers = question.marginals(targets)
     rows = encode(data, network.variables, allow_absent=True, **table) if data else None
 
     conditions = [f"{name} = {state}" for name, state in evidence.items()]
     conditions += [f"do({name} = {state})" for name, state in forced.items()]
-    for name, answer in answers.items():
+    doing(None)
+    for answer in answers:
+        name = answer.index.name
         click.echo(shown(f"P({name}{' | ' * bool(conditions)}{', '.join(conditions)})"))
         width = max(len(shown(state)) for state in answer.index)
         for state, p in answer.items():
             click.echo(f"  {shown(state):<{width}}  {_figure(p)}  {'#' * round(BAR * p)}".rstrip())
         click.echo()
     if evidence:
-        click.echo(_support(network, evidence, rows, result))
+        click.echo(_support(question.seen, rows, result))
     if forced and result:
-        click.echo(_caution(forced, result))
+        click.echo("--do reads the arcs as causes, which data alone does not prove.")
+    for caution in question.cautions(targets):
+        click.echo(shown(caution))
 
 
 def _figure(probability: float) -> str:
@@ -75,21 +82,17 @@ def _figure(probability: float) -> str:
     return f"{probability:.0e}" if 0 < probability < 5e-5 else f"{probability:.4f}"
 
 
-def _support(
-    network: Network, evidence: dict[str, str], given: Dataset | None, result: Result | None
-) -> str:
+def _support(seen: dict[int, int], given: Dataset | None, result: Result | None) -> str:
     """Say how many rows have the evidence, or why that is not known."""
     import numpy as np
 
     from evobn.networks.cells import weighted_sum
-    from evobn.networks.queries import Question
 
     rows = given or (result.training_data() if result else None)
     if rows is None:
         origin = result.origin if result else None
         why = f"{origin.path} has moved or changed" if origin else "no training file is on record"
         return f"The number of matching training rows is not available: {why}. Give --data FILE."
-    seen = Question(network, evidence, None).seen
     matches = np.equal(rows.codes[list(seen)].T, list(seen.values())).all(axis=1)
     count, total = weighted_sum(matches, rows), rows.sample_size
     if rows.sampling_weights:
@@ -97,16 +100,3 @@ def _support(
     kind = "rows" if given else "training rows"
     thin = " So few that the answer rests on the network's structure." if count < FEW_ROWS else ""
     return f"{count:,.0f} of {total:,.0f} {kind} match the evidence.{thin}"
-
-
-def _caution(forced: dict[str, str], result: Result) -> str:
-    """Name the arcs that an intervention depends on and that the data could not direct."""
-    caution = "--do reads the arcs as causes, which data alone does not prove."
-    unsure = [
-        f"{a} -> {b}"
-        for a, b in result.arcs
-        if (a, b) in result.reversible and forced.keys() & {str(a), str(b)}
-    ]
-    if unsure:
-        caution += f" These could point the other way: {shown(', '.join(unsure))}."
-    return caution

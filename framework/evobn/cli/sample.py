@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from evobn.cli.assignments import assignments, do_option
+from evobn.cli.progress import doing
 from evobn.cli.table_output import hand_over, table_out_option
 
 
@@ -22,6 +23,5 @@ def command(source: str, rows: int, seed: int, do: tuple[str, ...], out: Path | 
     from evobn.results.reopening import open_network
 
     network = open_network(source)
+    doing("Drawing rows")
     hand_over(network.sample(rows, seed, assignments(do, network.names)), out)
-    if out:
-        click.echo(f"Wrote {rows:,} rows to {out}.", err=True)

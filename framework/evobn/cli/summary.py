@@ -2,42 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import sys
-from collections.abc import Hashable
-from itertools import count
+import tempfile
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from evobn.cli.destinations import new_folder
+from evobn.cli.progress import doing
 from evobn.errors import FileError
 
 if TYPE_CHECKING:
     from evobn.results.result import Result
 
 MOST_LINES = 60
-
-
-def _usable_folder(_context: object, _option: object, given: Path | None) -> Path:
-    """Refuse, before a long search, a folder that its result could not be saved in."""
-    if given is None:
-        names = (Path(f"evobn-out-{n}" if n > 1 else "evobn-out") for n in count(1))
-        given = next(name for name in names if not name.exists())
-    existing = next(folder for folder in (given, *given.absolute().parents) if folder.exists())
-    if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise FileError(f"Cannot save in {given}: {existing} is not a folder open to writing.")
-    return given
-
-
-out_option = click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    callback=_usable_folder,
-    help="Where to save, replacing any result there. By default, a new evobn-out folder.",
-)
 
 
 def print_result(result: Result) -> None:
@@ -57,24 +39,49 @@ def print_result(result: Result) -> None:
     if alone := [shown(name) for name in parents if name not in joined]:
         rest = f" and {len(alone) - 20} more" if len(alone) > 20 else ""
         click.echo(f"  Joined to nothing: {', '.join(alone[:20])}{rest}")
+    rows = "" if result.rows is None else f"{result.rows:,} rows, "
     click.echo(
-        f"\n{len(parents)} variables, {len(result.arcs)} arcs ({len(result.reversible)} "
+        f"\n{rows}{len(parents)} variables, {len(result.arcs)} arcs ({len(result.reversible)} "
         f"reversible). Score ({result.score_name}): {result.score:,.2f}"
     )
     if result.other_fitness:
         click.echo(f"The search itself reached the {result.other_fitness}.")
     if seconds := result.spent.get("seconds"):
-        click.echo(f"Stopped after {seconds:.2f} s: {result.stopped}.")
+        click.echo(f"Stopped after {seconds:.2f} s: {result.ending}")
 
 
 def deliver(result: Result, folder: Path) -> None:
-    """Save a result with the command that made it, and print it even if the saving fails."""
+    """Save a result with the command that made it, and print it."""
     result.command = shlex.join(["evobn", *sys.argv[1:]])
     try:
+        doing("Fitting the tables, weighing the arcs and saving")
         result.save(folder)
-    finally:
-        print_result(result)
+    except BaseException:
+        rescue(result, folder)
+        raise
+    doing(None)
+    print_result(result)
     click.echo(f"Saved in {folder}. Open {folder / 'report.html'} to explore it.")
+
+
+def rescue(result: Result, folder: Path) -> None:
+    """Keep the graph of a result that cannot be finished, where that replaces nothing."""
+    from evobn.results.storage import save_graph
+
+    for place in _empty_folders(folder):
+        with suppress(FileError):
+            save_graph(result, place)
+            click.echo(f"The graph alone is kept in {place}. `evobn fit` makes the rest.", err=True)
+            return
+    print_result(result)
+
+
+def _empty_folders(wanted: Path) -> Iterator[Path]:
+    if not any(wanted.glob("*")):
+        yield wanted
+    yield new_folder(Path())
+    with suppress(OSError):
+        yield Path(tempfile.mkdtemp(prefix="evobn-out-"))
 
 
 def shown(name: Hashable) -> str:

@@ -3,44 +3,78 @@
 from __future__ import annotations
 
 import gzip
+from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from evobn.errors import FileError
+from evobn.cli.destinations import check_destinations
+from evobn.cli.options import bundled
+from evobn.cli.progress import doing
+from evobn.errors import FileError, listed, notify
 from evobn.files import write_file
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 ENDINGS = (".csv", ".csv.gz", ".parquet")
 
 
-def _known_ending(_context: object, _option: object, given: Path | None) -> Path | None:
-    if given and not given.name.lower().endswith(ENDINGS):
-        raise FileError(f"Cannot write {given}. The name must end in {', '.join(ENDINGS)}.")
-    return given
+def _check(arguments: dict[str, Any]) -> None:
+    if out := arguments["out"]:
+        if not out.name.lower().endswith(ENDINGS):
+            raise FileError(f"Cannot write {out}. The name must end in {', '.join(ENDINGS)}.")
+        check_destinations([out])
 
 
-table_out_option = click.option(
+_option = click.option(
     "--out",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    callback=_known_ending,
     help=f"Where to write ({', '.join(ENDINGS)}). By default, CSV on standard output.",
 )
+table_out_option = bundled([_option], _check)
 
 
-def hand_over(frame: pd.DataFrame, out: Path | None) -> None:
+def hand_over(table: pd.DataFrame | pa.Table, out: Path | None) -> None:
     """Print the table, or write it in the format that the file's ending names."""
-    from evobn.data.writing import csv_text
-
+    doing("Writing the table")
+    is_parquet = out is not None and out.suffix.lower() == ".parquet"
+    content = _parquet(table) if is_parquet else _csv(table)
     if out is None:
-        click.echo(csv_text(frame), nl=False, color=True)  # or click would strip cells of escapes
-    elif out.suffix.lower() == ".parquet":
-        write_file(out, frame.rename(columns=str).to_parquet(index=False))
-    elif out.suffix.lower() == ".gz":
-        write_file(out, gzip.compress(csv_text(frame).encode(), compresslevel=6, mtime=0))
-    else:
-        write_file(out, csv_text(frame))
+        doing(None)
+        click.echo(content, nl=False)  # as bytes, so it is UTF-8 whatever the pipe's encoding
+        return
+    is_zipped = out.suffix.lower() == ".gz"
+    write_file(out, gzip.compress(content, compresslevel=6, mtime=0) if is_zipped else content)
+    click.echo(f"Wrote {len(table):,} rows to {out}.", err=True)
+
+
+def _parquet(table: pd.DataFrame | pa.Table) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    if not isinstance(table, pa.Table):
+        return table.rename(columns=str).to_parquet(index=False)
+    pq.write_table(table, file := BytesIO())
+    return file.getvalue()
+
+
+def _csv(table: pd.DataFrame | pa.Table) -> bytes:
+    import pandas as pd
+
+    from evobn.data.writing import csv_text, guarded_columns
+    from evobn.networks.filling import exact_frame
+
+    if not isinstance(table, pd.DataFrame):
+        table = exact_frame(table)
+        if any(table.index.names) or not table.index.equals(pd.RangeIndex(len(table))):
+            table = table.reset_index(allow_duplicates=True)
+    if guarded := guarded_columns(table):
+        notify(
+            f"Text that a spreadsheet would run got an apostrophe in front, in {listed(guarded)}. "
+            "evobn takes it off when it reads the file. Parquet needs none."
+        )
+    return csv_text(table).encode()

@@ -1,6 +1,7 @@
 """CSV text that a spreadsheet shows rather than runs."""
 
 import re
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,12 @@ MOST_JOINED_FIELDS = 4096
 
 # Apostrophes in front belong to the pattern, so that guarding can always be undone.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_HARMLESS = re.compile(rf"'*\s*(?:[-+/]+|{NUMBER}|[-+]\d+,\d+)\s*")
+# Signs, numbers, phone numbers and words call no function or program, and read no other cell.
+_HARMLESS = re.compile(
+    rf"""'*\s*(?: [-+/]+ | {NUMBER} | [-+][\d ().,/%-]+ | @[\w .,@/-]*
+        | (?!.*\b[A-Za-z]{{1,3}}\d+\b) [-+][\w .,'%@/-]* )\s*""",
+    re.VERBOSE,
+)
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n\ufeff]')
 
 
@@ -36,6 +42,21 @@ def csv_text(frame: pd.DataFrame) -> str:
     return "".join([header, *pieces.ravel().tolist()])
 
 
+def guarded_columns(frame: pd.DataFrame) -> list[Hashable]:
+    """The columns in which `csv_text` puts an apostrophe before the name or a cell."""
+
+    def texts(cells: pd.Series) -> Iterable[object]:
+        if cells.dtype.kind in "biufmM":
+            return ()
+        return cells if cells.dtype == object else cells.unique()
+
+    return [
+        name
+        for name, cells in frame.items()
+        if any(_is_formula(str(text)) for text in (name, *texts(cells)))
+    ]
+
+
 def unguarded(text: str) -> str:
     """Take off the apostrophe that `csv_text` puts before a formula."""
     return text[1:] if text.startswith("'") and _is_formula(text) else text
@@ -57,5 +78,7 @@ def _fields(cells: pd.Series, blank: str, end: str) -> tuple[np.ndarray, np.ndar
     if cells.dtype == object:  # where 1, 1.0 and True would count as one value
         cells = cells.map(str, na_action="ignore")
     codes, values = pd.factorize(cells)
+    if cells.dtype == np.float32:  # whose 0.1 is 0.10000000149 as a Python float
+        values = values.to_numpy()
     fields = [blank + end, *((_field(value) or blank) + end for value in values)]
     return np.asarray(codes) + 1, np.array(fields, dtype=object)

@@ -1,20 +1,18 @@
 """From a search to its result."""
 
 from dataclasses import asdict
-from functools import partial
 from math import nan
 
 from evobn.components.fitness import Objective
 from evobn.components.recipes import score_of
 from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
-from evobn.data.dataset import Dataset
+from evobn.engine.finishing import CUT_SHORT, Finishing, seconds_for_holes
 from evobn.engine.search import Search
-from evobn.errors import DataError, GraphError
+from evobn.errors import notify
 from evobn.graphs.equivalence import cpdag
-from evobn.graphs.named import NamedArc, named_arcs
+from evobn.graphs.named import named_arcs
 from evobn.results.result import Result
-from evobn.scoring.graphs import score_graph, weigh_arcs
 
 
 def answer_of(search: Search) -> Answer:
@@ -47,12 +45,13 @@ def conclude(search: Search, answer: Answer | None = None) -> Result:
         settings=problem.settings.describe(),
         stopped=state.finished or "still running",
         spent=search.spent()._asdict(),
+        rows=source.rows if source else None,
         data=source,
         genome=best.genome if best else None,
     )
     if source is not None:
         _add_graph(result, search, answer or answer_of(search))
-    result.notices = [*(source.notices if source else ()), *state.notices]
+    result.notices += [*state.notices, *(source.notices if source else ())]
     return result
 
 
@@ -72,19 +71,31 @@ def _add_graph(result: Result, search: Search, answer: Answer) -> None:
     result.arcs = named_arcs(answer.dag.arcs, table.names)
     result.cpdag_arcs = named_arcs(directions, table.names)
     result.tables = dict(answer.tables)
+    if search.state.is_halted and search.state.generation <= 1:
+        _flag_as_unfinished(result, answer.dag.arcs != problem.observed.knowledge.required.arcs)
     is_best = answer.dag is search.run.best_graph
     if is_best and isinstance(problem.fitness, Objective):
         return
     chosen = reported_score(search)
     result.score_name = chosen.name
-    result.weigh_arcs = partial(weigh_arcs, result.arcs, table, chosen)
-    if not (is_best and problem.fitness is chosen and problem.observed.data is table):
-        result.scoring = partial(_score_if_it_has_one, result.arcs, table, chosen)
+    source, data = problem.observed.source, problem.observed.data
+    searched = data if chosen.reads_counts or not data.has_holes.any() else None
+    seconds = seconds_for_holes(problem.settings.time_limit, search.clock)
+    steps = Finishing(
+        result.arcs, source, table, searched, chosen, search.clock, seconds, result.notices
+    )
+    result.fit_network, result.weigh_arcs = steps.network, steps.worth
+    if not (is_best and problem.fitness is chosen and data is table):
+        result.scoring = steps.score
 
 
-def _score_if_it_has_one(arcs: list[NamedArc], table: Dataset, chosen: DecomposableScore) -> float:
-    """A graph may have an arc that the score has no model for, or be too large to fit to holes."""
-    try:
-        return score_graph(arcs, table, chosen)
-    except (DataError, GraphError):
-        return nan
+def _flag_as_unfinished(result: Result, has_found_arcs: bool) -> None:
+    """Say so first of all, if a search was halted before one whole generation of children."""
+    result.is_searched = has_found_arcs
+    verdict = (
+        "in its first generation, so this graph is only a rough draft"
+        if has_found_arcs
+        else "before it found any arc. This graph is no finding, and says nothing of the data"
+    )
+    result.notices.append(f"{CUT_SHORT} ({result.stopped}) {verdict}.")
+    notify(result.notices[-1])

@@ -9,9 +9,12 @@ from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import DEFAULT_RECIPE, Recipe, score_of
 from evobn.components.run import Run
 from evobn.components.scores import DecomposableScore
+from evobn.components.solutions import Answer
 from evobn.data.options import TableOptions
 from evobn.data.preparing.pipeline import prepare
 from evobn.engine.checkpoints.checkpoint import Checkpoint
+from evobn.engine.concluding import conclude
+from evobn.engine.finishing import search_seconds
 from evobn.engine.loop import Loop
 from evobn.engine.problem import Observations, Problem
 from evobn.engine.run import ActiveRun
@@ -55,6 +58,14 @@ class Evolution:
         for _ in self:
             pass
         return self._result or self.run.result()
+
+    def abandon(self) -> Result | None:
+        """The best graph so far, if there is one, without asking any plugin for more work."""
+        graph, state = self.run.best_graph, self.search.state
+        if self._result or graph is None:
+            return self._result
+        state.finished, state.is_halted = "interrupted", True
+        return conclude(self.search, Answer(graph))
 
     def _announced(self) -> Iterator[Run]:
         run, announce = self.run, self.search.catalogue.announce
@@ -111,10 +122,18 @@ def evolve_by(
         observations = Observations.of(prepare(data, **table_options), chosen, settings)
         if score:
             score.check_data(observations.table)
+        if settings.time_limit:
+            clock.limit = search_seconds(settings.time_limit, observations.table)
     elif chosen.fitness.needs_data:
         raise RecipeError(f"The recipe {chosen.name!r} needs data, and none was given.")
     problem = Problem(observations, chosen.fitness, chosen.stop, settings, clock.check)
-    return Evolution(Search(problem, chosen, catalogue, clock))
+    evolution = Evolution(Search(problem, chosen, catalogue, clock))
+    if sum(map(bool, settings.tiers)) == 1:
+        evolution.run.notice(
+            "A single tier forbids nothing, since a variable in no tier is free. To put it "
+            "first, list the other variables as a second tier."
+        )
+    return evolution
 
 
 def _adjusted(recipe: Recipe, score: DecomposableScore | None, start: Any) -> Recipe:

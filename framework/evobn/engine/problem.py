@@ -16,6 +16,7 @@ from evobn.data.dataset import Dataset
 from evobn.engine.settings import Settings
 from evobn.errors import RecipeError
 from evobn.graphs.constraints import Constraints
+from evobn.networks.fitting import refuse_hidden_parents
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.graphs import refuse_unscorable_arcs
 from evobn.statistics.counter import Counter
@@ -48,6 +49,7 @@ class Observations:
             tiers=settings.tiers,
             max_parents=settings.max_parents,
         )
+        refuse_hidden_parents(knowledge.required, table)
         varies = ~table.is_constant
         useful = varies[:, None] & varies
         if isinstance(fitness, DecomposableScore):

@@ -26,7 +26,7 @@ def bif_text(network: Tabular) -> str:
         changed += [f"in {name}, {change}" for change in renamed]
         if is_constant:
             changed.append(f"the constant {name} gains the state {own[1]}, of probability 0")
-    report_changes("the BIF, so that other tools open it (its last lines list all)", changed)
+    report_changes("the BIF, whose end lists all", changed)
 
     lines = ["network evobn {", "}"]
     for name, own in zip(names, states, strict=True):

@@ -30,6 +30,9 @@ _SIGNS = {
     "%": "pct",
     "–": "to",
 }
+_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
+_BEFORE_NUMBER = re.compile(r"(table|default)(?=[\d.eE-])")
+"""pgmpy takes these words for keywords inside a name too, if what follows could be a number."""
 _INTERVAL = re.compile(r"[(\[]([^,]+),([^,]+)[)\]]")
 
 
@@ -47,12 +50,13 @@ def bif_state(state: str) -> str:
 
 def _legal(name: str, pattern: re.Pattern[str], illegal: str, prefix: str) -> str:
     if not pattern.fullmatch(name):
-        for sign, word in _SIGNS.items():
-            name = name.replace(sign, f" {word} ")
-        name = "".join(map(_ascii, unicodedata.normalize("NFKD", name)))
+        name = _SIGN.sub(lambda sign: f" {_SIGNS[sign[0]]} ", name)
+        if not name.isascii():
+            name = "".join(map(_ascii, unicodedata.normalize("NFKD", name)))
         name = re.sub(f"{illegal}+", "_", name).strip("_")
     if name in _KEYWORDS:
         return f"{name}_"
+    name = _BEFORE_NUMBER.sub(r"\1_", name)
     return name if pattern.fullmatch(name) else prefix + name
 
 
@@ -87,7 +91,7 @@ def changes(names: Sequence[Hashable], spelled: Sequence[str]) -> list[str]:
 
 
 def report_changes(where: str, changed: Sequence[str]) -> None:
-    """Tell of the first few changes, in one notice."""
+    """Tell of the first two changes, in one line."""
     if changed:
-        rest = f"; and {len(changed) - 6} more" if len(changed) > 6 else ""
-        notify(f"Changed in {where}: {'; '.join(changed[:6])}{rest}.")
+        rest = f"; and {len(changed) - 2} more" if len(changed) > 2 else ""
+        notify(f"Changed in {where}: {'; '.join(changed[:2])}{rest}.")

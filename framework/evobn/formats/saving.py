@@ -9,7 +9,7 @@ from typing import Any
 
 from evobn.drawing.picture import picture_bytes
 from evobn.errors import FileError, listed
-from evobn.files import PathLike, write_file
+from evobn.files import PathLike, check_writable, write_file
 from evobn.formats.bif import bif_text
 from evobn.formats.graph_files import dot_text, graphml_bytes
 from evobn.formats.peers import model_string
@@ -34,7 +34,8 @@ WRITERS: dict[str, Callable[[Any], str | bytes]] = {
 
 def save_network(source: Any, path: PathLike) -> None:
     """Write a network or a result. Only a result knows which of its arcs are reversible."""
-    write_file(path, exported(source, path))
+    check_writable([Path(path)], source.inputs)
+    write_file(path, exported(source, path), source.inputs)
 
 
 def exported(source: Any, path: PathLike) -> str | bytes:

@@ -1,6 +1,6 @@
 """What the writers need to know of a network."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,6 +21,6 @@ class Tabular(Protocol):
     @property
     def dag(self) -> Dag: ...
     @property
-    def tables(self) -> tuple[np.ndarray, ...]: ...
+    def tables(self) -> Sequence[np.ndarray]: ...
     @property
     def graph(self) -> Any: ...

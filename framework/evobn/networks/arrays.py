@@ -56,6 +56,8 @@ class Task(NamedTuple):
     slots: np.ndarray
     """Where each variable's states begin in a row of beliefs; -1 if nobody asks about it."""
     needs_posteriors: bool
+    seeks_likeliest: bool = False
+    """Whether the holes with a slot are maximised over, once the others are summed out."""
     is_thorough: bool = False
     """Whether to look longer for a good order of elimination."""
     most_clique_cells: float = inf
@@ -78,7 +80,7 @@ class Findings(NamedTuple):
     beliefs: np.ndarray
     """`beliefs[row, slot + state]`. If it has one row, each row of data overwrites it."""
     likeliest: np.ndarray
-    """The codes, with each hole in its most probable state."""
+    """The codes, with each row's wanted holes in the states that are most probable together."""
     draws: np.ndarray
     """`draws[variable, copy, row]`: the codes, with each row's holes drawn together."""
 
@@ -99,6 +101,8 @@ class Holes(NamedTuple):
     """The factor that summing it out made."""
     asked: np.ndarray
     """Whether its posterior is needed, or that of a hole whose message reaches it."""
+    maximised: np.ndarray
+    """Whether its likeliest state is sought."""
     fills: np.ndarray
     """Its fill-in, or -1 if that must be worked out again."""
     marks: np.ndarray

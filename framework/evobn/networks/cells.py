@@ -1,6 +1,7 @@
 """Where rows of data fall in a network's tables."""
 
 from collections.abc import Iterator, Sequence
+from math import prod
 
 import numpy as np
 
@@ -32,13 +33,23 @@ def known_cells(data: Dataset, dag: Dag) -> Iterator[tuple[int, np.ndarray | sli
         yield child, rows, configurations(data.codes, members, sizes)[rows]
 
 
-def known_counts(data: Dataset, dag: Dag, table_starts: np.ndarray) -> np.ndarray:
-    """Count each table on the rows that have all its members. The tables lie end to end."""
-    counts = np.zeros(table_starts[-1])
-    for child, rows, cells in known_cells(data, dag):
-        own = counts[table_starts[child] : table_starts[child + 1]]
-        own[:] = np.bincount(cells, None if data.weights is None else data.weights[rows], len(own))
-    return counts
+def known_counts(data: Dataset, dag: Dag) -> Iterator[np.ndarray]:
+    """Count each table in turn, on the rows that have all its members."""
+    sizes, known = data.cardinalities.tolist(), known_cells(data, dag)
+    counted = next(known, None)
+    for child, size in enumerate(table_sizes(data, dag)):
+        counts = np.zeros(size)
+        if counted and counted[0] == child:
+            _, rows, cells = counted
+            counts += np.bincount(cells, None if data.weights is None else data.weights[rows], size)
+            counted = next(known, None)
+        yield counts.reshape(-1, sizes[child])
+
+
+def table_sizes(data: Dataset, dag: Dag) -> list[int]:
+    """How many cells each table has."""
+    sizes = data.cardinalities.tolist()
+    return [prod(sizes[v] for v in (*own, child)) for child, own in enumerate(dag.parents)]
 
 
 def logarithm(probabilities: np.ndarray) -> np.ndarray:

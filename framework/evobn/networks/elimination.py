@@ -35,6 +35,7 @@ def _find_holes(layout: Layout, task: Task, row: int, asks_all: bool, work: Work
             if matters:
                 work.holes.variables[count], work.holes.sizes[count] = variable, size
                 work.holes.asked[count] = asks_all or task.slots[variable] >= 0
+                work.holes.maximised[count] = task.seeks_likeliest and task.slots[variable] >= 0
                 states[variable] = -3 - count
                 count += 1
     return count
@@ -102,7 +103,9 @@ def _fill_in(hole: int, count: int, work: Workspace) -> int:
 def _choose_order(count: int, slices: int, is_thorough: bool, work: Workspace) -> float:
     """Take the smallest clique next or, thoroughly, the least fill-in. Count the cliques' cells."""
     holes, costs, fills, cells = work.holes, work.costs, work.holes.fills, 0.0
+    summed = count
     for hole in range(count):
+        summed -= holes.maximised[hole]
         costs[hole], holes.turns[hole], holes.buckets[hole] = 1.0, -1, -1
         fills[hole] = -1 if is_thorough else 0
         for other in range(count):
@@ -112,7 +115,7 @@ def _choose_order(count: int, slices: int, is_thorough: bool, work: Workspace) -
     for turn in range(count):
         best, least, least_fill = 0, inf, 1 << 62
         for hole in range(count):
-            if holes.turns[hole] >= 0:
+            if holes.turns[hole] >= 0 or (turn < summed and holes.maximised[hole]):
                 continue
             if fills[hole] < 0:
                 fills[hole] = _fill_in(hole, count, work)
@@ -204,10 +207,16 @@ def _exp(power: float) -> float:
 
 
 @step
-def _log_sum(values: np.ndarray) -> float:
-    top, total = -inf, 0.0
+def _largest(values: np.ndarray) -> float:
+    top = -inf
     for term in range(len(values)):
         top = max(top, values[term])
+    return top
+
+
+@step
+def _log_sum(values: np.ndarray) -> float:
+    top, total = _largest(values), 0.0
     for term in range(len(values)):
         total += _exp(values[term] - top)
     return top + log(total) if top > -inf else top
@@ -230,7 +239,9 @@ def _collect(count: int, slices: int, most: float, work: Workspace) -> float:
             _multiply(first, end, message, slices, work)
             cells = factors.strides[message, factors.widths[message]]
             for cell in range(cells):
-                factors.messages[used + cell] = _log_sum(work.clique[cell * size :][:size])
+                terms = work.clique[cell * size :][:size]
+                is_maximised = holes.maximised[hole]
+                factors.messages[used + cell] = _largest(terms) if is_maximised else _log_sum(terms)
             factors.offsets[message], holes.sent[hole] = used, message
             if factors.widths[message]:
                 holes.asked[_file(message, factors, holes)] |= holes.asked[hole]
@@ -313,8 +324,11 @@ def _draw(count: int, slices: int, task: Task, place: int, number: int, work: Wo
         total = _log_sum(odds[:size])
         left = task.shifts[place, hole] + task.lattice[hole, number]
         left -= left >= 1
+        least = -inf
+        if task.seeks_likeliest:  # the first of the best states
+            least, left = _largest(odds[:size]) - 1e-9, 0.0
         for state in range(size):
-            if odds[state] > -inf and left >= 0:
+            if odds[state] > least and left >= 0:
                 particle[hole] = state
                 left -= exp(odds[state] - total)
         weight = weight + total - odds[particle[hole]] if total > -inf < weight else -inf
@@ -340,14 +354,11 @@ def _tally(count: int, slices: int, task: Task, row: int, work: Workspace, found
 
 
 @step
-def _fill(count: int, task: Task, row: int, work: Workspace, found: Findings) -> None:
-    """Write each hole's likeliest state, and evenly spaced picks from the weighted particles."""
-    beliefs, holes = found.beliefs[row % len(found.beliefs)], work.holes
+def _fill(count: int, row: int, work: Workspace, found: Findings) -> None:
+    """Write the likeliest states, or evenly spaced picks from the weighted particles."""
+    holes = work.holes
     for hole in range(count if len(found.likeliest) else 0):
-        slot, best = task.slots[holes.variables[hole]], 0
-        for state in range(holes.sizes[hole]):
-            best = state if beliefs[slot + state] > beliefs[slot + best] + 1e-12 else best
-        found.likeliest[holes.variables[hole], row] = best
+        found.likeliest[holes.variables[hole], row] = work.particles[0, hole]
     copies, number, passed = found.draws.shape[1], -1, 0.0
     for copy in range(copies):
         while passed < (copy + 0.5) / copies:
@@ -385,4 +396,4 @@ def infer_rows(
             _tally(holes, slices, task, row, work, found)
         elif task.needs_posteriors:
             _distribute(holes, slices, task, row, work, found)
-        _fill(holes, task, row, work, found)
+        _fill(holes, row, work, found)

@@ -1,46 +1,89 @@
 """Probability tables from data, by expectation-maximisation where it has holes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
-from itertools import islice
-from math import inf, prod
+from itertools import islice, pairwise
+from math import inf, nan
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from evobn.clock import Allowance, Halted
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare
-from evobn.errors import DataError
+from evobn.errors import DataError, listed, notify
 from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
 from evobn.graphs.named import dag_of
 from evobn.networks.arrays import lay_out
-from evobn.networks.cells import known_counts, logarithm, weighted_sum
+from evobn.networks.cells import known_counts, logarithm, table_sizes, weighted_sum
 from evobn.networks.inference import Effort, Inference
 from evobn.networks.network import Network
 from evobn.networks.queries import announce_sampling
-from evobn.networks.smoothing import best_weight
+from evobn.networks.smoothing import prior_of
+from evobn.networks.sparse import expanded, stored_forms
 
 MOST_STEPS = 200
 TOLERANCE = 1e-7
 """EM has converged when a step gains less than this share of its objective."""
 STEP_EFFORT = Effort(cells=2.0**23, draws=2.0**19)
 """EM passes over the table many times, so each pass gets less than a single question does."""
+MOST_EM_CELLS = 1 << 22
+"""EM holds every cell of every table, so it takes no more than this, or than the data has."""
 
 
 def fit(graph: Any, data: Any, smoothing: float | None = None, **table_options: Any) -> Network:
     """Fit a probability table for each column, by EM if the data has holes.
 
     `smoothing` is how many imaginary rows are spread evenly over each row of a table, and 0 gives
-    maximum likelihood. By default each table gets the weight that predicts left-out rows best.
+    maximum likelihood. By default they follow the variable's own frequencies, and each table gets
+    as many as predict left-out rows best.
     """
     if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= smoothing < inf):
         raise DataError(f"The smoothing is {smoothing!r}. It must be a number, 0 or more.")
     table = prepare(data, **table_options)
-    fitting = Fitting(dag_of(graph, table.names), table, smoothing).converge()
-    announce_sampling(fitting.inference)
-    return fitting.network()
+    return fitted(dag_of(graph, table.names), table, smoothing, Allowance())
+
+
+def fitted(dag: Dag, data: Dataset, smoothing: float | None, allowance: Allowance) -> Network:
+    """The network, after as many steps of EM as the allowance has time for."""
+    refuse_hidden_parents(dag, data)
+    if data.has_holes.any() and suits_em(dag, data):
+        fitting = Fitting(dag, data, smoothing, effort_within(allowance.check))
+        with suppress(Halted):
+            fitting.converge()
+        announce_sampling(fitting.inference)
+        _announce_unseen_families(fitting)
+        return fitting.network()
+    _refuse_huge_tables(dag, data)
+    if data.has_holes.any():
+        notify("The tables are too large for EM, so each rests on the rows that have its family.")
+    counts = enumerate(known_counts(data, dag))
+    return _network(dag, data, ((own, _prior(own, data, v, smoothing)) for v, own in counts))
+
+
+def suits_em(dag: Dag, data: Dataset) -> bool:
+    """Whether all the tables' cells are in proportion to the data. A huge table is refused."""
+    _refuse_huge_tables(dag, data)
+    return sum(table_sizes(data, dag)) <= max(MOST_EM_CELLS, data.codes.size)
+
+
+def effort_within(check: Callable[[], None]) -> Effort:
+    """That of a step of EM, which `check` may halt."""
+    return replace(STEP_EFFORT, between=check)
+
+
+def refuse_hidden_parents(dag: Dag, data: Dataset) -> None:
+    """Nothing tells apart the states of a parent that no row has."""
+    for parent, child in dag.arcs:
+        if data.has_holes[parent] and data.is_constant[parent] and data.codes[parent].max() < 0:
+            raise DataError(
+                f"{data.names[parent]!r} has no observed cell, so it cannot be fitted as a parent "
+                f"of {data.names[child]!r}. Leave out its arcs."
+            )
 
 
 class Fitting:
@@ -56,11 +99,12 @@ class Fitting:
         sizes = np.diff(self._starts)
         self._widths = data.cardinalities.repeat(sizes // data.cardinalities)
         self._even = 1 / data.cardinalities.repeat(sizes)
-        self.known_counts = self.counts = known_counts(data, dag, self._starts)
-        strengths = [
-            best_weight(own) if smoothing is None else smoothing for own in self.split(self.counts)
+        known = list(known_counts(data, dag))
+        self.known_counts = self.counts = np.concatenate(known, axis=None)
+        priors = [
+            _prior(own, data, v, smoothing)[None].repeat(len(own), 0) for v, own in enumerate(known)
         ]
-        self._prior = self._even * np.repeat(strengths, sizes)
+        self._prior = np.concatenate(priors, axis=None)
 
         self._is_complete = not data.has_holes.any()
         rows = slice(0 if self._is_complete else None)
@@ -83,19 +127,25 @@ class Fitting:
                 (fixed[used] * log_tables[used]).sum()
             )
 
-    def converge(self, tolerance: float = TOLERANCE, most_steps: int = MOST_STEPS) -> "Fitting":
-        """Take steps until one gains next to nothing."""
+    def converge(
+        self,
+        tolerance: float = TOLERANCE,
+        most_steps: int = MOST_STEPS,
+        between: Callable[[], None] = lambda: None,
+    ) -> "Fitting":
+        """Take steps until one gains next to nothing. `between` them may raise to stop sooner."""
         before = -inf
         for objective in islice(self.steps(), 0 if self._is_complete else most_steps):
             if objective - before <= tolerance * abs(objective):
                 break
             before = objective
+            between()
         return self
 
     def network(self) -> Network:
         """The network as it stands."""
-        support = tuple(own.sum(axis=1) for own in self.split(self.counts))
-        return Network(self.data.variables, self.dag, self.split(self.probabilities), support)
+        priors = (own[0] for own in self.split(self._prior))
+        return _network(self.dag, self.data, zip(self.split(self.counts), priors, strict=True))
 
     def split(self, cells: np.ndarray) -> tuple[np.ndarray, ...]:
         """Cut cells that lie end to end into tables."""
@@ -107,10 +157,43 @@ class Fitting:
         return np.divide(cells, totals, out=self._even.copy(), where=totals > 0)
 
 
+def _prior(counts: np.ndarray, data: Dataset, child: int, smoothing: float | None) -> np.ndarray:
+    margin = counts.sum(axis=0)
+    if smoothing is None and len(counts) > 1 and margin.sum() < data.sample_size - 1e-6:
+        margin = np.bincount(data.codes[child] + 1, data.weights, len(margin) + 1)[1:]
+    return prior_of(counts, np.maximum(margin, counts.sum(axis=0)), smoothing)
+
+
+def _network(dag: Dag, data: Dataset, parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> Network:
+    """From each table's counts and prior. Only one table at a time need be whole in memory."""
+    tables, support = zip(*(stored_forms(*own) for own in parts), strict=True)
+    measured = np.flatnonzero(data.is_measurement).tolist()
+    return Network(
+        data.variables,
+        dag,
+        expanded(tables),
+        expanded(support, is_support=True),
+        medians={v: _medians(data, v) for v in measured if data.variables[v].cuts},
+        inputs=data.origin[:1] if data.origin else (),
+    )
+
+
+def _medians(data: Dataset, variable: int) -> tuple[float, ...]:
+    """The middle number of each bin, so a whole one in a column of whole numbers."""
+    numbers, cuts = np.sort(data.column(variable)), data.variables[variable].cuts
+    ends = np.searchsorted(numbers, [*cuts, inf], "right").tolist()
+    return tuple(numbers.item((a + b) // 2) if a < b else nan for a, b in pairwise([0, *ends]))
+
+
+def _announce_unseen_families(fitting: Fitting) -> None:
+    data, known = fitting.data, fitting.split(fitting.known_counts)
+    if names := listed(name for name, own in zip(data.names, known, strict=True) if not own.any()):
+        notify(f"No row has the whole family of {names}, so their tables are largely a guess.")
+
+
 def _refuse_huge_tables(dag: Dag, data: Dataset) -> None:
-    sizes = data.cardinalities.tolist()
-    for child, parents in enumerate(dag.parents):
-        if (size := prod(sizes[member] for member in (*parents, child))) > MOST_TABLE_CELLS:
+    for child, size in enumerate(table_sizes(data, dag)):
+        if size > MOST_TABLE_CELLS:
             raise DataError(
                 f"The table of {data.names[child]!r} would have {Decimal(size):.3g} cells, and the "
                 f"limit is {MOST_TABLE_CELLS:,}. Give it fewer parents."

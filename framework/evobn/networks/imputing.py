@@ -1,98 +1,77 @@
-"""Fills the holes of a user's table, in the table's own terms."""
+"""Chooses the states for a table's holes."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
+import pyarrow as pa
 
-from evobn.data.dataset import MISSING, Dataset
-from evobn.data.spelling import number_in, text_of
-from evobn.data.variable import Variable
-from evobn.errors import DataError
+from evobn.data.dataset import Dataset
+from evobn.data.options import TableOptions
+from evobn.data.preparing.encoding import decode, encode
+from evobn.data.reading.opening import is_path, read_frame
+from evobn.errors import notify
+from evobn.networks.filling import Filling, filled_arrow, filled_frame, filled_polars
 from evobn.networks.inference import Inference
 from evobn.networks.model import Model
 from evobn.networks.queries import announce_sampling, impossible_rows, refuse_impossible_rows
+from evobn.networks.sampling import check_whole
 
 
-def filled_codes(network: Model, data: Dataset, draw: bool, seed: int) -> np.ndarray:
-    """Give each hole its most probable state, or a state drawn from the row's posterior."""
-    inference = Inference(network.layout, data.codes, seed=seed)
-    logs = network.log_tables
-    found = inference.draws(logs, 1) if draw else inference.likeliest(logs)
-    refuse_impossible_rows(network, data, impossible_rows(network, data, found.log_sums))
-    announce_sampling(inference)
-    if draw:
-        return found.draws[:, 0]
-    # States that are each the likeliest may be impossible together. A draw never is.
-    codes = found.likeliest
-    if len(clashes := impossible_rows(network, replace(data, codes=codes), np.zeros(data.rows))):
-        codes[:, clashes] = filled_codes(network, data.take(clashes), True, seed)
-    return codes
+def imputed(network: Model, rows: Any, draw: bool, seed: int, options: dict[str, Any]) -> Any:
+    """The filled table, of the kind that was given. That of a Parquet file is an Arrow table."""
+    check_whole("seed", seed)
+    data = encode(rows, network.variables, allow_absent=True, **options)
+    if isinstance(rows, Dataset):
+        codes = _filled_codes(network, data, np.flatnonzero(data.has_holes).tolist(), draw, seed)
+        return decode(replace(data, codes=codes))
+
+    fill: Any
+    if is_path(rows) and _is_parquet(path := Path(rows).expanduser()):
+        import pyarrow.parquet
+
+        rows = pyarrow.parquet.read_table(path)
+    if isinstance(rows, pa.Table):
+        fill, names = filled_arrow, rows.column_names
+    elif type(rows).__module__.startswith("polars.dataframe"):
+        fill, names = filled_polars, rows.columns
+    else:
+        rows = read_frame(rows, TableOptions(**options))
+        fill, names = filled_frame, rows.columns
+    present = set(map(str, names))
+    wanted = [v for v in np.flatnonzero(data.has_holes).tolist() if str(data.names[v]) in present]
+    codes = _filled_codes(network, data, wanted, draw, seed)
+    fillings = [
+        Filling(data.variables[v], data.codes[v], codes[v], network.medians.get(v, ()))
+        for v in wanted
+    ]
+    return fill(rows, fillings)
 
 
-def filled_frame(frame: pd.DataFrame, data: Dataset, codes: np.ndarray) -> pd.DataFrame:
-    """Copy `frame`, which `data` encodes, with the states of `codes` in its holes."""
-    filled, places = frame.copy(), {str(name): place for place, name in enumerate(frame.columns)}
-    for index in np.flatnonzero(data.has_holes):
-        variable, before, after = data.variables[index], data.codes[index], codes[index]
-        if (place := places.get(str(variable.name))) is not None:
-            filled.isetitem(place, _filled_column(frame.iloc[:, place], variable, before, after))
-    return filled
+def _is_parquet(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (".parquet", ".pq")
 
 
-def _filled_column(
-    cells: pd.Series, variable: Variable, before: np.ndarray, after: np.ndarray
-) -> Any:
-    """Keep the column's type, unless it cannot hold a state."""
-    holes = np.flatnonzero(before == MISSING)
-    # A filled cell is a copy of an observed one, so it is spelt as its neighbours are.
-    models = np.full(len(variable.states) + 1, -1)
-    models[before] = np.arange(len(before))
-    for state in range(len(variable.cuts) + 1 if variable.cuts else 0):
-        models[state] = _median_row(cells, np.flatnonzero(before == state))
-    sources = np.arange(len(before))
-    sources[holes] = models[after[holes]]
-    column = cells.array.take(sources, allow_fill=True)
-    for state in np.unique(after[sources < 0]).tolist():
-        column = _with_value(column, (sources < 0) & (after == state), variable, state)
-    return pd.Series(column, cells.index, column.dtype if cells.dtype != object else object)
-
-
-def _median_row(cells: pd.Series, rows: np.ndarray) -> int:
-    """The row with the middle number of a bin, or -1 if the bin is empty."""
-    numbers = pd.to_numeric(cells.iloc[rows].to_numpy(object), errors="coerce")
-    return int(rows[np.argsort(numbers, kind="stable")[len(rows) // 2]]) if len(rows) else -1
-
-
-def _with_value(column: Any, rows: np.ndarray, variable: Variable, state: int) -> Any:
-    """Write a state that the column shows nowhere."""
-    is_categorical = isinstance(column, pd.Categorical)
-    kind = column.categories.dtype if is_categorical else column.dtype
-    value: Any = _typical_text(variable, state)
-    if is_bool_dtype(kind):
-        value = {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
-    elif is_numeric_dtype(kind) and (number := number_in(value)) is not None:
-        value = int(number) if number.is_integer() else number
-    if is_categorical:
-        for category in column.categories:
-            with suppress(DataError):
-                value = category if variable.code(category) == state else value
-        column = column.add_categories([] if value in column.categories else [value])
-    try:
-        column[rows] = value
-    except (TypeError, ValueError):
-        column = pd.array(np.where(rows, np.array(value, object), column.astype(object)), object)
-    return column
-
-
-def _typical_text(variable: Variable, state: int) -> str:
-    """A state's name or, for a bin, a number inside it."""
-    cuts = variable.cuts
-    if not cuts:
-        return variable.states[state]
-    return text_of(cuts[state] if state < len(cuts) else float(np.floor(cuts[-1]) + 1))
+def _filled_codes(
+    network: Model, data: Dataset, wanted: list[int], draw: bool, seed: int
+) -> np.ndarray:
+    """Give a row's `wanted` holes the states that are likeliest together, or draw them together."""
+    inference, logs = Inference(network.layout, data.codes, seed=seed), network.log_tables
+    found = inference.draws(logs, 1) if draw else inference.likeliest(logs, wanted)
+    impossible = impossible_rows(network, data, found.log_sums)
+    if draw or not inference.sampled:
+        refuse_impossible_rows(network, data, impossible)
+        announce_sampling(inference)
+        return found.draws[:, 0] if draw else found.likeliest
+    notify(
+        f"Exact inference for {inference.sampled:,} of the rows is too large, so their states "
+        "are likely together, but may not be the likeliest."
+    )
+    if len(impossible):  # where a split bucket led into a dead end
+        found.likeliest[:, impossible] = _filled_codes(network, data, wanted, True, seed)[
+            :, impossible
+        ]
+    return found.likeliest

@@ -71,9 +71,10 @@ class Inference:
         states = self.layout.cardinalities[list(wanted)].sum()
         return self._infer(log_tables, wanted, beliefs=np.ones((len(self._holes), states)))
 
-    def likeliest(self, log_tables: np.ndarray) -> Findings:
-        """Find the most probable state of each hole."""
-        return self._infer(log_tables, range(len(self._codes)), likeliest=self._codes.clip(0))
+    def likeliest(self, log_tables: np.ndarray, wanted: Sequence[int] | None = None) -> Findings:
+        """Find each row's most probable states together. Holes not `wanted` are summed out."""
+        wanted = range(len(self._codes)) if wanted is None else wanted
+        return self._infer(log_tables, wanted, likeliest=self._codes.clip(0))
 
     def draws(self, log_tables: np.ndarray, copies: int) -> Findings:
         """Complete each row `copies` times. The copies are spread evenly over the posterior."""
@@ -92,8 +93,8 @@ class Inference:
             likeliest=room.get("likeliest", np.empty((0, 0), np.int16)),
             draws=room.get("draws", np.empty((0, 0, 0), np.int16)),
         )
-        posteriors = bool(room) and "draws" not in room
-        task = Task(self._codes, self._weights, slots, posteriors)
+        posteriors = "counts" in room or "beliefs" in room
+        task = Task(self._codes, self._weights, slots, posteriors, "likeliest" in room)
         task, rows = self._exactly(log_tables, task, found)
         self.sampled = len(rows)
         if self.sampled:
@@ -104,7 +105,7 @@ class Inference:
         self, log_tables: np.ndarray, task: Task, found: Findings
     ) -> tuple[Task, np.ndarray]:
         """Do the small rows, then the large ones that the effort allows. Return the rest."""
-        copies = found.draws.shape[1]
+        copies = 1 if task.seeks_likeliest else found.draws.shape[1]
         self._pass(log_tables, task, found, np.flatnonzero(self._holes), SMALL_CELLS, copies)
         large = np.flatnonzero(found.cells > SMALL_CELLS)
         if not len(large):
@@ -128,13 +129,14 @@ class Inference:
         holes, messages = int(self._holes[rows].sum()), len(self.layout.members)
         clique = max(min(self._effort.cells / holes, MOST_CELLS / messages), SMALLEST_SPLIT)
         particles = min(int(self._effort.draws / holes), MOST_PARTICLES)
+        particles = max(particles, FEWEST_PARTICLES, found.draws.shape[1])
         self._pass(
             log_tables,
             task._replace(most_clique_cells=float(clique)),
             found,
             rows,
             cells=len(log_tables) + ceil(clique) * messages,
-            particles=max(particles, FEWEST_PARTICLES, found.draws.shape[1]),
+            particles=1 if task.seeks_likeliest else particles,
         )
 
     def _pass(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from evobn.data.variable import Variable
-from evobn.graphs.dag import Dag
+from evobn.graphs.dag import Arc, Dag
 from evobn.graphs.named import digraph, indexer, named_arcs
 from evobn.networks.arrays import Layout, lay_out
 from evobn.networks.cells import logarithm
+from evobn.networks.sparse import Expanded, Stored
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -26,10 +27,21 @@ class Model:
 
     variables: tuple[Variable, ...]
     dag: Dag
-    tables: tuple[np.ndarray, ...]
+    tables: Sequence[np.ndarray]
     """`tables[v][configuration, state]`, with the last of `dag.parents[v]` varying fastest."""
-    support: tuple[np.ndarray, ...] | None = None
+    support: Sequence[np.ndarray] | None = None
     """How many rows of data lie behind each row of each table, if the network was fitted."""
+    medians: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    """For each measurement, the median of the training rows in each bin."""
+    reversible: frozenset[Arc] = frozenset()
+    """The arcs that the data could not direct, if the graph was learnt."""
+    inputs: tuple[str, ...] = ()
+    """The training file, if there is one. Saving never replaces it."""
+
+    @property
+    def stored(self) -> tuple[Stored, ...]:
+        """The tables as they are kept, some perhaps sparsely."""
+        return self.tables.stored if isinstance(self.tables, Expanded) else tuple(self.tables)
 
     @cached_property
     def names(self) -> tuple[Hashable, ...]:
@@ -59,7 +71,11 @@ class Model:
     @cached_property
     def log_tables(self) -> np.ndarray:
         """The logarithms of all the tables, end to end."""
-        return logarithm(np.concatenate(self.tables, axis=None, dtype=float))
+        starts = self.layout.table_starts
+        logs = np.empty(starts[-1])
+        for start, table in zip(starts, self.tables, strict=False):
+            logs[start : start + table.size] = logarithm(table).ravel()
+        return logs
 
     @cached_property
     def has_zeros(self) -> bool:
@@ -67,4 +83,4 @@ class Model:
         return bool(self.log_tables.min() == -np.inf)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {own.name: getattr(self, own.name) for own in fields(self)}

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.options import TableOptions
 from evobn.data.preparing.encoding import decode, encode
-from evobn.data.reading.opening import read_frame
+from evobn.errors import notify
 from evobn.files import PathLike
 from evobn.networks import queries
 from evobn.networks.cells import weighted_sum
-from evobn.networks.imputing import filled_codes, filled_frame
+from evobn.networks.filling import exact_frame
+from evobn.networks.imputing import imputed
 from evobn.networks.model import Model
 from evobn.networks.queries import Assignment, Question
-from evobn.networks.sampling import check_whole, sample
+from evobn.networks.sampling import sample
 
 
 class Network(Model):
@@ -34,7 +33,7 @@ class Network(Model):
 
     def sample(self, rows: int = 1000, seed: int = 0, do: Assignment | None = None) -> pd.DataFrame:
         """Draw independent rows, with the variables of `do` set by intervention."""
-        return decode(sample(Question(self, None, do).network, rows, seed))
+        return decode(sample(self._asked(range(len(self.names)), None, do).network, rows, seed))
 
     def log_likelihood(self, rows: Any, **table_options: Any) -> float:
         """The natural log of the probability of all the observed cells. Holes are summed out."""
@@ -55,10 +54,11 @@ class Network(Model):
 
         `evidence` holds what was observed, and `do` what is set by intervention.
         """
-        question = Question(self, evidence, do)
+        targets = list(map(self.index, variable if isinstance(variable, list) else [variable]))
+        question = self._asked(targets, evidence, do)
         if isinstance(variable, list):
-            return question.joint([self.index(name) for name in variable])
-        return question.marginals([self.index(variable)])[0]
+            return question.joint(targets)
+        return question.marginals(targets)[0]
 
     def marginals(
         self,
@@ -69,7 +69,7 @@ class Network(Model):
         """The distribution of each of `variables`, or of every variable, in one pass."""
         names = [variables] if isinstance(variables, str) else variables
         targets = list(dict.fromkeys(map(self.index, self.names if names is None else names)))
-        answers = Question(self, evidence, do).marginals(targets)
+        answers = self._asked(targets, evidence, do).marginals(targets)
         return {self.names[target]: own for target, own in zip(targets, answers, strict=True)}
 
     def posteriors(self, rows: Any, variable: Hashable, **table_options: Any) -> pd.DataFrame:
@@ -82,19 +82,14 @@ class Network(Model):
         beliefs = queries.posteriors(self, data, target)
         return pd.DataFrame(beliefs, index, self.state_indexes[target])
 
-    def impute(
-        self, rows: Any, draw: bool = False, seed: int = 0, **table_options: Any
-    ) -> pd.DataFrame:
-        """A copy of the table with each hole in its most probable state, or drawn at random.
+    def impute(self, rows: Any, draw: bool = False, seed: int = 0, **table_options: Any) -> Any:
+        """A copy of the table with each row's holes in their likeliest states, or drawn at random.
 
-        Every other cell stays as it is, and so do the columns that the network lacks.
+        Every other cell stays as it is, and so do the columns that the network lacks. A Polars or
+        Arrow table comes back as one, and any other as a pandas frame.
         """
-        check_whole("seed", seed)
-        data = encode(rows, self.variables, allow_absent=True, **table_options)
-        codes = filled_codes(self, data, draw, seed)
-        if isinstance(rows, Dataset):
-            return decode(replace(data, codes=codes))
-        return filled_frame(read_frame(rows, TableOptions(**table_options)), data, codes)
+        filled = imputed(self, rows, draw, seed, table_options)
+        return filled if isinstance(filled, pd.DataFrame | type(rows)) else exact_frame(filled)
 
     def save(self, path: PathLike) -> None:
         """Write the network, or its graph, in the format that the file's ending names."""
@@ -113,6 +108,14 @@ class Network(Model):
         from evobn.formats.peers import model_string
 
         return model_string(self)
+
+    def _asked(
+        self, targets: Sequence[int], evidence: Assignment | None, do: Assignment | None
+    ) -> Question:
+        question = Question(self, evidence, do)
+        for caution in question.cautions(targets):
+            notify(caution)
+        return question
 
     def __repr__(self) -> str:
         return f"<Network: {len(self.variables)} variables, {len(self.dag.arcs)} arcs>"

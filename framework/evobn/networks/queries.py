@@ -12,9 +12,11 @@ import pandas as pd
 
 from evobn.data.dataset import MISSING, Dataset
 from evobn.errors import DataError, listed, notify
+from evobn.graphs.dag import Dag
 from evobn.networks.cells import known_cells
 from evobn.networks.inference import Inference
 from evobn.networks.model import Model
+from evobn.networks.sparse import expanded
 
 Assignment = Mapping[Any, Any]
 """A state, or a number that falls in a bin, for each of some variables."""
@@ -118,6 +120,36 @@ class Question:
         odds = np.exp(logs - logs.max())
         return pd.Series(odds / odds.sum(), pd.MultiIndex.from_product(levels), name="probability")
 
+    def cautions(self, targets: Sequence[int]) -> list[str]:
+        """What the graph assumes for an answer under `do`, where the data did not show it."""
+        if not self.forced:
+            return []
+        names, dag, cautions = self.network.names, self.network.dag, []
+        reached = set(self.forced)
+        for variable in dag.order():
+            if reached.intersection(dag.parents[variable]):
+                reached.add(variable)
+        asked = [target for target in targets if target not in self._given]
+        apart = [] if reached & self.seen.keys() else [v for v in asked if v not in reached]
+        is_overview = len(asked) + len(self._given) == len(names)
+        if apart and (apart == asked or not is_overview):
+            cautions.append(
+                f"No directed path leads from {listed(names[v] for v in self.forced)} to "
+                f"{listed(names[v] for v in apart)}, so the graph allows no effect there. "
+                "A weak arc that the search missed would change that."
+            )
+        paths = reached & _ancestors(dag, [*asked, *self.seen])
+        if unsure := [
+            f"{names[a]} -> {names[b]}"
+            for a, b in sorted(self.network.reversible)
+            if a in self.forced or b in self.forced or {a, b} <= paths
+        ]:
+            cautions.append(
+                f"The answer rests on arcs that could point the other way: {listed(unsure)}. "
+                "Settle them with required arcs or tiers."
+            )
+        return cautions
+
     def _impossible(self, was_sampled: bool) -> DataError:
         under = f" under do({spelled(self.network, self.forced)})" if self.forced else ""
         verdict = "impossible, or too rare to sample" if was_sampled else "impossible"
@@ -125,6 +157,14 @@ class Question:
             f"The evidence is {verdict}: the network gives probability 0 to "
             f"{spelled(self.network, self.seen)}{under}."
         )
+
+
+def _ancestors(dag: Dag, variables: Sequence[int]) -> set[int]:
+    found = set(variables)
+    for variable in reversed(dag.order()):
+        if variable in found:
+            found.update(dag.parents[variable])
+    return found
 
 
 def spelled(network: Model, states: Mapping[int, int], most: int = 12) -> str:
@@ -157,8 +197,8 @@ def _coded(network: Model, given: Assignment | None, what: str) -> dict[int, int
 
 def _intervened(network: Model, forced: Mapping[int, int]) -> Model:
     """Cut each forced variable off from its parents."""
-    dag, tables = network.dag, list(network.tables)
+    dag, tables = network.dag, list(network.stored)
     for variable, state in forced.items():
         dag = dag.with_parents(variable, ())
         tables[variable] = (np.arange(tables[variable].shape[1]) == state)[None].astype(float)
-    return replace(network, dag=dag, tables=tuple(tables), support=None)
+    return replace(network, dag=dag, tables=expanded(tables), support=None)

@@ -22,7 +22,7 @@ def sample(network: Model, rows: int, seed: int) -> Dataset:
     check_whole("number of rows", rows)
     check_whole("seed", seed)
     check_shape(max(rows, 1), len(network.variables))
-    rng, sizes = np.random.default_rng(seed), [table.shape[1] for table in network.tables]
+    rng, sizes = np.random.default_rng(seed), [table.shape[1] for table in network.stored]
     codes = np.zeros((len(sizes), rows), dtype=np.int16)
     for child in network.dag.order():
         edges = network.tables[child].cumsum(axis=1)

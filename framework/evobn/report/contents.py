@@ -85,7 +85,7 @@ def page_data(result: Findings, arcs: list[ShownArc]) -> dict[str, Any]:
 
 
 def _tables(network: Network) -> list[dict[str, Any]]:
-    share = _fair_share([table[:MOST_ROWS].size for table in network.tables])
+    share = _fair_share([min(t.shape[0], MOST_ROWS) * t.shape[1] for t in network.stored])
     shown = []
     for child, table in enumerate(network.tables):
         # Holes and weights give fractions of rows, and a trace of one counts as none.

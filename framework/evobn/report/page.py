@@ -40,6 +40,10 @@ def _summary(result: Findings) -> str:
         f"{len(result.arcs):,} arcs, {len(result.reversible):,} reversible",
         f"score ({result.score_name}) {result.score:,.2f}",
     ]
+    if result.rows is not None:
+        facts.insert(0, f"{result.rows:,} rows")
+    if not result.is_searched:
+        facts.insert(0, "NOT SEARCHED: this graph is no finding")
     if result.other_fitness:
         facts.append(result.other_fitness)
     if "name" in result.recipe:

@@ -97,7 +97,7 @@ def _search(result: Findings) -> list[Html]:
         f"{amount:,.{2 if what == 'seconds' else 0}f} {what}"
         for what, amount in result.spent.items()
     ]
-    ending = f"It took {', '.join(spent)}. Stopped: {result.stopped}." if spent else ""
+    ending = f"It took {', '.join(spent)}. Stopped: {result.ending}" if spent else ""
     return [tag("p", "The best score that the search had found; higher is better. ", ending), curve]
 
 

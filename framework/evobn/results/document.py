@@ -2,23 +2,27 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
-from math import prod
+from math import isfinite, prod
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+import tomli_w
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 from pydantic_core import to_json
 
 from evobn.data.variable import Variable
 from evobn.errors import FileError
 from evobn.findings import Findings, Origin
+from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
-from evobn.graphs.named import dag_of
+from evobn.graphs.named import dag_of, indexer
 from evobn.networks.network import Network
+from evobn.networks.sparse import SparseTable, Stored, expanded
 
 FORMAT = 2
 
@@ -32,6 +36,7 @@ def _hashable(name: Any) -> Hashable:
 
 Name = Annotated[Hashable, BeforeValidator(_hashable)]
 Number = Annotated[int | float, BeforeValidator(lambda value: np.nan if value is None else value)]
+Count = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 SavedVariable = Annotated[
     Variable, BeforeValidator(lambda fields: {**fields, "name": _hashable(fields["name"])})
 ]
@@ -50,7 +55,16 @@ class Fitted(BaseModel):
 
     parents: list[int]
     probabilities: list[list[float]]
-    support: list[float]
+    support: list[Count]
+
+
+class SparselyFitted(BaseModel):
+    """A table by its counts that are not 0, as `SparseTable` has them."""
+
+    parents: list[int]
+    cells: list[NonNegativeInt]
+    counts: list[Count]
+    prior: list[Count]
 
 
 class Document(BaseModel):
@@ -74,14 +88,17 @@ class Document(BaseModel):
     stopped: str
     spent: dict[str, Number]
     command: str | None
+    rows: int | None = None
+    is_searched: bool = True
     left_out: list[tuple[Name, str]]
     origin: Origin | None
     worth: Frame
     tables: dict[str, Frame]
-    network: list[Fitted] | None
+    network: list[Fitted | SparselyFitted] | None
+    medians: dict[int, tuple[Number, ...]] = Field(default_factory=dict)
 
 
-CONVERTED = {"format", "score", "left_out", "origin", "worth", "tables", "network"}
+CONVERTED = {"format", "score", "left_out", "origin", "worth", "tables", "network", "medians"}
 AS_THEY_ARE = [key for key in Document.model_fields if key not in CONVERTED]
 
 
@@ -99,6 +116,7 @@ def result_json(result: Findings, network: Network | None, folder: Path) -> byte
         "origin": origin,
         "worth": _frame(result.worth),
         "tables": {name: _frame(table) for name, table in result.tables.items()},
+        "medians": network.medians if network else {},
         "network": network and _fitted(network),
     }
     lines = [
@@ -121,7 +139,14 @@ def parse_result(text: str, path: Path, kind: type[Kind]) -> Kind:
         return _restored(Document(**fields), path.parent, kind)
     except FileError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         cause = " ".join(str(error).splitlines()[:3])[:200]
         raise FileError(f"{path} is not a whole evobn result: {cause}") from None
 
@@ -148,31 +173,74 @@ def _restored(document: Document, folder: Path, kind: type[Kind]) -> Kind:
     )
     dag = dag_of(result.arcs, [variable.name for variable in result.variables])
     result.worth = pd.DataFrame(**dict(document.worth))
+    _check_fields(result)
     result.left_out = dict(document.left_out)
     if document.origin:
         path = os.path.normpath(folder.resolve() / document.origin.path)
         result.origin = replace(document.origin, path=path)
     if document.network is not None:
-        result.network = _network(document.network, result.variables, dag)
+        result.network = result.as_own(_network(document, dag))
     return result
 
 
-def _network(fitted: list[Fitted], variables: tuple[Variable, ...], dag: Dag) -> Network:
-    tables = tuple(np.array(own.probabilities) for own in fitted)
-    for variable, parents, own, table in zip(variables, dag.parents, fitted, tables, strict=True):
+def _check_fields(result: Findings) -> None:
+    """Raise for a field of the right type that a later step could still not use."""
+    names = [variable.name for variable in result.variables]
+    times = Counter(names)
+    for variable in result.variables:
+        states, cuts = variable.states, variable.cuts
+        is_sound = len(cuts) < len(set(states)) == len(states) and list(cuts) == sorted(cuts)
+        if not is_sound or times[variable.name] > 1:
+            raise ValueError(f"the variable {variable.name!r} is damaged")
+    index, arcs = indexer(names), [*result.cpdag_arcs]
+    for table in (
+        result.worth,
+        *(own for name, own in result.tables.items() if name == "strengths"),
+    ):
+        arcs += zip(table["from"], table["to"], strict=True)
+        table.drop(columns=["from", "to"]).astype(float)
+    for parent, child in arcs:
+        index(parent), index(child)
+    if not all(isfinite(row["generation"]) and "best" in row for row in result.generations):
+        raise ValueError("the history is damaged")
+    tomli_w.dumps(result.recipe)
+
+
+def _network(document: Document, dag: Dag) -> Network:
+    variables, tables, support = document.variables, [], []
+    for variable, parents, own in zip(variables, dag.parents, document.network or (), strict=True):
         shape = (prod(len(variables[parent].states) for parent in parents), len(variable.states))
-        fits = (tuple(own.parents), table.shape, len(own.support)) == (parents, shape, shape[0])
-        if not (fits and table.min() >= 0 and np.allclose(table.sum(axis=1), 1)):
+        table: Stored
+        if isinstance(own, Fitted):
+            table = np.array(own.probabilities)
+            is_sound = table.shape == shape and table.min() >= 0 and len(own.support) == shape[0]
+            is_sound = is_sound and bool(np.abs(table.sum(axis=1) - 1).max() < 1e-5)
+        else:
+            cells = np.array(own.cells, np.int32)
+            table = SparseTable(shape[0], cells, np.array(own.counts), np.array(own.prior))
+            is_sound = table.shape == shape and len(own.cells) == len(own.counts)
+            is_sound = is_sound and cells.max(initial=0) < table.size <= MOST_TABLE_CELLS
+        if not is_sound or tuple(own.parents) != parents:
             raise ValueError(f"the table of {variable.name!r} is damaged")
-    return Network(variables, dag, tables, tuple(np.array(own.support) for own in fitted))
+        tables.append(table)
+        support.append(np.array(own.support) if isinstance(own, Fitted) else table)
+    if any(len(own) != len(variables[v].cuts) + 1 for v, own in document.medians.items()):
+        raise ValueError("the medians are damaged")
+    return Network(variables, dag, expanded(tables), expanded(support, True), document.medians)
 
 
 def _fitted(network: Network) -> list[dict[str, Any]]:
-    support = network.support or [np.zeros(len(table)) for table in network.tables]
-    return [
-        {"parents": parents, "probabilities": table, "support": rows}
-        for parents, table, rows in zip(network.dag.parents, network.tables, support, strict=True)
-    ]
+    fitted: list[dict[str, Any]] = []
+    for child, table in enumerate(network.stored):
+        if isinstance(table, SparseTable):
+            is_whole = not (table.counts % 1).any()
+            counts = table.counts.astype(np.int64) if is_whole else table.counts
+            own = {"cells": table.cells, "counts": counts, "prior": table.prior}
+        else:
+            support = network.support[child] if network.support else np.zeros(len(table))
+            own = {"probabilities": table, "support": support}
+        fitted.append({"parents": network.dag.parents[child], **own})
+    return fitted
 
 
 def _frame(table: pd.DataFrame) -> dict[str, Any]:

@@ -1,40 +1,55 @@
 """A result as a folder of files."""
 
-import re
-from contextlib import suppress
+from dataclasses import replace
+from math import nan
 from pathlib import Path
 
 import pandas as pd
 
 from evobn.data.writing import csv_text
-from evobn.errors import DataError, FileError, notify
-from evobn.files import PathLike, read_text, write_files
+from evobn.errors import DataError, notify
+from evobn.files import PathLike, check_writable, write_files
 from evobn.findings import Findings
 from evobn.formats.bif import bif_text
 from evobn.networks.network import Network
+from evobn.networks.sparse import SparseTable
 from evobn.report.page import report_html
-from evobn.results.document import parse_result, result_json
+from evobn.results.document import result_json
+from evobn.results.folders import FILES, file_of, result_files
+
+MOST_SPARSE_CELLS = 1 << 20
+"""BIF spells out every cell, so past this many of sparse tables it is written only on request."""
 
 
 def save(result: Findings, folder: PathLike) -> None:
     """Write a result's files. An earlier result there is replaced only once all are written."""
     folder = Path(folder)
+    names = [*FILES, *map(file_of, result.tables)]
+    check_writable([folder / name for name in names], result.inputs, result_files(folder))
     network = _network_if_any(result)
+    extras = {"network.bif": bif_text(network)} if network and _suits_bif(network) else {}
+    _write(result, network, folder, extras | {"report.html": report_html(result)})
+
+
+def save_graph(result: Findings, folder: Path) -> None:
+    """Write what is known of a result already, without fitting, scoring or drawing anything."""
+    bare = replace(result, scoring=vars(result).get("score", nan), weigh_arcs=None)
+    _write(bare, None, folder, {})
+
+
+def _write(result: Findings, network: Network | None, folder: Path, extras: dict[str, str]) -> None:
     arcs = [(*arc, arc in result.reversible) for arc in result.arcs]
     contents: dict[str, str | bytes] = {
-        **{_file_of(name): csv_text(_labelled(table)) for name, table in result.tables.items()},
+        # First, because it marks the folder as a result's, even if a kill stops the rest.
+        "result.json": result_json(result, network, folder),
+        **{file_of(name): csv_text(_labelled(table)) for name, table in result.tables.items()},
         "arcs.csv": csv_text(
             pd.DataFrame(arcs, columns=["from", "to", "reversible"], dtype=object)
         ),
-        **({"network.bif": bif_text(network)} if network else {}),
-        "report.html": report_html(result),
-        # Last, because it alone says what the folder holds.
-        "result.json": result_json(result, network, folder),
+        **extras,
     }
-    outdated = _files_of_earlier_result(folder) - contents.keys()
-    write_files({folder / name: content for name, content in contents.items()})
-    for name in outdated:
-        (folder / name).unlink(missing_ok=True)
+    files = {folder / name: content for name, content in contents.items()}
+    write_files(files, result.inputs, earlier=lambda: result_files(folder))
 
 
 def _network_if_any(result: Findings) -> Network | None:
@@ -45,15 +60,14 @@ def _network_if_any(result: Findings) -> Network | None:
         return None
 
 
-def _files_of_earlier_result(folder: Path) -> set[str]:
-    with suppress(FileError):
-        path = folder / "result.json"
-        return {"network.bif", *map(_file_of, parse_result(read_text(path), path, Findings).tables)}
-    return set()
-
-
-def _file_of(table_name: str) -> str:
-    return re.sub(r"\W+", "-", table_name) + ".csv"
+def _suits_bif(network: Network) -> bool:
+    cells = sum(table.size for table in network.stored if isinstance(table, SparseTable))
+    if cells > MOST_SPARSE_CELLS:
+        notify(
+            f"network.bif is not written, since it would spell out {cells:,} cells, most of "
+            "them without data. result.json has the network, and `evobn export` writes BIF."
+        )
+    return cells <= MOST_SPARSE_CELLS
 
 
 def _labelled(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,16 +1,19 @@
 """The score of a given graph, and the worth of its arcs, on a table that may have holes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
+from evobn.clock import Allowance, Halted
 from evobn.data.dataset import Dataset
 from evobn.errors import DataError, GraphError
 from evobn.graphs.dag import Dag, Parents, without
 from evobn.graphs.named import dag_of, named_arcs
-from evobn.networks.fitting import Fitting
+from evobn.networks.fitting import Fitting, effort_within, suits_em
 from evobn.networks.queries import announce_sampling
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.observed import ObservedScore
@@ -27,26 +30,36 @@ class GraphScorer(Protocol):
         """What removing each of its arcs would lose."""
 
 
-def graph_scorer(table: Dataset, score: Any, threads: int | None = None) -> GraphScorer:
-    """The way to apply a `DecomposableScore` that suits the table's holes."""
+def graph_scorer(
+    table: Dataset, score: Any, threads: int | None = None, allowance: Allowance | None = None
+) -> GraphScorer:
+    """The way to apply a `DecomposableScore` that suits the table's holes.
+
+    Holes make it slow. Out of time, a total raises `Halted`, and the arcs' worth stays rough.
+    """
     score.check_data(table)
     if not table.has_holes.any():
         return _OnAllRows(FamilyScores(score, Counter(table, threads)))
-    return (_OnObservedCells if score.reads_counts else _OnAvailableRows)(table, score)
+    kind = _OnObservedCells if score.reads_counts else _OnAvailableRows
+    return kind(table, score, allowance or Allowance())
 
 
-def score_graph(graph: Any, table: Dataset, score: Any) -> float:
+def score_graph(
+    graph: Any, table: Dataset, score: Any, allowance: Allowance | None = None
+) -> float:
     """The score of a graph between named variables."""
     dag = dag_of(graph, table.names)
     refuse_unscorable_arcs(dag, table, score)
-    return graph_scorer(table, score).total(dag)
+    return graph_scorer(table, score, allowance=allowance).total(dag)
 
 
-def weigh_arcs(graph: Any, table: Dataset, score: Any) -> pd.DataFrame:
+def weigh_arcs(
+    graph: Any, table: Dataset, score: Any, allowance: Allowance | None = None
+) -> pd.DataFrame:
     """The worth of each arc of a graph between named variables, largest first."""
     dag = dag_of(graph, table.names)
     worth = pd.DataFrame(named_arcs(dag.arcs, table.names), columns=["from", "to"], dtype=object)
-    worth["worth"] = graph_scorer(table, score).worth(dag)
+    worth["worth"] = graph_scorer(table, score, allowance=allowance).worth(dag)
     return worth.sort_values("worth", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -84,44 +97,65 @@ class _OnAllRows:
         return [whole[child] - less for (_, child), less in zip(dag.arcs, lacking, strict=True)]
 
 
-class _OnObservedCells:
-    """For a score over counts: the holes are summed out under the graph's fitted tables."""
+class _OnAvailableRows:
+    """Each family on the rows that have it, scaled up to all the rows. Any score can do this."""
 
-    def __init__(self, table: Dataset, score: Any) -> None:
-        self._table, self._score = table, score
+    def __init__(self, table: Dataset, score: Any, allowance: Allowance) -> None:
+        self._table, self._score, self._allowance = table, score, allowance
 
     def total(self, dag: Dag) -> float:
-        model = Fitting(dag, self._table, smoothing=0).converge()
+        total = 0.0
+        for child, parents in enumerate(dag.parents):
+            (own,), size = self._scores(child, [parents])
+            total += own * self._table.sample_size / size
+        return total
+
+    def worth(self, dag: Dag) -> list[float]:
+        worth: list[float] = []
+        with suppress(Halted):
+            for child, own in enumerate(dag.parents):
+                if own:
+                    sets = [own, *(without(own, parent) for parent in own)]
+                    (whole, *lacking), _ = self._scores(child, sets)
+                    worth += [whole - less for less in lacking]
+        return worth + [np.nan] * (len(dag.arcs) - len(worth))
+
+    def _scores(self, child: int, parent_sets: Sequence[Parents]) -> tuple[list[float], float]:
+        self._allowance.check()
+        return on_available_rows(self._table, self._score, child, parent_sets)
+
+
+class _OnObservedCells(_OnAvailableRows):
+    """For a score over counts: the holes are summed out, if the graph's tables suit EM."""
+
+    def total(self, dag: Dag) -> float:
+        if not suits_em(dag, self._table):
+            return super().total(dag)
+        model = self._fitted(dag, smoothing=0)
         announce_sampling(model.inference)
         return ObservedScore(model, self._score).total
 
     def worth(self, dag: Dag) -> list[float]:
         """Weigh an arc on the rows that have its whole family or, in doubt, on all."""
         try:
-            observed = ObservedScore(Fitting(dag, self._table).converge(), self._score)
-        except DataError:  # a table is too large to fit
+            if not suits_em(dag, self._table):
+                return super().worth(dag)
+        except DataError:  # a table is too large to count
             return [np.nan] * len(dag.arcs)
-        known = {arc: observed.known_worth(*arc) for arc in dag.arcs}
-        return [worth if worth > 0 else observed.worth(*arc) for arc, worth in known.items()]
+        known = ObservedScore(Fitting(dag, self._table, smoothing=0), self._score)
+        worth = {arc: known.known_worth(*arc) for arc in dag.arcs}
+        if doubtful := [arc for arc in worth if worth[arc] <= 0]:
+            with suppress(Halted):
+                observed = ObservedScore(self._fitted(dag), self._score)
+                for arc in doubtful:
+                    worth[arc] = observed.worth(*arc)
+        return list(worth.values())
 
-
-class _OnAvailableRows:
-    """For any other score: each family on the rows that have it, scaled up to all the rows."""
-
-    def __init__(self, table: Dataset, score: Any) -> None:
-        self._table, self._score = table, score
-
-    def total(self, dag: Dag) -> float:
-        total = 0.0
-        for child, parents in enumerate(dag.parents):
-            (own,), size = on_available_rows(self._table, self._score, child, [parents])
-            total += own * self._table.sample_size / size
-        return total
-
-    def worth(self, dag: Dag) -> list[float]:
-        worth: list[float] = []
-        for child, own in enumerate(dag.parents):
-            sets = [own, *(without(own, parent) for parent in own)]
-            (whole, *lacking), _ = on_available_rows(self._table, self._score, child, sets)
-            worth += [whole - less for less in lacking]
-        return worth
+    def _fitted(self, dag: Dag, smoothing: float | None = None) -> Fitting:
+        """EM takes half of the time at most, which leaves the rest to use its tables."""
+        check = self._allowance.check
+        check()
+        model = Fitting(dag, self._table, smoothing, effort_within(check))
+        with suppress(Halted):
+            model.converge(between=partial(check, 0.5))
+        return model

@@ -1,12 +1,14 @@
 """A score over counts, on a table with holes."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from evobn.data.dataset import MISSING
-from evobn.graphs.dag import without
+from evobn.graphs.dag import Arc, without
+from evobn.networks.arrays import Findings
 from evobn.networks.cells import logarithm, weighted_sum
 from evobn.networks.fitting import Fitting
 from evobn.networks.inference import Inference
@@ -24,24 +26,35 @@ class ObservedScore:
     def __init__(self, model: Fitting, score: Any) -> None:
         self._model, self._score = model, score
         self._log_tables = logarithm(model.probabilities)
-        found = model.inference.counts(self._log_tables, barren=True)
-        self._log_sums = found.log_sums
         self._known = model.split(model.known_counts)
-        self._expected = model.split(model.known_counts + found.counts)
         self._tables = model.split(model.probabilities)
+
+    @cached_property
+    def _found(self) -> Findings:
+        return self._model.inference.counts(self._log_tables, barren=True)
+
+    @cached_property
+    def _expected(self) -> tuple[np.ndarray, ...]:
+        return self._model.split(self._model.known_counts + self._found.counts)
 
     @property
     def total(self) -> float:
         """The score of the whole graph."""
         model = self._model
-        likelihood = weighted_sum(self._log_sums, model.data)
+        likelihood = weighted_sum(self._found.log_sums, model.data)
         likelihood += _likelihood(model.known_counts, model.probabilities)
         scores = self._scores(self._expected, list(enumerate(model.dag.parents))).sum()
         return float(likelihood + scores - sum(map(_likelihood, self._expected, self._tables)))
 
     def known_worth(self, parent: int, child: int) -> float:
         """What an arc gains on just the rows that have its whole family. This is quick."""
-        return self._gain(self._known[child], parent, child)
+        return self._known_worth[parent, child]
+
+    @cached_property
+    def _known_worth(self) -> dict[Arc, float]:
+        arcs = self._model.dag.arcs
+        gains = self._gains([self._known[child] for _, child in arcs], arcs)
+        return dict(zip(arcs, gains, strict=True))
 
     def worth(self, parent: int, child: int) -> float:
         """What an arc gains on all the observed cells, if the other tables stay as they are."""
@@ -60,10 +73,11 @@ class ObservedScore:
         others = Inference(
             model.inference.layout, model.data.codes[:, touched], effort=model.effort
         )
-        lost[touched] = self._log_sums[touched] - others.log_sums(log_tables).log_sums
+        lost[touched] = self._found.log_sums[touched] - others.log_sums(log_tables).log_sums
         filled = expected - self._known[child]
         presumed = _likelihood(filled, table) - _likelihood(filled, lacking)
-        return self._gain(expected, parent, child) - presumed + weighted_sum(lost, model.data)
+        (gain,) = self._gains([expected], [(parent, child)])
+        return gain - presumed + weighted_sum(lost, model.data)
 
     def _by_parent(self, table: np.ndarray, parent: int, child: int) -> np.ndarray:
         """View a table as `[earlier parents, parent, later parents, child]`."""
@@ -71,11 +85,16 @@ class ObservedScore:
         earlier = sizes[list(parents[: parents.index(parent)])].prod()
         return table.reshape(earlier, sizes[parent], -1, sizes[child])
 
-    def _gain(self, counts: np.ndarray, parent: int, child: int) -> float:
-        merged = self._by_parent(counts, parent, child).sum(axis=1).reshape(-1, counts.shape[1])
-        own = self._model.dag.parents[child]
-        whole, less = self._scores([counts, merged], [(child, own), (child, without(own, parent))])
-        return float(whole - less)
+    def _gains(self, counts: Sequence[np.ndarray], arcs: Sequence[Arc]) -> list[float]:
+        """What each arc gains on the given counts of its child's table."""
+        parents = self._model.dag.parents
+        merged = [
+            self._by_parent(own, *arc).sum(axis=1).reshape(-1, own.shape[1])
+            for own, arc in zip(counts, arcs, strict=True)
+        ]
+        whole = self._scores(counts, [(child, parents[child]) for _, child in arcs])
+        less = self._scores(merged, [(child, without(parents[child], p)) for p, child in arcs])
+        return (whole - less).tolist()
 
     def _scores(self, counts: Sequence[np.ndarray], families: Sequence[Family]) -> np.ndarray:
         data, (heights, states) = self._model.data, np.array([own.shape for own in counts]).T

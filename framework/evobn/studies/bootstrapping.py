@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
@@ -16,14 +17,13 @@ from evobn.data.preparing.pipeline import prepare
 from evobn.engine.assessing import assess
 from evobn.engine.concluding import reported_score
 from evobn.engine.learning import Evolution, evolve
-from evobn.errors import PluginError, listed, notify
+from evobn.errors import PluginError, RecipeError, listed, notify
 from evobn.files import PathLike
-from evobn.graphs.equivalence import cpdag
 from evobn.graphs.named import indexer, named_arcs
 from evobn.options import Options
 from evobn.results.result import Result
 from evobn.studies.arguments import for_workers, sort_options
-from evobn.studies.consensus import Votes, consensus, strengths
+from evobn.studies.consensus import Votes, consensus, directions, strengths
 from evobn.studies.dispatching import MOST_CALLS, Outcome, dispatch, distinct, unfinished
 from evobn.studies.metering import Budget
 from evobn.studies.sources import split
@@ -92,6 +92,8 @@ def replicate(
         warm_up(resample, recipe, search_seed, terms)
     with metered(resample, recipe, search_seed, terms) as (evolution, _):
         result = evolution.finish()
+    if not result.is_searched:  # its empty graph would vote against every arc
+        raise RecipeError("The time limit ended before any search. Give a longer one.")
     index = indexer(evolution.run.table.names)
     return {
         "cpdag": [(index(a), index(b)) for a, b in result.cpdag_arcs],
@@ -119,9 +121,11 @@ def _agreed(
     result = assess(
         named_arcs(dag.arcs, names), search.problem.observed.source, reported_score(search)
     )
-    result.cpdag_arcs = named_arcs(cpdag(dag, run.knowledge).arcs, names)
+    result.cpdag_arcs = named_arcs(directions(votes, dag, run.knowledge), names)
     result.tables = {"strengths": strengths(votes, dag, names)}
-    result.fitness, result.fitness_name = result.score, result.score_name
+    result.fitness_name = result.score_name
+    with suppress(KeyboardInterrupt):  # which must not cost the replicates
+        result.fitness = result.score
     result.recipe, result.generations, result.tallies = run.recipe.describe(), [], {}
 
     joined = dag.matrix() | dag.matrix().T

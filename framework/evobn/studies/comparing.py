@@ -17,7 +17,7 @@ from evobn.options import Options
 from evobn.studies.arguments import for_workers, sort_options
 from evobn.studies.dispatching import MOST_CALLS, dispatch
 from evobn.studies.metering import Budget
-from evobn.studies.sources import Source, labelled, source_of
+from evobn.studies.sources import Source, files_among, labelled, source_of
 from evobn.studies.study import Planned, Study
 from evobn.studies.trials import Terms, trial
 
@@ -70,7 +70,8 @@ def compare(data: Any, recipes: Any, **options: Any) -> Study:
     with Catalogue.including(settings.plugins).active():
         variants = _variants(labelled(recipes, "recipe"), design, budget)
         judge = score_of(design.judge or settings.score)
-    sources = _sources(labelled(data, "data"), design, table_options)
+    given = labelled(data, "data")
+    sources = _sources(given, design, table_options)
     if len(design.seeds) * len(sources) * len(variants) > MOST_CALLS:
         raise RecipeError(f"A study has at most {MOST_CALLS:,} runs.")
 
@@ -86,6 +87,7 @@ def compare(data: Any, recipes: Any, **options: Any) -> Study:
     calls = [(trial, sources[p.data], variants[p.recipe][0], p.seed, terms, judge) for p in plan]
     outcomes = dispatch(calls, execution, settings.threads or 1)
     study = Study.of(plan, outcomes, budget, judge.name)
+    study.inputs = files_among([given, design.test, design.truth])
     for notice in study.notices:
         notify(notice)
     return study

@@ -10,7 +10,10 @@ import pandas as pd
 
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Arc, Dag
-from evobn.graphs.equivalence import Pdag
+from evobn.graphs.equivalence import Pdag, cpdag
+
+SURE_DIRECTION = 0.75
+"""The least `direction` of an arc that is shown as settled."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Votes:
         """The share of those that point from `a` to `b`. A reversible arc counts half."""
         return (self.directed.item(a, b) + self.reversible.item(a, b) / 2) / self._joining(a, b)
 
-    def is_settled(self, a: int, b: int) -> bool:
+    def leans(self, a: int, b: int) -> bool:
         """Whether `a -> b` has more votes than the opposite arc, and than leaving it open."""
         return bool(self.directed[a, b] > max(self.directed[b, a], self.reversible[a, b]))
 
@@ -60,8 +63,8 @@ class Votes:
 def consensus(votes: Votes, knowledge: Constraints, threshold: float) -> Dag:
     """Join the pairs that reach `threshold`, and direct them by their votes.
 
-    Settled arcs come first, and the least supported gives way in a cycle. The others are then
-    turned so as to make no collider that the replicates did not vote for, where that can be done.
+    Arcs that lean one way come first, and the least supported gives way in a cycle. The others
+    are turned so as to make no collider that the replicates did not vote for, if that can be done.
     """
     edges = votes.arcs(threshold)
     required = knowledge.required.arcs
@@ -69,11 +72,21 @@ def consensus(votes: Votes, knowledge: Constraints, threshold: float) -> Dag:
     for arc in required:
         graph.orient(*arc)
     one_way = [arc for arc in edges if not knowledge.allowed[arc[::-1]]]
-    settled = [*one_way, *(arc for arc in edges if votes.is_settled(*arc))]
-    for a, b in sorted(settled, key=lambda arc: -votes.directed[arc]):
+    directed = [*one_way, *(arc for arc in edges if votes.leans(*arc))]
+    for a, b in sorted(directed, key=lambda arc: -votes.directed[arc]):
         if b in graph.undirected[a] and graph.can_orient(a, b, knowledge):
             graph.orient(a, b)
     return graph.to_dag(knowledge, edges)
+
+
+def directions(votes: Votes, dag: Dag, knowledge: Constraints) -> list[Arc]:
+    """The equivalence class of `dag`, with each arc left open that the replicates disagree on."""
+    doubtful = [
+        (b, a)
+        for a, b in dag.arcs
+        if knowledge.allowed[b, a] and votes.direction(a, b) < SURE_DIRECTION
+    ]
+    return list(dict.fromkeys([*cpdag(dag, knowledge).arcs, *doubtful]))
 
 
 def strengths(votes: Votes, dag: Dag, names: Sequence[Hashable]) -> pd.DataFrame:

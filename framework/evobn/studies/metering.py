@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import threading
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
-from time import perf_counter
 from typing import Any, Literal
 
 from numba.core import event
 
-from evobn.clock import Clock, Halted
+from evobn.clock import Clock, Halted, Stopwatch
 from evobn.components.recipes import Recipe
 from evobn.components.run import Run, Spent
 from evobn.components.stopping import Stop, StopRule, idling
@@ -54,25 +52,22 @@ class Meter(Clock):
     """A clock that can be paused, and that halts its run when the budget is spent."""
 
     def __init__(self, budget: Budget | None) -> None:
+        self._stopwatch = Stopwatch()
         super().__init__(budget.amount if budget and budget.measure == "seconds" else None)
         self._budget = budget
-        self._pauses = 0
-        self._paused_at = 0.0
-        self._pausing = threading.Lock()
 
     def start(self, search: Search) -> None:
         """Start from zero, on a search that has this as its clock."""
-        self._search, self.started = search, perf_counter()
+        self._search, self.started = search, self.now()
 
     @property
     def limits(self) -> dict[str, float]:
         """The budget."""
         return {self._budget.measure: self._budget.amount} if self._budget else {}
 
-    @property
-    def seconds(self) -> float:
-        """The time so far, less the pauses."""
-        return (self._paused_at if self._pauses else perf_counter()) - self.started
+    def now(self) -> float:
+        """The time, less the pauses."""
+        return self._stopwatch.now()
 
     def check(self) -> None:
         """Halt inside a generation too, so that a long one cannot overspend by much."""
@@ -80,23 +75,9 @@ class Meter(Clock):
             raise Halted("budget spent")
         super().check()
 
-    def pause(self) -> None:
-        """Stop the time until the matching `resume`."""
-        with self._pausing:
-            if not self._pauses:
-                self._paused_at = perf_counter()
-            self._pauses += 1
-
-    def resume(self) -> None:
-        """Let the time go on."""
-        with self._pausing:
-            if self._pauses == 1:
-                self.started += perf_counter() - self._paused_at
-            self._pauses = max(self._pauses - 1, 0)
-
     def peek(self) -> Dag:
         """The run's graph as it stands. The run pays nothing for it, and gains no warm cache."""
-        self.pause()
+        self._stopwatch.pause()
         search, twin = self._search, copy(self._search)
         twin.problem, twin.rng = replace(search.problem), deepcopy(search.rng)
         copied = ("states", "lasting_states", "notices", "logged")
@@ -105,20 +86,9 @@ class Meter(Clock):
         )
         _face = ActiveRun(twin)  # which the search itself does not keep alive
         dag = answer_of(twin).dag
-        self.resume()
+        self._stopwatch.resume()
         return dag
 
     def excusing_kernels(self) -> Any:
         """A block in which the time stands still while Numba loads or compiles a kernel."""
-        return event.install_listener("numba:compiler_lock", _Pauser(self))
-
-
-class _Pauser(event.Listener):
-    def __init__(self, meter: Meter) -> None:
-        self._meter = meter
-
-    def on_start(self, _event: object) -> None:
-        self._meter.pause()
-
-    def on_end(self, _event: object) -> None:
-        self._meter.resume()
+        return event.install_listener("numba:compiler_lock", self._stopwatch.listener())

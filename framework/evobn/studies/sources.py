@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -86,6 +86,12 @@ def labelled(given: Any, what: str) -> dict[str, Any]:
     if not members:
         raise RecipeError(f"There is no {what} to compare.")
     return dict(members)
+
+
+def files_among(given: Iterable[Any]) -> tuple[Path, ...]:
+    """The paths among some options, and among the values of those that are mappings."""
+    members = (m for one in given for m in (one.values() if isinstance(one, Mapping) else [one]))
+    return tuple(Path(member).expanduser().absolute() for member in members if _is_path(member))
 
 
 def source_of(

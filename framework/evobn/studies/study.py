@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import combinations
@@ -23,6 +25,7 @@ from evobn.studies.significance import DECIMALS, Method, interval, paired_tests
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+FILES = ("runs.csv", "summary.csv", "tests.csv", "curves.csv", "curves.png")
 KEYS = ["data", "recipe", "seed"]
 QUALITY = ["score", "gap", "held_out", "skeleton_errors", "cpdag_errors", "arcs"]
 WORK = ["seconds", "generations", "evaluations", "families"]
@@ -56,6 +59,8 @@ class Study:
     judge: str
     notices: list[str]
     is_interrupted: bool
+    inputs: tuple[Path, ...] = ()
+    """The files that it read, which saving never replaces."""
 
     @classmethod
     def of(
@@ -146,7 +151,8 @@ class Study:
         picture = BytesIO()
         self.plot().savefig(picture, format="png", dpi=130)
         texts = {Path(folder, f"{name}.csv"): csv_text(table) for name, table in tables.items()}
-        write_files({**texts, Path(folder, "curves.png"): picture.getvalue()})
+        files: dict[Path, str | bytes] = {**texts, Path(folder, "curves.png"): picture.getvalue()}
+        write_files(files, self.inputs, earlier=lambda: study_files(Path(folder)))
 
     @property
     def _measured(self) -> list[str]:
@@ -162,6 +168,14 @@ class Study:
         return f"Means of {self._terms}:\n" + means.to_string(
             index=False, na_rep="", formatters={name: _formatter(name) for name in MEASURES}
         )
+
+
+def study_files(folder: Path) -> set[Path]:
+    """The files of the study in a folder, which is known by the header of its `runs.csv`."""
+    with suppress(OSError), (folder / "runs.csv").open(encoding="utf-8", errors="replace") as runs:
+        if {*KEYS, "budget_used", "judge"} <= set(re.findall(r"\w+", runs.readline(1 << 16))):
+            return {folder / name for name in FILES}
+    return set()
 
 
 def _formatter(measure: str) -> Any:

@@ -52,6 +52,8 @@ class Checkpoint:
         started = perf_counter()
         try:
             self._write(snapshot)
+        except FileError as error:
+            self._search.run.notice(f"The search goes on without its checkpoint. {error}")
         except EvobnError:
             self._unsaved = None  # only a save that Ctrl-C cut short is worth another try
             raise

@@ -96,7 +96,7 @@ function probabilityTable(place) {
   const table = element("table", { id: "table" }, head, element("tbody", {}, ...lines));
   const notes = [
     unseen && `Striped rows rest on smoothing alone: no data falls in ${count(unseen)} of the ${count(height)} rows.`,
-    rows.length < height && `Shown: the ${count(rows.length)} of ${count(height)} rows with most data. network.bif has all.`,
+    rows.length < height && `Shown: the ${count(rows.length)} of ${count(height)} rows with most data. result.json has all.`,
   ];
   return [...notes.filter(Boolean).map(paragraph), element("div", { className: "scroll" }, table)];
 }

@@ -1,0 +1,101 @@
+"""The work that follows a search: its graph's score, tables and arcs' worth, within the limit."""
+
+from dataclasses import dataclass
+from math import inf, nan
+
+import pandas as pd
+
+from evobn.clock import Allowance, Clock, Halted
+from evobn.components.scores import DecomposableScore
+from evobn.data.dataset import Dataset
+from evobn.errors import DataError, GraphError, notify
+from evobn.graphs.named import NamedArc, dag_of
+from evobn.networks.fitting import fitted
+from evobn.networks.network import Network
+from evobn.scoring.families import FamilyScores
+from evobn.scoring.graphs import score_graph, weigh_arcs
+from evobn.statistics.counter import Counter
+
+SAVING_SECONDS_PER_VARIABLE, SAVING_SECONDS_PER_CELL = 1e-3, 2e-8
+SECONDS_AFTER_INTERRUPT = 2.0
+CUT_SHORT = "The search was cut short"
+"""How the one notice begins that matters more than those of these steps."""
+
+
+def search_seconds(time_limit: float, table: Dataset) -> float:
+    """A result is saved within a fifth more than the limit, and 1 s. A large one needs longer."""
+    saving = len(table.variables) * SAVING_SECONDS_PER_VARIABLE
+    saving += table.codes.size * SAVING_SECONDS_PER_CELL
+    return max(time_limit - max(saving - _grace(time_limit) / 3, 0), time_limit / 2)
+
+
+def seconds_for_holes(time_limit: float | None, clock: Clock) -> float:
+    """What the steps that sum out holes may take together, now that the search has ended."""
+    return inf if time_limit is None else max(clock.remaining, 0) + _grace(time_limit) / 3
+
+
+def _grace(time_limit: float) -> float:
+    return time_limit / 5 + 1
+
+
+@dataclass(frozen=True)
+class Finishing:
+    """Each step is taken when its outcome is first asked for, and then has its share of time."""
+
+    arcs: list[NamedArc]
+    source: Dataset
+    table: Dataset
+    """`source`, in the order of the names."""
+    searched: Dataset | None
+    """The table as the search last saw it, if that may stand in for a lack of time."""
+    chosen: DecomposableScore
+    clock: Clock
+    seconds: float
+    notices: list[str]
+
+    def network(self) -> Network:
+        """The graph with its tables."""
+        allowance = self._allowance(0.5)
+        network = fitted(dag_of(self.arcs, self.source.names), self.source, None, allowance)
+        if allowance.ran_out:
+            self._notice(
+                "The time ran out before EM converged, so the tables rest mostly on the rows "
+                "that have a whole family. `evobn fit` completes them."
+            )
+        return network
+
+    def score(self) -> float:
+        """A graph may have an arc that the score has no model for, or be too large to fit."""
+        allowance = self._allowance(0.25)
+        try:
+            score = score_graph(self.arcs, self.table, self.chosen, allowance)
+        except (DataError, GraphError):
+            return nan
+        except Halted:
+            score = self._score_as_searched()
+        if allowance.ran_out:
+            self._notice(
+                "The time ran out before the holes were summed out, so the score is rough, and "
+                "not to be compared. `evobn fit` gives the exact one."
+            )
+        return score
+
+    def worth(self) -> pd.DataFrame:
+        """What removing each arc would lose."""
+        worth = weigh_arcs(self.arcs, self.table, self.chosen, allowance := self._allowance(0.25))
+        if allowance.ran_out and worth["worth"].isna().any():
+            self._notice("The time ran out before all arcs were weighed. `evobn fit` does that.")
+        return worth
+
+    def _score_as_searched(self) -> float:
+        if self.searched is None:
+            return nan
+        families = FamilyScores(self.chosen, Counter(self.searched))
+        return families.totals([dag_of(self.arcs, self.table.names)])[0]
+
+    def _allowance(self, share: float) -> Allowance:
+        return Allowance(share * self.seconds, self.clock, share * SECONDS_AFTER_INTERRUPT)
+
+    def _notice(self, message: str) -> None:
+        self.notices.insert(sum(own.startswith(CUT_SHORT) for own in self.notices), message)
+        notify(message)

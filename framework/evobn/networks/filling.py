@@ -1,0 +1,150 @@
+"""Writes states into the holes of a user's table, in the table's own terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from evobn.data.spelling import amount_in, number_in, text_of
+from evobn.data.variable import MISSING, Variable
+from evobn.errors import DataError
+
+
+@dataclass(frozen=True)
+class Filling:
+    """One variable's codes, before and after its holes were filled."""
+
+    variable: Variable
+    before: np.ndarray
+    after: np.ndarray
+    medians: tuple[float, ...] = ()
+    """Of the training rows in each bin, where those are known."""
+
+    def text(self, state: int) -> str:
+        """A state's name or, for a bin, a number inside it."""
+        cuts = self.variable.cuts
+        if not cuts or state > len(cuts):
+            return self.variable.states[state]
+        if self.medians and np.isfinite(self.medians[state]):
+            return text_of(self.medians[state])
+        return text_of(cuts[state] if state < len(cuts) else float(np.floor(cuts[-1]) + 1))
+
+
+def filled_frame(frame: pd.DataFrame, fillings: list[Filling]) -> pd.DataFrame:
+    """A copy of a pandas frame, filled."""
+    filled = frame.copy()
+    for place, filling in _placed(fillings, frame.columns):
+        filled.isetitem(place, _filled_column(frame.iloc[:, place], filling))
+    return filled
+
+
+def filled_arrow(table: pa.Table, fillings: list[Filling]) -> pa.Table:
+    """The same for an Arrow table. Its other columns are never converted."""
+    for place, filling in _placed(fillings, table.column_names):
+        column = _filled_array(table.column(place), filling)
+        table = table.set_column(place, table.field(place).with_type(column.type), column)
+    return table
+
+
+def filled_polars(frame: Any, fillings: list[Filling]) -> Any:
+    """The same for a Polars frame."""
+    import polars as pl
+
+    for place, filling in _placed(fillings, frame.columns):
+        cells = frame.to_series(place)
+        filled = pl.Series(cells.name, _filled_array(cells.to_arrow(), filling))
+        with suppress(pl.exceptions.PolarsError):  # an `Enum` may lack the state
+            filled = filled.cast(cells.dtype) if cells.dtype == pl.Enum else filled
+        frame = frame.with_columns(filled)
+    return frame
+
+
+def exact_frame(table: pa.Table) -> pd.DataFrame:
+    """An Arrow table in pandas, where whole numbers with nulls would become rounded floats."""
+    frame = table.to_pandas(integer_object_nulls=True)
+    for place, (name, cells) in enumerate(frame.items()):
+        if cells.dtype == object and pa.types.is_integer(kind := table.field(str(name)).type):
+            frame.isetitem(place, pd.array(cells, str(kind).replace("u", "U").replace("i", "I")))
+    return frame
+
+
+def _placed(fillings: list[Filling], names: Any) -> Iterator[tuple[int, Filling]]:
+    places = {str(name): place for place, name in enumerate(names)}
+    for filling in fillings:
+        if (place := places.get(str(filling.variable.name))) is not None:
+            yield place, filling
+
+
+def _filled_array(cells: pa.Array | pa.ChunkedArray, filling: Filling) -> pa.ChunkedArray:
+    is_coded = pa.types.is_dictionary(cells.type)
+    series = cells.to_pandas() if is_coded else pd.Series(pd.arrays.ArrowExtensionArray(cells))
+    filled = _filled_column(series, filling)
+    if filled.dtype == object:  # the column's type cannot hold a state, and Arrow mixes no types
+        values = filled.dropna().tolist()
+        is_numeric = all(isinstance(value, int | float) for value in values)
+        filled = filled.map(float if is_numeric else str, na_action="ignore")
+    array = pa.array(filled)
+    with suppress(pa.ArrowException):
+        array = array.cast(cells.type) if is_coded else array
+    return array
+
+
+def _filled_column(cells: pd.Series, filling: Filling) -> pd.Series:
+    """Keep the column's type, unless it cannot hold a state."""
+    before, after, variable = filling.before, filling.after, filling.variable
+    holes = np.flatnonzero(before == MISSING)
+    # A filled cell is a copy of an observed one, so it is spelt as its neighbours are.
+    models = np.full(len(variable.states) + 1, -1)
+    models[before] = np.arange(len(before))
+    if variable.cuts:
+        is_plain = bool(filling.medians) and _has_plain_numbers(cells[before != MISSING])
+        for state in range(len(variable.cuts) + 1):
+            models[state] = -1 if is_plain else _median_row(cells, np.flatnonzero(before == state))
+    sources = np.arange(len(before))
+    sources[holes] = models[after[holes]]
+    # A hole stays until its state is written, since a null would make floats of ints.
+    column = cells.array.take(np.where(sources < 0, np.arange(len(sources)), sources))
+    for state in np.unique(after[sources < 0]).tolist():
+        column = _with_value(column, (sources < 0) & (after == state), filling, state)
+    return pd.Series(column, cells.index, column.dtype if cells.dtype != object else object)
+
+
+def _has_plain_numbers(cells: pd.Series) -> bool:
+    """Whether the cells are numbers, or spell them as Python does and not as `7,25` or `$7`."""
+    return is_numeric_dtype(cells) or all(number_in(text_of(c)) is not None for c in cells.unique())
+
+
+def _median_row(cells: pd.Series, rows: np.ndarray) -> int:
+    """The row with the middle number of a bin, or -1 if the bin is empty."""
+    numbers = [amount_in(text_of(cell).replace(",", ".")) or 0 for cell in cells.iloc[rows]]
+    return int(rows[np.argsort(numbers, kind="stable")[len(rows) // 2]]) if len(rows) else -1
+
+
+def _with_value(column: Any, rows: np.ndarray, filling: Filling, state: int) -> Any:
+    """Write a state that is copied from no other cell."""
+    is_categorical = isinstance(column, pd.Categorical)
+    kind = column.categories.dtype if is_categorical else column.dtype
+    value: Any = filling.text(state)
+    if is_bool_dtype(kind):
+        value = {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
+    elif is_numeric_dtype(kind) and (number := number_in(value)) is not None:
+        is_whole = number.is_integer() or (kind.kind in "iu" and bool(filling.variable.cuts))
+        value = round(Decimal(value)) if is_whole else number
+    if is_categorical:
+        for category in () if filling.variable.cuts else column.categories:
+            with suppress(DataError):
+                value = category if filling.variable.code(category) == state else value
+        column = column.add_categories([] if value in column.categories else [value])
+    try:
+        column[rows] = value
+    except (TypeError, ValueError, OverflowError, pa.ArrowException):
+        column = pd.array(np.where(rows, np.array(value, object), column.astype(object)), object)
+    return column

@@ -1,0 +1,78 @@
+"""Tables that have far more cells than the data has rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evobn.networks.smoothing import smoothed
+
+MOST_DENSE_CELLS = 1 << 12
+"""A larger table is sparse if under a quarter of its cells have data."""
+
+
+@dataclass(frozen=True)
+class SparseTable:
+    """The counts that are not 0, and the prior, from which the probabilities follow."""
+
+    height: int
+    cells: np.ndarray
+    """Each is `configuration * states + state`."""
+    counts: np.ndarray
+    prior: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Configurations and states."""
+        return self.height, len(self.prior)
+
+    @property
+    def size(self) -> int:
+        """How many cells it stands for."""
+        return self.height * len(self.prior)
+
+    def probabilities(self) -> np.ndarray:
+        """The whole table."""
+        counts = np.bincount(self.cells, self.counts, self.size).reshape(self.shape)
+        return smoothed(counts, self.prior)
+
+    def support(self) -> np.ndarray:
+        """The rows of data behind each row of the table."""
+        return np.bincount(self.cells // len(self.prior), self.counts, self.height)
+
+
+Stored = np.ndarray | SparseTable
+
+
+@dataclass(frozen=True)
+class Expanded(Sequence[np.ndarray]):
+    """An array for each variable. That of a sparse table is built when asked for, and not kept."""
+
+    stored: tuple[Stored, ...]
+    is_support: bool = False
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __getitem__(self, place: Any) -> Any:
+        own = self.stored[place]
+        if isinstance(own, tuple):
+            return Expanded(own, self.is_support)
+        if isinstance(own, SparseTable):
+            return own.support() if self.is_support else own.probabilities()
+        return own
+
+
+def expanded(stored: Sequence[Stored], is_support: bool = False) -> Sequence[np.ndarray]:
+    """A plain tuple, unless a table is sparse."""
+    dense = tuple(own for own in stored if isinstance(own, np.ndarray))
+    return dense if len(dense) == len(stored) else Expanded(tuple(stored), is_support)
+
+
+def stored_forms(counts: np.ndarray, prior: np.ndarray) -> tuple[Stored, Stored]:
+    """A table's probabilities and its support, as arrays or as one sparse table."""
+    if counts.size <= MOST_DENSE_CELLS or counts.size <= 4 * np.count_nonzero(counts):
+        return smoothed(counts, prior), counts.sum(axis=1)
+    cells = np.flatnonzero(counts).astype(np.int32)
+    return (table := SparseTable(len(counts), cells, counts.take(cells), prior)), table

@@ -1,0 +1,50 @@
+"""The files that make up a saved result, and the table that it was learnt from."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+FILES = ("result.json", "arcs.csv", "network.bif", "report.html")
+
+_OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"format":\s*\d+,\s*"variables"')
+
+
+def file_of(table_name: str) -> str:
+    """The file that holds one of a result's `tables`."""
+    return re.sub(r"\W+", "-", table_name) + ".csv"
+
+
+def result_files(folder: Path) -> set[Path]:
+    """The files of the result in a folder, even of a damaged one; none if it holds no result."""
+    if (fields := _fields(folder, "tables")) is None:
+        return set()
+    tables = fields.get("tables")
+    names = [*FILES, *map(file_of, tables if isinstance(tables, dict) else ())]
+    return {folder / name for name in names}
+
+
+def training_file(folder: Path) -> Path | None:
+    """The table that the result in a folder was learnt from, if both are on record."""
+    match _fields(folder, "origin"):
+        case {"origin": {"path": str(path)}}:
+            return folder.resolve() / path
+    return None
+
+
+def _fields(folder: Path, wanted: str) -> dict[str, Any] | None:
+    """A field of `result.json`, or all of them; none if it is damaged; `None` if it is not ours."""
+    path = folder / "result.json"
+    try:
+        text = path.read_bytes() if path.is_file() else b""
+    except OSError:
+        return None
+    is_ours = bool(_OPENING.match(text))
+    # evobn gives each field a line, which spares parsing the network.
+    line = re.search(rb'^ ("%s": .*),$' % wanted.encode(), text, re.MULTILINE) if is_ours else None
+    with suppress(ValueError, RecursionError):
+        fields = json.loads(b"{%s}" % line[1] if line else text)
+        if isinstance(fields, dict) and (is_ours or {"format", "cpdag_arcs"} <= fields.keys()):
+            return fields
+    return {} if is_ours else None
