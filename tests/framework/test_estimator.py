@@ -82,3 +82,8 @@ def test_misuse_is_explained():
         estimator().fit(X, Y).predict(X.drop(columns="a"))
     with pytest.raises(evobn.DataError, match="2 features"):
         estimator().fit(X, Y).predict(np.zeros((3, 2)))
+
+
+def test_weights_that_sum_to_one_are_shares():
+    shares = estimator().fit(X, Y, sample_weight=np.full(len(X), 1 / len(X)))
+    np.testing.assert_allclose(shares.predict_proba(X), estimator().fit(X, Y).predict_proba(X))

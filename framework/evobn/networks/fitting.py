@@ -51,7 +51,7 @@ def fit(graph: Any, data: Any, smoothing: float | None = None, **table_options: 
 def fitted(dag: Dag, data: Dataset, smoothing: float | None, allowance: Allowance) -> Network:
     """The network, after as many steps of EM as the allowance has time for."""
     refuse_hidden_parents(dag, data)
-    if data.has_holes.any() and suits_em(dag, data):
+    if data.has_holes.any() and Fitting.suits(dag, data):
         fitting = Fitting(dag, data, smoothing, effort_within(allowance.check))
         with suppress(Halted):
             fitting.converge()
@@ -63,12 +63,6 @@ def fitted(dag: Dag, data: Dataset, smoothing: float | None, allowance: Allowanc
         notify("The tables are too large for EM, so each rests on the rows that have its family.")
     counts = enumerate(known_counts(data, dag))
     return _network(dag, data, ((own, _prior(own, data, v, smoothing)) for v, own in counts))
-
-
-def suits_em(dag: Dag, data: Dataset) -> bool:
-    """Whether all the tables' cells are in proportion to the data. A huge table is refused."""
-    _refuse_huge_tables(dag, data)
-    return sum(table_sizes(data, dag)) <= max(MOST_EM_CELLS, data.codes.size)
 
 
 def effort_within(check: Callable[[], None]) -> Effort:
@@ -113,6 +107,12 @@ class Fitting:
         # EM could never leave a zero, so it starts from none.
         nudge = self._even if smoothing == 0 and not self._is_complete else 0
         self.probabilities = self._normalised(self.known_counts + self._prior + nudge)
+
+    @staticmethod
+    def suits(dag: Dag, data: Dataset) -> bool:
+        """Whether the tables' cells are in proportion to the data. A huge table is refused."""
+        _refuse_huge_tables(dag, data)
+        return sum(table_sizes(data, dag)) <= max(MOST_EM_CELLS, data.codes.size)
 
     def steps(self) -> Iterator[float]:
         """Take EM steps for ever, yielding log-likelihood plus log prior from before each."""

@@ -13,7 +13,7 @@ from evobn.data.dataset import Dataset
 from evobn.errors import DataError, GraphError
 from evobn.graphs.dag import Dag, Parents, without
 from evobn.graphs.named import dag_of, named_arcs
-from evobn.networks.fitting import Fitting, effort_within, suits_em
+from evobn.networks.fitting import Fitting, effort_within
 from evobn.networks.queries import announce_sampling
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.observed import ObservedScore
@@ -129,7 +129,7 @@ class _OnObservedCells(_OnAvailableRows):
     """For a score over counts: the holes are summed out, if the graph's tables suit EM."""
 
     def total(self, dag: Dag) -> float:
-        if not suits_em(dag, self._table):
+        if not Fitting.suits(dag, self._table):
             return super().total(dag)
         model = self._fitted(dag, smoothing=0)
         announce_sampling(model.inference)
@@ -138,7 +138,7 @@ class _OnObservedCells(_OnAvailableRows):
     def worth(self, dag: Dag) -> list[float]:
         """Weigh an arc on the rows that have its whole family or, in doubt, on all."""
         try:
-            if not suits_em(dag, self._table):
+            if not Fitting.suits(dag, self._table):
                 return super().worth(dag)
         except DataError:  # a table is too large to count
             return [np.nan] * len(dag.arcs)

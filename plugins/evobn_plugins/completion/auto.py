@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from evobn import Round, Run
-from evobn.kit import MISSING, Arc, cpdag
+from evobn.kit import MISSING, Arc, Fitting, cpdag
+from evobn_plugins.completion.available_cases import on_available_cases
 from evobn_plugins.completion.drawing import completed, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
 from evobn_plugins.completion.models import generous, pruned
@@ -54,6 +55,10 @@ class Auto(Filling):
         if course.is_over or (run.round and share_of_limits(run, 1).get("generations") == 0):
             return None
         graph = run.best_graph or run.constraints.required
+        if not Fitting.suits(graph, run.table):
+            course.is_over = True
+            run.notice("The tables are too large for EM, so the search ends on available cases.")
+            return on_available_cases(run, limited(run.recipe.stop, share_of_limits(run, 1)))
         course.classes.append(sorted(cpdag(graph).arcs))
         copies = self.copies or int(np.clip(STACKED_ROWS // run.table.sample_size, 1, MOST_COPIES))
 

@@ -17,11 +17,16 @@ class AvailableCases(evobn.Completion):
         if run.round:
             notice_holes_not_at_random(run)
             return None
-        fitness = run.recipe.fitness
-        if isinstance(fitness, evobn.DecomposableScore):
-            gain = GainOnAvailableCases if fitness.reads_counts else GainOnAvailableRows
-            fitness = gain(score=fitness)
-        return Round(run.table, fitness, run.recipe.stop)
+        return on_available_cases(run, run.recipe.stop)
+
+
+def on_available_cases(run: Run, stop: evobn.StopRule) -> Round:
+    """A round on the table as it is."""
+    fitness = run.recipe.fitness
+    if isinstance(fitness, evobn.DecomposableScore):
+        gain = GainOnAvailableCases if fitness.reads_counts else GainOnAvailableRows
+        fitness = gain(score=fitness)
+    return Round(run.table, fitness, stop)
 
 
 class GainOnAvailableCases(evobn.Score):

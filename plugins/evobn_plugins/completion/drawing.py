@@ -31,7 +31,7 @@ def completed(model: Fitting, copies: int, run: Run) -> Dataset:
 
 
 def row_order(table: Dataset) -> np.ndarray:
-    """An order of the rows by their cells, so that no draw depends on the order that they came in."""
+    """The rows sorted by their cells, so that no draw depends on the order that they came in."""
     parts = [table.codes.T, *(own[:, None] for own in table.numbers.values())]
     parts += [] if table.weights is None else [table.weights[:, None]]
     keys = np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts])
@@ -44,9 +44,7 @@ def _draws(model: Fitting, codes: np.ndarray, copies: int, seed: int, run: Run) 
         inference = Inference(model.inference.layout, codes, effort=effort_of(run), seed=seed)
         draws = inference.draws(logarithm(model.probabilities), copies).draws
         if inference.sampled:
-            run.notice(
-                "Some rows were too large for exact inference; importance sampling filled them."
-            )
+            run.notice("Importance sampling filled the rows too large for exact inference.")
         return draws
     rng, draws = np.random.default_rng(seed), codes[:, None].repeat(copies, axis=1)
     for own, (shares,) in zip(draws, model.split(model.probabilities), strict=True):

@@ -1,13 +1,19 @@
 """Fills holes by chained regressions, for scores that read a measurement's numbers."""
 
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
 from evobn import Dag, Dataset, Run
 from evobn.kit import MISSING
+from evobn_plugins.completion.drawing import row_order
 
 SWEEPS = 8
+TIME_SHARE = 0.4
+"""What the sweeps may take of the time that is left."""
+MOST_PRODUCTS = 1 << 32
+"""A table so large that its correlations take more is thinned for them, to 500 rows at least."""
 ROWS_PER_PREDICTOR = 10
 MOST_PREDICTORS = 40
 MOST_INDICATORS = 20
@@ -19,7 +25,13 @@ def completed_by_regressions(run: Run, graph: Dag | None = None) -> Dataset:
 
     Those are its Markov blanket in `graph` or, without one, the columns most correlated with it.
     """
-    table, rng = run.table, run.rng
+    order = row_order(run.table)
+    filled = _swept(run.table.take(order), graph, run)
+    return replace(filled.take(np.argsort(order)), origin=run.table.origin)
+
+
+def _swept(table: Dataset, graph: Dag | None, run: Run) -> Dataset:
+    rng, deadline = run.rng, run.clock.seconds + TIME_SHARE * run.clock.remaining
     is_hole, everyone = table.codes == MISSING, range(len(table.variables))
     columns = [table.column(variable).copy() for variable in everyone]
     holey = [v for v in everyone if table.has_holes[v] and not is_hole[v].all()]
@@ -30,8 +42,14 @@ def completed_by_regressions(run: Run, graph: Dag | None = None) -> Dataset:
         _blankets(graph) if graph else _most_correlated(features, table.rows - is_hole.sum(axis=1))
     )
     weights = np.ones(table.rows) if table.weights is None else table.weights
-    for v in holey * SWEEPS:
+    for done, v in enumerate(holey * SWEEPS):
         run.clock.check()
+        if run.clock.seconds > deadline:
+            if done < 2 * len(holey):
+                run.notice(
+                    "The time limit left the holes roughly filled, which can add false arcs."
+                )
+            break
         design = np.vstack([np.ones(table.rows), *(features[other] for other in predictors[v])]).T
         columns[v][is_hole[v]] = _drawn(table, v, design, weights, rng)
         features[v] = _features(table, v, columns[v])
@@ -88,6 +106,8 @@ def _most_correlated(features: list[np.ndarray], seen: np.ndarray) -> list[list[
     """For each variable, as many others as its `seen` rows can bear."""
     sizes = np.array(list(map(len, features)))
     stacked, starts = np.vstack(features), sizes.cumsum() - sizes
+    step = min(ceil(len(stacked) * stacked.size / MOST_PRODUCTS), ceil(stacked.shape[1] / 1000))
+    stacked = np.ascontiguousarray(stacked[:, ::step])
     squares = np.add.reduceat(np.add.reduceat((stacked @ stacked.T) ** 2, starts), starts, axis=1)
     np.fill_diagonal(squares, -1)
     rankings = np.argsort(-squares, axis=1, kind="stable")[:, :-1]

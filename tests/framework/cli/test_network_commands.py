@@ -58,3 +58,23 @@ def test_bad_queries(folder):
 def test_impute_changes_only_the_holes(folder):
     assert run("impute", "out", "data.csv").splitlines() == [*ROWS[:-2], "x,<=5,NA", "y,>5,1.0"]
     assert "itself" in run("impute", "out", "data.csv", "--out", "./data.csv", code=2)
+
+
+def test_impute_leaves_harmless_text_and_tells_of_what_it_guards(folder):
+    harmless = ["+44 20 7946", "+1 (555) 010-99", "@bob", "-ve", "'-ve", "- see note"]
+    dangerous = ["=1+1", "-cmd|' /C calc'!A0", "@SUM(A1)", "+A1", "+1+1", '+HYPERLINK("x")']
+    table = pd.DataFrame({"a": "x", "kept": harmless, "guarded": dangerous})
+    table.to_csv("new.csv", index=False)
+    done = CliRunner().invoke(main, ["impute", "out", "new.csv", "--header"])
+    expected = table.assign(guarded="'" + table.guarded)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout)), expected)
+    assert "apostrophe in front, in 'guarded'." in done.stderr
+
+
+def test_impute_keeps_a_parquet_file_but_for_its_holes(folder):
+    ids = pd.array([10**18 + 1, None, 10**18 + 3], "Int64")
+    whole = pd.DataFrame({"id": ids, "a": ["x", "y", "y"], "b=c": ["<=5", ">5", ">5"]}, [7, 9, 4])
+    whole.assign(a=["x", "y", None]).to_parquet("new.parquet")
+    run("impute", "out", "new.parquet", "--out", "filled.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet("filled.parquet"), whole)
+    assert run("impute", "out", "new.parquet").split()[-1] == f"4,{10**18 + 3},y,>5"

@@ -44,7 +44,7 @@ def test_what_is_written_is_read_back_and_is_no_formula(path, rows):
     path.write_bytes(text.encode())
     assert read_frame(path, TableOptions(header=True)).to_dict("list") == frame.to_dict("list")
     for row in csv.reader(io.StringIO(text)):
-        assert not any(c.startswith(("=", "@")) or c[:2] in ("-a", "+a", "-y") for c in row)
+        assert not any(c[:1] == "=" or (c.startswith(("@", "+", "-")) and "=" in c) for c in row)
 
 
 def test_numbers_and_signs_are_written_as_they_are():

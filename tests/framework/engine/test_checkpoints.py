@@ -352,10 +352,11 @@ def test_someone_elses_file_is_left_alone_and_an_empty_one_is_used(path):
     assert saved_generation(path, ga()) == 1
 
 
-def test_a_path_that_cannot_be_written_fails_at_the_first_generation(path):
+def test_a_run_goes_on_if_its_checkpoint_cannot_be_written(path):
     path.write_text("a file, not a folder")
-    with pytest.raises(evobn.FileError, match="Cannot write"):
-        next(evobn.evolve(TABLE, ga(), checkpoint=path / "run"))
+    result = evobn.learn(TABLE, ga(), checkpoint=path / "run")
+    assert trace(result) == trace(evobn.learn(TABLE, ga()))
+    assert sum("goes on without its checkpoint" in notice for notice in result.notices) == 1
     with pytest.raises(evobn.FileError, match="directory"):
         evobn.learn(TABLE, ga(), checkpoint=path.parent)
 

@@ -132,3 +132,14 @@ def test_changed_names_stay_readable():
     assert {state: bif_state(state) for state in states} == states
     names = {"0": "X0", "Größe": "Grou00dfe", "blood-pressure": "blood_pressure", "type": "type_"}
     assert {name: bif_variable(name) for name in names} == names
+
+
+def test_pgmpy_opens_names_that_hold_its_keywords():
+    from pgmpy.readwrite import BIFReader
+
+    names = ["defaulted", "table1", "stable2", "tableE", "variable_x", "my_probability", "network2"]
+    states = ("defaulted", "table1", "table-2", "default.x", "variables", "probability2")
+    network = network_of(dict.fromkeys(names, states), [(n, n + 1) for n in range(6)])
+    model = BIFReader(string=bif_text(network)).get_model()
+    for name, table in zip(names, network.tables, strict=True):
+        np.testing.assert_allclose(model.get_cpds(bif_variable(name)).get_values().T, table)

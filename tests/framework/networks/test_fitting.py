@@ -84,3 +84,41 @@ def test_a_table_with_70_parents_is_refused_with_its_node_and_size():
 def test_bad_smoothing_is_refused(smoothing):
     with pytest.raises(evobn.DataError, match="smoothing"):
         evobn.fit([], chain_table(2), smoothing)
+
+
+def test_a_row_without_data_leans_on_the_other_rows():
+    table = pd.DataFrame({"a": [0, 0, 1] * 300, "b": [0, 1, 0] * 300})
+    table["rare"] = table.index < 27
+    network = evobn.fit([("a", "rare"), ("b", "rare")], table)
+    assert network.query("rare", {"a": 1, "b": 1})["True"] == pytest.approx(0.03, abs=0.005)
+
+
+def test_the_weight_on_the_other_rows_is_the_best_when_each_row_is_left_out():
+    counts = np.array([[9.0, 1, 0], [7, 2, 1], [0, 0, 0], [1, 0, 3]])
+
+    def left_out(weight):
+        total = 0
+        for row, state in np.argwhere(counts):
+            others = counts.sum(axis=0) - np.eye(3)[state] + 1
+            rest = counts[row] - np.eye(3)[state] + weight * others / others.sum()
+            total += counts[row, state] * np.log(rest[state] / rest.sum())
+        return total
+
+    assert best_weight(counts, counts.sum(axis=0)) == max(WEIGHTS, key=left_out)
+
+
+def test_a_hidden_parent_is_refused():
+    table = chain_table(2).assign(h=pd.Categorical([None] * 500, ["x", "y"]))
+    data, arcs = encode(table, evobn.prepare(table.fillna({"h": "x"})).variables), [("h", "a")]
+    for call in (lambda: evobn.fit(arcs, data), lambda: evobn.learn(data, required=arcs)):
+        with pytest.raises(evobn.DataError, match="'h' has no observed cell"):
+            call()
+    with pytest.raises(evobn.EvobnError, match="'h'"):
+        evobn.learn(table, required=arcs, discrete=["h"])
+
+
+def test_a_family_that_no_row_has_gets_a_notice():
+    table = chain_table(2)
+    table = table.assign(a=table.a[:250], b=table.b[250:])
+    with pytest.warns(evobn.Notice, match="No row has the whole family of 'b'"):
+        evobn.fit([("a", "b")], table)

@@ -1,8 +1,14 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import evobn
+from evobn.networks import inference
 from tests.framework.networks.small import (
     binary_network,
     holed,
@@ -22,14 +28,34 @@ COLUMNS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_each_hole_gets_its_most_probable_state(seed):
-    network = random_network(seed)
-    frame, codes = holed(network, 20, 0.4)
-    filled = network.impute(frame)
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.integers(0, 999), st.integers(3, 6))
+def test_a_row_gets_its_likeliest_states_with_absent_columns_summed_out(seed, columns):
+    network = random_network(seed, zeros=0.2)
+    frame, codes = holed(network, 12, 0.5)
+    codes[columns:] = -1
+    filled = network.impute(frame.iloc[:, :columns])
     for row, known in enumerate(codes.T):
-        table = restricted(joint(network), known)
-        assert filled.iloc[row].tolist() == ["abcd"[margin(table, [v]).argmax()] for v in range(6)]
+        table = margin(restricted(joint(network), known), range(columns))
+        assert table[tuple(map("abcd".index, filled.iloc[row]))] == pytest.approx(table.max())
+
+
+def test_a_town_gets_its_own_region():
+    towns = pd.DataFrame({"town": ["Alta"] * 40 + ["Brel", "Cove"] * 30})
+    towns["region"] = np.where(towns.town == "Alta", "inland", "coastal")
+    filled = evobn.learn(towns).network.impute(pd.DataFrame(None, range(2), towns.columns))
+    assert filled.to_numpy().tolist() == [["Alta", "inland"]] * 2
+
+
+def test_rows_too_large_for_exact_inference_are_still_possible(monkeypatch):
+    monkeypatch.setattr(inference, "SMALL_CELLS", 4)
+    monkeypatch.setattr(inference, "MOST_CELLS", 4)
+    monkeypatch.setattr(inference, "SMALLEST_SPLIT", 4)
+    for seed in range(10):
+        network = random_network(seed, size=8, density=0.7, zeros=0.5)
+        with pytest.warns(evobn.Notice, match="may not be the likeliest"):
+            filled = network.impute(holed(network, 30, 0.8)[0])
+        assert np.isfinite(network.log_likelihood(filled))
 
 
 @pytest.mark.parametrize("kind", COLUMNS)
@@ -50,7 +76,7 @@ def test_a_binned_column_gets_a_number_from_the_likeliest_bin():
     network = evobn.fit([("kind", "age")], table, cuts={"age": [18]})
     holey = pd.concat([table, pd.DataFrame({"kind": ["adult", "child"]})])
     assert network.impute(holey).age.tolist() == [*table.age, 41, 4.5]
-    assert network.impute(holey[-2:]).age.tolist() == [19, 18]
+    assert network.impute(holey[-2:]).age.tolist() == [41, 4.5]
 
 
 def test_a_hole_that_is_a_state_stays():
@@ -72,3 +98,38 @@ def test_draws_keep_the_spread():
     empty = pd.DataFrame({"v0": [None] * 3000})
     assert (network.impute(empty, draw=True).v0 == "yes").mean() == pytest.approx(0.3, abs=0.03)
     assert (network.impute(empty).v0 == "no").all()
+
+
+IDS = [10**18 + 1, None, 10**18 + 3]
+
+
+@pytest.mark.parametrize(
+    "kind", [pl.String, pl.Categorical, pl.Enum(["9", "7", "3"]), pl.Int8, pl.Float32], ids=str
+)
+def test_polars_and_arrow_tables_keep_their_types_and_large_numbers(kind):
+    network = evobn.fit([("a", "b")], pd.DataFrame({"a": ["x", "y"] * 9, "b": [3, 7] * 9}))
+
+    def frame(last):
+        b = pl.Series(["3", "3", last]).cast(kind)
+        return pl.DataFrame({"id": IDS, "a": ["x", "x", "y"], "b": b, "tags": [[1], [], None]})
+
+    filled = network.impute(frame(None))
+    assert (filled.schema, filled.rows()) == (frame("7").schema, frame("7").rows())
+    table = frame(None).to_arrow()
+    assert network.impute(table).to_pylist() == frame("7").to_dicts()
+    assert network.impute(table).schema == table.schema
+
+
+def test_a_parquet_file_keeps_its_index_and_large_numbers(tmp_path):
+    network = evobn.fit([], pd.DataFrame({"a": ["x", "x", "y"]}))
+    pq.write_table(pa.table({"id": IDS, "a": ["y", None, "y"]}), tmp_path / "arrow.parquet")
+    filled = network.impute(tmp_path / "arrow.parquet")
+    assert filled.to_dict("list") == {"id": IDS, "a": ["y", "x", "y"]}
+    pd.DataFrame({"a": ["y", None]}, ["p", "q"]).to_parquet(tmp_path / "pandas.parquet")
+    assert network.impute(tmp_path / "pandas.parquet").a.to_dict() == {"p": "y", "q": "x"}
+
+
+def test_whole_numbers_with_a_marker_for_a_hole_stay_whole():
+    table = pd.DataFrame({"n": [2, 3, 4, 30, -999]})
+    filled = evobn.fit([], table, cuts={"n": [18]}, missing=[-999]).impute(table)
+    pd.testing.assert_frame_equal(filled, pd.DataFrame({"n": [2, 3, 4, 30, 3]}))

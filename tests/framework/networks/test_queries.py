@@ -1,4 +1,5 @@
 import pickle
+import warnings
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 import evobn
 from evobn.networks import inference
 from tests.framework.networks.small import binary_network, joint, margin, random_network, restricted
-from tests.support import standard_network
+from tests.support import chain_table, standard_network
 
 # v0 causes v1 and v2, and v2 never comes without v0.
 FORK = binary_network(
@@ -134,3 +135,15 @@ def test_a_table_is_labelled_by_its_parents():
 def test_a_network_that_was_used_can_go_to_a_worker():
     expected = FORK.query("v1")
     assert pickle.loads(pickle.dumps(FORK)).query("v1").equals(expected)
+
+
+def test_an_intervention_says_what_it_rests_on(tmp_path):
+    table = chain_table(3).assign(z=chain_table(1, seed=5).a)
+    evobn.assess([("a", "b"), ("b", "c")], table).save(tmp_path)
+    network = evobn.load(tmp_path).network
+    with pytest.warns(evobn.Notice, match="could point the other way: 'a -> b', 'b -> c'"):
+        network.query("c", do={"a": 0})
+    with pytest.warns(evobn.Notice, match="No directed path leads from 'z' to 'c'"):
+        network.query("c", do={"z": 0})
+    with warnings.catch_warnings(action="error"):
+        evobn.learn(table, required=[("a", "b")]).network.marginals(do={"a": 0})

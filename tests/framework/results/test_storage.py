@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 import pytest
 
 import evobn
+from evobn.report.page import report_html
+from evobn.results.document import parse_result
 from tests.support import chain_table
 
 
@@ -106,3 +109,26 @@ def test_the_training_file_is_found_again_only_if_unchanged(tmp_path):
     assert evobn.load(tmp_path / "out").training_data().rows == 500
     chain_table(seed=1).to_csv(tmp_path / "t.csv", index=False)
     assert evobn.load(tmp_path / "out").training_data() is None
+
+
+def wrong_versions(value):
+    """The value with one field, at any depth, lost or replaced. Of a list, only the first is."""
+    yield from (None, "x", -1, [], {})
+    if isinstance(value, dict):
+        for key in value:
+            yield {k: v for k, v in value.items() if k != key}
+            yield from (value | {key: wrong} for wrong in wrong_versions(value[key]))
+    elif isinstance(value, list) and value:
+        yield from ([wrong, *value[1:]] for wrong in wrong_versions(value[0]))
+
+
+def test_a_wrong_field_is_refused_or_does_no_harm(tmp_path):
+    chain_table(2).assign(x=np.linspace(0, 1, 500)).to_csv(tmp_path / "t.csv", index=False)
+    evobn.learn(tmp_path / "t.csv", "hill-climb", generations=1).save(tmp_path)
+    saved = json.loads((tmp_path / "result.json").read_text())
+    saved |= {"recipe": {"name": "mine"}, "tallies": {}, "settings": {"seed": 0}}
+    for wrong in wrong_versions(saved):
+        with suppress(evobn.EvobnError):
+            result = parse_result(json.dumps(wrong), tmp_path / "result.json", evobn.Result)
+            assert report_html(result)
+            assert len(result.cpdag) == len(result.network.sample(1).columns) == 3

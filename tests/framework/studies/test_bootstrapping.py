@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import evobn
-from tests.support import chain_table
+from tests.support import chain_table, public
 
 TABLE = chain_table(5, 40)
 
@@ -125,3 +125,9 @@ def test_a_recipe_that_always_fails_is_an_error():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(evobn.EvobnError, match=message):
         bootstrap(**options)
+
+
+def test_no_arc_of_the_pima_table_is_settled_against_its_replicates():
+    result = bootstrap(public("real/pima.txt"), replicates=20)
+    direction = result.tables["strengths"].set_index(["from", "to"])["direction"]
+    assert all(direction[arc] >= 0.75 for arc in set(result.arcs) - result.reversible)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.equivalence import cpdag
-from evobn.studies.consensus import Votes, consensus, strengths
+from evobn.studies.consensus import Votes, consensus, directions, strengths
 
 seeds = given(st.integers(0, 2**32))
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -63,3 +63,12 @@ def test_knowledge_holds_however_the_replicates_disagree(seed):
     )
     classes = [cpdag(random_dag(knowledge, rng), knowledge).arcs for _ in range(5)]
     assert knowledge.violation(consensus(Votes.count(6, classes), knowledge, 0.2)) is None
+
+
+@pytest.mark.parametrize(("agreeing", "is_settled"), [(10, True), (8, True), (6, False)])
+def test_an_arc_is_settled_only_if_the_replicates_agree_on_it(agreeing, is_settled):
+    collider, fork = [(0, 1), (2, 1)], [(1, 0), (1, 2)]
+    votes = Votes.count(3, [collider] * agreeing + [fork] * (10 - agreeing))
+    dag = consensus(votes, knowing(3), 0.5)
+    assert dag.arcs == collider
+    assert sorted(directions(votes, dag, knowing(3))) == sorted(collider + fork * (not is_settled))

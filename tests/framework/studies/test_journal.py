@@ -107,3 +107,11 @@ def test_a_script_is_known_by_the_text_that_was_run(tmp_path):
     linecache.checkcache()
     reused(journal, recipe)  # the old code, under the new text
     assert reused(journal, from_script(script, edited)) == 0
+
+
+@pytest.mark.parametrize("outcome", [{}, {"row": {"score": "high"}}, {"arcs": [[0, 99]]}, [], None])
+def test_an_entry_with_a_wrong_field_is_made_again(tmp_path, outcome):
+    reused(tmp_path, seeds=1)
+    (entry,) = tmp_path.iterdir()
+    entry.write_text(json.dumps(json.loads(entry.read_text()) | {"outcome": outcome}))
+    assert [reused(tmp_path, seeds=1), reused(tmp_path, seeds=1)] == [0, 1]

@@ -163,3 +163,17 @@ def test_the_votes_need_no_option():
     result = evobn.learn(public("real/house-votes-84.data"))
     assert result.graph.to_undirected().has_edge("Class", "physician-fee-freeze")
     assert any("depends on another column" in notice for notice in result.notices)
+
+
+@pytest.mark.parametrize("score", ["bic", "cg-bic"])
+def test_the_order_of_the_rows_changes_nothing(score):
+    table = chain_table(5, 150)
+    table = with_holes(table.assign(e=table.e + np.linspace(0, 1, 150)), 0.3)
+    given, shuffled = (learn(t, score=score) for t in (table, table.sample(frac=1, random_state=0)))
+    assert shuffled.arcs == given.arcs
+    assert list(shuffled.history.best) == pytest.approx(list(given.history.best))
+
+
+def test_the_shuffled_votes_give_the_same_graph():
+    votes = pd.read_csv(public("real/house-votes-84.data"), na_values="?")
+    assert evobn.learn(votes.sample(frac=1, random_state=0)).arcs == evobn.learn(votes).arcs
