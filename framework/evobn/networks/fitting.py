@@ -39,7 +39,7 @@ def fit(graph: Any, data: Any, smoothing: float | None = None, **table_options: 
     """Fit a probability table for each column, by EM if the data has holes.
 
     `smoothing` is how many imaginary rows are spread evenly over each row of a table, and 0 gives
-    maximum likelihood. By default they follow the variable's own frequencies, and each table gets
+    maximum likelihood. By default they follow the table's other rows, and each table gets
     as many as predict left-out rows best.
     """
     if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= smoothing < inf):
@@ -61,8 +61,7 @@ def fitted(dag: Dag, data: Dataset, smoothing: float | None, allowance: Allowanc
     _refuse_huge_tables(dag, data)
     if data.has_holes.any():
         notify("The tables are too large for EM, so each rests on the rows that have its family.")
-    counts = enumerate(known_counts(data, dag))
-    return _network(dag, data, ((own, _prior(own, data, v, smoothing)) for v, own in counts))
+    return _network(dag, data, ((own, prior_of(own, smoothing)) for own in known_counts(data, dag)))
 
 
 def effort_within(check: Callable[[], None]) -> Effort:
@@ -95,9 +94,7 @@ class Fitting:
         self._even = 1 / data.cardinalities.repeat(sizes)
         known = list(known_counts(data, dag))
         self.known_counts = self.counts = np.concatenate(known, axis=None)
-        priors = [
-            _prior(own, data, v, smoothing)[None].repeat(len(own), 0) for v, own in enumerate(known)
-        ]
+        priors = [prior_of(own, smoothing)[None].repeat(len(own), axis=0) for own in known]
         self._prior = np.concatenate(priors, axis=None)
 
         self._is_complete = not data.has_holes.any()
@@ -155,13 +152,6 @@ class Fitting:
     def _normalised(self, cells: np.ndarray) -> np.ndarray:
         totals = np.add.reduceat(cells, self._widths.cumsum() - self._widths).repeat(self._widths)
         return np.divide(cells, totals, out=self._even.copy(), where=totals > 0)
-
-
-def _prior(counts: np.ndarray, data: Dataset, child: int, smoothing: float | None) -> np.ndarray:
-    margin = counts.sum(axis=0)
-    if smoothing is None and len(counts) > 1 and margin.sum() < data.sample_size - 1e-6:
-        margin = np.bincount(data.codes[child] + 1, data.weights, len(margin) + 1)[1:]
-    return prior_of(counts, np.maximum(margin, counts.sum(axis=0)), smoothing)
 
 
 def _network(dag: Dag, data: Dataset, parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> Network:

@@ -28,7 +28,7 @@ def wait(monkeypatch):
 def slow_inference(monkeypatch, wait):
     """Each pass over the table takes a second."""
     infer = Inference._infer
-    monkeypatch.setattr(Inference, "_infer", lambda *a, **k: wait(1) or infer(*a, **k))
+    monkeypatch.setattr(Inference, "_infer", lambda *a, **k: (infer(*a, **k), wait(1))[0])
 
 
 @pytest.mark.parametrize("limit", [3, 10])

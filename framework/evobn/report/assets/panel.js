@@ -86,7 +86,7 @@ function probabilityTable(place) {
     const isUnseen = support?.[shown] === 0;
     return element(
       "tr",
-      isUnseen ? { className: "unseen", title: "No data: smoothing alone" } : {},
+      isUnseen ? { className: "unseen", title: "No data: it leans on the other rows" } : {},
       ...configuration(row, parents).map((state) => element("td", {}, state)),
       ...probabilities[shown].map((probability) => probabilityCell(probability, isUnseen)),
       ...(support ? [element("td", { className: "number support" }, count(support[shown]))] : []),
@@ -95,7 +95,7 @@ function probabilityTable(place) {
   const head = element("thead", {}, element("tr", {}, ...header));
   const table = element("table", { id: "table" }, head, element("tbody", {}, ...lines));
   const notes = [
-    unseen && `Striped rows rest on smoothing alone: no data falls in ${count(unseen)} of the ${count(height)} rows.`,
+    unseen && `Striped rows lean on the others: no data falls in ${count(unseen)} of the ${count(height)} rows.`,
     rows.length < height && `Shown: the ${count(rows.length)} of ${count(height)} rows with most data. result.json has all.`,
   ];
   return [...notes.filter(Boolean).map(paragraph), element("div", { className: "scroll" }, table)];
