@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from evobn.data.dataset import Dataset
@@ -29,30 +30,32 @@ def imputed(network: Model, rows: Any, draw: bool, seed: int, options: dict[str,
         codes = _filled_codes(network, data, np.flatnonzero(data.has_holes).tolist(), draw, seed)
         return decode(replace(data, codes=codes))
 
-    fill: Any
-    if is_path(rows) and _is_parquet(path := Path(rows).expanduser()):
-        import pyarrow.parquet
-
-        rows = pyarrow.parquet.read_table(path)
-    if isinstance(rows, pa.Table):
-        fill, names = filled_arrow, rows.column_names
-    elif type(rows).__module__.startswith("polars.dataframe"):
-        fill, names = filled_polars, rows.columns
-    else:
-        rows = read_frame(rows, TableOptions(**options))
-        fill, names = filled_frame, rows.columns
-    present = set(map(str, names))
+    table = _typed_table(rows)
+    if table is None or len(table) != data.rows:  # an option may leave rows out
+        table = read_frame(rows, TableOptions(**options))
+    is_arrow = isinstance(table, pa.Table)
+    present = set(map(str, table.column_names if is_arrow else table.columns))
     wanted = [v for v in np.flatnonzero(data.has_holes).tolist() if str(data.names[v]) in present]
     codes = _filled_codes(network, data, wanted, draw, seed)
     fillings = [
         Filling(data.variables[v], data.codes[v], codes[v], network.medians.get(v, ()))
         for v in wanted
     ]
-    return fill(rows, fillings)
+    if isinstance(table, pd.DataFrame):
+        return filled_frame(table, fillings)
+    return filled_arrow(table, fillings) if is_arrow else filled_polars(table, fillings)
 
 
-def _is_parquet(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in (".parquet", ".pq")
+def _typed_table(rows: Any) -> Any:
+    """The Arrow or Polars table, if it is one. A way through pandas would change its types."""
+    if not is_path(rows):
+        is_polars = type(rows).__module__.startswith("polars.dataframe")
+        return rows if is_polars or isinstance(rows, pa.Table) else None
+    if (path := Path(rows).expanduser()).is_dir() or path.suffix.lower() in (".parquet", ".pq"):
+        import pyarrow.parquet
+
+        return pyarrow.parquet.read_table(path, partitioning="hive" if path.is_dir() else None)
+    return None
 
 
 def _filled_codes(
@@ -71,7 +74,6 @@ def _filled_codes(
         "are likely together, but may not be the likeliest."
     )
     if len(impossible):  # where a split bucket led into a dead end
-        found.likeliest[:, impossible] = _filled_codes(network, data, wanted, True, seed)[
-            :, impossible
-        ]
+        drawn = _filled_codes(network, data, wanted, True, seed)
+        found.likeliest[:, impossible] = drawn[:, impossible]
     return found.likeliest
