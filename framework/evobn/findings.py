@@ -24,9 +24,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 ENDINGS = {
-    ("stagnation", "the completion is done", "no "): (
-        "That is the normal end: the search had stopped finding better graphs."
-    ),
+    ("stagnation",): "That is the normal end: the search had stopped finding better graphs.",
+    ("the completion is done", "no edge"): "That is the normal end: no step was left to take.",
     ("generations", "evaluations", "families", "seconds"): (
         "That is the recipe's own limit, and a higher one may find a better graph."
     ),

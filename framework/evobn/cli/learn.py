@@ -68,8 +68,10 @@ def _searched(evolution: Evolution, out: Path) -> evobn.Result:
                 best = f"best {run.best.score:,.2f}" if run.best else ""
                 report(run.generation, run.recipe.stop.horizon, best)
         return evolution.finish()
-    except (KeyboardInterrupt, MemoryError):
-        if result := evolution.abandon():
+    except BaseException as error:
+        # A plugin that fails in the midst of the search leaves no graph to be trusted.
+        is_sound = evolution.run.finished or not isinstance(error, EvobnError)
+        if is_sound and (result := evolution.abandon()):
             rescue(result, out)
         raise
 

@@ -64,7 +64,8 @@ class Evolution:
         graph, state = self.run.best_graph, self.search.state
         if self._result or graph is None:
             return self._result
-        state.finished, state.is_halted = "interrupted", True
+        if not state.finished:
+            state.finished, state.is_halted = "interrupted", True
         return conclude(self.search, Answer(graph))
 
     def _announced(self) -> Iterator[Run]:

@@ -106,6 +106,12 @@ def test_a_second_ctrl_c_in_the_search_keeps_the_graph():
     assert (evobn.load("o").stopped, len(evobn.load("o").arcs)) == ("interrupted", 2)
 
 
+def test_a_plugin_that_fails_after_the_search_costs_no_graph():
+    Path("late.py").write_text(PLUGIN.replace("generation_finished", "run_finished") + "1 / 0")
+    assert run("learn t.csv --plugin late.py --out o").exit_code == 2
+    assert len(evobn.load("o").arcs) == 2
+
+
 def test_a_long_step_is_reported_into_a_pipe(monkeypatch):
     monkeypatch.setattr(progress, "FIRST_REPORT", 0.001)
     monkeypatch.setattr(progress, "LONGEST_SILENCE", 0.001)
