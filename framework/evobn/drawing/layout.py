@@ -105,6 +105,8 @@ def _drawn(
     layers: Layers, boxes: np.ndarray, aspect: float
 ) -> tuple[np.ndarray, dict[Arc, np.ndarray], np.ndarray]:
     """The centres, routes and extent of one part, flowing downwards."""
+    if not layers.paths:  # a lone box, of which a wide table may have thousands
+        return boxes / 2, {}, boxes[0]
     sizes = np.pad(boxes, [(0, len(layers.rank) - len(boxes)), (0, 0)])
     x = np.array(layers.lined_up(np.where(sizes[:, 0], sizes[:, 0] + GAP, GAP * 0.7).tolist()))
     x -= min(x - sizes[:, 0] / 2)

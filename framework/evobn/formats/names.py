@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 
 from evobn.errors import notify
 
@@ -41,6 +42,7 @@ def bif_variable(name: str) -> str:
     return _legal(name, _VARIABLE, r"\W", "X")
 
 
+@lru_cache(1 << 12)  # most variables share their states
 def bif_state(state: str) -> str:
     """`<5` becomes `lt_5`, `(0, 10]` becomes `0_to_10`, and `1.5` becomes `_1.5`."""
     if interval := _INTERVAL.fullmatch(state):

@@ -21,11 +21,12 @@ def configurations(codes: np.ndarray, members: Sequence[int], sizes: Sequence[in
 def known_cells(data: Dataset, dag: Dag) -> Iterator[tuple[int, np.ndarray | slice, np.ndarray]]:
     """For each table: its variable, the rows that have all its members, and their cells."""
     sizes, has_holes = data.cardinalities.tolist(), data.has_holes.tolist()
-    is_absent = (data.codes.max(axis=1, initial=-1) < 0).tolist()
+    is_absent = data.has_holes.copy()
+    is_absent[is_absent] = data.codes[is_absent].max(axis=1, initial=-1) < 0
     for child, parents in enumerate(dag.parents):
         # A variable with one state is known even where its cell is empty.
         members = [member for member in (*parents, child) if sizes[member] > 1]
-        if any(is_absent[member] for member in members):
+        if any(has_holes[member] and is_absent[member] for member in members):
             continue
         rows: np.ndarray | slice = slice(None)
         if holey := [member for member in members if has_holes[member]]:
@@ -38,12 +39,13 @@ def known_counts(data: Dataset, dag: Dag) -> Iterator[np.ndarray]:
     sizes, known = data.cardinalities.tolist(), known_cells(data, dag)
     counted = next(known, None)
     for child, size in enumerate(table_sizes(data, dag)):
-        counts = np.zeros(size)
         if counted and counted[0] == child:
             _, rows, cells = counted
-            counts += np.bincount(cells, None if data.weights is None else data.weights[rows], size)
+            counts = np.bincount(cells, None if data.weights is None else data.weights[rows], size)
             counted = next(known, None)
-        yield counts.reshape(-1, sizes[child])
+        else:
+            counts = np.zeros(size, int)
+        yield counts.astype(float).reshape(-1, sizes[child])
 
 
 def table_sizes(data: Dataset, dag: Dag) -> list[int]:

@@ -238,10 +238,12 @@ def _collect(count: int, slices: int, most: float, work: Workspace) -> float:
             end = _open_message(message, hole, first, most, work)
             _multiply(first, end, message, slices, work)
             cells = factors.strides[message, factors.widths[message]]
-            for cell in range(cells):
-                terms = work.clique[cell * size :][:size]
-                is_maximised = holes.maximised[hole]
-                factors.messages[used + cell] = _largest(terms) if is_maximised else _log_sum(terms)
+            if holes.maximised[hole]:
+                for cell in range(cells):
+                    factors.messages[used + cell] = _largest(work.clique[cell * size :][:size])
+            else:
+                for cell in range(cells):
+                    factors.messages[used + cell] = _log_sum(work.clique[cell * size :][:size])
             factors.offsets[message], holes.sent[hole] = used, message
             if factors.widths[message]:
                 holes.asked[_file(message, factors, holes)] |= holes.asked[hole]

@@ -71,7 +71,7 @@ def effort_within(check: Callable[[], None]) -> Effort:
 
 def refuse_hidden_parents(dag: Dag, data: Dataset) -> None:
     """Nothing tells apart the states of a parent that no row has."""
-    for parent, child in dag.arcs:
+    for parent, child in dag.arcs if data.has_holes.any() else ():
         if data.has_holes[parent] and data.is_constant[parent] and data.codes[parent].max() < 0:
             raise DataError(
                 f"{data.names[parent]!r} has no observed cell, so it cannot be fitted as a parent "

@@ -12,7 +12,6 @@ import pandas as pd
 
 from evobn.data.dataset import MISSING, Dataset
 from evobn.errors import DataError, listed, notify
-from evobn.graphs.dag import Dag
 from evobn.networks.cells import known_cells
 from evobn.networks.inference import Inference
 from evobn.networks.model import Model
@@ -125,8 +124,8 @@ class Question:
         if not self.forced:
             return []
         names, dag, cautions = self.network.names, self.network.dag, []
-        reached = set(self.forced)
-        for variable in dag.order():
+        reached, upward = set(self.forced), self.network.layout.upward.tolist()
+        for variable in reversed(upward):
             if reached.intersection(dag.parents[variable]):
                 reached.add(variable)
         asked = [target for target in targets if target not in self._given]
@@ -138,7 +137,11 @@ class Question:
                 f"{listed(names[v] for v in apart)}, so the graph allows no effect there. "
                 "A weak arc that the search missed would change that."
             )
-        paths = reached & _ancestors(dag, [*asked, *self.seen])
+        above = {*asked, *self.seen}
+        for variable in upward:
+            if variable in above:
+                above.update(dag.parents[variable])
+        paths = reached & above
         if unsure := [
             f"{names[a]} -> {names[b]}"
             for a, b in sorted(self.network.reversible)
@@ -157,14 +160,6 @@ class Question:
             f"The evidence is {verdict}: the network gives probability 0 to "
             f"{spelled(self.network, self.seen)}{under}."
         )
-
-
-def _ancestors(dag: Dag, variables: Sequence[int]) -> set[int]:
-    found = set(variables)
-    for variable in reversed(dag.order()):
-        if variable in found:
-            found.update(dag.parents[variable])
-    return found
 
 
 def spelled(network: Model, states: Mapping[int, int], most: int = 12) -> str:

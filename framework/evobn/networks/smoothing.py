@@ -16,32 +16,29 @@ def prior_of(counts: np.ndarray, smoothing: float | None) -> np.ndarray:
 
     By default they follow the rows' votes, so that a thin row leans towards the others.
     """
-    states = counts.shape[1]
-    if smoothing is not None or len(counts) == 1:
-        return np.full(states, (best_weight(counts) if smoothing is None else smoothing) / states)
-    votes = _votes(counts, counts.sum(axis=1, keepdims=True)).sum(axis=0) + 1
-    return best_weight(counts) * votes / votes.sum()
-
-
-def best_weight(counts: np.ndarray) -> float:
-    """The weight of prior under which each row of data is best predicted from the rest."""
-    rows, states = np.nonzero(counts)
+    if smoothing is not None:
+        return np.full(counts.shape[1], smoothing / counts.shape[1])
+    rows, states = counts.nonzero()
     seen, totals = counts[rows, states], counts.sum(axis=1)[rows]
-    # No row of the table votes on its own prior.
-    own, size = _votes(seen, totals), counts.shape[1]
-    others = np.bincount(states, own, size)[states] - own + 1
-    shares = others / (own.sum() - totals**VOTE_POWER + size)
+    of_row = totals**VOTE_POWER
+    own = of_row * seen / totals
+    votes = np.bincount(states, own, counts.shape[1]) + 1
+    everyone = votes.sum()
+    # While the weight is chosen, no row of the table votes on its own prior.
+    weight = _best_weight(seen, totals, (votes[states] - own) / (everyone - of_row))
+    if len(counts) == 1:  # it has no other rows to lean on
+        return np.full(len(votes), weight / len(votes))
+    return votes * (weight / everyone)
+
+
+def _best_weight(seen: np.ndarray, totals: np.ndarray, shares: np.ndarray) -> float:
+    """The weight of prior under which each row of data is best predicted from the rest."""
     left_out, weights = np.minimum(seen, 1), WEIGHTS[:, None]
     predicted = (seen - left_out + weights * shares) / (totals - left_out + weights)
-    return float(WEIGHTS[np.argmax((np.log(predicted) @ seen).round(6))])
-
-
-def _votes(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    return counts * np.maximum(totals, 1e-300) ** (VOTE_POWER - 1)
+    return WEIGHTS.item((np.log(predicted) @ seen).round(6).argmax())
 
 
 def smoothed(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The table of probabilities. A row with no counts of either kind is even."""
-    cells = counts + prior
-    totals = cells.sum(axis=1, keepdims=True)
-    return np.divide(cells, totals, out=np.full(cells.shape, 1 / len(prior)), where=totals > 0)
+    cells = counts + (prior if prior[0] else ~counts.any(axis=1, keepdims=True))
+    return cells / cells.sum(axis=1, keepdims=True)

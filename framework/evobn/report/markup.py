@@ -10,7 +10,11 @@ class Html(str):
 
 def joined(*parts: object) -> Html:
     """One part after another."""
-    return Html("".join(part if isinstance(part, Html) else escape(str(part)) for part in parts))
+    return Html("".join(map(_markup, parts)))
+
+
+def _markup(part: object) -> str:
+    return part if isinstance(part, Html) else escape(str(part))
 
 
 def tag(name: str, *content: object, **attributes: object) -> Html:
@@ -19,11 +23,12 @@ def tag(name: str, *content: object, **attributes: object) -> Html:
         f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
         for key, value in attributes.items()
     )
-    return Html(f"<{name}{pairs}>{joined(*content)}</{name}>")
+    return Html(f"<{name}{pairs}>{''.join(map(_markup, content))}</{name}>")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], class_: str = "") -> Html:
     """A table that scrolls if it is long."""
     head = tag("thead", tag("tr", *(tag("th", cell) for cell in header)))
-    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
+    lines = (f"<tr><td>{'</td><td>'.join(map(_markup, row))}</td></tr>" for row in rows)
+    body = tag("tbody", Html("".join(lines)))
     return tag("div", tag("table", head, body, class_=class_), class_="scroll")
