@@ -25,6 +25,7 @@ def completed_by_regressions(run: Run, graph: Dag | None = None) -> Dataset:
 
     Those are its Markov blanket in `graph` or, without one, the columns most correlated with it.
     """
+    run.clock.check()
     order = row_order(run.table)
     filled = _swept(run.table.take(order), graph, run)
     return replace(filled.take(np.argsort(order)), origin=run.table.origin)
@@ -38,6 +39,7 @@ def _swept(table: Dataset, graph: Dag | None, run: Run) -> Dataset:
     for v in holey:
         columns[v][is_hole[v]] = rng.choice(columns[v][~is_hole[v]], is_hole[v].sum())
     features = [_features(table, v, columns[v]) for v in everyone]
+    run.clock.check()
     predictors = (
         _blankets(graph) if graph else _most_correlated(features, table.rows - is_hole.sum(axis=1))
     )
