@@ -6,17 +6,18 @@ from math import ceil, inf
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from evobn import Round, Run
+from evobn import Dag, Round, Run
 from evobn.kit import MISSING, Arc, Fitting, cpdag
 from evobn_plugins.completion.available_cases import on_available_cases
 from evobn_plugins.completion.drawing import completed, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
-from evobn_plugins.completion.models import generous, pruned
+from evobn_plugins.completion.models import generous, pruned, pruned_on_available_rows
 from evobn_plugins.completion.regressions import completed_by_regressions
 from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
 
 STACKED_ROWS = 20_000
 MOST_COPIES = 10
+MOST_REGRESSION_ROUNDS = 5
 FEW_HOLES = 0.02
 """If no column lacks this share of its cells, filled ones are too few to confirm a mistake."""
 FIRST_SHARE, SHARE = 0.15, 0.3
@@ -47,19 +48,17 @@ class Auto(Filling):
     def next_round(self, run: Run) -> Round | None:
         if run.round == 1:
             notice_holes_not_at_random(run)
-        if not run.recipe.fitness.reads_counts:
-            if run.round:
-                return None
-            return Round(completed_by_regressions(run), run.recipe.fitness, run.recipe.stop)
         course = run.state("course of auto", Course, lasting=True)
         if course.is_over or (run.round and share_of_limits(run, 1).get("generations") == 0):
             return None
         graph = run.best_graph or run.constraints.required
+        course.classes.append(sorted(cpdag(graph).arcs))
+        if not run.recipe.fitness.reads_counts:
+            return self._round_of_regressions(graph, course, run)
         if not Fitting.suits(graph, run.table):
             course.is_over = True
             run.notice("The tables are too large for EM, so the search ends on available cases.")
             return on_available_cases(run, limited(run.recipe.stop, share_of_limits(run, 1)))
-        course.classes.append(sorted(cpdag(graph).arcs))
         copies = self.copies or int(np.clip(STACKED_ROWS // run.table.sample_size, 1, MOST_COPIES))
 
         if run.round == 0:
@@ -77,6 +76,22 @@ class Auto(Filling):
         if not course.is_over and (stagnation := getattr(stop, "stagnation", None)):
             limits["stagnation"] = ceil(stagnation / 4)
         return Round(data, run.recipe.fitness, limited(stop, limits))
+
+    def _round_of_regressions(self, graph: Dag, course: Course, run: Run) -> Round:
+        """Regressions on many columns copy chance correlations into the holes, as false arcs.
+
+        So later rounds regress only along those of the best graph's arcs that the observed cells
+        bear out.
+        """
+        model = None
+        if run.round:
+            is_last = run.round + 1 >= MOST_REGRESSION_ROUNDS or self._must_end(course, run)
+            seconds = share_of_limits(run, SHARE).get("seconds", inf)
+            model = pruned_on_available_rows(graph, seconds, run)
+            course.is_over = is_last or model == graph
+        data = completed_by_regressions(run, model)
+        limits = share_of_limits(run, 1 if course.is_over else SHARE)
+        return Round(data, run.recipe.fitness, limited(run.recipe.stop, limits))
 
     def _must_end(self, course: Course, run: Run) -> bool:
         """Whether more rounds would change little, or the limits would not last for two."""

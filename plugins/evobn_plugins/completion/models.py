@@ -6,7 +6,17 @@ from math import log
 import numpy as np
 
 from evobn import Dag, Dataset, Run
-from evobn.kit import Arc, Counter, FamilyScores, Fitting, ObservedScore, Tables, including
+from evobn.kit import (
+    Arc,
+    Counter,
+    FamilyScores,
+    Fitting,
+    ObservedScore,
+    Tables,
+    including,
+    on_available_rows,
+    without,
+)
 from evobn_plugins.completion.drawing import completed, fitted
 from evobn_plugins.scores import Aic
 
@@ -74,3 +84,20 @@ def pruned(graph: Dag, run: Run, trusted: Iterable[Arc] = ()) -> Fitting:
         for child, parent in weakest.items():
             graph = graph.remove(parent, child)
         doubted = list(weakest)
+
+
+def pruned_on_available_rows(graph: Dag, seconds: float, run: Run) -> Dag:
+    """The same for a score that reads numbers: an arc must pay on the rows that have its family."""
+    parents, required = list(graph.parents), run.constraints.required.parents
+    deadline = run.clock.seconds + seconds
+    for child in range(len(graph)):
+        if run.clock.seconds > deadline:
+            break
+        while free := [parent for parent in parents[child] if parent not in required[child]]:
+            run.clock.check()
+            sets = [parents[child], *(without(parents[child], parent) for parent in free)]
+            (whole, *lacking), _ = on_available_rows(run.table, run.recipe.fitness, child, sets)
+            if not max(lacking) >= whole:
+                break
+            parents[child] = sets[1 + int(np.argmax(lacking))]
+    return Dag(tuple(parents))

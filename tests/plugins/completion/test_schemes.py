@@ -4,6 +4,7 @@ import pytest
 
 import evobn
 from evobn_plugins.completion import SampledEm
+from tests.benchmarks.time_limit import simulated
 from tests.support import chain_table, public, standard_network
 
 CHAIN = [("a", "b"), ("b", "c"), ("c", "d")]
@@ -177,3 +178,10 @@ def test_the_order_of_the_rows_changes_nothing(score):
 def test_the_shuffled_votes_give_the_same_graph():
     votes = pd.read_csv(public("real/house-votes-84.data"), na_values="?")
     assert evobn.learn(votes.sample(frac=1, random_state=0)).arcs == evobn.learn(votes).arcs
+
+
+def test_later_rounds_take_out_the_arcs_that_regressions_made_up():
+    table, arcs = simulated(600, 14, is_measured=True, missing=0.4)
+    evolution = evobn.evolve(table, score="cg-bic", threads=1)
+    first = [run.result() for run in evolution if run.round == 1][-1]
+    assert evobn.distance(evolution.finish(), arcs).added < evobn.distance(first, arcs).added / 2
