@@ -84,6 +84,8 @@ def _placed(fillings: list[Filling], names: Any) -> Iterator[tuple[int, Filling]
 
 
 def _filled_array(cells: pa.Array | pa.ChunkedArray, filling: Filling) -> pa.ChunkedArray:
+    if pa.types.is_null(cells.type):  # a column of nothing but holes has no type yet
+        cells = cells.cast(pa.float64() if filling.variable.cuts else pa.string())
     is_coded = pa.types.is_dictionary(cells.type)
     series = cells.to_pandas() if is_coded else pd.Series(pd.arrays.ArrowExtensionArray(cells))
     filled = _filled_column(series, filling)
@@ -135,6 +137,8 @@ def _with_value(column: Any, rows: np.ndarray, filling: Filling, state: int) -> 
     value: Any = filling.text(state)
     if is_bool_dtype(kind):
         value = {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
+    elif kind.type is Decimal and number_in(value) is not None:
+        value = round(Decimal(value), kind.pyarrow_dtype.scale)
     elif is_numeric_dtype(kind) and (number := number_in(value)) is not None:
         is_whole = number.is_integer() or (kind.kind in "iu" and bool(filling.variable.cuts))
         value = round(Decimal(value)) if is_whole else number

@@ -115,7 +115,9 @@ IDS = [10**18 + 1, None, 10**18 + 3]
 
 
 @pytest.mark.parametrize(
-    "kind", [pl.String, pl.Categorical, pl.Enum(["9", "7", "3"]), pl.Int8, pl.Float32], ids=str
+    "kind",
+    [pl.String, pl.Categorical, pl.Enum(["9", "7", "3"]), pl.Int8, pl.Float32, pl.Decimal(5, 2)],
+    ids=str,
 )
 def test_polars_and_arrow_tables_keep_their_types_and_large_numbers(kind):
     network = evobn.fit([("a", "b")], pd.DataFrame({"a": ["x", "y"] * 9, "b": [3, 7] * 9}))
