@@ -1,6 +1,7 @@
 """Where rows of data fall in a network's tables."""
 
 from collections.abc import Iterator, Sequence
+from math import prod
 
 import numpy as np
 
@@ -20,11 +21,12 @@ def configurations(codes: np.ndarray, members: Sequence[int], sizes: Sequence[in
 def known_cells(data: Dataset, dag: Dag) -> Iterator[tuple[int, np.ndarray | slice, np.ndarray]]:
     """For each table: its variable, the rows that have all its members, and their cells."""
     sizes, has_holes = data.cardinalities.tolist(), data.has_holes.tolist()
-    is_absent = (data.codes.max(axis=1, initial=-1) < 0).tolist()
+    is_absent = data.has_holes.copy()
+    is_absent[is_absent] = data.codes[is_absent].max(axis=1, initial=-1) < 0
     for child, parents in enumerate(dag.parents):
         # A variable with one state is known even where its cell is empty.
         members = [member for member in (*parents, child) if sizes[member] > 1]
-        if any(is_absent[member] for member in members):
+        if any(has_holes[member] and is_absent[member] for member in members):
             continue
         rows: np.ndarray | slice = slice(None)
         if holey := [member for member in members if has_holes[member]]:
@@ -32,13 +34,24 @@ def known_cells(data: Dataset, dag: Dag) -> Iterator[tuple[int, np.ndarray | sli
         yield child, rows, configurations(data.codes, members, sizes)[rows]
 
 
-def known_counts(data: Dataset, dag: Dag, table_starts: np.ndarray) -> np.ndarray:
-    """Count each table on the rows that have all its members. The tables lie end to end."""
-    counts = np.zeros(table_starts[-1])
-    for child, rows, cells in known_cells(data, dag):
-        own = counts[table_starts[child] : table_starts[child + 1]]
-        own[:] = np.bincount(cells, None if data.weights is None else data.weights[rows], len(own))
-    return counts
+def known_counts(data: Dataset, dag: Dag) -> Iterator[np.ndarray]:
+    """Count each table in turn, on the rows that have all its members."""
+    sizes, known = data.cardinalities.tolist(), known_cells(data, dag)
+    counted = next(known, None)
+    for child, size in enumerate(table_sizes(data, dag)):
+        if counted and counted[0] == child:
+            _, rows, cells = counted
+            counts = np.bincount(cells, None if data.weights is None else data.weights[rows], size)
+            counted = next(known, None)
+        else:
+            counts = np.zeros(size, int)
+        yield counts.astype(float).reshape(-1, sizes[child])
+
+
+def table_sizes(data: Dataset, dag: Dag) -> list[int]:
+    """How many cells each table has."""
+    sizes = data.cardinalities.tolist()
+    return [prod(sizes[v] for v in (*own, child)) for child, own in enumerate(dag.parents)]
 
 
 def logarithm(probabilities: np.ndarray) -> np.ndarray:

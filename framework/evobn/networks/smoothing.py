@@ -4,12 +4,41 @@ import numpy as np
 
 WEIGHTS = 2.0 ** np.arange(-1, 9)
 """The weights of prior that are tried, in rows of data for each row of a table."""
+VOTE_POWER = 0.25
+"""A row with `n` observations has `n ** VOTE_POWER` votes on what the other rows lean towards.
+
+With one vote for each observation, the commonest row would speak for the rare ones, which differ.
+"""
 
 
-def best_weight(counts: np.ndarray) -> float:
-    """The weight of an even prior under which each row of data is best predicted from the rest."""
-    rows, states = np.nonzero(counts)
+def prior_of(counts: np.ndarray, smoothing: float | None) -> np.ndarray:
+    """The imaginary count of each state, in every row of a table. A given number is spread evenly.
+
+    By default they follow the rows' votes, so that a thin row leans towards the others.
+    """
+    if smoothing is not None:
+        return np.full(counts.shape[1], smoothing / counts.shape[1])
+    rows, states = counts.nonzero()
     seen, totals = counts[rows, states], counts.sum(axis=1)[rows]
+    of_row = totals**VOTE_POWER
+    own = of_row * seen / totals
+    votes = np.bincount(states, own, counts.shape[1]) + 1
+    everyone = votes.sum()
+    # While the weight is chosen, no row of the table votes on its own prior.
+    weight = _best_weight(seen, totals, (votes[states] - own) / (everyone - of_row))
+    if len(counts) == 1:  # it has no other rows to lean on
+        return np.full(len(votes), weight / len(votes))
+    return votes * (weight / everyone)
+
+
+def _best_weight(seen: np.ndarray, totals: np.ndarray, shares: np.ndarray) -> float:
+    """The weight of prior under which each row of data is best predicted from the rest."""
     left_out, weights = np.minimum(seen, 1), WEIGHTS[:, None]
-    predicted = (seen - left_out + weights / counts.shape[1]) / (totals - left_out + weights)
-    return float(WEIGHTS[np.argmax((np.log(predicted) * seen).sum(axis=1).round(6))])
+    predicted = (seen - left_out + weights * shares) / (totals - left_out + weights)
+    return WEIGHTS.item((np.log(predicted) @ seen).round(6).argmax())
+
+
+def smoothed(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The table of probabilities. A row with no counts of either kind is even."""
+    cells = counts + (prior if prior[0] else ~counts.any(axis=1, keepdims=True))
+    return cells / cells.sum(axis=1, keepdims=True)

@@ -4,6 +4,7 @@ import pytest
 
 import evobn
 from evobn_plugins.completion import SampledEm
+from tests.benchmarks.time_limit import simulated
 from tests.support import chain_table, public, standard_network
 
 CHAIN = [("a", "b"), ("b", "c"), ("c", "d")]
@@ -163,3 +164,24 @@ def test_the_votes_need_no_option():
     result = evobn.learn(public("real/house-votes-84.data"))
     assert result.graph.to_undirected().has_edge("Class", "physician-fee-freeze")
     assert any("depends on another column" in notice for notice in result.notices)
+
+
+@pytest.mark.parametrize("score", ["bic", "cg-bic"])
+def test_the_order_of_the_rows_changes_nothing(score):
+    table = chain_table(5, 150)
+    table = with_holes(table.assign(e=table.e + np.linspace(0, 1, 150)), 0.3)
+    given, shuffled = (learn(t, score=score) for t in (table, table.sample(frac=1, random_state=0)))
+    assert shuffled.arcs == given.arcs
+    assert list(shuffled.history.best) == pytest.approx(list(given.history.best))
+
+
+def test_the_shuffled_votes_give_the_same_graph():
+    votes = pd.read_csv(public("real/house-votes-84.data"), na_values="?")
+    assert evobn.learn(votes.sample(frac=1, random_state=0)).arcs == evobn.learn(votes).arcs
+
+
+def test_later_rounds_take_out_the_arcs_that_regressions_made_up():
+    table, arcs = simulated(600, 14, is_measured=True, missing=0.4)
+    evolution = evobn.evolve(table, score="cg-bic", threads=1)
+    first = [run.result() for run in evolution if run.round == 1][-1]
+    assert evobn.distance(evolution.finish(), arcs).added < evobn.distance(first, arcs).added / 2
