@@ -3,9 +3,17 @@
 from collections.abc import Callable
 
 import evobn
-from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, Plateau
+from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, NewNests, Plateau
 from evobn_plugins.cuckoo.recipes import bnsl_id_ccsa, ccsa, cuckoo
-from evobn_plugins.cuckoo.vectors import Box, RandomKeys, Vector, Vectors, moved, positions
+from evobn_plugins.cuckoo.vectors import (
+    Box,
+    RandomKeys,
+    SignedKeys,
+    Vector,
+    Vectors,
+    moved,
+    positions,
+)
 from evobn_plugins.cuckoo.walks import CauchyWalk, LevyWalk
 
 __all__ = [
@@ -15,8 +23,10 @@ __all__ = [
     "CauchyWalk",
     "LevyFlight",
     "LevyWalk",
+    "NewNests",
     "Plateau",
     "RandomKeys",
+    "SignedKeys",
     "Vector",
     "Vectors",
     "bnsl_id_ccsa",
@@ -29,12 +39,12 @@ __all__ = [
 
 @evobn.hookimpl
 def register_representations() -> list[type[evobn.Representation]]:
-    return [Vectors, RandomKeys]
+    return [Vectors, RandomKeys, SignedKeys]
 
 
 @evobn.hookimpl
 def register_operators() -> list[type[evobn.Operator]]:
-    return [LevyFlight, Abandon, CauchyMutation, LevyWalk, CauchyWalk]
+    return [LevyFlight, Abandon, CauchyMutation, NewNests, LevyWalk, CauchyWalk]
 
 
 @evobn.hookimpl

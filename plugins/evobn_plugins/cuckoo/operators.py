@@ -70,6 +70,16 @@ class CauchyMutation(evobn.Operator):
         return moved(nests, here + control_factor(run) * disturbance, run)
 
 
+class NewNests(evobn.Operator):
+    """When a completion begins a new round, keep the best nest and draw the others anew."""
+
+    def __call__(self, nests: list[Individual], run: Run) -> list[Individual]:
+        if run.round < 2 or run.spent_in_round().generations > 1 or not nests:
+            return nests
+        best = max(run.evaluate(nests), key=lambda nest: nest.score)
+        return [best, *(Individual(run.recipe.representation.random(run)) for _ in nests[1:])]
+
+
 class Plateau(evobn.Trigger):
     """Fire when the best score has changed little, twice running."""
 

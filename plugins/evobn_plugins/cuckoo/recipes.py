@@ -6,8 +6,8 @@ from typing import Any
 import evobn
 from evobn import Greedy, Probability, When
 from evobn_plugins.completion import SampledEm
-from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, Plateau
-from evobn_plugins.cuckoo.vectors import ArrayObjective, Interval, RandomKeys, Vectors
+from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, NewNests, Plateau
+from evobn_plugins.cuckoo.vectors import ArrayObjective, Interval, RandomKeys, SignedKeys, Vectors
 from evobn_plugins.selection import Elitism
 
 Function = Callable[[Any], float]
@@ -54,11 +54,15 @@ def bnsl_id_ccsa(
     abandon: Probability = 0.25,
     patience: int = 5,
     rounds: int = 20,
+    copies: int = 10,
 ) -> evobn.Recipe:
     """`ccsa` under K2 for a table with holes: EM, a sampled completion, a search, and again."""
-    return ccsa(population, generations, abandon).replace(  # step 3
+    search = ccsa(population, generations, abandon)
+    return search.replace(
+        representation=SignedKeys(),
         fitness="k2",
-        completion=SampledEm(patience=patience, rounds=rounds),  # steps 1, 2 and 4
+        vary=(NewNests(), *search.vary),  # step 3 is a whole `ccsa`, from its own step 1
+        completion=SampledEm(patience=patience, rounds=rounds, copies=copies),  # steps 1, 2 and 4
     )
 
 

@@ -85,10 +85,18 @@ class RandomKeys(Box):
 
     def encode(self, dag: Dag, run: Run) -> Vector:
         places = np.argsort(self.orderings.encode(dag, run))
-        return Vector(((places + 0.5) / len(places)).tolist())
+        low, high = _bounds(run)
+        return Vector((low + (high - low) * (places + 0.5) / len(places)).tolist())
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         return self.orderings.conflict(recipe)
+
+
+class SignedKeys(RandomKeys):
+    """Random keys from −1 to 1. Cauchy mutation never moves a key that was clipped to 0."""
+
+    def intervals(self, run: Run) -> Sequence[Interval]:
+        return [(-1.0, 1.0)] * len(run.data.variables)
 
 
 class ArrayObjective(evobn.Objective):

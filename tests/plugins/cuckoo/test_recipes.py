@@ -1,10 +1,12 @@
 """The vector genomes, and whole runs of the cuckoo recipes."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 import evobn
-from evobn_plugins.cuckoo import LevyFlight, Vector, Vectors
+from evobn_plugins.cuckoo import LevyFlight, NewNests, Vector, Vectors
 from tests.support import chain_table
 
 TABLE = chain_table()
@@ -122,8 +124,8 @@ def test_an_operator_that_leaves_the_domain_is_named(point, message):
 def test_bnsl_id_ccsa_has_the_papers_settings():
     recipe = evobn.recipe("bnsl-id-ccsa")
     assert (recipe.fitness.name, recipe.population, recipe.stop.generations) == ("k2", 20, 200)
-    assert (recipe.vary[1].operator.probability, recipe.completion.patience) == (0.25, 5)
-    assert recipe.vary == evobn.recipe("ccsa").vary
+    assert (recipe.vary[2].operator.probability, recipe.completion.patience) == (0.25, 5)
+    assert recipe.vary[1:] == evobn.recipe("ccsa").vary
 
 
 def test_bnsl_id_ccsa_searches_each_completion_anew_and_finds_the_chain():
@@ -132,6 +134,20 @@ def test_bnsl_id_ccsa_searches_each_completion_anew_and_finds_the_chain():
     result = evobn.learn(holed, evobn.recipe("bnsl-id-ccsa", generations=10, rounds=4), threads=1)
     assert result.history["round"][1:].value_counts().to_dict() == dict.fromkeys([1, 2, 3, 4], 10)
     assert evobn.distance(result, CHAIN).skeleton == 0
+
+
+def test_each_round_begins_with_the_best_nest_and_new_ones():
+    holed = TABLE.mask(np.eye(*TABLE.shape, dtype=bool))
+    recipe = evobn.recipe("bnsl-id-ccsa", generations=2, rounds=2).replace(vary=[NewNests()])
+    nests = [{one.genome for one in run.population} for run in evobn.evolve(holed, recipe)]
+    assert [len(old & new) for old, new in pairwise(nests)] == [20, 20, 1, 20]
+
+
+def test_signed_keys_lie_on_both_sides_of_zero_and_encode_a_graph():
+    recipe = evobn.recipe("cuckoo", population=1, generations=0, representation="signed-keys")
+    result = evobn.learn(TABLE, recipe, start=CHAIN)
+    assert sorted(result.arcs) == CHAIN
+    assert result.genome == pytest.approx(np.linspace(-5 / 6, 5 / 6, 6))
 
 
 def test_bnsl_id_ccsa_stops_when_the_graph_stands_still():
