@@ -1,36 +1,35 @@
-"""IMPEA, whose population of independence statements makes one graph together, and PC."""
+"""IMPEA, whose population of independence statements makes one graph together."""
 
 from collections.abc import Callable
 
 import evobn
 from evobn.kit import Triplet
+from evobn_plugins.impea.accumulated import Accumulated
 from evobn_plugins.impea.archives import Immortals
+from evobn_plugins.impea.breeding import Breed
+from evobn_plugins.impea.enumeration import Explore
 from evobn_plugins.impea.fitness import LocalFitness
 from evobn_plugins.impea.operators import AddRemoveMutation, ContentMutation, RobustCrossover
-from evobn_plugins.impea.recipes import c_impea, impea_memetic, impea_paper, p_impea, pc
-from evobn_plugins.impea.searches import Explore, NextLevel
-from evobn_plugins.impea.solutions import Accumulated, Unrefuted
-from evobn_plugins.impea.triplets import GuidedTriplets, Triplets
+from evobn_plugins.impea.recipes import c_impea, impea_memetic, impea_paper, p_impea
+from evobn_plugins.impea.set_operators import SetCrossover, SetMutation
+from evobn_plugins.independence import GuidedTriplets, Triplets, Unrefuted
 
 __all__ = [
     "Accumulated",
     "AddRemoveMutation",
+    "Breed",
     "ContentMutation",
     "Explore",
     "GuidedTriplets",
     "Immortals",
     "LocalFitness",
-    "NextLevel",
     "RobustCrossover",
+    "SetCrossover",
+    "SetMutation",
     "Triplet",
     "Triplets",
     "Unrefuted",
 ]
-
-
-@evobn.hookimpl
-def register_representations() -> list[type[evobn.Representation]]:
-    return [Triplets, GuidedTriplets]
 
 
 @evobn.hookimpl
@@ -40,14 +39,23 @@ def register_fitness() -> list[type[evobn.Fitness]]:
 
 @evobn.hookimpl
 def register_operators() -> list[type[evobn.Operator]]:
-    return [ContentMutation, AddRemoveMutation, RobustCrossover, Immortals, Explore, NextLevel]
+    return [
+        ContentMutation,
+        AddRemoveMutation,
+        RobustCrossover,
+        Immortals,
+        Explore,
+        Breed,
+        SetCrossover,
+        SetMutation,
+    ]
 
 
 @evobn.hookimpl
 def register_solutions() -> list[type[evobn.Solution]]:
-    return [Unrefuted, Accumulated]
+    return [Accumulated]
 
 
 @evobn.hookimpl
 def register_recipes() -> list[Callable[..., evobn.Recipe]]:
-    return [p_impea, c_impea, impea_paper, pc, impea_memetic]
+    return [p_impea, c_impea, impea_paper, impea_memetic]

@@ -1,16 +1,16 @@
 """The adjusted local fitness of a triplet."""
 
 from collections.abc import Sequence
-from itertools import chain
-from typing import Annotated, cast
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 import evobn
 from evobn import ConditionalTest, Dag, Run
-from evobn.kit import Evidence, Triplet
+from evobn.kit import Triplet
 from evobn_plugins.independence import ChiSquare
+from evobn_plugins.independence.evidence import columns
 
 
 class LocalFitness(evobn.Fitness):
@@ -42,22 +42,3 @@ class LocalFitness(evobn.Fitness):
         fitness = np.where(p_value >= alpha, p_value * informative, slope)
         sizes = [len(triplet.given) for triplet in genomes]
         return (fitness * np.take(self.parsimony, sizes, mode="clip")).tolist()
-
-
-def columns(evidence: Sequence[Evidence], test: ConditionalTest) -> np.ndarray:
-    """An array of floats for each field of `Evidence`, with the statistics as χ²."""
-    fields = np.fromiter(chain.from_iterable(evidence), float).reshape(-1, len(Evidence._fields)).T
-    fields[0] = test.chi_square(fields[0])
-    return fields
-
-
-def chosen_test(fitness: evobn.Fitness) -> ConditionalTest:
-    """The test behind a fitness that `lacks_test` has passed."""
-    return fitness.test if isinstance(fitness, LocalFitness) else cast(ConditionalTest, fitness)
-
-
-def lacks_test(recipe: evobn.Recipe) -> str | None:
-    """The conflict of a component that decides by tests with a recipe that has none."""
-    if isinstance(recipe.fitness, ConditionalTest | LocalFitness):
-        return None
-    return f"it needs an independence test, and the fitness {recipe.fitness.name!r} is none"

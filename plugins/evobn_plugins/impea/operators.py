@@ -3,8 +3,8 @@
 import evobn
 from evobn import Probability, Run
 from evobn.kit import Triplet
-from evobn_plugins.impea.schedules import Schedule, scheduled
-from evobn_plugins.impea.triplets import Triplets, drawn, lacks_triplets
+from evobn_plugins.independence.schedules import Schedule, scheduled
+from evobn_plugins.independence.triplets import Triplets, drawn, lacks_triplets
 
 
 class ContentMutation(evobn.Mutation):

@@ -1,29 +1,24 @@
-"""IMPEA as published and as improved, PC on the same tests, and a hybrid."""
+"""IMPEA as published and as improved, and a hybrid."""
 
-from typing import Annotated
-
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 import evobn
 from evobn import ConditionalTest, Recipe, Stop
+from evobn_plugins.impea.accumulated import Accumulated
 from evobn_plugins.impea.archives import Immortals
+from evobn_plugins.impea.breeding import Breed
+from evobn_plugins.impea.enumeration import Explore
 from evobn_plugins.impea.fitness import LocalFitness
 from evobn_plugins.impea.operators import AddRemoveMutation, ContentMutation, RobustCrossover
-from evobn_plugins.impea.searches import Explore, NextLevel
-from evobn_plugins.impea.solutions import Accumulated, Unrefuted
-from evobn_plugins.impea.triplets import GuidedTriplets, Triplets
-from evobn_plugins.independence import ChiSquare, G
+from evobn_plugins.independence import ChiSquare, G, Unrefuted
+from evobn_plugins.independence.evidence import Level, at_level
+from evobn_plugins.independence.triplets import GuidedTriplets, Triplets
 from evobn_plugins.memetic import memetic
 from evobn_plugins.niching import PartialRestart, Sharing
 from evobn_plugins.selection import Elitism, Tournament
 
-Level = Annotated[float, Field(gt=0, lt=1)]
 PAPER_TEST = ChiSquare(freedom="nominal", rows_per_degree=0)
 DEFAULT_TEST = G()
-
-
-def _at_level(test: ConditionalTest, alpha: float | None) -> ConditionalTest:
-    return test if alpha is None else test.replace(alpha=alpha)
 
 
 def impea_paper(
@@ -38,7 +33,7 @@ def impea_paper(
     solution = Unrefuted() if edges is None else Accumulated(edges=edges)
     return Recipe(
         representation=Triplets(max_nodes=(0, -(-max_nodes // 2), max_nodes, max_nodes)),
-        fitness=LocalFitness(test=_at_level(test, alpha)),
+        fitness=LocalFitness(test=at_level(test, alpha)),
         population=population,
         vary=(
             Sharing(level_peaks=True),
@@ -59,19 +54,16 @@ def p_impea(
     test: ConditionalTest = DEFAULT_TEST,
     alpha: Level | None = None,
 ) -> Recipe:
-    """Evolve independence statements about the edges that stand, and keep the edges that last."""
+    """Enumerate small separating sets, breed large ones, and keep the edges that last.
+
+    Evolution works only on edges whose ends both have many neighbours. In a sparse network there
+    are few, and the result is that of the enumeration.
+    """
     return Recipe(
-        representation=GuidedTriplets(),
-        fitness=LocalFitness(test=_at_level(test, alpha)),
+        representation=GuidedTriplets(max_nodes=(12,)),
+        fitness=LocalFitness(test=at_level(test, alpha)),
         population=population,
-        vary=(
-            Sharing(),
-            Tournament(size=3),
-            RobustCrossover(rate=0.1, swap_z=1),
-            ContentMutation(),
-            AddRemoveMutation(rate=0.5, adding=(0.75,)),
-            Explore(),
-        ),
+        vary=(Explore(), Breed()),
         survive=(Immortals(size=population), Elitism(elites=0)),
         solution=Unrefuted(),
         stop=Stop(),
@@ -87,24 +79,6 @@ def c_impea(
     """The search of `p-impea`, and the `edges` pairs with the least evidence of independence."""
     search = p_impea(population, test, alpha).set("survive.immortals.proof", 0.5)
     return search.replace(solution=Accumulated(edges=edges))
-
-
-def pc(
-    test: ConditionalTest = DEFAULT_TEST,
-    alpha: Level | None = None,
-    max_nodes: NonNegativeInt = 8,
-    patience: PositiveInt = 500,
-) -> Recipe:
-    """PC-stable: each generation conditions on one more neighbour."""
-    return Recipe(
-        representation=GuidedTriplets(min_nodes=(0,), max_nodes=(max_nodes,), lenient=True),
-        fitness=_at_level(test, alpha),
-        population=0,
-        vary=(NextLevel(patience=patience),),
-        survive=(),
-        solution=Unrefuted(second_look=0),
-        stop=Stop(),
-    )
 
 
 def impea_memetic(alpha: Level = 0.2) -> Recipe:

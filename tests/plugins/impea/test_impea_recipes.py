@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 import evobn
 from evobn.clock import Clock, Halted
 from evobn.kit import Constraints, cpdag
-from evobn_plugins.impea import searches
-from evobn_plugins.impea.orientation import Orientation
+from evobn_plugins import pc
 from evobn_plugins.independence import Oracle
+from evobn_plugins.independence.orientation import Orientation
 from examples.papers.impea_combs import comb
 from tests.support import ROOT, chain_table, standard_network
 
@@ -60,7 +60,7 @@ def test_pc_has_causal_learns_skeleton():
 def test_the_pilot_sample_changes_no_result(monkeypatch):
     table = standard_network("child").sample(20_000)
     piloted = evobn.learn(table, "pc")
-    monkeypatch.setattr(searches, "PILOT_ROWS", 10**9)
+    monkeypatch.setattr(pc, "PILOT_ROWS", 10**9)
     plain = evobn.learn(table, "pc")
     assert piloted.spent["families"] < plain.spent["families"]
     assert skeleton(piloted.arcs) == skeleton(plain.arcs)
@@ -150,7 +150,9 @@ def test_c_impea_has_the_edges_asked_for(edges):
 
 def test_an_impossible_number_of_edges():
     with pytest.raises(evobn.RecipeError, match=r"'edges' is 16.*from 0 to 15"):
-        evobn.learn(chain_table(), evobn.recipe("c-impea", edges=16))
+        evobn.evolve(chain_table(), evobn.recipe("c-impea", edges=16))
+    with pytest.raises(evobn.RecipeError, match=r"'edges' is 6.*from 0 to 5"):
+        evobn.learn(chain_table(), evobn.recipe("c-impea", edges=6), max_parents=1)
 
 
 @pytest.mark.parametrize("recipe", EVERY)

@@ -13,6 +13,8 @@ from evobn_plugins.impea import (
     Explore,
     Immortals,
     RobustCrossover,
+    SetCrossover,
+    SetMutation,
     Triplet,
     Triplets,
     Unrefuted,
@@ -37,6 +39,8 @@ def test_no_operator_makes_an_invalid_triplet(seed, columns, most, name):
     run = paper_run(columns, seed, representation={"name": name, "min_nodes": 0, "max_nodes": most})
     individuals = [Individual(run.recipe.representation.random(run)) for _ in range(20)]
     operators = [ContentMutation(changes=1), AddRemoveMutation(rate=1), RobustCrossover(rate=1)]
+    if name == "guided-triplets":
+        operators += [SetCrossover(rate=1), SetMutation()]
     for operator in operators * 3:
         individuals = operator(individuals, run)
         for x, y, others in (one.genome for one in individuals):
@@ -91,6 +95,7 @@ def test_the_three_rules(rules, admitted):
         ("ga", {"solution": Unrefuted()}, "'unrefuted'.*'dags'"),
         ("ga", {"fitness": "g"}, "'g'.*'dags'"),
         ("impea-paper", {"vary": [Explore()]}, "'explore'.*'triplets'"),
+        ("impea-paper", {"vary": ["breed"]}, "'breed'.*'triplets'"),
         ("p-impea", {"fitness": len}, "'guided-triplets'.*'objective'"),
     ],
 )

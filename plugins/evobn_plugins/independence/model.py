@@ -10,15 +10,9 @@ import numpy as np
 
 from evobn import ConditionalTest, Run
 from evobn.kit import Arc, Evidence, Queries, Triplet
-from evobn_plugins.impea.fitness import chosen_test, columns
+from evobn_plugins.independence.evidence import chosen_test, columns, strength
 
 PAIRS_AT_ONCE = 8192
-
-
-def strength(statistic: np.ndarray, degrees: np.ndarray) -> np.ndarray:
-    """χ² as a normal deviate (Wilson and Hilferty), which still ranks where p rounds to 0."""
-    spread = 2 / (9 * np.maximum(degrees, 1))
-    return (np.cbrt(statistic / np.maximum(degrees, 1)) - 1 + spread) / np.sqrt(spread)
 
 
 @dataclass
@@ -109,6 +103,11 @@ class Model:
             standing[xs[:done][shown], ys[:done][shown]] = True
             self.standing = standing | standing.T
             self.screened_out = rows[:done].compress(~shown, axis=0)
+
+    def neighbours(self, x: int, y: int) -> list[int]:
+        """The other variables that are joined to `x` or to `y`."""
+        (around,) = (self.standing[x] | self.standing[y]).nonzero()
+        return [node for node in around.tolist() if node != x and node != y]
 
     def sides(self, x: int, y: int, standing: np.ndarray | None = None) -> list[list[int]]:
         """The other neighbours of `x`, and those of `y`, the most dependent on both first."""

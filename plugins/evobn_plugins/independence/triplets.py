@@ -9,9 +9,9 @@ from pydantic import Field, NonNegativeInt, model_validator
 import evobn
 from evobn import Individual, Run
 from evobn.kit import Triplet
-from evobn_plugins.impea.fitness import chosen_test, lacks_test
-from evobn_plugins.impea.model import Model
-from evobn_plugins.impea.schedules import Schedule, scheduled
+from evobn_plugins.independence.evidence import chosen_test, lacks_test
+from evobn_plugins.independence.model import Model
+from evobn_plugins.independence.schedules import Schedule, scheduled
 
 
 def drawn(choices: Sequence[int], run: Run) -> int:

@@ -1,21 +1,22 @@
-"""Operators that go through the standing edges in order, looking for sets that separate them."""
+"""PC-stable (Colombo and Maathuis), on any test of independence."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from itertools import compress, islice
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 import evobn
-from evobn import Individual, Run
+from evobn import ConditionalTest, Individual, Recipe, Run, Stop
 from evobn.kit import Arc, Counter, Triplet
-from evobn_plugins.impea.fitness import chosen_test, columns
-from evobn_plugins.impea.model import Model, open_edges, strength, subsets
-from evobn_plugins.impea.triplets import GuidedTriplets, lacks_triplets
+from evobn_plugins.independence import G, Unrefuted
+from evobn_plugins.independence.evidence import Level, at_level, chosen_test, columns, strength
+from evobn_plugins.independence.model import Model, open_edges, subsets
+from evobn_plugins.independence.triplets import GuidedTriplets, lacks_triplets
 
+DEFAULT_TEST = G()
 TRIPLETS_AT_ONCE = 4096
 BATCH_SIZES = (1, 3, 12, 48, 200)
 """How many more sets each edge is given at a time. Most edges fall to one of their first."""
@@ -25,70 +26,6 @@ form cliques of such edges, which hardly any test can open."""
 PILOT_ROWS = 8192
 OVERWHELMING = 6
 """A dependence of so many standard deviations in a sample of the rows is in all of them too."""
-
-
-@dataclass
-class Agenda:
-    """What `Explore` has asked, and what it will ask next."""
-
-    asked: set[Triplet] = field(default_factory=set)
-    edges: list[Arc] = field(default_factory=list)
-    """Those still to be visited in this pass, the next one last."""
-    passes: int = 0
-    is_fruitful: bool = True
-    """Whether this pass has found anything to ask."""
-
-
-class Explore(evobn.Operator):
-    """Replace each triplet that can tell nothing new with an untested one about a standing edge.
-
-    It ends the run when no edge has one left.
-    """
-
-    genome = Triplet
-    patience: PositiveInt = 128
-    """How many sets of neighbours it offers for an edge. Evolution has to find any others."""
-
-    def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
-        model, agenda = GuidedTriplets.of(run).model(run), run.state(self, Agenda)
-        agenda.asked.update(one.genome for one in run.population)
-        novel = []
-        for one in individuals:
-            if one.genome not in agenda.asked and _is_relevant(one.genome, model):
-                agenda.asked.add(one.genome)
-                novel.append(one)
-        room = len(individuals) - len(novel)
-        fresh = [Individual(triplet) for triplet in islice(self._untested(agenda, run), room)]
-        if len(fresh) < room:
-            run.finish("no edge has an untested set of neighbours left")
-        return novel + fresh
-
-    def _untested(self, agenda: Agenda, run: Run) -> Iterator[Triplet]:
-        """Visit the edges in passes, taking twice as many triplets from each as the last time."""
-        model, sizes = Model.of(run), GuidedTriplets.of(run).sizes(run)
-        while agenda.edges or agenda.is_fruitful:
-            if not agenda.edges:
-                agenda.edges, agenda.is_fruitful = open_edges(run)[::-1], False
-                agenda.passes += 1
-                continue
-            run.clock.check()
-            x, y = agenda.edges.pop()
-            if model.standing[x, y]:
-                offered = islice(subsets(model.sides(x, y), sizes), self.patience)
-                untested = (given for given in offered if (x, y, given) not in agenda.asked)
-                for given in islice(untested, min(2 ** (agenda.passes - 1), self.patience)):
-                    agenda.is_fruitful = True
-                    agenda.asked.add(Triplet(x, y, given))
-                    yield Triplet(x, y, given)
-
-    def conflict(self, recipe: evobn.Recipe) -> str | None:
-        return lacks_triplets(recipe, GuidedTriplets)
-
-
-def _is_relevant(triplet: Triplet, model: Model) -> bool:
-    """Whether the edge stands, and Z lies among the neighbours of one of its ends."""
-    (x, y, given), stands = triplet, model.standing.item
-    return stands(x, y) and any(all(stands(end, node) for node in given) for end in (x, y))
 
 
 class NextLevel(evobn.Operator):
@@ -175,3 +112,31 @@ def _refuted_by_pilot(triplets: list[Triplet], run: Run) -> set[Triplet]:
     statistic, degrees, p_value, informative, _ = columns(evidence, test)
     is_sure = (strength(statistic, degrees) > OVERWHELMING) & (p_value < 1e-6) & (informative > 0)
     return set(compress(triplets, is_sure.tolist()))
+
+
+def pc(
+    test: ConditionalTest = DEFAULT_TEST,
+    alpha: Level | None = None,
+    max_nodes: NonNegativeInt = 8,
+    patience: PositiveInt = 500,
+) -> Recipe:
+    """PC-stable: each generation conditions on one more neighbour."""
+    return Recipe(
+        representation=GuidedTriplets(min_nodes=(0,), max_nodes=(max_nodes,), lenient=True),
+        fitness=at_level(test, alpha),
+        population=0,
+        vary=(NextLevel(patience=patience),),
+        survive=(),
+        solution=Unrefuted(second_look=0),
+        stop=Stop(),
+    )
+
+
+@evobn.hookimpl
+def register_operators() -> list[type[evobn.Operator]]:
+    return [NextLevel]
+
+
+@evobn.hookimpl
+def register_recipes() -> list[Callable[..., Recipe]]:
+    return [pc]

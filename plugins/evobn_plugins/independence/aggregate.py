@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from itertools import islice
 
 import numpy as np
@@ -10,9 +11,9 @@ import pandas as pd
 
 from evobn import Run
 from evobn.kit import Arc, Evidence, Triplet
-from evobn_plugins.impea.fitness import chosen_test, columns
-from evobn_plugins.impea.model import Model, strength, subsets
-from evobn_plugins.impea.orientation import Conflict, Triple
+from evobn_plugins.independence.evidence import chosen_test, columns, strength
+from evobn_plugins.independence.model import Model, subsets
+from evobn_plugins.independence.orientation import Conflict, Triple
 from evobn_plugins.niching import archived
 
 MOST_ROWS = 10_000
@@ -79,8 +80,8 @@ class Aggregate:
             sums[x, y] += value or 1  # a redundant edge has no fitness
         return sums
 
-    def reconsider(self, triples: Iterable[Triple], sets: int) -> None:
-        """Look among the final neighbours for sets that separate the triples' ends more clearly."""
+    def reconsidered(self, triples: Iterable[Triple], sets: int) -> Aggregate:
+        """A copy, with any sets of the final neighbours that separate the triples' ends better."""
         standing = self.standing | self.standing.T
         questions = []
         for a, b in dict.fromkeys((a, b) for a, _, b in triples):
@@ -89,7 +90,10 @@ class Aggregate:
             questions += [Triplet(a, b, given) for given in islice(offered, sets)]
         tested = zip(questions, self.test.evidence(questions, self.run), strict=True)
         most = self.run.data.sample_size / AMPLE_ROWS
-        self._add((t, found) for t, found in tested if found.degrees_of_freedom <= most)
+        revised = copy(self)
+        revised.statements, revised.best = dict(self.statements), dict(self.best)
+        revised._add((t, found) for t, found in tested if found.degrees_of_freedom <= most)
+        return revised
 
     def verdicts(self, triples: Iterable[Triple]) -> tuple[list[Triple], list[Triple]]:
         """Test each triple's separating set with its middle and without.

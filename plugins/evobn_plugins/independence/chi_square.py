@@ -1,13 +1,11 @@
-"""Tests of independence: Pearson's χ², the G test, and an oracle that knows the graph."""
+"""The tests over counts whose statistics follow χ²: Pearson's, and the G test."""
 
 from math import log
-from typing import Any
 
 import numpy as np
-from pydantic import field_validator
 
 import evobn
-from evobn.kit import NOBODY, Counter, Queries, Tables, dag_of, kernel, nodes_and_arcs, separates
+from evobn.kit import Tables, kernel
 
 
 @kernel
@@ -54,32 +52,3 @@ class G(evobn.IndependenceTest):
 
     def statistics(self, tables: Tables) -> np.ndarray:
         return divergences(tables.cells, tables.starts, tables.added_states, tables.states, False)
-
-
-class Oracle(evobn.IndependenceTest):
-    """Answer by d-separation in a known graph, to study a search apart from sampling error."""
-
-    graph: tuple[tuple[Any, Any], ...] = ()
-    """Its arcs. A networkx graph, a network or a result also serves."""
-
-    def measure(self, queries: Queries, counter: Counter) -> np.ndarray:
-        dag = dag_of(self.graph, counter.data.names, "The oracle's arcs")
-        children, bases = queries.children[queries.groups], queries.bases[queries.groups]
-        answers = [
-            separates(dag, x, y, set(given) - {NOBODY})
-            for x, y, given in zip(
-                children.tolist(), queries.added.tolist(), bases.tolist(), strict=True
-            )
-        ]
-        dependent, independent = [counter.data.sample_size, 1, 0, 1], [0, 1, 1, 1]
-        return np.where(np.array(answers, dtype=bool)[:, None], independent, dependent)
-
-    @field_validator("graph", mode="before")
-    @classmethod
-    def _arcs_of(cls, graph: Any) -> Any:
-        return nodes_and_arcs(graph)[1]
-
-
-@evobn.hookimpl
-def register_fitness() -> list[type[evobn.Fitness]]:
-    return [ChiSquare, G, Oracle]

@@ -1,0 +1,118 @@
+"""From the statements to a skeleton, which is then oriented."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt
+
+import evobn
+from evobn import Answer, Run
+from evobn.kit import Triplet
+from evobn_plugins.independence.aggregate import MOST_ROWS, Aggregate, least
+from evobn_plugins.independence.anytime import as_much_as_fits, deadline_of
+from evobn_plugins.independence.evidence import lacks_test
+from evobn_plugins.independence.orientation import Orientation
+
+FEWEST_ROWS, LEAST_WORK = 1000, 32
+"""What is listed, and oriented, however late it is."""
+MOST_WORK = 1_000_000
+"""The most edges and pairs of adjacent edges to orient. A search that has hardly begun has more."""
+
+
+class Unrefuted(evobn.Solution):
+    """P-IMPEA and PC: an edge wherever no statement removes it."""
+
+    genome = Triplet
+    drop_redundant: bool = True
+    """Also remove an edge whose ends never both vary once their shared neighbours are known."""
+    second_look: NonNegativeInt = 16
+    """How many more sets are tried on the ends of each triple, before it is called a collider."""
+
+    def solve(self, run: Run) -> Answer:
+        deadline, aggregate = deadline_of(run), self._aggregate(run)
+        pairs = np.flatnonzero(aggregate.standing)
+        return self._answer(aggregate, pairs, -aggregate.support(pairs), deadline)
+
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        return super().conflict(recipe) or lacks_test(recipe)
+
+    def _aggregate(self, run: Run) -> Aggregate:
+        aggregate = Aggregate(run)
+        if self.drop_redundant:
+            aggregate.drop_redundant()
+        return aggregate
+
+    def _answer(
+        self,
+        aggregate: Aggregate,
+        pairs: np.ndarray,
+        ranks: np.ndarray,
+        deadline: float,
+        **tables: Callable[[int], pd.DataFrame],
+    ) -> Answer:
+        """Orient `pairs`, which are flat indices, those of least rank first.
+
+        Each of `tables` makes a table with at most so many rows.
+        """
+        run = aggregate.run
+        makers = {"statements": aggregate.statement_table, **tables}
+        due = (3 * run.clock.seconds + deadline) / 4  # the graph matters more
+        made = as_much_as_fits(
+            lambda rows: {name: make(rows) for name, make in makers.items()},
+            FEWEST_ROWS,
+            MOST_ROWS,
+            due,
+            run,
+        )
+        degrees = np.bincount(np.concatenate(np.divmod(pairs, len(aggregate.standing))))
+        work = len(pairs) + int((degrees * (degrees - 1) // 2).sum())
+
+        def attempt(amount: int) -> tuple[Answer, int]:
+            """What is left once every edge is paid for goes to the second look."""
+            edges = _edges_within(amount, pairs, ranks, len(aggregate.standing))
+            sets = max(amount // max(work, 1) - 1, 0)
+            return _oriented(aggregate, edges, sets), len(edges)
+
+        whole = min(work * (1 + self.second_look), MOST_WORK)
+        answer, kept = as_much_as_fits(attempt, LEAST_WORK, whole, deadline, run)
+        if kept < len(pairs):
+            run.notice(
+                "There was no time to orient all the edges that still stood. "
+                "The graph has only the strongest edges of each variable."
+            )
+        if len(answer.tables["conflicts"]):
+            run.notice("Some test results conflict. The table 'conflicts' says what was left out.")
+        return Answer(answer.dag, answer.cpdag, {**made, **answer.tables})
+
+
+def _oriented(aggregate: Aggregate, edges: np.ndarray, sets: int) -> Answer:
+    """Direct `edges`, strongest first, after trying so many more sets on each triple's ends."""
+    orientation = Orientation([(x, y) for x, y in edges.tolist()], aggregate.run.constraints)
+    triples = list(orientation.triples())
+    if sets:
+        aggregate = aggregate.reconsidered(triples, sets)
+    orientation.direct(*aggregate.verdicts(triples))
+    dag, cpdag = orientation.graphs()
+    return Answer(dag, cpdag, {"conflicts": aggregate.conflict_table(orientation.conflicts)})
+
+
+def _edges_within(work: int, pairs: np.ndarray, ranks: np.ndarray, size: int) -> np.ndarray:
+    """Each variable's best edge, its second best, and so on, for as long as the work allows."""
+    # Even ranking them all can take too long, where the search has hardly begun.
+    edges = np.column_stack(np.divmod(pairs[least(ranks, 8 * work)], size))
+    order = np.argsort(_earlier_edges(edges).min(axis=1), kind="stable")
+    costs = 1 + _earlier_edges(edges[order]).sum(axis=1)
+    return edges[np.sort(order[np.cumsum(costs) <= work])]
+
+
+def _earlier_edges(edges: np.ndarray) -> np.ndarray:
+    """For both ends of each edge, how many edges before it meet that variable."""
+    ends = edges.ravel()
+    order = np.argsort(ends, kind="stable")
+    counts = np.bincount(ends)
+    earlier = np.empty_like(ends)
+    earlier[order] = np.arange(len(ends)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return earlier.reshape(-1, 2)
