@@ -1,6 +1,6 @@
 """Table 3 of Wang, Zhang, Du and Liu: ALARM learnt from tables with cells missing at random.
 
-python examples/papers/ccsa_alarm.py [--runs 5] [--quick] [--networks FOLDER] [--out FOLDER]
+python examples/papers/ccsa_alarm.py [--runs 5] [--breakdown] [--quick] [--networks FOLDER]
 """
 
 import argparse
@@ -38,14 +38,29 @@ def with_holes(table, missing, seed):
     return table.mask(np.random.default_rng([seed, len(table)]).random(table.shape) < missing)
 
 
-def experiment(truth, recipes, cells, runs, threads=None):
-    """One row for each run. Each has a sample of its own, which the recipes share."""
+def breakdown(**settings):
+    """`bnsl-id-ccsa` with its search, its completion and its score each taken out in turn."""
+    paper = evobn.recipe("bnsl-id-ccsa", **settings)
+    once = paper.completion.replace(copies=1)
+    strong = evobn.recipe("memetic-quick", fitness="k2")
+    variants = {
+        "one draw": paper.replace(completion=once),
+        "lasting nests, keys from 0": paper.replace(
+            representation="random-keys", vary=paper.vary[1:]
+        ),
+        "memetic-quick, k2": strong.replace(completion=paper.completion),
+        "memetic-quick, k2, one draw": strong.replace(completion=once),
+    }
+    return variants, {"ccsa, k2": paper, "default score": evobn.recipe("memetic")}
+
+
+def experiment(truth, recipes, controls, cells, runs, threads=None):
+    """One row for each run. Each has a sample of its own. The controls get it without holes."""
     records = []
     for (rows, missing), seed in product(cells, range(runs)):
         complete = truth.sample(rows, seed=seed)
-        trials = {one.name: (with_holes(complete, missing, seed), one) for one in recipes}
-        # What the paper's score gets wrong by itself, given every cell and a strong search.
-        trials["k2, no holes"] = complete, evobn.recipe("memetic", fitness="k2")
+        trials = {name: (with_holes(complete, missing, seed), one) for name, one in recipes.items()}
+        trials |= {f"{name}, no holes": (complete, one) for name, one in controls.items()}
         for name, (table, recipe) in trials.items():
             result = evobn.learn(table, recipe, seed=seed, threads=threads)
             errors = evobn.distance(result, truth)
@@ -81,6 +96,7 @@ def main(arguments=None):
     parser.add_argument("--runs", type=int, default=5, help="samples for each cell of the table")
     parser.add_argument("--recipes", nargs="+", default=RECIPES, help="names or .toml files")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="in each recipe")
+    parser.add_argument("--breakdown", action="store_true", help="also take out each part")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--quick", action="store_true", help="one cell, 3 generations a round")
     parser.add_argument("--networks", type=Path, help="a folder that holds alarm.bif")
@@ -90,8 +106,13 @@ def main(arguments=None):
     cells, runs = (CELLS[:1], 1) if options.quick else (CELLS, options.runs)
     settings = {"generations": 3} if options.quick else {}
     settings |= dict(setting.partition("=")[::2] for setting in options.set)
-    recipes = [evobn.recipe(name, **settings) for name in options.recipes]
-    records = experiment(alarm(options.networks), recipes, cells, runs, options.threads)
+    recipes = {one.name: one for one in (evobn.recipe(n, **settings) for n in options.recipes)}
+    # What the paper's score gets wrong by itself, given every cell and a strong search.
+    controls = {"k2": evobn.recipe("memetic", fitness="k2")}
+    if options.breakdown:
+        variants, more = breakdown(**settings)
+        recipes, controls = recipes | variants, controls | more
+    records = experiment(alarm(options.networks), recipes, controls, cells, runs, options.threads)
     means = records.groupby(["recipe", "rows", "missing"]).mean()
     overall = means.groupby("recipe").mean()
     print(means.round(1).to_string(), overall.round(1).to_string(), sep="\n\n")

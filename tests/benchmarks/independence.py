@@ -98,6 +98,13 @@ def andes():
     show(f"Andes, means of {SAMPLES} samples", rows)
 
 
+def breeding():
+    learners = {"p-impea": ours("p-impea"), "enumeration alone": ours("p-impea", vary=["explore"])}
+    samples = {"insurance": 50_000, "andes": 5000, "hepar2": 5000}
+    rows = [row for name, size in samples.items() for row in measured(name, size, learners)]
+    show(f"What breeding costs on sparse networks, means of {SAMPLES} samples", rows)
+
+
 def held_out():
     learners = {name: ours(name) for name in ("p-impea", "pc")}
     names = ("hepar2", "win95pts", "hailfinder", "water")
@@ -112,4 +119,4 @@ def large():
 
 
 if __name__ == "__main__":
-    main(insurance, combs, andes, held_out, large)
+    main(insurance, combs, andes, breeding, held_out, large)

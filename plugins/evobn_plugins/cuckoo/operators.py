@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 import evobn
-from evobn import Individual, Run
+from evobn import Dag, Individual, Run
 from evobn_plugins.cuckoo.steps import LevyExponent, control_factor, levy_steps
-from evobn_plugins.cuckoo.vectors import Vector, moved, positions
+from evobn_plugins.cuckoo.vectors import RandomKeys, Vector, moved, positions
 
 
 class LevyFlight(evobn.Operator):
@@ -71,13 +71,28 @@ class CauchyMutation(evobn.Operator):
 
 
 class NewNests(evobn.Operator):
-    """When a completion begins a new round, keep the best nest and draw the others anew."""
+    """When a completion begins a new round, make each nest a random ordering of the best graph."""
+
+    genome = Vector
 
     def __call__(self, nests: list[Individual], run: Run) -> list[Individual]:
-        if run.round < 2 or run.spent_in_round().generations > 1 or not nests:
+        if run.round < 2 or run.spent_in_round().generations > 1 or not (graph := run.best_graph):
             return nests
-        best = max(run.evaluate(nests), key=lambda nest: nest.score)
-        return [best, *(Individual(run.recipe.representation.random(run)) for _ in nests[1:])]
+        return [Individual(self._keys_of(graph, run)) for _ in nests]
+
+    def _keys_of(self, graph: Dag, run: Run) -> Vector:
+        """Random keys, dealt out so that each parent's is below its child's."""
+        import networkx as nx  # slow to import
+
+        keys = run.recipe.representation.random(run)
+        arcs = nx.DiGraph(dict(enumerate(graph.parents))).reverse()
+        order = list(nx.lexicographical_topological_sort(arcs, keys.__getitem__))
+        return Vector(np.sort(keys)[np.argsort(order)].tolist())
+
+    def conflict(self, recipe: evobn.Recipe) -> str | None:
+        if isinstance(recipe.representation, RandomKeys):
+            return None
+        return f"it needs random keys, not the representation {recipe.representation.name!r}"
 
 
 class Plateau(evobn.Trigger):

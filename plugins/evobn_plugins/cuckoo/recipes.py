@@ -61,7 +61,7 @@ def bnsl_id_ccsa(
     return search.replace(
         representation=SignedKeys(),
         fitness="k2",
-        vary=(NewNests(), *search.vary),  # step 3 is a whole `ccsa`, from its own step 1
+        vary=(NewNests(), *search.vary),  # step 4 hands the best graph to the next search
         completion=SampledEm(patience=patience, rounds=rounds, copies=copies),  # steps 1, 2 and 4
     )
 

@@ -136,11 +136,15 @@ def test_bnsl_id_ccsa_searches_each_completion_anew_and_finds_the_chain():
     assert evobn.distance(result, CHAIN).skeleton == 0
 
 
-def test_each_round_begins_with_the_best_nest_and_new_ones():
+def test_each_round_begins_with_new_orderings_of_the_best_graph():
     holed = TABLE.mask(np.eye(*TABLE.shape, dtype=bool))
     recipe = evobn.recipe("bnsl-id-ccsa", generations=2, rounds=2).replace(vary=[NewNests()])
-    nests = [{one.genome for one in run.population} for run in evobn.evolve(holed, recipe)]
-    assert [len(old & new) for old, new in pairwise(nests)] == [20, 20, 1, 20]
+    runs = evobn.evolve(holed, recipe)
+    nests, graphs = zip(
+        *(({x.genome for x in r.population}, r.best_graph) for r in runs), strict=True
+    )
+    assert [len(old & new) for old, new in pairwise(nests)] == [20, 20, 0, 20]
+    assert all(keys[a] < keys[b] for keys in nests[3] for a, b in graphs[2].arcs)
 
 
 def test_signed_keys_lie_on_both_sides_of_zero_and_encode_a_graph():
