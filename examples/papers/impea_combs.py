@@ -96,7 +96,7 @@ def four_comb(out, quick):
 def eight_comb(quick):
     """`p-impea` beside its enumeration alone, which may go on until it has made as many tests."""
     rows = []
-    for seed in range(100, 101 if quick else 200):
+    for seed in range(100, 101 if quick else 150):
         network = comb(8, seed, children=4)
         table = evobn.prepare(network.sample(2000 if quick else 50_000, seed))
         bred = evobn.learn(table, "p-impea", seed=seed)

@@ -51,7 +51,7 @@ class Breed(Operator):
     """It is given what the crossover returns."""
     turns: PositiveInt = 32
     """How many times an elite is a parent, unless a fitter one takes its place."""
-    min_neighbours: NonNegativeInt = 6
+    min_neighbours: NonNegativeInt = 7
     """An edge is left to enumeration unless each of its ends has this many other neighbours."""
     rows_per_degree: NonNegativeFloat = 100
     """A set with fewer does not breed: its children would pass their tests for want of power."""
