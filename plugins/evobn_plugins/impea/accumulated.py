@@ -11,7 +11,6 @@ from pydantic import NonNegativeInt
 import evobn
 from evobn import Answer, Dataset, Run
 from evobn_plugins.independence.aggregate import least
-from evobn_plugins.independence.anytime import deadline_of
 from evobn_plugins.independence.unrefuted import Unrefuted
 
 
@@ -27,7 +26,7 @@ class Accumulated(Unrefuted):
 
     def solve(self, run: Run) -> Answer:
         self._check_knowledge(run)
-        deadline, aggregate = deadline_of(run), self._aggregate(run)
+        aggregate = self._aggregate(run)
         sums, allowed = aggregate.accumulated(), run.constraints.allowed
         possible = np.triu(allowed | allowed.T)
         count = (aggregate.standing & possible).sum() if self.edges is None else self.edges
@@ -46,7 +45,7 @@ class Accumulated(Unrefuted):
             return aggregate.accumulation_table(sums, xs, ys)
 
         chosen = least(ranks, count)
-        answer = self._answer(aggregate, pairs[chosen], ranks[chosen], deadline, accumulated=table)
+        answer = self._answer(aggregate, pairs[chosen], ranks[chosen], accumulated=table)
         if (found := len(answer.dag.arcs)) < count:
             run.notice(f"Only {found} of the {count} edges fit into a legal graph.")
         return answer

@@ -32,9 +32,9 @@ class Unrefuted(evobn.Solution):
     """How many more sets are tried on the ends of each triple, before it is called a collider."""
 
     def solve(self, run: Run) -> Answer:
-        deadline, aggregate = deadline_of(run), self._aggregate(run)
+        aggregate = self._aggregate(run)
         pairs = np.flatnonzero(aggregate.standing)
-        return self._answer(aggregate, pairs, -aggregate.support(pairs), deadline)
+        return self._answer(aggregate, pairs, -aggregate.support(pairs))
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:
         return super().conflict(recipe) or lacks_test(recipe)
@@ -50,7 +50,6 @@ class Unrefuted(evobn.Solution):
         aggregate: Aggregate,
         pairs: np.ndarray,
         ranks: np.ndarray,
-        deadline: float,
         **tables: Callable[[int], pd.DataFrame],
     ) -> Answer:
         """Orient `pairs`, which are flat indices, those of least rank first.
@@ -59,7 +58,7 @@ class Unrefuted(evobn.Solution):
         """
         run = aggregate.run
         makers = {"statements": aggregate.statement_table, **tables}
-        due = (3 * run.clock.seconds + deadline) / 4  # the graph matters more
+        due = (3 * run.clock.seconds + deadline_of(run)) / 4  # the graph matters more
         made = as_much_as_fits(
             lambda rows: {name: make(rows) for name, make in makers.items()},
             FEWEST_ROWS,
@@ -77,7 +76,9 @@ class Unrefuted(evobn.Solution):
             return _oriented(aggregate, edges, sets), len(edges)
 
         whole = min(work * (1 + self.second_look), MOST_WORK)
-        answer, kept = as_much_as_fits(attempt, LEAST_WORK, whole, deadline, run)
+        # Every attempt visits each variable, so a much smaller one would time only that.
+        first = max(LEAST_WORK, len(aggregate.standing) // 2)
+        answer, kept = as_much_as_fits(attempt, first, whole, deadline_of(run), run)
         if kept < len(pairs):
             run.notice(
                 "There was no time to orient all the edges that still stood. "
