@@ -40,10 +40,11 @@ def with_holes(table, missing, seed):
 
 def breakdown(**settings):
     """`bnsl-id-ccsa` with its search, its completion and its score each taken out in turn."""
-    paper = evobn.recipe("bnsl-id-ccsa", **settings)
+    paper = evobn.recipe("bnsl-id-ccsa", fitness="k2", **settings)
     once = paper.completion.replace(copies=1)
     strong = evobn.recipe("memetic-quick", fitness="k2")
     variants = {
+        "uniform prior": paper,
         "one draw": paper.replace(completion=once),
         "lasting nests, keys from 0": paper.replace(
             representation="random-keys", vary=paper.vary[1:]

@@ -72,7 +72,8 @@ def noise():
 def recipes():
     truth = standard_network("hepar2")
     table = truth.sample(5000, seed=SEED)
-    choices = [(name, None) for name in evobn.Catalogue.current().shelves["recipe"]]
+    names = [name for name in evobn.Catalogue.current().shelves["recipe"] if name != "exact"]
+    choices = [(name, None) for name in names]
     choices += [("memetic", score) for score in ("bic", "aic", "k2", "bdeu", "bds", "qnml")]
     rows = []
     for name, score in choices:

@@ -10,6 +10,9 @@ RUNS = {
     "larger": (False, "memetic", {"population": 5, "score": "bic"}),
     "ccsa": (False, "ccsa", {"population": 4, "generations": 6}),
     "started": (False, "ga", {"population": 4, "generations": 6, "start": "hill-climb"}),
+    "bnsl": (True, "bnsl-id-ccsa", {"population": 4, "generations": 2, "rounds": 3}),
+    "p-impea": (False, "p-impea", {"population": 1}),
+    "hybrid": (False, "impea-memetic", {"stagnation": 8}),
     "impea": (False, "impea-paper", {"population": 6, "generations": 6}),
 }
 """For each file: whether the table has holes, the recipe, and the options."""

@@ -23,7 +23,9 @@ def test_a_run_of_format_1_goes_on(name, tmp_path):
     assert found == EXPECTED[name]
     result = evolution.finish()
     assert list(result.history["generation"]) == list(range(run.generation + 1))
-    assert run.generation >= EXPECTED[name]["generation"] + (name not in ("memetic", "larger"))
+    assert run.generation >= EXPECTED[name]["generation"] + (
+        name not in ("memetic", "larger", "p-impea")
+    )
     assert evobn.learn(table(holes), recipe, checkpoint=path, **options).arcs == result.arcs
 
 

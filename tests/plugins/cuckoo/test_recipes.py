@@ -123,7 +123,11 @@ def test_an_operator_that_leaves_the_domain_is_named(point, message):
 
 def test_bnsl_id_ccsa_has_the_papers_settings():
     recipe = evobn.recipe("bnsl-id-ccsa")
-    assert (recipe.fitness.name, recipe.population, recipe.stop.generations) == ("k2", 20, 200)
+    assert (recipe.fitness.score.name, recipe.population, recipe.stop.generations) == (
+        "k2",
+        20,
+        200,
+    )
     assert (recipe.vary[2].operator.probability, recipe.completion.patience) == (0.25, 5)
     assert recipe.vary[1:] == evobn.recipe("ccsa").vary
 

@@ -30,6 +30,8 @@ class Checkpoint:
         self._search = search
         self._identity = identity_of(search)
         self._vocabulary = Vocabulary(search)
+        self._former: dict[str, Any] = {}
+        """Parts of a named recipe that has been revised since the run began, as they were then."""
         self._unsaved: dict[str, Any] | None = None
         self._due = 0.0
         # An empty file is what `tempfile` and `touch` leave for us to fill.
@@ -66,7 +68,8 @@ class Checkpoint:
         # Only a first round that runs by the recipe's own stop rule can be made longer.
         is_stop_free = snapshot["round"] <= 1 and snapshot["stop"] is self._search.recipe.stop
         document = {"identity": self._identity, "is_stop_free": is_stop_free, "root": root}
-        write_archive(self._path, document | {"nodes": encoder.nodes}, encoder.arrays)
+        document |= {"former": self._former, "nodes": encoder.nodes}
+        write_archive(self._path, document, encoder.arrays)
 
     def _resume(self) -> None:
         search, state, path = self._search, self._search.state, self._path
@@ -78,6 +81,10 @@ class Checkpoint:
                 f"The checkpoint {path} is of another run: {differing}. "
                 "Name another file, or delete it to start afresh."
             )
+        if former := document["former"]:
+            with search.catalogue.active():
+                search.recipe = search.recipe.replace(**former)
+            self._former, self._vocabulary = former, Vocabulary(search)
         try:
             snapshot = decoded(document["nodes"], arrays, self._vocabulary)[document["root"]]
         except Unsavable as error:
@@ -85,7 +92,8 @@ class Checkpoint:
         restore(search, snapshot)
         if not state.finished and not state.round:
             state.finished = stop_reason(search)
-        notify(f"Resuming from {path}, after generation {state.generation}.")
+        how = ", with the recipe as it was when the run began" if former else ""
+        notify(f"Resuming from {path}, after generation {state.generation}{how}.")
 
 
 def _encoded(snapshot: dict[str, Any], encoder: Encoder) -> list[int]:

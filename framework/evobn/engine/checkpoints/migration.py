@@ -7,18 +7,27 @@ from evobn.components.recipes import score_of
 from evobn.engine.search import Search
 
 REVISED = {
-    ("shuffle order-crossover climb", "brood region-mutation climb partition-crossover"): (
-        "vary",
-        "stop",
-    ),
+    (
+        "shuffle order-crossover climb",
+        "brood region-mutation climb partition-crossover",
+    ): "vary stop",
+    (
+        "greedy greedy when",
+        "new-nests greedy greedy when",
+    ): "vary representation fitness completion",
+    (
+        "sharing tournament robust-crossover content-mutation add-remove-mutation explore",
+        "explore breed",
+    ): "vary representation",
 }
 """The `vary` lists of a named recipe, then and now, and the fields that its revision changed."""
 NEW_PARAMETERS = {"orderings": ("joint",)}
 
-RENAMED = {
-    ("evobn_plugins.memetic.candidates", "Candidates"): ["evobn.scoring.parent_sets", "ParentSets"],
-}
 CANDIDATES = ("evobn_plugins.memetic.candidates", "Candidates")
+RENAMED = {
+    CANDIDATES: ["evobn.scoring.parent_sets", "ParentSets"],
+    ("evobn_plugins.impea.model", "Model"): ["evobn_plugins.independence.model", "Model"],
+}
 NEW_FIELDS: dict[tuple[str, str], dict[str, Any]] = {
     ("evobn.components.individual", "Individual"): {"epoch": 0, "maker": "", "sources": ["tuple"]},
     ("evobn.data.dataset", "Dataset"): {"numbers": ["dict"]},
@@ -43,6 +52,10 @@ OLD_FIELDS = {
 def upgraded(document: dict[str, Any], search: Search) -> dict[str, Any]:
     """The document as the present format would have it."""
     if document["format"] == 1:
+        saved = document["identity"]["recipe"]
+        revised = _revised_fields(saved, search.recipe.describe())
+        # The stop rule is the call's to choose.
+        document["former"] = {key: saved[key] for key in revised if key in saved}
         _upgrade_identity(document["identity"], search)
         document["nodes"], places = _upgraded_nodes(document["nodes"])
         document["root"] = places[document["root"]]
@@ -60,19 +73,22 @@ def _upgrade_identity(identity: dict[str, Any], search: Search) -> None:
 
 
 def _upgrade_description(saved: Any, now: Any) -> None:
-    """Let a run go on under the revised form of its recipe, whatever else must still agree."""
+    """Let a recipe's name still stand for it, though the recipe of that name has been revised."""
     if isinstance(saved, list) and isinstance(now, list):
         saved, now = dict(enumerate(saved)), dict(enumerate(now))
     if not (isinstance(saved, dict) and isinstance(now, dict)):
         return
     if "fitness" not in now and saved.get("fitness") == score_of().describe():
         del saved["fitness"]  # a recipe within a recipe now leaves the default unnamed
-    if "vary" in saved and "vary" in now:
-        steps = tuple(" ".join(step["name"] for step in own["vary"]) for own in (saved, now))
-        saved |= {key: now[key] for key in REVISED.get(steps, ())}
+    saved |= {key: now[key] for key in _revised_fields(saved, now) if key in now}
     saved |= {key: now[key] for key in NEW_PARAMETERS.get(saved.get("name"), ()) if key in now}
     for key in saved.keys() & now.keys():
         _upgrade_description(saved[key], now[key])
+
+
+def _revised_fields(saved: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    then, since = (" ".join(step["name"] for step in own.get("vary", ())) for own in (saved, now))
+    return REVISED.get((then, since), "").split()
 
 
 def _upgraded_nodes(old: list[list[Any]]) -> tuple[list[list[Any]], list[int]]:
