@@ -11,7 +11,7 @@ from evobn import Individual, Operator, Run
 
 
 class OneOf(Operator):
-    """Give each individual, or each pair if there is a crossover, to one operator drawn by weight."""
+    """Give each individual to one operator drawn by weight; each pair, if one is a crossover."""
 
     operators: tuple[Operator, ...] = Field(min_length=1)
     """Each must return one child for each individual."""

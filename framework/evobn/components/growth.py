@@ -66,13 +66,9 @@ class GrowParentSets(Operator):
         best, every = own[0], Sets.joined(*own)
         sets.nominate(*near.blankets(every))
         rest, dropped = near.less_one(every)
-        around = [
-            every,
-            rest,
-            near.turned(rest, dropped),
-            near.behind(best),
-            near.in_blankets(best),
-        ]
+        around = [every, rest, near.turned(rest, dropped), near.behind(best).no_larger_than(6)]
+        if run.stagnation or run.spent_in_round().generations <= WIDE_GENERATION:
+            around.append(near.in_blankets(best))
         if budget := self._budget(run):
             ranked = by_promise(sets.lists)
             listed = sets.pending(Sets(sets.lists.owners[ranked], sets.lists.parents[ranked]))
@@ -86,7 +82,7 @@ class GrowParentSets(Operator):
 
 
 def _by_every_variable(graph: Dag, run: Run) -> list[Entries]:
-    """Extend the graph's sets by non-candidates too and, where that is cheap, the sets near them."""
+    """Extend the graph's sets by all variables and, where that is cheap, the sets near them."""
     if len(graph) <= FEW_VARIABLES:
         return []
     bases = near.families(graph)
@@ -104,18 +100,11 @@ def _jointly(graph: Dag, run: Run) -> list[Entries]:
     affordable = WORK / run.fitness.family_work(run.data)
     # A variable with such parents has no others in the graph, or none that must point its way.
     roots = np.flatnonzero([not parents for parents in cpdag(graph, constraints).parents])
-    width = min(int(affordable / 2 / (len(roots) * len(graph))), BEAM_WIDTH)
+    width = min(int(affordable / 8 / (len(roots) * len(graph))), BEAM_WIDTH)
     found = beam_search(roots, width, scores, constraints) if width else []
-
-    members, most = np.flatnonzero(~run.data.is_constant), int((6 * affordable) ** (1 / 3))
-    if len(members) > most:
-        members = np.setdiff1d(members, np.array(graph.arcs, int))
-        if len(members) > most:
-            run.notice(
-                f"{len(members):,} variables are joined to nothing. Parents that tell nothing "
-                f"apart, as in XOR, were sought among only {most} of them."
-            )
-    found += trio_search(members[:most], sets.lists, scores, constraints)
+    found += trio_search(
+        _trio_members(graph, roots, affordable, run), sets.lists, scores, constraints
+    )
 
     alone = scores.of_arrays(*near.families(constraints.required))
     paying = [entries.part(entries.scores > alone[entries.owners]) for entries in found]
@@ -123,6 +112,21 @@ def _jointly(graph: Dag, run: Run) -> list[Entries]:
         return []
     turned = near.turned(*near.less_one(Sets.joined(*(Sets(*own[:2]) for own in paying))))
     return [*paying, scored(turned.legal(constraints), scores)]
+
+
+def _trio_members(graph: Dag, roots: np.ndarray, affordable: float, run: Run) -> np.ndarray:
+    """All variables if their trios are cheap, or else the roots, or else the unjoined ones."""
+    varying, most = np.flatnonzero(~run.data.is_constant), int((6 * affordable) ** (1 / 3))
+    if len(varying) ** 3 < most**3 / 2:
+        return varying
+    if len(members := np.intersect1d(varying, roots)) > most:
+        members = np.setdiff1d(varying, np.array(graph.arcs, int))
+    if len(members) > most:
+        run.notice(
+            f"{len(members):,} variables are joined to nothing. Parents that tell nothing apart, "
+            f"as in XOR, were sought among only {most} of them."
+        )
+    return members[:most]
 
 
 def _nominate_listed(run: Run) -> None:

@@ -116,7 +116,7 @@ class FamilyScores:
     def most_added_states(
         self, children: np.ndarray, bases: np.ndarray, floors: np.ndarray
     ) -> np.ndarray:
-        """With more states, one more parent cannot take a family above its floor, nor can several."""
+        """Further parents with more states than this cannot take a family above its floor."""
         with self.score.blamed():
             return self._scorer.most_added_states(children, bases, floors)
 

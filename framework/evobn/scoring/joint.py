@@ -60,7 +60,7 @@ def trio_search(
 ) -> list[Entries]:
     """Try every three of these variables, which finds those that tell nothing apart, as in XOR.
 
-    Such a trio shows from any of its members, so it is tried once, if the constraints leave a choice.
+    Such a trio shows from any of its members, so it is tried once if all its arcs are allowed.
     """
     allowed, is_single = constraints.allowed.copy(), (lists.parents >= 0).sum(axis=1) == 1
     known = lists.parents[is_single, 0], lists.owners[is_single]

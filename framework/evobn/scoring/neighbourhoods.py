@@ -48,7 +48,7 @@ class Sets(NamedTuple):
     def no_larger_than(self, size: int) -> "Sets":
         """Those with at most so many members."""
         return Sets(self.owners, self.parents[:, :size]).part(
-            (self.parents[:, size:] < 0).all(axis=1)
+            np.flatnonzero((self.parents >= 0).sum(axis=1) <= size)
         )
 
     def legal(self, constraints: Constraints) -> "Sets":
@@ -71,7 +71,7 @@ def less_one(own: Sets) -> tuple[Sets, np.ndarray]:
 
 
 def turned(rest: Sets, dropped: np.ndarray) -> Sets:
-    """Each arc turned round within its family: the child joins the others as the parent's parents."""
+    """Each arc turned round: the child and its other parents become the parent's parents."""
     return Sets.of(dropped, np.column_stack([rest.parents, rest.owners]))
 
 
@@ -82,7 +82,7 @@ def behind(own: Sets) -> Sets:
 
 
 def blankets(own: Sets) -> tuple[np.ndarray, np.ndarray]:
-    """Each variable with each member of its Markov blanket, once for each family that they share."""
+    """Each variable with each member of its Markov blanket, once for each shared family."""
     members = np.column_stack(own)
     first, second = (
         members[:, s].ravel() for s in np.nonzero(~np.eye(members.shape[1], dtype=bool))

@@ -101,7 +101,7 @@ class ParentSets:
             self.candidates[children, parents] = self.candidates.max(axis=1)[children] + 1
 
     def pending(self, sets: Sets, widely: bool = False) -> Sets:
-        """Those of the sets, each once, that are yet to be extended by some candidate, or by all."""
+        """The sets, each once, that are yet to be extended by some candidate, or by all."""
         marks = fingerprints(*sets)
         firsts = np.sort(np.unique(marks, return_index=True)[1])
         due = EVERY_BATCH if widely else self.candidates.max(axis=1)[sets.owners[firsts]]
@@ -110,7 +110,7 @@ class ParentSets:
     def extend(
         self, sets: Sets, scores: FamilyScores, constraints: Constraints, widely: bool = False
     ) -> list[Entries]:
-        """Score the sets, and their extensions by the candidates not yet tried, or by all variables.
+        """Score the sets, and their extensions by the untried candidates, or by all variables.
 
         Return the sets that were legal and due, then the extensions that beat them; or nothing.
         """

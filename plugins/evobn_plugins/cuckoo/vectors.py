@@ -79,6 +79,10 @@ class RandomKeys(Box):
     def decode(self, genome: Vector, run: Run) -> Dag:
         return self.orderings.decode(Ordering(np.argsort(genome, kind="stable").tolist()), run)
 
+    def decode_all(self, genomes: Sequence[Vector], run: Run) -> list[Dag]:
+        orders = np.argsort(genomes, axis=1, kind="stable").tolist() if genomes else []
+        return self.orderings.decode_all(list(map(Ordering, orders)), run)
+
     @property
     def growth(self) -> GrowParentSets:
         return self.orderings.growth

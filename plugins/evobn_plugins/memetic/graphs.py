@@ -54,7 +54,7 @@ def topological(parents: np.ndarray, wishes: np.ndarray) -> np.ndarray:
 def _depth_first(
     parents: np.ndarray, wishes: np.ndarray, order: np.ndarray, stack: np.ndarray, slots: np.ndarray
 ) -> None:
-    """`slots` counts the parents that each variable has looked at, so it is 0 until that is reached."""
+    """`slots` counts the parents that each variable has looked at: 0 until it is reached."""
     done = 0
     for wish in wishes:
         stack[0], depth = wish, 0 if slots[wish] else 1

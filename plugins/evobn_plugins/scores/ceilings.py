@@ -34,7 +34,7 @@ class Lattice(NamedTuple):
     row_states: np.ndarray
     """The codes, with the states of all variables numbered on from each other."""
     alone: np.ndarray
-    """Each variable's log-likelihood under a centred prior, if no two rows shared a configuration."""
+    """Each variable's log-likelihood under a centred prior, if no rows shared a configuration."""
     sums: np.ndarray
     ceilings: np.ndarray
     """`[child, parents]`, where the parents' bits close up over the child's."""
@@ -152,15 +152,15 @@ def _split(
     numbers: np.ndarray,
     examples: np.ndarray,
 ) -> int:
-    """Split the cells of one depth. Return how many have several rows, with each one's count and a row."""
+    """Split the cells of one depth. Note the count and a row of each that has several rows."""
     codes, states = lattice.codes[variable], lattice.states[variable]
     before, after, old, new = rows[depth], rows[depth + 1], cells[depth], cells[depth + 1]
     for cell in range(path[1, depth] * states):
         numbers[cell] = 0
     for place in range(np.uint64(path[0, depth])):
-        cell = np.uint32(old[place] * states + codes[np.uint32(before[place])])
-        new[place], examples[cell] = cell, before[place]
-        numbers[cell] += 1
+        split = np.uint32(old[place] * states + codes[np.uint32(before[place])])
+        new[place], examples[split] = split, before[place]
+        numbers[split] += 1
     shared = 0
     for cell in range(np.uint64(path[1, depth] * states)):
         count = numbers[cell]

@@ -94,9 +94,9 @@ def noise(rows, columns, share=0.5):
 
 
 def test_parents_that_pay_only_all_together_are_found_by_the_joint_search():
-    table, causes = noise(2400, 30), ["n1", "n2", "n3", "n4"]
+    table, causes = noise(2000, 30), ["n1", "n2", "n3", "n4"]
     is_on = table[causes].all(axis=1)
-    table["y"] = np.random.default_rng(1).random(2400) < np.where(is_on, 1, 0.5)
+    table["y"] = np.random.default_rng(1).random(2000) < np.where(is_on, 1, 0.5)
     assert sorted(evobn.learn(table).graph.predecessors("y")) == causes
     assert evobn.learn(table, **{"representation.joint": False}).graph.in_degree["y"] == 0
 

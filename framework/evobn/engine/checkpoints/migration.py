@@ -21,7 +21,7 @@ REVISED = {
     ): "vary representation",
 }
 """The `vary` lists of a named recipe, then and now, and the fields that its revision changed."""
-NEW_PARAMETERS = {"orderings": ("joint",)}
+NEW_PARAMETERS: dict[Any, tuple[str, ...]] = {"orderings": ("joint",)}
 
 CANDIDATES = ("evobn_plugins.memetic.candidates", "Candidates")
 RENAMED = {
