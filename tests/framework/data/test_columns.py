@@ -180,3 +180,8 @@ def test_the_columns_command_shows_ranges_and_the_rarest_states(saved):
     assert f"{min(map(float, REALS)):g} to {max(map(float, REALS)):g}" in x
     assert "'t0' (3)" in town
     assert town.endswith("'slip' (1)")
+
+
+def test_na_among_genotypes_is_missing(column):
+    data = prepare(column(["AA", "AG", "GG", "NA"] * 9))
+    assert data.variables[0].states == ("AA", "AG", "GG")

@@ -1,6 +1,7 @@
 import contextlib
 import csv
 import io
+import random
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,11 @@ import evobn
 from evobn.data.options import TableOptions
 from evobn.data.preparing.encoding import encode
 from evobn.data.preparing.pipeline import prepare
-from evobn.data.reading.opening import read_frame
+from evobn.data.reading.opening import read_frame, read_table
 from evobn.data.spelling import amount_in, amounts_in
 from evobn.data.writing import csv_text
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
-cells = st.text("ab1=+-@'\",;\t\n é.", max_size=5).filter(lambda text: text == text.strip())
 PIECES = [*',;\t |"\n\n\n\r#ab012.?', "\ufeff", "1,5", "NA", "Total"]
 
 
@@ -36,13 +36,34 @@ def test_any_file_is_read_or_refused(path, content):
         assert (data.codes < data.cardinalities[:, None]).all()
 
 
-@seeded
-@given(st.integers(1, 3).flatmap(lambda n: st.lists(st.tuples(*[cells] * n), min_size=1)))
-def test_what_is_written_is_read_back_and_is_no_formula(path, rows):
+def drawn_rows(seed, letters):
+    """Hypothesis mixes in constants of whichever modules are loaded, so its texts vary by run."""
+    rng = random.Random(seed)
+    width, letters = rng.randint(1, 3), rng.sample(letters, rng.randint(3, len(letters)))
+    return [
+        tuple("".join(rng.choices(letters, k=rng.randint(0, 5))).strip() for _ in range(width))
+        for _ in range(rng.randint(1, 8))
+    ]
+
+
+def test_what_is_written_is_read_back_and_is_no_formula(path):
+    for seed in range(200):
+        check_round_trip(path, drawn_rows(seed, "ab1=+-@'\",;\t\n é."))
+    check_round_trip(path, [(",\n1", "1")])
+
+
+def check_round_trip(path, rows):
     frame = pd.DataFrame(rows, columns=["=1+1", "x", "-y"][: len(rows[0])])
     text = csv_text(frame)
     path.write_bytes(text.encode())
-    assert read_frame(path, TableOptions(header=True)).to_dict("list") == frame.to_dict("list")
+    try:
+        read = read_frame(path, TableOptions(header=True))
+    except evobn.DataError as question:
+        # The cell `,\n1` is spelt just as a row with a ditto mark above a row with inches.
+        if "give --quotes" not in str(question) or not any("\n" in "".join(row) for row in rows):
+            raise
+        read = read_frame(path, TableOptions(header=True, quotes=True))
+    assert read.to_dict("list") == frame.to_dict("list")
     for row in csv.reader(io.StringIO(text)):
         assert not any(c[:1] == "=" or (c.startswith(("@", "+", "-")) and "=" in c) for c in row)
 
@@ -65,17 +86,22 @@ styles = st.fixed_dictionaries(
         "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     }
 )
-anything = st.text('ab1",;|\t\n\r #.', max_size=4).map(str.strip)
 words = st.sampled_from(["", "yes", "no", "New York", "1", "2", "3", "0.5", "average", "ND", "a,b"])
 
 
-@seeded
-@given(tables(anything), styles, st.sampled_from([None, True]))
-def test_any_table_is_read_back_or_refused(path, rows, style, header):
-    names = ["name", "age group", "x", "y"][: len(rows[0])]
-    with contextlib.suppress(evobn.EvobnError):
-        frame = read_frame(written(path, [names, *rows], **style), TableOptions(header=header))
-        assert (list(frame), list(map(tuple, frame.to_numpy()))) == (names, rows)
+def test_any_table_is_read_back_or_refused(path):
+    for seed in range(400):
+        rows, rng = drawn_rows(seed, 'ab1",;|\t\n\r #.'), random.Random(-seed)
+        names = ["name", "age group", "x"][: len(rows[0])]
+        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        written(path, [names, *rows], delimiter=rng.choice(",;\t"), quoting=quoting)
+        options = TableOptions(header=rng.choice([None, True]))
+        with contextlib.suppress(evobn.EvobnError):
+            frame = read_frame(path, options)
+            if len(names) == 1 < frame.shape[1]:  # `name`, `a;b`, `1;1` is also a titled table
+                assert "from 'name' on" in read_table(path, options).notices[0]
+            else:
+                assert (list(frame), list(map(tuple, frame.to_numpy()))) == (names, rows)
 
 
 @seeded

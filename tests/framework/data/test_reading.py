@@ -110,6 +110,10 @@ def test_cells_are_kept_as_written(saved):
     assert [v.states for v in data.variables] == [("<5", "Mild", "None", "TRUE"), ("01", "1")]
 
 
+def test_a_backslash_may_end_a_quoted_cell(saved):
+    assert prepare(saved('x,y\n"C:\\",1\n"D:\\",2\n')).variables[0].states == ("C:\\", "D:\\")
+
+
 def test_markers_are_missing_in_a_file_and_counted(saved):
     path = saved("x,y\n" + "".join(f"{c},1\n" for c in ["", "?", "NA", "N/A", "NaN", "NULL", "a"]))
     with pytest.warns(evobn.Notice, match=r"6 cells are missing, in 'x' \(6\)"):
@@ -171,6 +175,10 @@ def test_formatted_amounts_are_numbers_and_ticked_boxes_are_not(saved):
         ("a,b,c\n1,2\n1,2\n1,2\n", "Line 2 has 2 cells"),
         ("a,b\n1,2,3\n1,2,4\n1,2,3\n", "Line 2 has 3 cells"),
         ('a,b\n1,2\n3,"x\n5,6\n', "Line 3 has a quote"),
+        ("name\r\n;a\r\n;\r\n", "'name' could be a title"),
+        ("name\nA1;\n1;\n", "'name' could be a title"),
+        ('"a" "b"\n"k" 2\n"5\\" x" 1\n', "Line 3 .* write.table"),
+        ('"a"\t"b"\n"k"\t2\n"5\\" x"\t1\n', "Line 3 .* write.table"),
         ("a,b\n1,\0\n", "Line 2 .* zero byte"),
     ],
 )

@@ -13,6 +13,7 @@ from evobn.errors import DataError
 SAMPLE_VALUES = 50
 
 _CODE = re.compile(r"[A-Z]{2,5}")
+_GENOTYPE = re.compile(r"[ABCGT]{2}")
 _REGIONS = {"EU", "SA", "EMEA", "APAC"}
 _PLACEHOLDER = re.compile(r"\.{1,3}|\*{1,3}|\.[a-z]|[nN](?i:\.?/?a\.?|an|ull)")
 _DASH = re.compile(r"[-–—]{1,3}")
@@ -26,6 +27,8 @@ def has_code_na(column: Column) -> bool:
     if not isinstance(column.values, list) or "NA" not in column.values:
         return False
     others = [text for text in column.values[:SAMPLE_VALUES] if text not in ("", "NA")]
+    if all(map(_GENOTYPE.fullmatch, others)):
+        return False
     codes = list(filter(_CODE.fullmatch, others))
     is_like = sum(len(code) == 2 for code in codes) >= 2 or not _REGIONS.isdisjoint(codes)
     return is_like and 2 * len(codes) > len(others)

@@ -35,6 +35,7 @@ CHUNK_BYTES = 1 << 23
 LARGE_BYTES = 1 << 28
 BATCH_CELLS = 1 << 20
 _LINE_BREAK = re.compile(r"[\r\n]+")
+_ESCAPED_QUOTE = b'\\"'
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -143,6 +144,8 @@ def _tidy_columns(content: bytearray, dialect: Dialect) -> list[Column] | None:
     """Parse on all cores. Give up on anything that needs a closer look, or a line number."""
     names = [str(index) for index in range(dialect.width)]
     quoted = dialect.quotes and b'"' in content
+    if quoted and b"\\" in content and _ESCAPED_QUOTE in content:
+        return None  # Arrow would take it for the end of the cell, and read on
     # A block costs a little for each column, so wide tables get large ones.
     block = max(1 << 22, dialect.width << 14)
     try:
@@ -228,10 +231,22 @@ def _checked_rows(content: bytearray, dialect: Dialect, lines_above: int) -> Ite
                     "further down, give --separator or --skip-rows."
                 )
     except csv.Error as error:
-        raise DataError(
-            f"Line {lines_above + error.args[0]} has a quote that is not closed at the end of its "
-            "cell. If quotes are ordinary characters in this file, give --no-quotes (quotes=False)."
-        ) from None
+        raise _unclosed_quote(content, error.args[0], lines_above) from None
+
+
+def _unclosed_quote(content: bytearray, line: int, lines_above: int) -> DataError:
+    message = (
+        f"Line {lines_above + line} has a quote that is not closed at the end of its cell. If "
+        "quotes are ordinary characters in this file, give --no-quotes (quotes=False)."
+    )
+    if _ESCAPED_QUOTE in content:
+        line = 1 + content.count(b"\n", 0, content.index(_ESCAPED_QUOTE))
+        message = (
+            f"The file's quotes do not pair up. Line {lines_above + line} has \\\", as R's "
+            'write.table spells a quote, where CSV has "". Save it with write.csv, or with '
+            'qmethod="double". If quotes are ordinary characters, give --no-quotes (quotes=False).'
+        )
+    return DataError(message)
 
 
 def _cells(count: int) -> str:

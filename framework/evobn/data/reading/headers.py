@@ -61,6 +61,8 @@ def _first_row(grid: Table, options: TableOptions) -> tuple[int, bool]:
         if header is None or len(lone) == sum(map(any, sparse)):
             titles += lone
             below = _is_header(columns, len(sparse), markers, not titles and start == len(sparse))
+            if grid.titles and titles and sum(map(bool, _row(columns, len(sparse)))) < 2:
+                below = False  # the title would do as well for a row of one name
             if below or (header and below is None):
                 return len(sparse), True
             if header and grid.separator and not titles:
