@@ -125,26 +125,33 @@ def _likeliest_partners(
     if len(columns) <= PARTNERS + 1:
         return [[other for other in range(len(columns)) if other != own] for own in range(first)]
     sizes = np.array([max(codes.max() + 1, 1) for codes in columns], dtype=np.int64)
-    starts = sizes.cumsum() - sizes
     rows = slice(None, None, 1 + len(columns[0]) // max(SCREEN_CELLS // sizes.sum(), 1000))
     mass = np.ones(len(columns[0][rows])) if weights is None else weights[rows]
-    # Indicators, centred and scaled so that the squares of their products add up to χ² / rows.
-    indicators = np.empty((sizes.sum(), len(mass)))
-    for codes, start, size in zip(columns, starts, sizes, strict=True):
-        own = (codes[rows] == np.arange(size)[:, None]).astype(np.float64)
-        totals = (own @ mass)[:, None] + 1e-12
-        centred = (own - totals / totals.sum()) * (codes[rows] != MISSING)
-        indicators[start : start + size] = centred * np.sqrt(mass / totals)
+    heights = np.maximum(sizes - 1, 1)
+    starts = heights.cumsum() - heights
+    contrasts = np.empty((heights.sum(), len(mass)))
+    for codes, start, height in zip(columns, starts, heights, strict=True):
+        contrasts[start : start + height] = _contrasts(codes[rows], height + 1, mass)
     partners = []
     for block in np.array_split(np.arange(first), 1 + first // 100):
-        top, bottom = starts[block[0]], starts[block[-1]] + sizes[block[-1]]
-        squares = np.add.reduceat((indicators[top:bottom] @ indicators.T) ** 2, starts, axis=1)
+        top, bottom = starts[block[0]], starts[block[-1]] + heights[block[-1]]
+        squares = np.add.reduceat((contrasts[top:bottom] @ contrasts.T) ** 2, starts, axis=1)
         chi_squares = mass.sum() * np.add.reduceat(squares, starts[block] - top)
         freedom = np.maximum(np.outer(sizes[block] - 1, sizes - 1), 1)
         surprise = ((chi_squares - freedom) / np.sqrt(freedom)).round(6)
         surprise[np.arange(len(block)), block] = -np.inf
         partners += [_highest(row) for row in surprise]
     return partners
+
+
+def _contrasts(codes: np.ndarray, states: int, mass: np.ndarray) -> np.ndarray:
+    """A row for each state but one. The squares of two columns' products add up to χ² / rows."""
+    own = (codes == np.arange(states)[:, None]).astype(np.float64)
+    totals = (own @ mass)[:, None] + 1e-12
+    shares = totals / totals.sum()
+    centred = (own - shares) * (codes != MISSING) * np.sqrt(mass / totals)
+    # Centring made one row redundant. A Householder reflection turns it into zeros.
+    return np.asarray(centred[1:] - np.sqrt(shares[1:]) / (1 + np.sqrt(shares[0])) * centred[0])
 
 
 def _highest(surprise: np.ndarray) -> list[int]:
@@ -162,8 +169,6 @@ def _borders(
         return measurement.plain
     ends = np.array([0, *fine, len(measurement.values)])
     below = _counts_below(measurement.binned(fine), len(ends), partners, weights)
-    # `fit[a, b, partner]` is the partner's log-likelihood in the rows between two ends.
-    fit = _likelihood(below[None] - below[:, None])
 
     shares = measurement.below[ends]
     low, high = _pairs(len(ends))
@@ -173,11 +178,14 @@ def _borders(
     if not allowed.any():
         return measurement.plain
     low, high = low[allowed], high[allowed]
-    by_one = fit[0, 1:-1] + fit[1:-1, -1] - fit[0, -1]
-    by_two = fit[0, low] + fit[low, high] + fit[high, -1] - fit[0, -1]
+    # Each partner's log-likelihood in the rows below an end, above it, and between two.
+    under, over = _likelihood(below), _likelihood(below[:, -1:] - below)
+    between = _likelihood(below.take(high, axis=1) - below.take(low, axis=1))
+    by_one = under[1:-1] + over[1:-1] - under[-1]
+    by_two = under[low] + between + over[high] - under[-1]
 
     # A partner must repay BIC's price for each cut, and the price of so many tries.
-    states = np.count_nonzero(below[-1], axis=1)
+    states = np.count_nonzero(below[:, -1], axis=0)
     price = (states - 1) * np.log(max(measurement.masses.sum(), 2)) / 2
     dependent = by_one.max(axis=0) > price + np.log(len(by_one) * rivals)
     dependent |= by_two.max(axis=0) > 2 * price + np.log(len(by_two) * rivals)
@@ -190,13 +198,13 @@ def _borders(
 def _counts_below(
     slices: np.ndarray, ends: int, partners: list[np.ndarray], weights: np.ndarray | None
 ) -> np.ndarray:
-    """`[end, partner, state]`: the weight of the rows below each end."""
+    """`[state, end, partner]`: the weight of the rows below each end."""
     width = max(int(codes.max()) for codes in partners) + 2
     offsets = (slices.astype(np.intp) + 1) * width + 1  # missing cells land in row or column 0
-    below = np.zeros((ends, len(partners), width - 1))
+    below = np.zeros((width - 1, ends, len(partners)))
     for index, codes in enumerate(partners):
         table = np.bincount(offsets + codes, weights, ends * width).reshape(ends, width)
-        below[1:, index] = table[1:, 1:].cumsum(axis=0)
+        below[:, 1:, index] = table[1:, 1:].cumsum(axis=0).T
     return below
 
 
@@ -208,9 +216,9 @@ def _pairs(ends: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _likelihood(counts: np.ndarray) -> np.ndarray:
-    """The log-likelihood of counts under their own frequencies, along the last axis."""
-    totals = counts.sum(axis=-1, keepdims=True)
-    return (counts * np.log(np.maximum(counts, 1e-300) / np.maximum(totals, 1e-300))).sum(axis=-1)
+    """The log-likelihood of counts under their own frequencies, along the first axis."""
+    totals = counts.sum(axis=0)
+    return (counts * np.log(np.maximum(counts, 1e-300) / np.maximum(totals, 1e-300))).sum(axis=0)
 
 
 def _roundest(low: float, high: float) -> float:

@@ -48,9 +48,16 @@ def frame_columns(frame: pd.DataFrame) -> list[Column]:
     return [_column(name, cells.array) for name, (_, cells) in named]
 
 
+def _categories(cells: pd.Categorical) -> list[Any]:
+    held = cells.categories.array
+    if isinstance(held, pd.arrays.ArrowStringArray):  # pandas lists these slowly, through NumPy
+        return list(held.__arrow_array__().to_pylist())
+    return cells.categories.tolist()
+
+
 def _column(name: Hashable, cells: Any) -> Column:
     if isinstance(cells, pd.Categorical):
-        texts = [text_of(value) for value in cells.categories.tolist()]
+        texts = [text_of(value) for value in _categories(cells)]
         return Column(name, texts, cells.codes, True, bool(cells.ordered))
     try:
         codes, values = cells.factorize()
