@@ -76,7 +76,13 @@ def on_available_rows(
     table: Dataset, score: Any, child: int, parent_sets: Sequence[Parents]
 ) -> tuple[list[float], float]:
     """A child's scores on the rows that have it and all these parents, and those rows' weight."""
-    rows = table.having({child}.union(*parent_sets))
+    family = sorted({child}.union(*parent_sets))
+    # Binding a score to every column is slow, but a prior may count them or know them by number.
+    if getattr(score, "needs_only_family", False):
+        child = family.index(child)
+        parent_sets = [tuple(map(family.index, own)) for own in parent_sets]
+        table, family = table.select(family), list(range(len(family)))
+    rows = table.having(family)
     if rows.rows < 2:
         return [np.nan] * len(parent_sets), np.nan
     scores = FamilyScores(score, Counter(rows, 1)).many([(child, own) for own in parent_sets])
