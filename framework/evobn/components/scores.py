@@ -56,6 +56,11 @@ class DecomposableScore(Fitness):
         """It gets a measurement's numbers."""
         return False
 
+    @property
+    def needs_only_family(self) -> bool:
+        """Whether a family scores the same in a table that has no other column."""
+        return False
+
     def evaluate(self, genomes: Sequence[Any], graphs: Sequence[Dag], run: Run) -> Sequence[float]:
         """Sum each graph's cached family scores."""
         return run.families.totals(graphs)

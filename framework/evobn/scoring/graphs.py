@@ -78,7 +78,7 @@ def on_available_rows(
     """A child's scores on the rows that have it and all these parents, and those rows' weight."""
     family = sorted({child}.union(*parent_sets))
     # Binding a score to every column is slow, but a prior may count them or know them by number.
-    if getattr(score, "needs_only_family", False):
+    if score.needs_only_family:
         child = family.index(child)
         parent_sets = [tuple(map(family.index, own)) for own in parent_sets]
         table, family = table.select(family), list(range(len(family)))

@@ -39,6 +39,10 @@ class CgBic(evobn.DecomposableScore):
     def family_work(self, data: Dataset) -> float:
         return 100 if data.is_measurement.all() else 1000
 
+    @property
+    def needs_only_family(self) -> bool:
+        return True
+
     def bind(self, data: Dataset) -> Callable[[Queries], np.ndarray]:
         return _MixedFamilies(data, self.penalty)
 
