@@ -56,12 +56,17 @@ def _gather_settings(arguments: dict[str, Any]) -> None:
 
 
 def _gather_search(arguments: dict[str, Any]) -> None:
-    import evobn
+    from evobn.components.catalogue import Catalogue
+    from evobn.components.recipes import recipe_with_score, score_of
 
     _gather_settings(arguments)
     changes, search = dict(map(setting, arguments.pop("changes"))), arguments["search"]
     search["seed"] = arguments.pop("seed")
-    arguments["recipe"] = evobn.recipe(arguments["recipe"], plugins=search["plugins"], **changes)
+    with Catalogue.including(search["plugins"]).active():
+        score = score_of(search["score"]) if search["score"] else None
+        recipe = arguments["recipe"] = recipe_with_score(arguments["recipe"], score, changes)
+    if score and type(recipe.fitness) is type(score) and recipe.fitness != score:
+        search["score"] = recipe.fitness  # as `--set` tuned it
 
 
 def _arc_option(flag: str, name: str, help: str) -> Decorator:

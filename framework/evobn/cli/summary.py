@@ -40,8 +40,9 @@ def print_result(result: Result) -> None:
         rest = f" and {len(alone) - 20} more" if len(alone) > 20 else ""
         click.echo(f"  Joined to nothing: {', '.join(alone[:20])}{rest}")
     rows = "" if result.rows is None else f"{result.rows:,} rows, "
+    arcs = "1 arc" if len(result.arcs) == 1 else f"{len(result.arcs)} arcs"
     click.echo(
-        f"\n{rows}{len(parents)} variables, {len(result.arcs)} arcs ({len(result.reversible)} "
+        f"\n{rows}{len(parents)} variables, {arcs} ({len(result.reversible)} "
         f"reversible). Score ({result.score_name}): {result.score:,.2f}"
     )
     if result.other_fitness:

@@ -70,10 +70,12 @@ class ConditionalTest(Fitness):
         """Read the data once, and return a function that answers as `measure` does."""
         from scipy.special import chdtri  # slow to import, and most runs test nothing
 
+        rows = data.repeated()  # so that a `p_value` that ignores the weights is still right
+
         def measure(queries: Queries) -> np.ndarray:
             bases = queries._replace(added=np.full_like(queries.added, NOBODY)).families()
             asked = zip(bases, queries.added.tolist(), strict=True)
-            p_values = np.array([self._on_whole_rows(x, y, z, data) for (x, z), y in asked], float)
+            p_values = np.array([self._on_whole_rows(x, y, z, rows) for (x, z), y in asked], float)
             is_known = ~np.isnan(p_values)
             p_values[~is_known] = 1.0
             statistics = chdtri(1, p_values.clip(1e-300))

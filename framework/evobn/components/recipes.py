@@ -212,6 +212,20 @@ def recipe(
         return built
 
 
+def recipe_with_score(
+    source: Recipe | PathLike, score: DecomposableScore | None, settings: dict[str, Any]
+) -> Recipe:
+    """The recipe with the user's score in place of its own, which `fitness.…` settings then tune.
+
+    Another kind of fitness keeps its place.
+    """
+    tuning = {key: value for key, value in settings.items() if key.startswith("fitness.")}
+    built = recipe(source, **{key: settings[key] for key in settings if key not in tuning})
+    if score and isinstance(built.fitness, DecomposableScore):
+        built = built.replace(fitness=score)
+    return recipe(built, **tuning)
+
+
 def setting_names(source: Recipe | PathLike) -> list[str]:
     """The settings that `recipe` takes for this source, dotted paths apart."""
     return [*_parameters(source), *PLAIN_SETTINGS]

@@ -33,7 +33,8 @@ class DecomposableScore(Fitness):
 
     def bind(self, data: Dataset) -> Callable[[Queries], np.ndarray]:
         """Read the data once, and return a function that scores batches, on any thread."""
-        return lambda queries: np.array([self.family(*one, data) for one in queries.families()])
+        rows = data.repeated()  # so that a `family` that ignores the weights is still right
+        return lambda queries: np.array([self.family(*one, rows) for one in queries.families()])
 
     def possible_arcs(self, data: Dataset) -> np.ndarray | None:
         """True at `[parent, child]` where the score has a model for that arc, if not everywhere."""

@@ -98,10 +98,10 @@ class Via(Wrapper):
             if not (one.makes_graphs and one.encodes_graphs):
                 return f"the representation {one.name!r} does not go to and from graphs"
         host = self._host(recipe)
-        reasons = (
-            part.conflict(host) for part in (*self.representation.parts(), *self.operator.parts())
-        )
-        return next(filter(None, reasons), None)
+        for part in (*self.representation.parts(), *self.operator.parts()):
+            if reason := part.conflict(host):
+                return f"its {part.kind} {part.name!r} does not: {reason}"
+        return None
 
     def _host(self, recipe: Any) -> Any:
         return recipe.model_copy(update={"representation": self.representation})

@@ -14,6 +14,7 @@ from evobn.data.variable import MISSING, Variable
 __all__ = ["MISSING", "Dataset"]
 
 MOST_SINGLE_DRAWS = 10_000_000
+MOST_REPEATED_CELLS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +116,15 @@ class Dataset:
         codes = self.codes.take(rows, axis=1)
         numbers = {name: own.take(rows) for name, own in self.numbers.items()}
         return replace(self, codes=codes, numbers=numbers, weights=weights, origin=None)
+
+    def repeated(self) -> Self:
+        """Each row as often as its weight says, if the weights are whole and the table fits."""
+        if self.weights is None or (self.weights % 1).any():
+            return self
+        if self.sample_size * len(self.variables) > MOST_REPEATED_CELLS:
+            return self
+        repeats = self.weights.astype(int)
+        return replace(self, weights=None).take(np.arange(self.rows).repeat(repeats))
 
     def having(self, variables: Iterable[int]) -> Self:
         """Return the rows that have no hole in these variables."""

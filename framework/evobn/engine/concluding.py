@@ -74,7 +74,7 @@ def _add_graph(result: Result, search: Search, answer: Answer) -> None:
     if search.state.is_halted and search.state.generation <= 1:
         _flag_as_unfinished(result, answer.dag.arcs != problem.observed.knowledge.required.arcs)
     is_best = answer.dag is search.run.best_graph
-    if is_best and isinstance(problem.fitness, Objective):
+    if is_best and isinstance(problem.fitness, Objective) and problem.settings.score is None:
         return
     chosen = reported_score(search)
     result.score_name = chosen.name

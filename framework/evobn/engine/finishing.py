@@ -69,7 +69,8 @@ class Finishing:
         allowance = self._allowance(0.25)
         try:
             score = score_graph(self.arcs, self.table, self.chosen, allowance)
-        except (DataError, GraphError):
+        except (DataError, GraphError) as error:
+            self._notice(f"The graph has no score. {error}")
             return nan
         except Halted:
             score = self._score_as_searched()

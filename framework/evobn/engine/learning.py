@@ -8,7 +8,6 @@ from evobn.components import recipes
 from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import DEFAULT_RECIPE, Recipe, score_of
 from evobn.components.run import Run
-from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
 from evobn.data.options import TableOptions
 from evobn.data.preparing.pipeline import prepare
@@ -117,7 +116,9 @@ def evolve_by(
             if key.partition(".")[0] not in known:
                 raise RecipeError(unknown("option", key, known))
         score = None if settings.score is None else score_of(settings.score)
-        chosen = _adjusted(recipes.recipe(recipe, **options), score, settings.start)
+        chosen = recipes.recipe_with_score(recipe, score, options)
+        if settings.start is not None:
+            chosen = chosen.replace(start=settings.start)
     observations = None
     if data is not None:
         observations = Observations.of(prepare(data, **table_options), chosen, settings)
@@ -135,10 +136,3 @@ def evolve_by(
             "first, list the other variables as a second tier."
         )
     return evolution
-
-
-def _adjusted(recipe: Recipe, score: DecomposableScore | None, start: Any) -> Recipe:
-    """Put the user's score and start into the recipe. Other kinds of fitness keep their place."""
-    if score and isinstance(recipe.fitness, DecomposableScore):
-        recipe = recipe.replace(fitness=score)
-    return recipe if start is None else recipe.replace(start=start)

@@ -12,6 +12,7 @@ from evobn.components.individual import Individual
 from evobn.components.recipes import DEFAULT_COMPLETION
 from evobn.engine.generations import run_generation, statistics_of_survivors, toolbox_of
 from evobn.engine.search import Search
+from evobn.errors import RecipeError
 
 
 class Loop:
@@ -67,8 +68,9 @@ class Loop:
             **statistics,
             "round": state.round,
         }
-        # A component's column follows the engine's, and never replaces one.
-        state.history.record(**row | state.logged | row)
+        if taken := sorted(state.logged.keys() & row.keys()):
+            raise RecipeError(f"`run.log` was given {taken[0]!r}, a column of the history already.")
+        state.history.record(**row | state.logged)
         state.logged = {}
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain, count
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from evobn.clock import Clock
+from evobn.components import recipes
 from evobn.components.base import Component
 from evobn.components.individual import Individual
 from evobn.components.operators import Operator
@@ -122,9 +124,9 @@ class ActiveRun(Run):
         size, is_part = self.recipe.population, len(individuals) < self._search.given
         return min(len(individuals), size) if is_part else size
 
-    def scope(self, key: Hashable, size: int | None = None, recipe: Recipe | None = None) -> Run:
+    def scope(self, key: Hashable, size: int | None = None, recipe: Any = None) -> Run:
         name = f"scope {_key_of(key)}"
-        own = self.recipe if recipe is None else recipe
+        own = self.recipe if recipe is None else self._recipe(recipe)
         own = own if size is None else own.model_copy(update={"population": size})
         part = self._search.within(self.state(name, Scope), own)
         return ActiveRun(part, self._cache_key if recipe is None else (self._cache_key, name))
@@ -136,8 +138,8 @@ class ActiveRun(Run):
         run_generation(search, toolbox_of(search))
         return search.scope.population
 
-    def solve_with(self, recipe: Recipe, time_share: float = 1.0) -> Answer:
-        outer = self._search
+    def solve_with(self, recipe: Any, time_share: float = 1.0) -> Answer:
+        outer, recipe = self._search, self._recipe(recipe)
         if not recipe.names_its_fitness:
             recipe = recipe.replace(fitness=reported_score(outer))
         clock = Clock(self.clock.remaining * time_share, within=self.clock)
@@ -160,7 +162,10 @@ class ActiveRun(Run):
         return conclude(self._search)
 
     def log(self, **columns: float) -> None:
-        self._search.state.logged.update({key: float(value) for key, value in columns.items()})
+        logged = self._search.state.logged
+        for name, value in columns.items():
+            spellings = chain([name], (f"{name} ({n})" for n in count(2)))
+            logged[next(key for key in spellings if key not in logged)] = float(value)
 
     def notice(self, message: str) -> None:
         if message not in (notices := self._search.state.notices):
@@ -169,6 +174,12 @@ class ActiveRun(Run):
 
     def finish(self, reason: str) -> None:
         self._search.state.finished = reason
+
+    def _recipe(self, given: Recipe | str) -> Recipe:
+        if isinstance(given, Recipe):
+            return given
+        with self._search.catalogue.active():
+            return recipes.recipe(given)
 
 
 def _key_of(owner: object) -> str:

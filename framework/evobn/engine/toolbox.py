@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from copy import copy, deepcopy
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from deap import base, tools
 
 from evobn.components.deap_adapter import Deap
@@ -38,7 +39,12 @@ class Member:
     attachments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Member:
-        return replace(self, fitness=deepcopy(self.fitness, memo))  # the rest never changes
+        clone = copy(self)  # the other fields never change, but a user's own attributes may
+        unchanging = ("genome", "graph", "scored", "attachments")
+        vars(clone).update(
+            {k: deepcopy(v, memo) for k, v in vars(self).items() if k not in unchanging}
+        )
+        return clone
 
 
 def toolbox(
@@ -56,6 +62,10 @@ def toolbox(
     for key in ("checkpoint", "time_limit"):
         if options.get(key) is not None:
             raise RecipeError(f"A toolbox has no {key}, since DEAP's algorithm runs the search.")
+    if weights is not None and not (np.ndim(weights) == 1 and len(weights) and np.all(weights)):
+        raise RecipeError(
+            "`weights` needs a number other than 0 for each objective, as (1.0, -1.0)."
+        )
     steps = _Steps(evolve(data, recipe, **options), weights)
     box = base.Toolbox()
     for name in (

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
+from evobn.errors import GraphError
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Arc, Dag, leads_to
 from evobn.graphs.extension import sinks_first
@@ -25,6 +26,9 @@ class Pdag:
     def from_arcs(cls, size: int, arcs: Iterable[Arc]) -> Pdag:
         """Build one in which two opposite arcs are an undirected edge."""
         given = set(arcs)
+        for a, b in given:
+            if a == b or a not in range(size) or b not in range(size):
+                raise GraphError(f"{(a, b)} does not join two of the variables 0 to {size - 1}.")
         pdag = cls(size, given)
         for parent, child in given:
             if (child, parent) not in given:

@@ -55,8 +55,8 @@ class ParentSets:
         required = scored(families(constraints.required), scores)
         for child in np.flatnonzero(required.scores == -np.inf).tolist():
             raise RecipeError(
-                f"The score {scores.score.name!r} rules out the required parents of "
-                f"{constraints.names[child]!r}."
+                f"The score {scores.score.name!r} rules out {constraints.names[child]!r} with just "
+                "its required parents, or none. A search starts there, so it needs a finite score."
             )
         sets = cls(merged(len(required.owners), None, [required]))
         for graph in graphs:
@@ -165,13 +165,18 @@ def slabs(count: int, cells_each: int) -> list[slice]:
 
 
 def extensions(
-    bases: Entries, among: Callable[[slice], Any], scores: FamilyScores, constraints: Constraints
+    bases: Entries,
+    among: Callable[[slice], Any],
+    scores: FamilyScores,
+    constraints: Constraints,
+    may_guess: bool = True,
 ) -> list[Entries]:
     """The sets that beat their base with one more parent, from those that `among` marks."""
 
     def improving(part: slice) -> Entries:
         children, parents, floors = bases.part(part)
-        values = scores.extensions_of(children, parents, constraints, floors, among(part))
+        hints = floors if may_guess else None
+        values = scores.extensions_of(children, parents, constraints, hints, among(part))
         better = values > floors[:, None] + 1 / GRID
         found, is_empty = np.count_nonzero(better, axis=1), (parents < 0).all(axis=1)
         for concerned, width in ((is_empty, SINGLES), (~is_empty, WIDTH)):

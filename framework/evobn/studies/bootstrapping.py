@@ -22,8 +22,10 @@ from evobn.files import PathLike
 from evobn.graphs.named import indexer, named_arcs
 from evobn.options import Options
 from evobn.results.result import Result
+from evobn.scoring.families import FamilyScores
+from evobn.statistics.counter import Counter
 from evobn.studies.arguments import for_workers, sort_options
-from evobn.studies.consensus import Votes, consensus, directions, strengths
+from evobn.studies.consensus import Votes, consensus, directions, scorable, strengths
 from evobn.studies.dispatching import MOST_CALLS, Outcome, dispatch, distinct, unfinished
 from evobn.studies.metering import Budget
 from evobn.studies.sources import split
@@ -118,6 +120,9 @@ def _agreed(
     names = run.table.names
     votes = Votes.count(len(names), (outcome["cpdag"] for outcome in finished))
     dag = consensus(votes, run.constraints, threshold)
+    if not run.table.has_holes.any():
+        families = FamilyScores(reported_score(search), Counter(run.table))
+        dag = scorable(dag, votes, run.knowledge, families.of)
     result = assess(
         named_arcs(dag.arcs, names), search.problem.observed.source, reported_score(search)
     )

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from evobn.graphs.constraints import Constraints
-from evobn.graphs.dag import Arc, Dag
+from evobn.graphs.dag import Arc, Dag, Parents, without
 from evobn.graphs.equivalence import Pdag, cpdag
 
 SURE_DIRECTION = 0.75
@@ -77,6 +78,20 @@ def consensus(votes: Votes, knowledge: Constraints, threshold: float) -> Dag:
         if b in graph.undirected[a] and graph.can_orient(a, b, knowledge):
             graph.orient(a, b)
     return graph.to_dag(knowledge, edges)
+
+
+def scorable(
+    dag: Dag, votes: Votes, knowledge: Constraints, score: Callable[[int, Parents], float]
+) -> Dag:
+    """Drop the weakest parents of each family that the score rules out as a whole."""
+    kept = list(dag.parents)
+    for child, parents in enumerate(dag.parents):
+        optional = set(parents) - set(knowledge.required.parents[child])
+        for weakest in sorted(optional, key=partial(votes.strength, child)):
+            if score(child, kept[child]) > -np.inf:
+                break
+            kept[child] = without(kept[child], weakest)
+    return Dag(tuple(kept))
 
 
 def directions(votes: Votes, dag: Dag, knowledge: Constraints) -> list[Arc]:

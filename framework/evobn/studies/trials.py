@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
+from math import isnan
 from typing import Any
 
 from evobn.components.recipes import Recipe
@@ -55,6 +56,10 @@ def trial(
     moments.append((result.spent, dag_of(result.arcs, table.names)))
     judged = scores([dag for _, dag in moments], table, judge)
     budget = terms.budget
+    unjudged = (
+        f"The judge {judge.name!r} has no model for a graph of {recipe.name!r}, so that run has "
+        "no score. Judge by `held_out` or by another score."
+    )
     row = {
         "score": judged[-1],
         "held_out": held_out(result, sample.test),
@@ -68,7 +73,7 @@ def trial(
         "row": row,
         "curve": [{**spent, "score": s} for (spent, _), s in zip(moments, judged, strict=True)],
         "arcs": dag_of(result.arcs, sample.train.names).arcs,
-        "notices": evolution.search.state.notices,
+        "notices": [*evolution.search.state.notices, *([unjudged] if isnan(judged[-1]) else [])],
     }
 
 

@@ -151,6 +151,10 @@ def check_score(score: DecomposableScore, data: Dataset) -> None:
     if not np.allclose(together, mirror.many(mirrored)):
         raise score.fault("depends on the order of the rows of its counts, or of the variables")
 
+    reversed_rows = FamilyScores(score, Counter(data.take(np.arange(data.rows)[::-1])))
+    if not np.allclose(together, reversed_rows.many(families)):
+        raise score.fault("depends on the order of the table's rows")
+
     bases = [(child, parents[:-1]) for child, parents in families if parents]
     added = [parents[-1] for _, parents in families if parents]
     extended = score.scorer(Counter(data))(Queries.of(bases, added)) if bases else np.empty(0)

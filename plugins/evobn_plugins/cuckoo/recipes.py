@@ -8,7 +8,7 @@ from evobn import Greedy, Probability, When
 from evobn_plugins.completion import SampledEm
 from evobn_plugins.cuckoo.operators import Abandon, CauchyMutation, LevyFlight, NewNests, Plateau
 from evobn_plugins.cuckoo.vectors import ArrayObjective, Interval, RandomKeys, SignedKeys, Vectors
-from evobn_plugins.scores import K2, Sparse
+from evobn_plugins.scores import SparseK2
 from evobn_plugins.selection import Elitism
 
 Function = Callable[[Any], float]
@@ -61,7 +61,7 @@ def bnsl_id_ccsa(
     search = ccsa(population, generations, abandon)
     return search.replace(
         representation=SignedKeys(),
-        fitness=Sparse(score=K2()),  # the paper leaves the prior over graphs open
+        fitness=SparseK2(),  # the paper leaves the prior over graphs open
         vary=(NewNests(), *search.vary),  # step 4 hands the best graph to the next search
         completion=SampledEm(patience=patience, rounds=rounds, copies=copies),  # steps 1, 2 and 4
     )

@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeFloat, field_validator
 import evobn
 from evobn import Dataset
 from evobn.kit import NOBODY, Counter, Queries, Scorer, Tables, indexer
-from evobn_plugins.scores.bayesian import Adaptive
+from evobn_plugins.scores.bayesian import K2, Adaptive
 
 Names = tuple[Hashable, ...]
 Belief = tuple[Any, Any, Annotated[float, Field(gt=0, lt=1)]]
@@ -80,6 +80,13 @@ class Sparse(evobn.Score):
         return 1.5 * log(len(names)) if self.charge is None else self.charge
 
 
+class SparseK2(Sparse):
+    """K2, less a charge for each arc."""
+
+    score: evobn.DecomposableScore = Field(default_factory=K2)
+    """The score to charge."""
+
+
 class ArcPrior(Sparse):
     """Any score, with your own probabilities for some arcs. The other arcs pay the charge."""
 
@@ -109,7 +116,18 @@ class ArcPrior(Sparse):
     def _allow_mapping(cls, given: Any) -> Any:
         if isinstance(given, Mapping) and all(isinstance(arc, tuple) for arc in given):
             return [(*arc, probability) for arc, probability in given.items()]
-        return given
+        return given.to_numpy(object).tolist() if hasattr(given, "columns") else given
+
+    @field_validator("probabilities")
+    @classmethod
+    def _refuse_contradictions(cls, beliefs: tuple[Belief, ...]) -> tuple[Belief, ...]:
+        known: dict[tuple[Any, Any], float] = {}
+        for parent, child, probability in beliefs:
+            if parent == child:
+                raise ValueError(f"{parent!r} cannot be its own parent")
+            if known.setdefault((parent, child), probability) != probability:
+                raise ValueError(f"{parent!r} -> {child!r} has two probabilities")
+        return beliefs
 
 
 class _WithPrior(Scorer):

@@ -130,7 +130,7 @@ def test_scopes_have_their_own_size_state_and_genome(tmp_path):
 
 
 def test_the_history_is_what_deap_records():
-    logging = step(lambda individuals, run: run.log(given=len(individuals), best=0))
+    logging = step(lambda individuals, run: run.log(given=len(individuals)))
     evolution = evobn.evolve(TABLE, "ga", population=6, generations=2, vary=[AddArc(), logging])
     evolution.statistics.register("worst", lambda population: min(i.score for i in population))
     worst = [min(one.score for one in run.population) for run in evolution]
