@@ -14,7 +14,7 @@ from evobn.scoring import neighbourhoods as near
 from evobn.scoring.joint import beam_search, trio_search
 from evobn.scoring.lists import Entries, by_promise
 from evobn.scoring.neighbourhoods import Sets
-from evobn.scoring.parent_sets import extensions, scored
+from evobn.scoring.parent_sets import scored
 
 FEW_VARIABLES = 20
 """Up to so many, every variable is a candidate parent of every other."""
@@ -54,7 +54,7 @@ class GrowParentSets(Operator):
                 and not sets.joint_searched
                 and (run.stagnation or age >= JOINT_GENERATION)
             ):
-                found += _jointly(leaders[0], run) + _without_guesses(leaders[0], run)
+                found += _jointly(leaders[0], run)
             found += self._by_candidates(leaders, run)
             sets.exhausted = [] if found else leaders
         sets.add(found, run.families)
@@ -88,9 +88,19 @@ def _by_every_variable(graph: Dag, run: Run) -> list[Entries]:
     bases = near.families(graph)
     if len(graph) ** 2 * run.fitness.family_work(run.data) < WORK:
         bases = Sets.joined(bases, near.less_one(bases)[0], near.behind(bases).no_larger_than(3))
-    found = run.parent_sets.extend(bases, run.families, run.constraints, widely=True)
+    usable = ~_descendants(graph)
+    found = run.parent_sets.extend(bases, run.families, run.constraints, True, usable)
     _nominate(found[1:], run)
     return found
+
+
+def _descendants(graph: Dag) -> np.ndarray:
+    """True at `[a, b]` where a path leads from `a` to `b`."""
+    reached = np.eye(len(graph), dtype=bool)
+    for child in graph.order()[::-1]:
+        for parent in graph.parents[child]:
+            reached[parent] |= reached[child]
+    return reached
 
 
 def _jointly(graph: Dag, run: Run) -> list[Entries]:
@@ -112,14 +122,6 @@ def _jointly(graph: Dag, run: Run) -> list[Entries]:
         return []
     turned = near.turned(*near.less_one(Sets.joined(*(Sets(*own[:2]) for own in paying))))
     return [*paying, scored(turned.legal(constraints), scores)]
-
-
-def _without_guesses(graph: Dag, run: Run) -> list[Entries]:
-    """Extend the graph's sets once without the score's shortcuts, which may pass over a gain."""
-    if len(graph) ** 2 * run.fitness.family_work(run.data) > WORK / 16:
-        return []
-    bases = scored(near.families(graph), run.families)
-    return extensions(bases, lambda _: True, run.families, run.constraints, may_guess=False)
 
 
 def _trio_members(graph: Dag, roots: np.ndarray, affordable: float, run: Run) -> np.ndarray:

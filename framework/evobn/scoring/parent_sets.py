@@ -108,7 +108,12 @@ class ParentSets:
         return sets.part(firsts[self._last_batches(marks[firsts]) < due])
 
     def extend(
-        self, sets: Sets, scores: FamilyScores, constraints: Constraints, widely: bool = False
+        self,
+        sets: Sets,
+        scores: FamilyScores,
+        constraints: Constraints,
+        widely: bool = False,
+        usable: np.ndarray | None = None,
     ) -> list[Entries]:
         """Score the sets, and their extensions by the untried candidates, or by all variables.
 
@@ -123,7 +128,7 @@ class ParentSets:
         def untried(part: slice) -> Any:
             return widely or self.candidates[sets.owners[part]] > last[part, None]
 
-        found = extensions(bases, untried, scores, constraints)
+        found = extensions(bases, untried, scores, constraints, usable)
         batches = (
             np.full(len(marks), EVERY_BATCH) if widely else self.candidates.max(axis=1)[sets.owners]
         )
@@ -169,24 +174,33 @@ def extensions(
     among: Callable[[slice], Any],
     scores: FamilyScores,
     constraints: Constraints,
-    may_guess: bool = True,
+    usable: np.ndarray | None = None,
 ) -> list[Entries]:
-    """The sets that beat their base with one more parent, from those that `among` marks."""
+    """The sets that beat their base with one more parent, from those that `among` marks.
+
+    Only the best few are kept, and a variable's descendants tend to be those. So the best parent
+    that is `usable[child, parent]` at once is kept as well.
+    """
 
     def improving(part: slice) -> Entries:
         children, parents, floors = bases.part(part)
-        hints = floors if may_guess else None
-        values = scores.extensions_of(children, parents, constraints, hints, among(part))
+        values = scores.extensions_of(children, parents, constraints, floors, among(part))
         better = values > floors[:, None] + 1 / GRID
+        spared = False if usable is None else _best_of(values, better & usable[children])
         found, is_empty = np.count_nonzero(better, axis=1), (parents < 0).all(axis=1)
         for concerned, width in ((is_empty, SINGLES), (~is_empty, WIDTH)):
             if len(crowded := np.flatnonzero(concerned & (found > width))):
                 cutoffs = np.partition(values[crowded], -width)[:, -width, None]
                 better[crowded] &= values[crowded] >= cutoffs - 1 / GRID
-        which, added = np.divmod(np.flatnonzero(better), values.shape[1])
+        which, added = np.divmod(np.flatnonzero(better | spared), values.shape[1])
         sets = Sets.of(children[which], np.column_stack([parents[which], added]))
         return Entries(*sets, values[which, added])
 
     parts = slabs(len(bases.owners), len(constraints.names))
     # With only a few slabs, the threads are better used on the pieces of each.
     return thread_map(improving, parts, scores.threads if len(parts) >= FEW_SLABS else 1)
+
+
+def _best_of(values: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    best = np.where(marked, values, -np.inf).max(axis=1, keepdims=True)
+    return np.asarray(marked & (values >= best - 1 / GRID))

@@ -123,3 +123,17 @@ def test_a_search_for_xor_that_is_cut_down_says_so(monkeypatch):
     monkeypatch.setattr("evobn.components.growth.WORK", 1e4)
     with pytest.warns(evobn.Notice, match="XOR, were sought among only"):
         evobn.learn(noise(200, 30))
+
+
+def test_a_weak_parent_is_not_hidden_by_many_strong_children():
+    rng = np.random.default_rng(0)
+
+    def copy_of(source, share):
+        return np.where(rng.random(5000) < share, source, rng.integers(2, size=5000))
+
+    strong, weak, *others = rng.integers(2, size=(12, 5000))
+    middle = np.where(rng.random(5000) < 0.1, weak, copy_of(strong, 0.6))
+    children = {f"child {n}": copy_of(middle, 0.5) for n in range(14)}
+    table = pd.DataFrame({"strong": strong, "weak": weak, "middle": middle, **children})
+    table[[f"noise {n}" for n in range(10)]] = np.transpose(others)
+    assert set(evobn.learn(table).graph.predecessors("middle")) == {"strong", "weak"}
