@@ -79,7 +79,7 @@ def optimum():
     import networkx as nx
 
     gaps = []
-    for seed in range(50):
+    for seed in range(100, 150):
         rng, truth = np.random.default_rng(seed), standard_network(NETWORKS[seed % 10])
         joined = truth.graph.to_undirected()
         root = rng.choice(sorted(max(nx.connected_components(joined), key=len)))

@@ -54,7 +54,7 @@ class GrowParentSets(Operator):
                 and not sets.joint_searched
                 and (run.stagnation or age >= JOINT_GENERATION)
             ):
-                found += _jointly(leaders[0], run)
+                found += _jointly(leaders[0], run) + _all_pairs(run)
             found += self._by_candidates(leaders, run)
             sets.exhausted = [] if found else leaders
         sets.add(found, run.families)
@@ -122,6 +122,18 @@ def _jointly(graph: Dag, run: Run) -> list[Entries]:
         return []
     turned = near.turned(*near.less_one(Sets.joined(*(Sets(*own[:2]) for own in paying))))
     return [*paying, scored(turned.legal(constraints), scores)]
+
+
+def _all_pairs(run: Run) -> list[Entries]:
+    """Among few variables, every set of one or two parents, which no shortcut then passes over."""
+    size = len(run.data.variables)
+    if size > FEW_VARIABLES or size**3 * run.fitness.family_work(run.data) > WORK / 8:
+        return []
+    owners, first, second = np.indices((size, size + 1, size)).reshape(3, -1)
+    first -= 1  # the padding stands for no second parent
+    is_set = (first < second) & (owners != first) & (owners != second)
+    sets = Sets.of(owners[is_set], np.column_stack([first, second])[is_set])
+    return [scored(sets.legal(run.constraints), run.families)]
 
 
 def _trio_members(graph: Dag, roots: np.ndarray, affordable: float, run: Run) -> np.ndarray:
