@@ -120,7 +120,7 @@ def _jointly(graph: Dag, run: Run) -> list[Entries]:
     paying = [entries.part(entries.scores > alone[entries.owners]) for entries in found]
     if not any(len(entries.owners) for entries in paying):
         return []
-    turned = near.turned(*near.less_one(Sets.joined(*(Sets(*own[:2]) for own in paying))))
+    turned = near.turned(*near.less_one(Sets.joined(*(own.sets for own in paying))))
     return [*paying, scored(turned.legal(constraints), scores)]
 
 
@@ -163,7 +163,7 @@ def _nominate_listed(run: Run) -> None:
 
 def _nominate(found: Iterable[Entries], run: Run) -> None:
     """The members of these sets become their variable's candidates, and it becomes theirs."""
-    if sets := [Sets(*entries[:2]) for entries in found]:
+    if sets := [entries.sets for entries in found]:
         owners, parents = Sets.joined(*sets)
         rows, slots = np.nonzero(parents >= 0)
         ends = owners[rows], parents[rows, slots]

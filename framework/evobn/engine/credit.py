@@ -71,10 +71,8 @@ class Ledger:
                 own = scores[id(step.genome)]
                 is_gain = all(own > scores.get(id(one.genome), nan) + margin for one in given)
                 tally = self.tallies[step.maker]
-                tally.improved, tally.assisted = (
-                    tally.improved + is_gain,
-                    tally.assisted + (not is_gain),
-                )
+                tally.improved += is_gain
+                tally.assisted += not is_gain
 
     def _label(self, operator: Operator) -> str:
         """Its name, and the parameters in which it differs from others of that name."""

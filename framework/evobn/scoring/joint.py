@@ -6,7 +6,7 @@ from evobn.graphs.constraints import Constraints
 from evobn.parallel import thread_map
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.lists import Entries, Lists, fingerprints
-from evobn.scoring.neighbourhoods import Sets, families
+from evobn.scoring.neighbourhoods import Sets, families, ranks_among_equals
 from evobn.scoring.parent_sets import extensions, scored, slabs
 
 DEFICIT = 1.4
@@ -25,7 +25,7 @@ def beam_search(
     def search(part: slice) -> list[Entries]:
         own = children[part]
         beam = scored(families(constraints.required).part(own), scores)
-        values = scores.extensions_of(*beam[:2], constraints)
+        values = scores.extensions_of(*beam.sets, constraints)
         is_faint = np.isfinite(values) & (values <= beam.scores[:, None])
         losses = np.sort(np.where(is_faint, beam.scores[:, None] - values, np.inf))
         usual = losses[np.arange(len(own)), is_faint.sum(axis=1) // 2]
@@ -37,7 +37,7 @@ def beam_search(
                 break
             found.append(beam)
             among = is_faint[np.searchsorted(own, beam.owners)]
-            values = scores.extensions_of(*beam[:2], constraints, beam.scores, among)
+            values = scores.extensions_of(*beam.sets, constraints, beam.scores, among)
         return found
 
     parts = slabs(len(children), width * len(constraints.names))
@@ -51,8 +51,7 @@ def _best(bases: Entries, values: np.ndarray, floors: np.ndarray, width: int) ->
     entries = Entries(*sets, values[rows, added])
     entries = entries.part(np.unique(fingerprints(*sets), return_index=True)[1])
     entries = entries.part(np.lexsort((-entries.scores.round(6), entries.owners)))
-    ranks = np.arange(len(entries.owners)) - np.searchsorted(entries.owners, entries.owners)
-    return entries.part(ranks < width)
+    return entries.part(ranks_among_equals(entries.owners) < width)
 
 
 def trio_search(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evobn.compiling import inner_kernel, kernel
+from evobn.scoring.neighbourhoods import Sets, piled, ranks_among_equals
 
 GRID = 2.0**20
 """Listed scores are rounded to 1/GRID, so that two statements of one score rank the sets alike."""
@@ -17,6 +18,11 @@ class Entries(NamedTuple):
     parents: np.ndarray
     """One row an entry, ascending, padded with -1."""
     scores: np.ndarray
+
+    @property
+    def sets(self) -> Sets:
+        """Without their scores."""
+        return Sets(self.owners, self.parents)
 
     def part(self, which: slice | np.ndarray) -> "Entries":
         """Some of the entries."""
@@ -44,11 +50,7 @@ def merged(size: int, old: Lists | None, batches: list[Entries]) -> Lists:
     blocks = [Entries(*old[:3]), *batches] if old else batches
     owners = np.concatenate([block.owners for block in blocks]).astype(np.int16)
     scores = np.rint(np.concatenate([block.scores for block in blocks]) * GRID) / GRID
-    parents = np.full((len(owners), max(1, *(b.parents.shape[1] for b in blocks))), -1, np.int16)
-    end = 0
-    for block in blocks:
-        start, end = end, end + len(block.owners)
-        parents[start:end, : block.parents.shape[1]] = block.parents
+    parents = piled([block.parents for block in blocks], np.int16, least_width=1)
 
     ranking = np.lexsort((_sizes(parents), -scores, owners))
     is_new = ranking >= (len(old.owners) if old else 0)
@@ -96,7 +98,7 @@ def by_promise(lists: Lists) -> np.ndarray:
     sizes = _sizes(lists.parents)
     grouped = np.lexsort((sizes, lists.owners))
     groups = lists.owners[grouped].astype(np.int64) << 16 | sizes[grouped]
-    ranks = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    ranks = ranks_among_equals(groups)
     return grouped[np.argsort((ranks + 1) * sizes[grouped], kind="stable")]
 
 

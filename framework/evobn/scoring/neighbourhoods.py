@@ -34,12 +34,7 @@ class Sets(NamedTuple):
     def joined(cls, *blocks: "Sets") -> "Sets":
         """Several lots of sets as one."""
         owners = np.concatenate([block.owners for block in blocks]).astype(np.int64)
-        parents = np.full((len(owners), max(block.parents.shape[1] for block in blocks)), NOBODY)
-        end = 0
-        for block in blocks:
-            start, end = end, end + len(block.owners)
-            parents[start:end, : block.parents.shape[1]] = block.parents
-        return cls(owners, parents)
+        return cls(owners, piled([block.parents for block in blocks]))
 
     def part(self, which: slice | np.ndarray) -> "Sets":
         """Some of the sets."""
@@ -55,6 +50,22 @@ class Sets(NamedTuple):
         """Those that the constraints allow."""
         owners, parents = self
         return self.part(constraints.admit(owners, parents))
+
+
+def piled(blocks: list[np.ndarray], dtype: type = np.int64, least_width: int = 0) -> np.ndarray:
+    """Blocks of padded rows, one below another, padded to the widest."""
+    width = max(least_width, *(block.shape[1] for block in blocks))
+    rows: np.ndarray = np.full((sum(map(len, blocks)), width), NOBODY, dtype)
+    end = 0
+    for block in blocks:
+        start, end = end, end + len(block)
+        rows[start:end, : block.shape[1]] = block
+    return rows
+
+
+def ranks_among_equals(keys: np.ndarray) -> np.ndarray:
+    """For each of the sorted keys, how many equal ones come before it."""
+    return np.arange(len(keys)) - np.searchsorted(keys, keys)
 
 
 def families(graph: Dag) -> Sets:
@@ -96,7 +107,7 @@ def in_blankets(own: Sets) -> Sets:
     size, (first, second) = len(own.owners), blankets(own)
     pairs, shared = np.unique(first * size + second, return_counts=True)
     owners, members = np.divmod(pairs[np.lexsort((-shared, pairs // size))], size)
-    ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    ranks = ranks_among_equals(owners)
     core, is_core = np.full((size, CORE + 1), NOBODY), ranks < CORE
     core[owners[is_core], ranks[is_core]] = members[is_core]
     one, other = (core[:, slots].ravel() for slots in _PAIRS)

@@ -61,7 +61,7 @@ class ParentSets:
         sets = cls(merged(len(required.owners), None, [required]))
         for graph in graphs:
             sets.propose(enumerate(graph.parents))
-        sets.add(sets.extend(Sets(*required[:2]), scores, constraints, widely=True), scores)
+        sets.add(sets.extend(required.sets, scores, constraints, widely=True), scores)
         return sets
 
     def of(self, child: int) -> dict[Parents, float]:

@@ -47,10 +47,8 @@ def adaptive_ceilings(
     data = counter.data
     if data.weights is not None or max(data.rows, 1024) * data.cardinalities.sum() > MOST_TERMS:
         return None
-    lattice, size = (
-        _lattice(data, np.array(even), np.resize(centred, -(-len(centred) // 3) * 3)),
-        len(data.variables),
-    )
+    lattice = _lattice(data, np.array(even), np.resize(centred, -(-len(centred) // 3) * 3))
+    size = len(data.variables)
     low = min(size, BLOCK_BITS)
 
     def walk(block: int) -> None:
