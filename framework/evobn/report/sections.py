@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from evobn.data.timing import lag_name
 from evobn.findings import Findings
 from evobn.graphs.named import indexer
 from evobn.report.arcs import ShownArc
@@ -34,7 +35,7 @@ def sections(result: Findings, arcs: list[ShownArc]) -> list[Section]:
         ("notices", f"Notices ({len(result.notices):,})"): _notices(result),
         ("check", "Is the network like the table?"): check_section(result),
         ("conflicts", "Conflicts between tests"): _conflicts(result),
-        ("links", "Links in time"): _links(result, arcs),
+        ("links", "Which series lead and follow"): _links(result, arcs),
         ("arcs", f"Arcs ({len(arcs):,})"): _arcs(result, arcs),
         ("rejected", "Edges that the graph lacks"): _rejected(result),
         ("separations", "Why variables are not joined"): _separations(result),
@@ -114,22 +115,42 @@ def _percent(share: float | None) -> str:
 
 
 def _links(result: Findings, arcs: list[ShownArc]) -> list[Html]:
-    """A row for each pair of series, with the lags at which the one acts on the other."""
-    if not result.timing or not arcs:
+    """A row for each series, with those that it leads and follows, strongest first."""
+    if "links" not in result.tables or not result.timing or not arcs:
         return []
-    places = {variable.name: place for place, variable in enumerate(result.variables)}
-    lags = defaultdict(list)
-    for place, arc in enumerate(arcs):
-        name = result.variables[arc.parent].name
-        series, lag = result.lagged.get(name, (name, 0))
-        text = f"{lag} (unsure)" if arc.ground in ("unsure", "lean", "doubtful") else str(lag)
-        lags[places[series], arc.child].append((lag, _arc(text, place, arc)))
+    index = indexer([variable.name for variable in result.variables])
+    places = {(arc.parent, arc.child): place for place, arc in enumerate(arcs)}
+    cells: dict[tuple[int, str], dict[int, dict[int, int]]] = defaultdict(lambda: defaultdict(dict))
+    for series, lag, child in result.tables["links"][["from", "lag", "to"]].to_numpy():
+        a, b = index(series), index(child)
+        roles = ("Its own past",) * 2 if a == b else ("Leads", "Follows")
+        first, second = roles if lag else ("In the same step",) * 2
+        cells[a, first][b][lag] = cells[b, second][a][lag] = places[index(lag_name(series, lag)), b]
+
+    def worth(lags: dict[int, int]) -> float:
+        return sum(arcs[place].worth or 0 for place in lags.values())
+
+    def line(series: int, other: int, lags: dict[int, int]) -> Html:
+        links = (_arc(f"lag {lag}", place, arcs[place]) for lag, place in sorted(lags.items()))
+        name = _variable(result, other) if other != series else ""
+        return tag("li", name, *links, tag("small", f"{worth(lags):,.0f}"))
+
+    def cell(series: int, role: str) -> Html:
+        ranked = sorted(cells[series, role].items(), key=lambda pair: -worth(pair[1]))
+        return tag("ol", *(line(series, *pair) for pair in ranked))
+
+    header = ["Leads", "Follows", "In the same step", "Its own past"]
     rows = [
-        [_variable(result, a), _variable(result, b), joined(*(link for _, link in sorted(own)))]
-        for (a, b), own in sorted(lags.items())
+        [_variable(result, place), *(cell(place, role) for role in header)]
+        for place, variable in enumerate(result.variables)
+        if variable.name not in result.lagged
     ]
-    about = "A lag of 1 is an arc from the step before, and a lag of 0 one within the same step."
-    return [tag("p", about), table(["From", "To", "At lags"], rows)]
+    about = (
+        "A series leads another if its past helps to predict it. Lag 1 is the step before. Each "
+        "list is strongest first, by the summed worth of the arcs, which ends each line. Only a "
+        "link with a solid line is firm."
+    )
+    return [tag("p", about), table(["Series", *header], rows)]
 
 
 def _conflicts(result: Findings) -> list[Html]:

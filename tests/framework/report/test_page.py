@@ -269,11 +269,28 @@ def test_links_in_time_are_listed_and_an_idle_lag_is_not_drawn(show):
     result = evobn.assess(arcs, coins(["a", "b"]), lags=2)
     result.sureness = dict(zip(arcs, [Sureness(0.5, 0.5), *[Sureness(1, 1)] * 2], strict=True))
     tab = show(result)
-    assert tab.texts("#links button") == ["a", "b", "0", "1", "2 (unsure)"]
+    assert tab.texts("#links td:nth-child(2) button") == ["b", "lag 1", "lag 2"]
+    assert tab.texts("#links td:nth-child(2) .doubtful") == ["lag 2"]
+    assert tab.texts("#links td:nth-child(4) button") == ["b", "lag 0", "a", "lag 0"]
     assert sorted(tab.texts(".node title")) == ["a", "a_lag1", "a_lag2", "b"]
     tab.search("b_lag1")
     tab.press("Enter")
     assert "It is b, 1 step earlier." in tab.texts("#panel")[0]
+
+
+def test_each_series_lists_those_that_it_leads_and_follows_strongest_first(show):
+    a, b, c, d = np.random.default_rng(0).normal(size=(4, 400))
+    table = pd.DataFrame({"a": a, "b": b + 0.4 * np.roll(a, 1), "c": c + 2 * np.roll(a, 2)})
+    table["d"] = d + 0.3 * np.roll(table["b"], 1) + np.roll(table["c"], 1)
+    arcs = [("a_lag1", "b"), ("a_lag2", "c"), ("b_lag1", "d"), ("c_lag1", "d"), ("d_lag1", "d")]
+    tab = show(evobn.assess(arcs, table, "gaussian-bic", lags=2))
+
+    def names(row, column):
+        return tab.texts(f"#links tr:nth-child({row}) td:nth-child({column}) [data-node]")
+
+    assert [names(row, 2) for row in range(1, 5)] == [["c", "b"], ["d"], ["d"], []]
+    assert [names(row, 3) for row in range(1, 5)] == [[], ["a"], ["a"], ["c", "b"]]
+    assert tab.texts("#links td:nth-child(5) button") == ["lag 1"]
 
 
 def test_a_hidden_variable_has_a_dashed_box_and_the_data_do_not_direct_its_arcs(show):
