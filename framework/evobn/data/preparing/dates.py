@@ -12,6 +12,8 @@ from evobn.data.column import Column
 from evobn.data.spelling import number_in, text_of
 
 SAMPLE_VALUES = 50
+LAST_SHORT_YEAR = 2049
+"""Dates with two digits for the year are taken to end within the century up to this."""
 
 _YEAR, _MONTH, _DAY = r"(?:1[6-9]|2[01])\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:[0-2]?\d|3[01])"
 _NAME = (
@@ -21,6 +23,7 @@ _NAME = (
 _SHAPES = (
     rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|{_YEAR}[年년] ?{_MONTH}[月월].{{0,4}}",
     rf"{_DAY}[-/.] ?{_DAY}[-/.] ?{_YEAR}|{_DAY}/{_DAY}/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d",
+    r"\d\d[-/.](?:0[1-9]|1[0-2])[-/.][0-3]\d",
     rf"{_YEAR}[-/m]{_MONTH}|{_MONTH}[-/.]{_YEAR}",
     rf"{_YEAR}[- ]?(?:q[1-4]|w\d\d|{_NAME})|q[1-4][-/ ]{_YEAR}",
     r"(?:19|20)\d\d\.?(?:0[1-9]|1[0-2])|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])",
@@ -30,10 +33,11 @@ _SHAPES = (
 _WEEKDAY, _TIME = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", r",?[T ](?P<time>\d\d?:\d\d.*)"
 _DATE = re.compile(rf"(?i)(?=.{{0,24}}\d)(?:{_WEEKDAY})?(?P<day>{'|'.join(_SHAPES)})(?:{_TIME})?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_ZONE = re.compile(r"(?<=:\d\d)(\.\d+)? ?(?:Z|[-+]\d\d:?\d\d)$")
 _FORMATS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y%m%d"),
     *("%Y %m", "%m %Y", "%Y%m", "%Y m %m", "%Y q %m", "q %m %Y", "%Y %b", "%G w %V"),
-    *("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y", "%b %y"),
+    *("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y", "%b %y", "%b %d %y"),
 )
 
 
@@ -52,17 +56,23 @@ def holds_dates(column: Column) -> bool:
 
 def in_order_of_time(texts: list[str]) -> list[str] | None:
     """Sort dates, if every way of reading all of them gives the same order."""
-    orders = {
-        tuple(text for _, text in sorted(zip(days, texts, strict=True))) for days in readings(texts)
-    }
+    ways = readings(texts, _FORMATS)
+    orders = {tuple(text for _, text in sorted(zip(days, texts, strict=True))) for days in ways}
     return list(orders.pop()) if len(orders) == 1 else None
 
 
-def readings(texts: list[str]) -> list[np.ndarray]:
+def readings(
+    texts: list[str], forms: tuple[str, ...] = (*_FORMATS, "%y %m %d")
+) -> list[np.ndarray]:
     """Every way of reading all the texts as dates, each as days since 1970."""
     if all(map(_ISO.match, texts)):
         with suppress(ValueError):
-            return [_in_days(pd.to_datetime(texts, format="ISO8601", utc=True).tz_convert(None))]
+            # The local clock tells the weekday, and universal time the hours when clocks change.
+            local = [_ZONE.sub(r"\1", text) for text in texts] if _ZONE.search(texts[0]) else texts
+            return [
+                _in_days(pd.to_datetime(each, format="ISO8601", utc=True).tz_convert(None))
+                for each in ([texts] if local is texts else [local, texts])
+            ]
     found = [match for text in texts if (match := _DATE.fullmatch(text))]
     if len(found) < len(texts):
         return []
@@ -72,9 +82,10 @@ def readings(texts: list[str]) -> list[np.ndarray]:
         for m in found
     ]
     times, ways = [match["time"] or "0:00" for match in found], []
-    for form in _FORMATS:
+    for form in forms:
         with suppress(ValueError):
             dates = {day: _date(day, form) for day in dict.fromkeys(days)}
+            dates = _in_their_centuries(dates) if "%y" in form else dates
             clock = {time: pd.Timestamp(time).time() for time in set(times)}
             both = zip(days, times, strict=True)
             ways.append(_in_days([datetime.combine(dates[day], clock[time]) for day, time in both]))
@@ -87,6 +98,16 @@ def _date(day: str, form: str) -> datetime:
         return datetime.strptime(f"{day} 1", f"{form} %u")
     date = datetime.strptime(day, form)
     return date.replace(month=3 * date.month - 2) if "q" in form else date
+
+
+def _in_their_centuries(dates: dict[str, datetime]) -> dict[str, datetime]:
+    """Years of two digits begin after their longest gap or, without one, at an end of the table."""
+    short = [date.year % 100 for date in dates.values()]
+    years, ends = sorted(set(short)), {short[0], short[-1]}
+    neighbours = zip(years[-1:] + years[:-1], years, strict=True)
+    last, _ = max(neighbours, key=lambda pair: ((pair[1] - pair[0]) % 100, set(pair) == ends))
+    end = LAST_SHORT_YEAR - (LAST_SHORT_YEAR - last) % 100
+    return {day: date.replace(year=end - (end - date.year) % 100) for day, date in dates.items()}
 
 
 def _in_days(moments: Any) -> np.ndarray:

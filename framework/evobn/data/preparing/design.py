@@ -9,11 +9,10 @@ from evobn.data.column import Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.cleaning import names_in
-from evobn.data.preparing.dates import holds_dates
 from evobn.data.preparing.experiments import notice_of_experiments, set_rows, with_experiments
 from evobn.data.preparing.lagging import FEWEST_ROWS, lagged_for_learning, notice_of_lags
 from evobn.data.preparing.notices import twins_among
-from evobn.data.preparing.times import Schedule
+from evobn.data.preparing.times import Schedule, time_column
 from evobn.data.reading.opening import with_index
 from evobn.data.timing import Timing
 from evobn.errors import DataError, listed
@@ -32,7 +31,7 @@ class Design:
 
     @classmethod
     def of(cls, table: Table, options: TableOptions) -> "Design":
-        """Check the names. By default, series are ordered by their one column or index of dates."""
+        """Check the names. By default, series are ordered by a column or an index of times."""
         table = with_index(table) if options.lags else table
         given = {role: name for role in ROLES if (name := getattr(options, role)) is not None}
         columns = dict(zip(given, names_in(table, given.values()), strict=True))
@@ -41,11 +40,8 @@ class Design:
         if not options.lags and columns.keys() & {"time", "unit"}:
             raise DataError("`time` and `unit` say how to make lags. Give `lags` too.")
         if options.lags and options.time is None:
-            others = (c for c in table.columns if c.name not in columns.values())
-            dropped = names_in(table, options.drop)
-            dates = [c.name for c in others if c.name not in dropped and holds_dates(c)]
-            if len(dates) == 1:
-                columns["time"] = dates[0]
+            time = time_column(table, options, list(columns.values()))
+            columns |= {} if time is None else {"time": time}
         return cls(table, options, columns)
 
     @property

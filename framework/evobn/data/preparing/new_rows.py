@@ -13,7 +13,7 @@ from evobn.data.preparing.cleaning import names_in
 from evobn.data.preparing.encoding import encode
 from evobn.data.preparing.experiments import with_experiments
 from evobn.data.preparing.lagging import with_lags
-from evobn.data.preparing.times import Schedule
+from evobn.data.preparing.times import Schedule, check_direction
 from evobn.data.reading.opening import read_table, with_index
 from evobn.data.reading.stray_rows import observed_rows
 from evobn.data.timing import Timing
@@ -64,5 +64,7 @@ def read_history(source: Any, options: TableOptions) -> Table:
 def schedule_of(table: Table, timing: Timing, options: TableOptions) -> Schedule:
     """Order all of a table's rows by the saved columns, unless the options name others."""
     given = {key: name for key in ("time", "unit") if (name := getattr(options, key)) is not None}
-    timing = replace(timing, **given)
-    return Schedule.of(with_index(table), np.arange(table.rows), timing, find_step="time" in given)
+    timing, table = replace(timing, **given), with_index(table)
+    if timing.time is None:
+        check_direction(table, options, timing.unit)
+    return Schedule.of(table, np.arange(table.rows), timing, find_step="time" in given)

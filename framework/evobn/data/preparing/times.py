@@ -1,6 +1,8 @@
 """Puts the rows of a table in order of time, and finds the gaps between them."""
 
 import re
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -8,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evobn.data.column import Column, Table
+from evobn.data.options import TableOptions
 from evobn.data.preparing.dates import holds_dates, readings
 from evobn.data.spelling import natural_order
 from evobn.data.timing import Timing
@@ -18,6 +21,13 @@ SLACK = 0.25
 """How far from one step two neighbouring times may be: months differ, and clocks are changed."""
 FORTNIGHT = 14
 _LABEL = re.compile(r"([^\W\d_]+)[ _]?(\d+)")
+_YEAR = re.compile(r"(?<![\d.])(?:1[6-9]|2[01])\d\d(?!\d)")
+_CYCLES = "quarter|month|week|day|hour|minute|second"
+_CYCLE_NAME = re.compile(f"(?i){_CYCLES}")
+_TIME_NAME = re.compile(
+    rf"(?i)(?:^|[\W_])(?:t|(?:date|time)(?:time|stamp|step)?|year|step|period|wave|visit|{_CYCLES})s?"
+    r"(?:$|[\W_])"
+)
 
 
 class Schedule(NamedTuple):
@@ -53,9 +63,9 @@ class Schedule(NamedTuple):
             raise _repeated(column, order[repeats[0] :][:2], numbers, timing)
 
         if find_step and is_dated:
-            timing = replace(timing, skips_weekends=_are_weekdays(times))
+            timing = replace(timing, skips_weekends=_are_weekdays(times, is_within))
         if timing.skips_weekends:
-            times = np.busday_count(np.datetime64(0, "D"), _days(times))
+            times = _in_weekdays(times)
         intervals = np.diff(times)
         if find_step and timing.time is not None and is_within.any():
             timing = replace(timing, step=_step(intervals[is_within]))
@@ -68,6 +78,89 @@ class Schedule(NamedTuple):
     def gaps(self) -> int:
         """How often a unit's next row is not one step later."""
         return int(np.count_nonzero(self.behind == 0)) - len(np.unique(self.units))
+
+
+def time_column(table: Table, options: TableOptions, taken: Collection[Hashable]) -> Hashable:
+    """The column that orders a series when none is named, or None if the rows are in order.
+
+    That is the one column of dates, or else the first that counts years or steps.
+    """
+    columns = list(_candidates(table, options, taken))
+    if len(dates := [column.name for column in columns if holds_dates(column)]) == 1:
+        return dates[0]
+    variables = set(map(str, (*options.continuous, *options.discrete, *options.ordered)))
+    for column in sorted(columns, key=lambda column: column.name not in dates):
+        is_named = _TIME_NAME.search(str(column.name)) or column.name in dates
+        if str(column.name) not in variables and (is_named or _are_years(column.numbers)):
+            with suppress(DataError):  # its values repeat, or are no times
+                if _counts_steps(table, column, options.unit):
+                    return column.name
+    check_direction(table, options, options.unit)
+    return None
+
+
+def check_direction(table: Table, options: TableOptions, unit: Hashable) -> None:
+    """Refuse to take the rows as they stand, if a column shows that the newest come first."""
+    units = next((c.codes for c in table.columns if str(c.name) == str(unit)), np.zeros(table.rows))
+    order = np.argsort(units, kind="stable")
+    for column in _candidates(table, options, [unit]):
+        times = _rough_times(column)
+        steps = np.diff(column.spread(column.numbers if times is None else times, np.nan)[order])
+        steps = steps[(np.diff(units[order]) == 0) & np.isfinite(steps)]
+        if times is None:  # other numbers tell only if they count the rows down
+            falls = len(steps) > FORTNIGHT and (steps == -1).all() and not column.numbers[0] % 1
+        else:  # months rise once a year even so
+            falls = np.count_nonzero(steps < 0) > 3 * np.count_nonzero(steps > 0)
+        if falls:
+            raise DataError(
+                f"{column.name!r} falls from row to row, so the newest rows may come first. Name "
+                "the column of times with --time (time=), or sort the rows from the oldest. If "
+                f"they are in order, --drop {column.name!r}."
+            )
+
+
+def _candidates(
+    table: Table, options: TableOptions, taken: Collection[Hashable]
+) -> Iterator[Column]:
+    others, markers = set(map(str, (*options.drop, *taken))), options.markers(table.in_file)
+    for column in table.columns:
+        if str(column.name) not in others:
+            yield column.trimmed(table.in_file).without(markers)
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    numbers = numbers[np.isfinite(numbers)]
+    return len(numbers) > 1 and bool(((numbers >= 1600) & (numbers < 2200)).all())
+
+
+def _counts_steps(table: Table, column: Column, unit: Hashable) -> bool:
+    """Whether it has even steps. A month or a day must also not begin again within a unit."""
+    rows = np.flatnonzero(column.codes != MISSING)
+    if not len(rows) or (column.ordered and np.isnan(column.numbers).any()):
+        return False
+    schedule = Schedule.of(table, rows, Timing(1, column.name, unit), find_step=True)
+    turns = np.sign(np.diff(schedule.order))[np.diff(schedule.units) == 0]
+    if _CYCLE_NAME.search(str(column.name)) and len(set(turns)) > 1 and not holds_dates(column):
+        return False
+    return 4 * schedule.gaps < len(turns)
+
+
+def _rough_times(column: Column) -> np.ndarray | None:
+    """For each value of a column that tells of time, a number that rises with it."""
+    is_named = _TIME_NAME.search(str(column.name))
+    if holds_dates(column) and (found := readings(column.texts)):
+        return max(found, key=_regularity)
+    if np.isfinite(column.numbers).any():
+        are_years = _are_years(column.numbers) and not (column.numbers % 1 > 0).any()
+        return column.numbers if is_named or are_years else None
+    if column.texts and all(map(_YEAR.search, column.texts)):
+        return np.array([float(_YEAR.findall(text)[0]) for text in column.texts])
+    if is_named and column.ordered:
+        return np.arange(len(column.values), dtype=float)
+    if is_named and all(re.search(r"\d", text) for text in column.texts):
+        ranks = {text: rank for rank, text in enumerate(sorted(column.texts, key=natural_order))}
+        return np.array([ranks[text] for text in column.texts], float)
+    return None
 
 
 def _filled(table: Table, name: object, rows: np.ndarray, numbers: np.ndarray) -> Column:
@@ -92,7 +185,7 @@ def _times(column: Column, numbers: np.ndarray) -> tuple[np.ndarray, bool]:
     is_number = np.isfinite(column.numbers)
     if (not is_number.all() or holds_dates(column)) and (found := readings(column.texts)):
         # 01/02 may be in January or in February. The reading with the fewest gaps is meant.
-        return max(found, key=_regularity)[column.codes], True
+        return max((days[column.codes] for days in found), key=_regularity), True
     if is_number.all():
         return column.numbers[column.codes], False
     if column.ordered:
@@ -126,21 +219,30 @@ def _is_one_step(intervals: np.ndarray, step: float) -> np.ndarray:
     return abs(intervals - step) <= SLACK * step
 
 
-def _regularity(times: np.ndarray) -> float:
-    intervals = np.diff(np.unique(times))
-    return _is_one_step(intervals, _step(intervals)).sum() if len(intervals) else 0
+def _regularity(times: np.ndarray) -> tuple[int, int]:
+    """How many of the dates are a step apart and, to settle a tie, how well they are in order."""
+    dates, in_order = np.unique(times), abs(int(np.sign(np.diff(times)).sum()))
+    if len(dates) < 2:
+        return 0, in_order
+    intervals = np.diff(_in_weekdays(dates) if _are_weekdays(dates, slice(None)) else dates)
+    return int(_is_one_step(intervals, _step(intervals)).sum()), in_order
 
 
 def _days(times: np.ndarray) -> np.ndarray:
-    return np.round(times).astype(np.int64).astype("datetime64[D]")
+    return np.floor(times).astype(np.int64).astype("datetime64[D]")
 
 
-def _are_weekdays(times: np.ndarray) -> bool:
-    """Whether they are daily, for some weeks, and never fall on a weekend."""
-    days = np.unique(times)
-    if len(days) < FORTNIGHT or not _is_one_step(np.array(_step(np.diff(days))), 1):
+def _in_weekdays(times: np.ndarray) -> np.ndarray:
+    return np.busday_count(np.datetime64(0, "D"), _days(times))
+
+
+def _are_weekdays(times: np.ndarray, is_within: np.ndarray | slice) -> bool:
+    """Whether they are daily, at whatever hour, for some weeks, and never fall on a weekend."""
+    days = _days(times)
+    intervals = np.diff(days).astype(int)[is_within]
+    if len(np.unique(days)) < FORTNIGHT or not len(intervals):
         return False
-    return bool(np.is_busday(_days(days)).all())
+    return bool(intervals.min() == _step(intervals) == 1 and np.is_busday(days).all())
 
 
 def _repeated(column: Column, rows: np.ndarray, numbers: np.ndarray, timing: Timing) -> DataError:

@@ -61,14 +61,15 @@ def read_frame(source: Any, options: TableOptions | None = None) -> pd.DataFrame
 
 
 def with_index(table: Table) -> Table:
-    """Add the levels of a frame's index that have names as columns, and bare dates as `index`."""
+    """Add the named levels of a frame's index as columns, and bare times as `index`."""
     if table.index is None:
         return table
     taken, levels = {str(column.name) for column in table.columns}, {}
     for number in range(table.index.nlevels):
         level = table.index.get_level_values(number)
         level = level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level
-        is_bare = level.name is None and isinstance(level, pd.DatetimeIndex)
+        are_years = level.dtype.kind == "i" and level.isin(range(1600, 2200)).all()
+        is_bare = level.name is None and (are_years or level.inferred_type.startswith("date"))
         if (name := "index" if is_bare else level.name) is not None and str(name) not in taken:
             levels[name] = level if table.kept_rows is None else level[table.kept_rows]
     return replace(table, columns=table.columns + frame_columns(pd.DataFrame(levels)), index=None)
