@@ -124,6 +124,8 @@ class Findings:
     """What `graphs` shows, once it is known."""
     sample_graphs: Callable[[list[NamedArc], float | None], Sampled] | None = None
     """Works that out, starting from some arcs, within so many seconds."""
+    methods: dict[str, str] = field(default_factory=dict)
+    """evobn's `version`, and the `recipe`, `fitness`, `score` and `completion` in their words."""
 
     @cached_property
     def score(self) -> float:

@@ -81,6 +81,15 @@ class Component(Options):
         """The name and fields as plain data, from which a registered component can be rebuilt."""
         return {"name": self.name, **described_fields(self)}
 
+    def in_words(self) -> str:
+        """For a report's methods: its name, its docstring's first sentence and its numbers."""
+        settings = {
+            key: value.in_words() if isinstance(value, Component) else value
+            for key, value in self
+            if isinstance(value, Component | int | float)
+        }
+        return glossed(self.name, type(self), settings)
+
     @contextmanager
     def blamed(self) -> Iterator[None]:
         """Turn an exception raised inside into an error that names this component."""
@@ -141,6 +150,14 @@ def nested(value: Any) -> Iterator[Component]:
     members = dict(value).values() if isinstance(value, Options) else value
     for member in members if isinstance(value, Options | tuple | list) else ():
         yield from nested(member)
+
+
+def glossed(name: str, source: Any, settings: dict[str, Any]) -> str:
+    """Such as `bdeu (The Dirichlet score; ess = 1)`, from the docstring of `source`."""
+    sentence = re.split(r"\.(?:\s|$)", source.__doc__ or "")[0].replace("`", "")
+    values = ", ".join(f"{key} = {value}" for key, value in settings.items())
+    gloss = "; ".join(filter(None, [" ".join(sentence.split()), values]))
+    return f"“{name}” ({gloss})" if gloss else f"“{name}”"
 
 
 def genome_names(genome: type | tuple[type, ...]) -> str:

@@ -19,7 +19,7 @@ from pydantic import (
     validate_call,
 )
 
-from evobn.components.base import Component, component_of, described_fields
+from evobn.components.base import Component, component_of, described_fields, glossed
 from evobn.components.catalogue import Catalogue
 from evobn.components.completions import Completion
 from evobn.components.editing import rebased, with_field
@@ -121,6 +121,17 @@ class Recipe(Options):
     def describe(self) -> dict[str, Any]:
         """The recipe as plain data."""
         return described_fields(self)
+
+    def in_words(self) -> str:
+        """For a report's methods: what its function says of itself, and what was changed since."""
+        if self._call is None:
+            return f"“{self.name}”"
+        build, arguments = self._call
+        now, then = self.describe(), _call(build, self.name, arguments).describe()
+        changed = [key for key in now | then if key != "fitness" and now.get(key) != then.get(key)]
+        plain = {key: own for key, own in arguments.items() if isinstance(own, str | int | float)}
+        words = glossed(self.name, build, plain)
+        return f"{words}, with changes to its {', '.join(changed)}" if changed else words
 
     def describe_as_part(self) -> dict[str, Any]:
         """The same inside a component, where a fitness that it does not name must stay unnamed."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from importlib.metadata import version
 from math import inf, nan
 
 from evobn.clock import Halted
@@ -12,6 +13,7 @@ from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
 from evobn.data.preparing.latent import hidden_in
 from evobn.engine.finishing import CUT_SHORT, Finishing, seconds_for_holes
+from evobn.engine.loop import completion_of
 from evobn.engine.posterior import Sampler
 from evobn.engine.problem import Problem
 from evobn.engine.search import Search
@@ -62,6 +64,7 @@ def conclude(search: Search, answer: Answer | None = None) -> Result:
         timing=source.timing if source else None,
         data=source if source and source.rows else None,
         genome=best.genome if best else None,
+        methods=methods_of(search),
     )
     if answer:
         _add_graph(result, search, answer)
@@ -69,6 +72,14 @@ def conclude(search: Search, answer: Answer | None = None) -> Result:
         raise RecipeError("The search found no graph whose parent sets are all listed.")
     result.notices += [*state.notices, *(source.notices if source else ())]
     return result
+
+
+def methods_of(search: Search) -> dict[str, str]:
+    """What the parts of a search say of themselves. It is saved, since they may be plugins."""
+    recipe = search.recipe
+    parts = {"recipe": recipe, "fitness": recipe.fitness, "completion": completion_of(search)}
+    words = {role: part.in_words() for role, part in parts.items() if part is not None}
+    return {"version": version("evobn"), **words}
 
 
 def reported_score(search: Search) -> DecomposableScore:
@@ -105,6 +116,7 @@ def _add_graph(result: Result, search: Search, answer: Answer) -> None:
         return
     chosen = reported_score(search)
     result.score_name, result.score_settings = chosen.name, chosen.describe()
+    result.methods["score"] = chosen.in_words()
     source, data = problem.observed.source, problem.observed.data
     searched = data if chosen.reads_counts or not data.has_holes.any() else None
     seconds = seconds_for_holes(problem.settings.time_limit, search.clock)

@@ -13,7 +13,6 @@ from evobn.report.doubts import advice_on_tiers, lacking
 from evobn.report.grounds import LABELS
 from evobn.report.markup import Html, breakable, joined, table, tag
 from evobn.report.repeating import how_to_repeat, was_given
-from evobn.report.score_words import about_the_score
 from evobn.report.treatments import WHY_LEFT_OUT, explanation
 from evobn.report.verdicts import conflicts, separations
 
@@ -40,7 +39,7 @@ def sections(result: Findings, arcs: list[ShownArc]) -> list[Section]:
         ("rejected", "Edges that the graph lacks"): _rejected(result),
         ("separations", "Why variables are not joined"): _separations(result),
         ("columns", "Columns"): _columns(result),
-        ("score", "Score"): [tag("p", own) for own in about_the_score(result)],
+        ("score", "Score"): _score(result),
         ("search", "Search"): _search(result),
         ("repeat", "Repeat this run"): how_to_repeat(result),
     }
@@ -200,6 +199,15 @@ def _columns(result: Findings) -> list[Html]:
         )
         about = joined(about, tag("p", bins))
     return [about, table(["Column", "Treatment", "Why", "States or bins"], rows)] if rows else []
+
+
+def _score(result: Findings) -> list[Html]:
+    about = (
+        f"The graph scores {result.score:,.2f} under "
+        f"{result.methods.get('score', result.score_title)}. Higher is better, and only graphs of "
+        "one table under one score can be compared."
+    )
+    return [tag("p", about)]
 
 
 def _search(result: Findings) -> list[Html]:

@@ -69,6 +69,7 @@ class Document(BaseModel):
     score: Number
     score_name: str
     score_settings: dict[str, Any] = Field(default_factory=dict)
+    methods: dict[str, str] = Field(default_factory=dict)
     fitness: Number
     fitness_name: str
     generations: list[dict[str, Number]]

@@ -16,7 +16,7 @@ from evobn.components.recipes import Recipe
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare
 from evobn.engine.assessing import assess
-from evobn.engine.concluding import reported_score
+from evobn.engine.concluding import methods_of, reported_score
 from evobn.engine.learning import Evolution, evolve
 from evobn.errors import PluginError, RecipeError, listed, notify
 from evobn.files import PathLike
@@ -137,6 +137,7 @@ def _agreed(
     result.tables = {**result.tables, "strengths": strengths(votes, dag, names)}
     result.tables["probabilities"], result.weighted = votes.probabilities(names), weighted
     result.fitness_name = result.score_name
+    result.methods |= methods_of(search)
     with suppress(KeyboardInterrupt):  # which must not cost the replicates
         result.fitness = result.score
     result.recipe, result.generations, result.tallies = run.recipe.describe(), [], {}

@@ -52,6 +52,10 @@ class Sparse(evobn.Score):
             return self.replace(score=chosen, charge=charge)
         return self if chosen is self.score else self.replace(score=chosen)
 
+    def in_words(self) -> str:
+        charge = "1.5 ln(variables)" if self.charge is None else f"{self.charge:g}"
+        return f"{self.charged.in_words()}, less {charge} for each arc"
+
     @property
     def charged(self) -> evobn.DecomposableScore:
         """The score that is charged. Until it has met a table, the default is that for counts."""
@@ -141,6 +145,9 @@ class ArcPrior(Sparse):
     def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
         bonus = sum(max(_logit(probability), 0) for *_, probability in self.probabilities)
         return super().most_configurations(states, size, floor - bonus)
+
+    def in_words(self) -> str:
+        return f"{super().in_words()} but {len(self.probabilities)} that have a prior probability"
 
     def _log_odds(self, names: Names) -> np.ndarray:
         return _log_odds(self.probabilities, self._charge(names), names)

@@ -149,7 +149,7 @@ def test_the_call_for_a_frame_has_the_options_that_show_in_the_result(tmp_path, 
 def test_the_page_says_which_score_was_at_work(measured):
     page = report_html(measured)
     assert "score (sparse mixed)" in page
-    assert f"each arc then costs {measured.recipe['fitness']['charge']:g}." in page
+    assert f"less {measured.recipe['fitness']['charge']:g} for each arc." in page
     by_tests = evobn.learn(chain_table(3), "pc", threads=1)
     assert (by_tests.score_name, by_tests.score_title) == ("sparse", "sparse adaptive")
     assert evobn.assess([], chain_table(2), "sparse-k2").score_title == "sparse-k2"
