@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest
+from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest, renumbered
 from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
 
@@ -46,6 +46,8 @@ class Dataset:
     """With lags, `[2, row]`: the number of each row's unit, and its place in order of time."""
     is_stray: np.ndarray | None = None
     """True in the rows that lie far from all others, as a mistyped one does, if there are any."""
+    groups: np.ndarray | None = None
+    """If some rows belong together, as a unit's do, the number of each row's group, from 0 on."""
 
     def column(self, variable: int) -> np.ndarray:
         """A read-only view of one variable: floats for a measurement, codes for a category."""
@@ -142,6 +144,8 @@ class Dataset:
             digest.update(b"%d:" % target + np.packbits(self.is_set[self.names[target]]).tobytes())
         if self.timeline is not None:
             digest.update(np.ascontiguousarray(self.timeline, np.int64).data)
+        elif self.groups is not None:
+            digest.update(np.ascontiguousarray(self.groups, np.int64).data)
         of_codes = digest.hexdigest()
         for variable in np.flatnonzero(self.is_measurement).tolist():
             digest.update(np.ascontiguousarray(self.column(variable)).data)
@@ -185,7 +189,8 @@ class Dataset:
         timeline = None if self.timeline is None else self.timeline.take(rows, axis=1)
         taken = replace(self, codes=codes, numbers=numbers, weights=weights, origin=None)
         is_stray = None if self.is_stray is None else self.is_stray.take(rows)
-        return replace(taken, is_set=is_set, timeline=timeline, is_stray=is_stray)
+        groups = None if self.groups is None else renumbered(self.groups.take(rows))
+        return replace(taken, is_set=is_set, timeline=timeline, is_stray=is_stray, groups=groups)
 
     def without_strays(self) -> Self:
         """The rows that local models are scored on and fitted to."""
@@ -215,10 +220,10 @@ class Dataset:
     def resample(self, rng: np.random.Generator) -> Self:
         """Draw a bootstrap replicate: as many observations again, with replacement.
 
-        Each experiment keeps its size, and series are drawn in blocks.
+        Each experiment keeps its size, and the `blocks` are drawn whole.
         """
         frequencies = self._frequencies
-        if frequencies is None and self.timeline is None and not self.targets:
+        if frequencies is None and self._has_free_rows and not self.targets:
             return self.take(rng.integers(self.rows, size=self.rows))
         times = self._strata(frequencies, rng).with_replacement(rng)
         if frequencies is None:
@@ -226,7 +231,7 @@ class Dataset:
         return replace(self, weights=times).take(np.flatnonzero(times))
 
     def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
-        """The rest, and a random share of each experiment's observations or blocks of time."""
+        """The rest, and a random share of each experiment's observations or `blocks`."""
         weights = self._frequencies
         if weights is None or (weights % 1).any():
             return self._parted(self._strata(None, rng).share(share, rng) > 0)
@@ -238,20 +243,32 @@ class Dataset:
 
     def hold_out(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """Rows to learn from and rows to test on: as `split`, but of a few series the latest."""
-        if self.timeline is None or has_many_units(self.timeline):
+        if self.timeline is None or has_many_units(self.timeline[0]):
             return self.split(share, rng)
         return self._parted(latest(self.timeline, share))
+
+    def blocks(self, rng: np.random.Generator) -> np.ndarray:
+        """The number of each row's block. Blocks are independent, so each is drawn whole.
+
+        They are the groups, if there are many; or else stretches of a series, or single rows.
+        """
+        if self.timing and self.timeline is not None:
+            return blocks_in_time(self.timeline, self.timing.lags, rng)
+        return np.arange(self.rows) if self.groups is None or self._has_free_rows else self.groups
+
+    @property
+    def _has_free_rows(self) -> bool:
+        """Whether each row is a block by itself."""
+        return self.timeline is None and (self.groups is None or not has_many_units(self.groups))
 
     @property
     def _frequencies(self) -> np.ndarray | None:
         """The weights, if each observation that they stand for is drawn by itself."""
-        return None if self.sampling_weights or self.timeline is not None else self.weights
+        return self.weights if self._has_free_rows and not self.sampling_weights else None
 
     def _strata(self, frequencies: np.ndarray | None, rng: np.random.Generator) -> Strata:
-        blocks = np.arange(self.rows)
-        if self.timing and self.timeline is not None:
-            blocks = blocks_in_time(self.timeline, self.timing.lags, rng)
-        return Strata.of(blocks, [self.is_set[self.names[v]] for v in self.targets], frequencies)
+        masks = [self.is_set[self.names[v]] for v in self.targets]
+        return Strata.of(self.blocks(rng), masks, frequencies)
 
     def _parted(self, is_taken: np.ndarray) -> tuple[Self, Self]:
         return self.take(np.flatnonzero(~is_taken)), self.take(np.flatnonzero(is_taken))

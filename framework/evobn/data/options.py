@@ -106,7 +106,7 @@ class TableOptions(Options):
     time: Hashable = None
     """The column of their times, as numbers or dates."""
     unit: Hashable = None
-    """In a panel, the column that says whose series a row is of."""
+    """The column that says whose a row is, in a panel or among repeated measures."""
     hidden: dict[Hashable, Annotated[int, Field(ge=2)]] = Field(default_factory=dict)
     """Categories that have no column, each with its number of states."""
 

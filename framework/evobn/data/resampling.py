@@ -30,8 +30,7 @@ class Strata:
         """Blocks are of one experiment if the same `masks` are true somewhere in them."""
         experiments = np.zeros(blocks.max(initial=-1) + 1, np.int64)
         for mask in masks:
-            experiments = 2 * experiments + (np.bincount(blocks, mask) > 0)
-            experiments = ((np.bincount(experiments) > 0).cumsum() - 1)[experiments]
+            experiments = renumbered(2 * experiments + (np.bincount(blocks, mask) > 0))
         is_small = np.bincount(experiments, frequencies) < SMALLEST_STRATUM
         return cls(blocks, np.where(is_small[experiments], -1, experiments), frequencies)
 
@@ -65,9 +64,14 @@ class Strata:
             yield members, own
 
 
-def has_many_units(timeline: np.ndarray) -> bool:
+def renumbered(groups: np.ndarray) -> np.ndarray:
+    """The same groups, numbered from 0 without a gap."""
+    return np.asarray(((np.bincount(groups) > 0).cumsum() - 1)[groups])
+
+
+def has_many_units(units: np.ndarray) -> bool:
     """Whether there are enough units for a draw of whole ones."""
-    return len(np.unique(timeline[0])) >= MANY_UNITS
+    return np.count_nonzero(np.bincount(units)) >= MANY_UNITS
 
 
 def blocks_in_time(timeline: np.ndarray, lags: int, rng: np.random.Generator) -> np.ndarray:
@@ -76,7 +80,7 @@ def blocks_in_time(timeline: np.ndarray, lags: int, rng: np.random.Generator) ->
     A stretch has the cube root of the rows, the usual rate for a block bootstrap.
     """
     units, steps = timeline
-    if not has_many_units(timeline):
+    if not has_many_units(units):
         length = max(round(len(steps) ** (1 / 3)), lags + 1)
         stretches = (steps + rng.integers(length)) // length
         units = units * (stretches.max() + 1) + stretches

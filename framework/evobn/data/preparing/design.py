@@ -12,7 +12,7 @@ from evobn.data.preparing.cleaning import names_in
 from evobn.data.preparing.experiments import notice_of_experiments, set_rows, with_experiments
 from evobn.data.preparing.lagging import FEWEST_ROWS, lagged_for_learning, notice_of_lags
 from evobn.data.preparing.notices import twins_among
-from evobn.data.preparing.times import Schedule, time_column
+from evobn.data.preparing.times import Schedule, time_column, units_in
 from evobn.data.reading.opening import with_index
 from evobn.data.timing import Timing
 from evobn.errors import DataError, listed
@@ -37,8 +37,8 @@ class Design:
         columns = dict(zip(given, names_in(table, given.values()), strict=True))
         if len(set(columns.values())) < len(columns):
             raise DataError(f"Give a different column to each of {' and '.join(columns)}.")
-        if not options.lags and columns.keys() & {"time", "unit"}:
-            raise DataError("`time` and `unit` say how to make lags. Give `lags` too.")
+        if not options.lags and "time" in columns:
+            raise DataError("`time` says how to make lags. Give `lags` too.")
         if options.lags and options.time is None:
             time = time_column(table, options, list(columns.values()))
             columns |= {} if time is None else {"time": time}
@@ -61,12 +61,15 @@ class Design:
                 data, rows = replace(data.take(kept), origin=data.origin), rows[kept]
             data = with_experiments(data, name, self.table, self.options, rows)
             notices.append(notice_of_experiments(data, name))
+        units, unit_names = units_in(self.table, rows, self.columns.get("unit"))
+        if len(unit_names) > 1:
+            data = replace(data, groups=units)
         if self.options.lags:
             schedule = self._schedule(rows)
             data = lagged_for_learning(data, schedule)
             notices.append(notice_of_lags(data, schedule))
-            if twins := twins_among(schedule.unit_names):
-                notices.append(f"Units that differ only in case or form were kept apart: {twins}.")
+        if twins := twins_among(unit_names):
+            notices.append(f"Units that differ only in case or form were kept apart: {twins}.")
         return data, notices
 
     def _schedule(self, rows: np.ndarray) -> Schedule:

@@ -44,13 +44,8 @@ class Schedule(NamedTuple):
     @classmethod
     def of(cls, table: Table, rows: np.ndarray, timing: Timing, find_step: bool) -> "Schedule":
         """Order some rows of a table. With `find_step`, their times decide what a step is."""
-        numbers = 1 + (rows if table.kept_rows is None else table.kept_rows[rows])
-        units, unit_names = np.zeros(len(rows), np.int64), []
-        if timing.unit is not None:
-            column = _filled(table, timing.unit, rows, numbers)
-            unit_names = sorted(compress(column.texts, column.counts()), key=natural_order)
-            ranks = {name: rank for rank, name in enumerate(unit_names)}
-            units = np.array([ranks.get(text, MISSING) for text in column.texts])[column.codes]
+        numbers = _row_numbers(table, rows)
+        units, unit_names = units_in(table, rows, timing.unit)
         if timing.time is None:
             times, is_dated = _row_times(units, numbers), False
         else:
@@ -161,6 +156,20 @@ def _rough_times(column: Column) -> np.ndarray | None:
         ranks = {text: rank for rank, text in enumerate(sorted(column.texts, key=natural_order))}
         return np.array([ranks[text] for text in column.texts], float)
     return None
+
+
+def units_in(table: Table, rows: np.ndarray, name: object) -> tuple[np.ndarray, list[str]]:
+    """The number of each row's unit, and the units' names. Without a column, all are of one."""
+    if name is None:
+        return np.zeros(len(rows), np.int64), []
+    column = _filled(table, name, rows, _row_numbers(table, rows))
+    names = sorted(compress(column.texts, column.counts()), key=natural_order)
+    ranks = {unit: rank for rank, unit in enumerate(names)}
+    return np.array([ranks.get(text, MISSING) for text in column.texts])[column.codes], names
+
+
+def _row_numbers(table: Table, rows: np.ndarray) -> np.ndarray:
+    return 1 + (rows if table.kept_rows is None else table.kept_rows[rows])
 
 
 def _filled(table: Table, name: object, rows: np.ndarray, numbers: np.ndarray) -> Column:
