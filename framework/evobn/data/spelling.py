@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +33,14 @@ def text_of(value: object) -> str:
     if isinstance(value, bytes):
         return trimmed(value.decode(errors="backslashreplace"))
     return trimmed(str(value))
+
+
+def told_apart(*values: object) -> list[str]:
+    """Spell numbers to six digits, or to as many more as show how they differ. Texts stay."""
+    numbers = np.unique([v for v in values if isinstance(v, Real) and np.isfinite(float(v))])
+    ratio = np.abs(numbers).max() / np.diff(numbers).min() if len(numbers) > 1 else 1
+    digits = max(6, int(np.log10(ratio)) + 3)
+    return [text_of(float(f"{v:.{digits}g}") if isinstance(v, Real) else v) for v in values]
 
 
 def number_in(text: str) -> float | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from evobn.data.spelling import text_of
+from evobn.data.spelling import told_apart
 from evobn.graphs.named import NamedArc
 
 ASSUMPTION = "This reads the arcs as causes, and assumes that no hidden common cause is left out."
@@ -60,9 +60,7 @@ class Effect:
         what = f"the mean of {self.outcome}"
         if self.state is not None:
             what = f"P({self.outcome} = {self.state})"
-        first, second = (
-            v if isinstance(v, str) else text_of(float(f"{v:.6g}")) for v in self.values
-        )
+        first, second = told_apart(*self.values)
         interval = f"{100 * self.level:g}% interval {self._span(self.low, self.high)}"
         lines = [f"Effect of setting {self.cause} to {second}, not {first}, on {what}"]
         if self.unsettled:
