@@ -7,6 +7,7 @@ from evobn.compiling import inner_kernel as inner_kernel
 from evobn.compiling import kernel as kernel
 from evobn.compiling import subroutine as subroutine
 from evobn.compiling import subroutines as subroutines
+from evobn.components.base import step_names as step_names
 from evobn.components.deap_adapter import seeded_globals as seeded_globals
 from evobn.components.deap_adapter import wheel_slices as wheel_slices
 from evobn.components.growth import GrowParentSets as GrowParentSets

@@ -74,6 +74,7 @@ class Brood(evobn.Operator):
 class Fittest(evobn.Operator):
     """Keep the fittest of parents and children together."""
 
+    cuts_back = True
     distinct: bool = False
     """Put last whoever ties in score with an earlier individual, as equivalent graphs do."""
 
@@ -91,6 +92,7 @@ class Fittest(evobn.Operator):
 class Elitism(evobn.Operator):
     """Let the children replace their parents, but for the few fittest parents."""
 
+    cuts_back = True
     elites: NonNegativeInt = 1
     """How many parents stay."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+from evobn import defaults
 from evobn.components.base import component_of
 from evobn.components.independence import ConditionalTest, Evidence, Triplet
 from evobn.data.preparing.pipeline import prepare
@@ -11,8 +12,6 @@ from evobn.graphs.named import dag_of, indexer, nodes_and_arcs
 from evobn.graphs.separation import separates
 from evobn.statistics.counter import Counter
 
-DEFAULT_TEST = "mixed-test"
-
 
 def independence_test(
     data: Any,
@@ -20,7 +19,7 @@ def independence_test(
     y: Hashable,
     given: Hashable | Iterable[Hashable] = (),
     *,
-    test: ConditionalTest | str | dict[str, Any] = DEFAULT_TEST,
+    test: ConditionalTest | str | dict[str, Any] = defaults.TEST,
     alpha: float | None = None,
     **table_options: Any,
 ) -> Evidence:

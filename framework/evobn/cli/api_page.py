@@ -35,7 +35,7 @@ SECTIONS = {
 KIT = "The plugins' kit"
 UNEXPORTED = [
     ("evobn.engine.settings", "Settings"),
-    ("evobn.engine.learning", "Evolution"),
+    ("evobn.engine.evolution", "Evolution"),
     ("evobn.networks.distributions", "Distribution"),
     ("evobn.graphs.distances", "Distance"),
     ("evobn.studies.bootstrapping", "Resampling"),

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import evobn
+from evobn import defaults
 from evobn.cli.destinations import check_result_folder, folder_option
 from evobn.cli.options import search_options
 from evobn.cli.progress import Progress, announcing_compilation
@@ -20,7 +21,7 @@ SURE = 0.9
 MOST_DOUBTS = 10
 
 
-@click.command("bootstrap", context_settings={"default_map": {"recipe": "memetic-quick"}})
+@click.command("bootstrap", context_settings={"default_map": {"recipe": defaults.BOOTSTRAP_RECIPE}})
 @click.argument("data")
 @folder_option(partial(check_result_folder, tables=["strengths"]))
 @click.option("--replicates", default=200, show_default=True, help="How many resamples to learn.")

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import evobn
+from evobn import defaults
 from evobn.cli.destinations import folder_option
 from evobn.cli.options import setting, settings_options
 from evobn.cli.progress import Progress, announcing_compilation
@@ -33,7 +34,7 @@ from evobn.errors import RecipeError
     multiple=True,
     metavar="NAME_OR_TOML",
     help="An algorithm to compare. Repeat it. The others are tested against the first. "
-    "By default hill-climb and memetic.",
+    f"By default {' and '.join(defaults.COMPARED_RECIPES)}.",
 )
 @click.option(
     "--learner",
@@ -82,10 +83,12 @@ def command(
     check_ranking(ranking["measure"], others["measures"])
     execution["journal"] = execution["journal"] or out / "journal"
     options = {"grid": dict(map(_axis, axes)), **others, **design, **execution, **search, **table}
-    entrants = [*(recipes or ("hill-climb", "memetic")), *map(function_at, learners)]
+    entrants = [*(recipes or defaults.COMPARED_RECIPES), *map(function_at, learners)]
     with announcing_compilation(), Progress("Comparing", "runs") as report:
         if ablate:
-            study = evobn.ablate(data, (recipes or ["memetic"])[0], progress=report, **options)
+            study = evobn.ablate(
+                data, (recipes or [defaults.RECIPE])[0], progress=report, **options
+            )
         else:
             study = evobn.compare(data, entrants, progress=report, **options)
     deliver_study(study, out, ranking, samples)

@@ -39,7 +39,7 @@ def command(
         raise click.UsageError("Give GRAPH, then DATA if it is needed, then CAUSE and OUTCOME.")
     from evobn.analysis.effects.estimating import Estimator
     from evobn.analysis.effects.setting import Setting, rows_for
-    from evobn.engine.reopening import load
+    from evobn.engine.saved_results import load
     from evobn.results.reopening import is_result, read_graph
 
     data, cause, outcome = (None, *words)[-3:]

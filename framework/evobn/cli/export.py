@@ -25,7 +25,7 @@ def command(network: Path, files: tuple[Path, ...]) -> None:
       .svg, .png, .pdf    a picture
       .txt                bnlearn's model string
     """
-    from evobn.engine.reopening import load
+    from evobn.engine.saved_results import load
     from evobn.formats.saving import exported
     from evobn.networks.loading import read_network
     from evobn.results.reopening import is_result

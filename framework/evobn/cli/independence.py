@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from evobn import defaults
 from evobn.cli.options import plugin_option
 from evobn.cli.table_options import table_options
 
@@ -14,7 +15,7 @@ from evobn.cli.table_options import table_options
 @click.argument("y")
 @click.option("--given", multiple=True, metavar="NAME", help="Condition on it. Repeat it.")
 @click.option("--graph", is_flag=True, help="SOURCE is a graph. A result or a BIF is one anyway.")
-@click.option("--test", default="mixed-test", metavar="NAME", help="g, chi-square, fisher-z, …")
+@click.option("--test", default=defaults.TEST, metavar="NAME", help="g, chi-square, fisher-z, …")
 @click.option("--alpha", default=0.05, show_default=True, help="The significance level.")
 @plugin_option
 @table_options

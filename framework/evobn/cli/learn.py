@@ -21,7 +21,7 @@ from evobn.errors import EvobnError
 
 if TYPE_CHECKING:
     from evobn.clock import Clock
-    from evobn.engine.learning import Evolution
+    from evobn.engine.evolution import Evolution
 
 START_UP_SHARE = 0.25
 """The most of a time limit that loading the program may take from it."""
@@ -46,7 +46,7 @@ def command(
     Ctrl-C stops the search and keeps the best graph so far.
     """
     from evobn.clock import Clock
-    from evobn.engine.learning import evolve_by
+    from evobn.engine.evolution import evolve_by
 
     clock = Clock()
     start_up = perf_counter() - status().began

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from evobn import defaults
 from evobn.errors import RecipeError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -119,7 +120,7 @@ search_options = bundled(
     [
         click.option(
             "--recipe",
-            default="memetic",
+            default=defaults.RECIPE,
             show_default=True,
             metavar="NAME_OR_TOML",
             help="The algorithm. `evobn plugins` lists them.",

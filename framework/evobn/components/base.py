@@ -90,6 +90,29 @@ class Component(Options):
         }
         return glossed(self.name, type(self), settings)
 
+    def upgraded(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
+        """What an earlier checkpoint says of the component in its place, as it would be put now.
+
+        A new field with a default needs nothing here. If a fitness changes it, the saved
+        population is scored anew.
+
+        Args:
+            saved: What `describe` gave then.
+            version: The checkpoint's format.
+        """
+        return saved
+
+    def revised_fields(self, saved: dict[str, Any], recipe: Any, version: int) -> list[str]:
+        """The fields in which an earlier checkpoint's recipe is this one's before a revision.
+
+        The run then resumes with those fields as they were.
+
+        Args:
+            saved: What the recipe's `describe` gave then.
+            version: The checkpoint's format.
+        """
+        return []
+
     @contextmanager
     def blamed(self) -> Iterator[None]:
         """Turn an exception raised inside into an error that names this component."""
@@ -192,3 +215,14 @@ def _described(value: Any) -> Any:
         return value.tolist()
     # Code and other live objects are recorded by name, and are never rebuilt from it.
     return f"<{getattr(value, '__qualname__', type(value).__qualname__)}>"
+
+
+def step_names(recipe: Any, role: str) -> str:
+    """The names of a recipe's operators, with spaces between.
+
+    Args:
+        recipe: A `Recipe`, or what its `describe` gave.
+        role: `vary` or `survive`.
+    """
+    described = recipe if isinstance(recipe, dict) else recipe.describe()
+    return " ".join(step["name"] for step in described.get(role, ()))

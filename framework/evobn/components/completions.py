@@ -9,7 +9,7 @@ from typing import ClassVar
 from evobn.components.base import Component
 from evobn.components.fitness import Fitness
 from evobn.components.run import Run
-from evobn.components.stopping import StopRule
+from evobn.components.stop_rules import StopRule
 from evobn.data.dataset import Dataset
 
 

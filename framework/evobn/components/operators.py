@@ -23,6 +23,8 @@ class Operator(Component):
     kind = "operator"
     needs_score: ClassVar[bool] = False
     """Whether it asks the run for family scores, which only a decomposable score has."""
+    cuts_back: ClassVar[bool] = False
+    """Whether it returns at most one population. An ablation keeps one such step in `survive`."""
 
     @abstractmethod
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
@@ -40,6 +42,8 @@ class Operator(Component):
 
 class Selection(Operator):
     """An operator that picks `run.places(individuals)` of the individuals, to breed."""
+
+    cuts_back = True
 
     @property
     def toolbox_name(self) -> str | None:

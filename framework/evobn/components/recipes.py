@@ -19,10 +19,11 @@ from pydantic import (
     validate_call,
 )
 
+from evobn import defaults
 from evobn.components.base import Component, component_of, described_fields, glossed
 from evobn.components.catalogue import Catalogue
 from evobn.components.completions import Completion
-from evobn.components.editing import rebased, with_field
+from evobn.components.edits import rebased, with_field
 from evobn.components.fitness import Fitness, Objective
 from evobn.components.operators import Operator
 from evobn.components.representations import Dags, Representation
@@ -30,7 +31,7 @@ from evobn.components.run import Run
 from evobn.components.scores import DecomposableScore, Listed
 from evobn.components.solutions import BestEver, Solution
 from evobn.components.starts import Beginning, Start, cannot_seed, start_from
-from evobn.components.stopping import Stop, StopRule
+from evobn.components.stop_rules import Stop, StopRule
 from evobn.data.dataset import Dataset
 from evobn.errors import EvobnError, PluginError, RecipeError, unknown
 from evobn.files import PathLike, read_text
@@ -38,11 +39,6 @@ from evobn.options import Options, explained
 from evobn.scoring.local_scores import scores_in
 
 FORMAT = 1
-DEFAULT_RECIPE = "memetic"
-SAMPLING_RECIPE = "mcmc-quick"
-"""What gives a result its probabilities, if its own recipe does not."""
-DEFAULT_SCORE = "sparse"
-DEFAULT_COMPLETION, HIDDEN_COMPLETION = "auto", "structural-em"
 
 
 def score_of(given: Any = None) -> DecomposableScore:
@@ -53,7 +49,7 @@ def score_of(given: Any = None) -> DecomposableScore:
     """
     if listed := scores_in(given):
         return Listed(scores=listed)
-    given = DEFAULT_SCORE if given is None else given
+    given = defaults.SCORE if given is None else given
     return component_of(DecomposableScore, given, "a decomposable score")
 
 
@@ -72,7 +68,7 @@ class Recipe(Options):
     """What seeds the population or narrows the search. Graphs or a recipe also serve."""
     vary: tuple[Operator, ...] = ()
     """The operators that make children from the population, in order."""
-    survive: tuple[Operator, ...] = Field(("fittest",), validate_default=True)
+    survive: tuple[Operator, ...] = Field((defaults.SURVIVAL,), validate_default=True)
     """The operators that pick the next population from parents and children, in order."""
     solution: Solution = Field(default_factory=BestEver)
     """How the final graph is read off the run."""
@@ -231,7 +227,7 @@ class FromRecipe(Start):
 
 
 def recipe(
-    source: Recipe | PathLike = DEFAULT_RECIPE, /, plugins: Iterable[Any] = (), **settings: Any
+    source: Recipe | PathLike = defaults.RECIPE, /, plugins: Iterable[Any] = (), **settings: Any
 ) -> Recipe:
     """Build a named recipe, or read one from a `.toml` file, and change its settings.
 

@@ -61,10 +61,23 @@ class DecomposableScore(Fitness):
         """The bound score, with its batches shared among the counter's threads."""
         return _FunctionScorer(self, counter, on_threads=not self._has_only_family)
 
+    def for_prediction(self, penalty: float) -> "DecomposableScore":
+        """The score by which an estimator picks its target's predictors.
+
+        Args:
+            penalty: What a parameter should cost, in units of BIC's price.
+        """
+        return self
+
+    @property
+    def over_counts(self) -> "Score | None":
+        """The same score as a function of each family's table, if it is one."""
+        return None
+
     @property
     def reads_counts(self) -> bool:
-        """It gets a measurement's numbers."""
-        return False
+        """Only a score over counts gets a measurement's bins."""
+        return self.over_counts is not None
 
     @property
     def reads_shapes(self) -> bool:
@@ -137,9 +150,9 @@ class Score(DecomposableScore):
         return _CountScorer(self, counter)
 
     @property
-    def reads_counts(self) -> bool:
-        """It gets a measurement's bins."""
-        return True
+    def over_counts(self) -> "Score":
+        """Itself."""
+        return self
 
 
 class Listed(DecomposableScore):

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from evobn import defaults
 from evobn.clock import Halted
 from evobn.components.completions import Completion, Round
 from evobn.components.individual import Individual
-from evobn.components.recipes import DEFAULT_COMPLETION, HIDDEN_COMPLETION
 from evobn.data.preparing.latent import hidden_in
 from evobn.engine.credit import ANCESTORS
 from evobn.engine.generations import run_generation, statistics_of_survivors, toolbox_of
@@ -94,9 +94,9 @@ def completion_of(search: Search) -> Completion | None:
     if observations is None or not observations.table.has_holes.any():
         return None
     if hidden_in(observations.table) and not getattr(recipe.completion, "reveals_hidden", False):
-        return search.catalogue.find("completion", HIDDEN_COMPLETION)()
+        return search.catalogue.find("completion", defaults.HIDDEN_COMPLETION)()
     if recipe.completion is None and recipe.fitness.needs_completion:
-        return search.catalogue.find("completion", DEFAULT_COMPLETION)()
+        return search.catalogue.find("completion", defaults.COMPLETION)()
     return recipe.completion
 
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from evobn import defaults
 from evobn.clock import Clock
 from evobn.components.catalogue import Catalogue
-from evobn.components.recipes import SAMPLING_RECIPE, recipe, score_of
+from evobn.components.recipes import recipe, score_of
 from evobn.components.run import Run
 from evobn.components.scores import DecomposableScore
 from evobn.data.dataset import Dataset
@@ -65,8 +66,8 @@ class Sampler:
             raise DataError(NO_TIME)
         settings = self.settings.replace(checkpoint=None, time_limit=seconds)
         with Catalogue.including(settings.plugins).active() as catalogue:
-            start = [arcs, arcs] if self.was_searched else recipe("mcmc").start
-            chosen = recipe(SAMPLING_RECIPE, fitness=score_of(self.score), start=start)
+            start = [arcs, arcs] if self.was_searched else recipe(defaults.SAMPLING_RECIPE).start
+            chosen = recipe(defaults.SAMPLING_RECIPE, fitness=score_of(self.score), start=start)
             chosen = chosen.for_data(self.table)
         observations = Observations.of(self.table, chosen, settings)
         clock = Clock(seconds, within=self.clock)

@@ -12,7 +12,7 @@ from evobn.components.completions import Round
 from evobn.components.fitness import Fitness
 from evobn.components.recipes import Recipe
 from evobn.components.scores import DecomposableScore
-from evobn.components.stopping import StopRule
+from evobn.components.stop_rules import StopRule
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.latent import hidden_in, revealed
 from evobn.engine.settings import Settings

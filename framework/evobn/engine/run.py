@@ -18,7 +18,7 @@ from evobn.components.run import Run, Spent, Value
 from evobn.components.solutions import Answer
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.latent import hidden_in
-from evobn.engine.concluding import answer_of, conclude, reported_score
+from evobn.engine.conclusion import answer_of, conclude, reported_score
 from evobn.engine.generations import run_generation, toolbox_of
 from evobn.engine.loop import Loop
 from evobn.engine.problem import Observations, Problem

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
+from evobn import defaults
 from evobn.components.deap_adapter import Deap
 from evobn.components.individual import Individual, Rank
 from evobn.components.operators import Operator
-from evobn.components.recipes import DEFAULT_RECIPE, Recipe
+from evobn.components.recipes import Recipe
 from evobn.components.solutions import Answer
-from evobn.engine.concluding import conclude
+from evobn.engine.conclusion import conclude
+from evobn.engine.evolution import Evolution, evolve
 from evobn.engine.generations import first_population, grow
-from evobn.engine.learning import Evolution, evolve
 from evobn.engine.loop import completion_of
 from evobn.engine.run import ActiveRun
 from evobn.engine.state import Scope
@@ -49,7 +50,7 @@ class Member:
 
 def toolbox(
     data: Any,
-    recipe: Recipe | PathLike = DEFAULT_RECIPE,
+    recipe: Recipe | PathLike = defaults.RECIPE,
     *,
     weights: Sequence[float] | None = None,
     **options: Any,

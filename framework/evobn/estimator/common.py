@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from evobn.components.recipes import DEFAULT_RECIPE
+from evobn import defaults
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.encoding import encode
 from evobn.data.preparing.pipeline import prepare
 from evobn.data.variable import Variable
-from evobn.engine.learning import learn
+from evobn.engine.evolution import learn
 from evobn.errors import DataError, unknown
 from evobn.estimator.inputs import frame_of, has_names, new_name, weighted, with_column
 from evobn.estimator.targeting import learn_to_predict
@@ -27,7 +27,7 @@ class NetworkPredictor(BaseEstimator, ABC):
 
     def __init__(
         self,
-        recipe: Any = DEFAULT_RECIPE,
+        recipe: Any = defaults.RECIPE,
         *,
         target: Hashable = None,
         targeted: bool = True,

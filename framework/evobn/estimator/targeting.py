@@ -19,7 +19,7 @@ from evobn.components.local_models import default_modelling
 from evobn.components.recipes import score_of
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.preparing.encoding import encode
-from evobn.engine.learning import evolve, learn
+from evobn.engine.evolution import evolve, learn
 from evobn.engine.settings import Settings
 from evobn.errors import Notice
 from evobn.graphs.constraints import Constraints
@@ -110,7 +110,7 @@ def _better_parents(
 def selected_predictors(rows: Dataset, target: int, constraints: Constraints) -> Parents:
     """Forward selection: add the best parent for as long as one pays for its parameters."""
     penalty = min(2 * PRICE / log(max(rows.sample_size, 2)), 1)
-    score = score_of({"name": "mixed", "penalty": penalty, "additive": True}).for_data(rows)
+    score = score_of().for_prediction(penalty).for_data(rows)
     families = FamilyScores(score, Counter(rows, 1))
     parents = constraints.required.parents[target]
     while len(parents) < MOST_PARENTS:

@@ -27,7 +27,7 @@ class ObservedScore:
     """
 
     def __init__(self, model: Fitting, score: Any) -> None:
-        self._model, self._score = model, score
+        self._model, self._score = model, score.over_counts
         self._log_tables = logarithm(model.probabilities)
         self._known = model.split(model.known_counts)
         self._tables = model.split(model.probabilities)

@@ -3,16 +3,12 @@
 from typing import Any
 
 from evobn.components import recipes
-from evobn.components.operators import Operator, Selection
 from evobn.components.recipes import Recipe
 from evobn.engine.settings import Settings
 from evobn.errors import EvobnError, RecipeError, notify
 from evobn.files import PathLike
 from evobn.studies.comparing import compare
 from evobn.studies.study import Study
-
-CUTTING = ("fittest", "elitism")
-"""Steps that cut parents and children back to one population, as any selection does."""
 
 
 def ablate(data: Any, recipe: Recipe | PathLike, **options: Any) -> Study:
@@ -36,7 +32,7 @@ def ablations(whole: Recipe) -> dict[str, Recipe]:
         steps = getattr(whole, role)
         for place, step in enumerate(steps):
             rest = steps[:place] + steps[place + 1 :]
-            if role == "survive" and not any(map(_cuts, rest)):
+            if role == "survive" and not any(other.cuts_back for other in rest):
                 continue  # the population would double in each generation
             name = step.name if names.count(step.name) == 1 else f"{step.name} ({role}.{place})"
             try:
@@ -46,7 +42,3 @@ def ablations(whole: Recipe) -> dict[str, Recipe]:
     if len(found) == 1:
         raise RecipeError(f"The recipe {whole.name!r} has no operator that can be left out.")
     return found
-
-
-def _cuts(step: Operator) -> bool:
-    return isinstance(step, Selection) or step.name in CUTTING

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from evobn import defaults
 from evobn.components import recipes
 from evobn.components.recipes import Recipe
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare
-from evobn.engine.assessing import assess
-from evobn.engine.concluding import methods_of, reported_score
-from evobn.engine.learning import Evolution, evolve
+from evobn.engine.assessment import assess
+from evobn.engine.conclusion import methods_of, reported_score
+from evobn.engine.evolution import Evolution, evolve
 from evobn.errors import PluginError, RecipeError, listed, notify
 from evobn.files import PathLike
 from evobn.graphs.consensus import consensus, directions, strengths
@@ -33,7 +34,6 @@ from evobn.studies.runs.arguments import for_workers, sort_options
 from evobn.studies.runs.metering import Budget
 from evobn.studies.runs.running import Terms, metered, warm_up
 
-DEFAULT_RECIPE = "memetic-quick"
 DISTINCT_SHARE = 0.632
 """The share of the rows that a draw with replacement reaches, on average: 1 − 1/e."""
 
@@ -51,7 +51,9 @@ class Resampling(Options):
     """One seed gives one set of resamples."""
 
 
-def bootstrap(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Result:
+def bootstrap(
+    data: Any, recipe: Recipe | PathLike = defaults.BOOTSTRAP_RECIPE, **options: Any
+) -> Result:
     """Learn from many resamples of a table, and return the network that they agree on.
 
     `result.tables["strengths"]` has each arc's strength and direction. Ctrl-C returns the consensus

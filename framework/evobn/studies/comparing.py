@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, recipe, recipe_with_score, score_of
-from evobn.engine.assessing import FROZEN_PARENTS, refuse_holes
+from evobn.engine.assessment import FROZEN_PARENTS, refuse_holes
 from evobn.engine.settings import KNOWLEDGE, Settings
 from evobn.errors import RecipeError, notify
 from evobn.options import Options

@@ -6,11 +6,12 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
+from evobn import defaults
 from evobn.components.individual import Individual
 from evobn.components.operators import Move
 from evobn.components.recipes import Recipe
-from evobn.components.stopping import Stop
-from evobn.engine.learning import evolve
+from evobn.components.stop_rules import Stop
+from evobn.engine.evolution import evolve
 from evobn.errors import GraphError
 from evobn.graphs.dag import Dag
 from evobn.testing.short_runs import small_table
@@ -26,7 +27,12 @@ def check_balance(move: Move) -> None:
     from scipy.stats import chi2
 
     table = small_table()[["c", "d", "e"]][:ROWS]
-    evolution = evolve(table, Recipe(population=1, stop=Stop(generations=0)), score="k2", threads=1)
+    evolution = evolve(
+        table,
+        Recipe(population=1, stop=Stop(generations=0)),
+        score=defaults.BALANCE_SCORE,
+        threads=1,
+    )
     run, graphs = evolution.run, every_graph(VARIABLES)
     scores = np.array(run.families.totals(graphs))
     weights = np.exp(np.outer(np.reciprocal(TEMPERATURES), scores - scores.max()))

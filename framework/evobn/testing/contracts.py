@@ -13,7 +13,7 @@ from evobn.components.individual import Individual
 from evobn.components.operators import Operator
 from evobn.components.representations import Representation
 from evobn.components.run import Run
-from evobn.components.scores import DecomposableScore, Score
+from evobn.components.scores import DecomposableScore
 from evobn.data.dataset import Dataset
 from evobn.engine.search import Search
 from evobn.errors import PluginError
@@ -163,12 +163,12 @@ def check_score(score: DecomposableScore, data: Dataset) -> None:
     ):
         raise score.fault("scores a family differently when one of its parents is the added one")
 
-    if not (isinstance(score, Score) and score.reads_counts):
+    if not (counted := score.over_counts):
         return
     states = data.cardinalities[[child for child, _ in families]].astype(float)
     configurations = [data.cardinalities[list(parents)].prod() for _, parents in families]
     with score.blamed():
-        most = score.most_configurations(states, data.sample_size, together - score.resolution)
+        most = counted.most_configurations(states, data.sample_size, together - score.resolution)
     if (most < configurations).any():
         raise score.fault("has a `most_configurations` that excludes families above the floor")
 

@@ -13,7 +13,7 @@ from evobn.components.recipes import Recipe
 from evobn.components.run import Run
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare
-from evobn.engine.learning import Evolution, evolve
+from evobn.engine.evolution import Evolution, evolve
 
 GENERATIONS = 4
 

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt
 from evobn import Dag, Dataset, Round, Run
 from evobn.kit import MISSING, Arc, Family, Fitting, Parents, cpdag
 from evobn_plugins.completion.available_cases import on_available_cases
-from evobn_plugins.completion.drawing import completed, completed_by_models, fitted
+from evobn_plugins.completion.imputation import completed, completed_by_models, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
 from evobn_plugins.completion.models import generous, pruned, pruned_on_available_rows
 from evobn_plugins.completion.rounds import Filling, limited, share_of_limits

@@ -24,8 +24,10 @@ def on_available_cases(run: Run, stop: evobn.StopRule) -> Round:
     """A round on the table as it is."""
     fitness = run.recipe.fitness
     if isinstance(fitness, evobn.DecomposableScore):
-        gain = GainOnAvailableCases if fitness.reads_counts else GainOnAvailableRows
-        fitness = gain(score=fitness)
+        counted = fitness.over_counts
+        fitness = (
+            GainOnAvailableCases(score=counted) if counted else GainOnAvailableRows(score=fitness)
+        )
     return Round(run.table, fitness, stop)
 
 

@@ -20,7 +20,7 @@ from evobn.kit import (
     on_available_rows,
     without,
 )
-from evobn_plugins.completion.drawing import completed, fitted
+from evobn_plugins.completion.imputation import completed, fitted
 from evobn_plugins.scores import Aic
 
 REGROWTHS = 3

@@ -5,7 +5,7 @@ from math import inf
 from pydantic import PositiveInt
 
 from evobn import Dag, Round, Run
-from evobn_plugins.completion.drawing import completed, completed_by_models, fitted
+from evobn_plugins.completion.imputation import completed, completed_by_models, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
 from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
 

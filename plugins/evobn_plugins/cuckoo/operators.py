@@ -2,13 +2,14 @@
 
 from itertools import pairwise
 from math import gamma, pi, sin, sqrt
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 import evobn
 from evobn import Dag, Individual, Run
+from evobn.kit import step_names
 from evobn_plugins.cuckoo.vectors import RandomKeys, Vector, moved, positions
 
 LevyExponent = Annotated[float, Field(ge=0.1, lt=2)]
@@ -83,6 +84,13 @@ class NewNests(evobn.Operator):
         if run.round < 2 or run.spent_in_round().generations > 1 or not (graph := run.best_graph):
             return nests
         return [Individual(self._keys_of(graph, run)) for _ in nests]
+
+    def revised_fields(self, saved: dict[str, Any], recipe: Any, version: int) -> list[str]:
+        """`bnsl-id-ccsa` lacked this step in format 1."""
+        steps = step_names(saved, "vary"), step_names(recipe, "vary")
+        if version == 1 and steps == ("greedy greedy when", "new-nests greedy greedy when"):
+            return ["vary", "representation", "fitness", "completion"]
+        return []
 
     def _keys_of(self, graph: Dag, run: Run) -> Vector:
         """Random keys, dealt out so that each parent's is below its child's."""

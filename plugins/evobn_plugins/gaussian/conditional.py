@@ -10,9 +10,9 @@ from pydantic import NonNegativeFloat
 import evobn
 from evobn import Dataset
 from evobn.kit import NOBODY, Moments, Parents, Queries
+from evobn_plugins.discrete.penalised import Bic
 from evobn_plugins.gaussian.columns import numbers_of, require_finite, strata_of
 from evobn_plugins.gaussian.linear import log_likelihoods
-from evobn_plugins.scores import Bic
 
 FEW_MEASUREMENTS = 32
 """Up to so many, the moments of all are kept for each set of categories that is asked for."""

@@ -9,7 +9,7 @@ from pydantic import PositiveInt
 import evobn
 from evobn import Individual, Run
 from evobn.kit import Arc, Triplet
-from evobn_plugins.impea.breeding import Breed
+from evobn_plugins.impea.map_elites import Breed
 from evobn_plugins.independence.model import Model, open_edges, subsets
 from evobn_plugins.independence.triplets import GuidedTriplets
 

@@ -1,7 +1,7 @@
 """The adjusted local fitness of a triplet."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,7 @@ from evobn import ConditionalTest, Dag, Dataset, Run
 from evobn.kit import Triplet
 from evobn_plugins.independence import ChiSquare
 from evobn_plugins.independence.model import columns
+from evobn_plugins.mixed import MixedTest
 
 
 class LocalFitness(evobn.Fitness):
@@ -31,6 +32,12 @@ class LocalFitness(evobn.Fitness):
         stand_in = self.for_measurements if data.numbers else None
         test = stand_in.replace(alpha=self.test.alpha) if stand_in else self.test
         return self.replace(test=test.for_data(data), for_measurements=None)
+
+    def revised_fields(self, saved: dict[str, Any], recipe: Any, version: int) -> list[str]:
+        """Before format 4, `impea-paper` tested measurements by their bins."""
+        tests = saved.get("fitness", {}).get("test", {}).get("name"), self.test.name
+        is_earlier = version < 4 and tests == (ChiSquare.name, MixedTest.name)
+        return ["fitness"] * (is_earlier and recipe.name == "impea-paper")
 
     @property
     def reads_counts(self) -> bool:

@@ -3,7 +3,7 @@
 from pydantic import PositiveInt
 
 from evobn import Round, Run
-from evobn_plugins.completion.drawing import completed_by_models
+from evobn_plugins.completion.imputation import completed_by_models
 from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pydantic import NonNegativeFloat, PositiveInt
 
 import evobn
-from evobn_plugins.memetic.elimination import MinimumFill
+from evobn_plugins.memetic.minimum_fill import MinimumFill
 from evobn_plugins.memetic.operators import Climb, OrderCrossover, Relocate
 from evobn_plugins.memetic.orderings import Ordering, Orderings
 from evobn_plugins.memetic.partition import PartitionCrossover

@@ -6,7 +6,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 import evobn
 from evobn import Individual, Run
 from evobn.kit import thread_map
-from evobn_plugins.memetic.climbing import Walk, climb, new_walk
+from evobn_plugins.memetic.local_search import Walk, climb, new_walk
 from evobn_plugins.memetic.orderings import Ordering, as_array
 
 LEAST_WORK, MOST_WORK = 2e4, 1e6

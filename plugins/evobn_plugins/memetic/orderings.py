@@ -1,6 +1,7 @@
 """The ordering genome: each variable takes its best parents from among those before it."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
@@ -68,6 +69,10 @@ class Orderings(Permutations):
     def encode(self, dag: Dag, run: Run) -> Ordering:
         run.parent_sets.propose(enumerate(dag.parents))
         return Ordering(dag.order())
+
+    def upgraded(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
+        """Format 1 had no `joint`, which a named recipe may now switch off."""
+        return saved | {"joint": self.joint} if version == 1 else saved
 
     @property
     def growth(self) -> GrowParentSets:

@@ -8,8 +8,8 @@ import numpy as np
 import evobn
 from evobn import Dag, Individual, Run
 from evobn.kit import inner_kernel, subroutine
-from evobn_plugins.memetic.climbing import TOLERANCE
 from evobn_plugins.memetic.graphs import Families, Genome, families_of, genome_like, stacked
+from evobn_plugins.memetic.local_search import TOLERANCE
 from evobn_plugins.memetic.orderings import Ordering
 
 

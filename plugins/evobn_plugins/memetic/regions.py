@@ -1,18 +1,20 @@
 """Mutation of whole regions, which turns round chains that no single move can."""
 
 from math import exp, log
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import PositiveInt
 
 import evobn
 from evobn import Dag, Run
-from evobn.kit import inner_kernel
+from evobn.kit import inner_kernel, step_names
 from evobn_plugins.memetic.graphs import Genome, families_of, topological
+from evobn_plugins.memetic.minimum_fill import MinimumFill
 from evobn_plugins.memetic.orderings import Ordering, as_array
 
 MOST_REGIONS = 24
+MEMETIC = "brood region-mutation climb partition-crossover"
 
 
 class RegionMutation(evobn.Mutation):
@@ -46,6 +48,18 @@ class RegionMutation(evobn.Mutation):
         return Dag.trusted(
             tuple(genome.parents[v] if stays[v] else rebuilt[v] for v in range(variables))
         )
+
+    def revised_fields(self, saved: dict[str, Any], recipe: Any, version: int) -> list[str]:
+        """`memetic` had other operators in format 1, and neither start nor restart before 4."""
+        if version > 3 or step_names(recipe, "vary") != MEMETIC:
+            return []
+        survival = step_names(saved, "survive"), step_names(recipe, "survive")
+        revised = {
+            "survive": survival == ("fittest", "fittest when"),
+            "start": "start" not in saved and isinstance(recipe.start, MinimumFill),
+        }
+        is_earliest = version == 1 and step_names(saved, "vary") == "shuffle order-crossover climb"
+        return [key for key in revised if revised[key]] + ["vary", "stop"] * is_earliest
 
     def _size(self, variables: int, rng: np.random.Generator) -> int:
         smallest = min(self.smallest, variables)

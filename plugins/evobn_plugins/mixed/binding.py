@@ -14,7 +14,7 @@ from evobn.kit import (
     Scorer,
     fingerprints,
 )
-from evobn_plugins.scores.bayesian import Adaptive, shortlist
+from evobn_plugins.discrete.bayesian import Adaptive, shortlist
 
 KEPT_SCORES = 1 << 20
 MOST_TABLE_CELLS = 1 << 20

@@ -21,6 +21,10 @@ class MixedTest(G):
     def for_data(self, data: Dataset) -> Any:
         return self if any(own.is_quantity for own in data.variables) else G(**dict(self))
 
+    def upgraded(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
+        """Before format 3, the default was `g` on any table."""
+        return saved | {"name": self.name} if version < 3 and saved["name"] == G.name else saved
+
     @property
     def reads_counts(self) -> bool:
         return False

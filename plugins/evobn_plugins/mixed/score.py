@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import log
+from typing import Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
@@ -40,6 +41,10 @@ class Mixed(evobn.DecomposableScore):
             return self
         degree = degree_for(data) if self.degree is None else self.degree
         return self.replace(degree=degree, models=self.models or registered_models())
+
+    def upgraded(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
+        """Before format 4 it had models of its own, which these replace."""
+        return {"models": self.describe().get("models")} | saved
 
     def modelling(self) -> Modelling:
         prices = Prices(self.penalty, self.curve_charge, self.interaction_charge)

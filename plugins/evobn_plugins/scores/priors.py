@@ -10,8 +10,10 @@ from pydantic import Field, NonNegativeFloat, field_validator
 
 import evobn
 from evobn import Dataset
-from evobn.kit import NOBODY, Counter, Modelling, Queries, Scorer, Tables, indexer, score_of
-from evobn_plugins.scores.bayesian import K2, Adaptive
+from evobn.kit import NOBODY, Counter, Modelling, Queries, Scorer, Tables, indexer
+from evobn_plugins.discrete.bayesian import K2, Adaptive
+from evobn_plugins.gaussian import CgBic, GaussianBic
+from evobn_plugins.mixed import Mixed
 
 LEAST_SECONDS_SAVED = 3
 _ADAPTIVE = Adaptive()
@@ -20,7 +22,7 @@ Names = tuple[Hashable, ...]
 Belief = tuple[Any, Any, Annotated[float, Field(gt=0, lt=1)]]
 
 
-class Sparse(evobn.Score):
+class Sparse(evobn.DecomposableScore):
     """Any score, less a charge for each arc. With its defaults, it is the default score."""
 
     score: evobn.DecomposableScore | None = None
@@ -36,6 +38,14 @@ class Sparse(evobn.Score):
         """What each family's added parent costs."""
         return self._charge(names)
 
+    @property
+    def most_bonus(self) -> float:
+        """The most that the prior can add to a family's score."""
+        return 0.0
+
+    def for_prediction(self, penalty: float) -> evobn.DecomposableScore:
+        return Mixed(penalty=penalty, additive=True)
+
     def for_time(self, data: Dataset, seconds: float) -> Self:
         """An unfinished search with curves finds far fewer arcs than a finished one with lines."""
         size, rows = len(data.variables), min(data.rows, 16_384)
@@ -43,11 +53,11 @@ class Sparse(evobn.Score):
         needed *= data.is_measurement.mean() * (3 if data.has_holes.any() else 1)
         if self.score is not None or needed < max(2 * seconds, LEAST_SECONDS_SAVED):
             return self
-        return self.replace(score="gaussian-bic" if data.is_measurement.all() else "cg-bic")
+        return self.replace(score=GaussianBic() if data.is_measurement.all() else CgBic())
 
     def for_data(self, data: Dataset) -> Self:
         has_quantities = any(variable.is_quantity for variable in data.variables)
-        chosen = (self.score or score_of("mixed" if has_quantities else _ADAPTIVE)).for_data(data)
+        chosen = (self.score or (Mixed() if has_quantities else _ADAPTIVE)).for_data(data)
         if self.charge is None and (charge := chosen.arc_charge(data)) is not None:
             return self.replace(score=chosen, charge=charge)
         return self if chosen is self.score else self.replace(score=chosen)
@@ -56,14 +66,22 @@ class Sparse(evobn.Score):
         charge = "1.5 ln(variables)" if self.charge is None else f"{self.charge:g}"
         return f"{self.charged.in_words()}, less {charge} for each arc"
 
+    def upgraded(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
+        """Before format 3, the default was `adaptive` on any table."""
+        was_default = version < 3 and saved.get("score", {}).get("name") == Adaptive.name
+        if was_default and saved["name"] == Sparse.name and isinstance(self.score, Mixed | None):
+            return saved | {key: self.describe().get(key) for key in ("score", "charge")}
+        return saved
+
     @property
     def charged(self) -> evobn.DecomposableScore:
         """The score that is charged. Until it has met a table, the default is that for counts."""
         return self.score or _ADAPTIVE
 
     @property
-    def reads_counts(self) -> bool:
-        return self.charged.reads_counts
+    def over_counts(self) -> evobn.Score | None:
+        counted = self.charged.over_counts
+        return counted and CountsWithPrior(counted=counted, prior=self)
 
     @property
     def reads_shapes(self) -> bool:
@@ -85,32 +103,16 @@ class Sparse(evobn.Score):
     def family_work(self, data: Dataset) -> float:
         return self.charged.family_work(data)
 
+    def bind(self, data: Dataset) -> Callable[[Queries], np.ndarray]:
+        return self.scorer(Counter(data, threads=1))
+
     def scorer(self, counter: Counter) -> Scorer:
-        return super().scorer(counter) if self.reads_counts else _WithPrior(self, counter)
+        counted = self.over_counts
+        return counted.scorer(counter) if counted else _WithPrior(self, counter)
 
     def ceiling(self, counter: Counter) -> Callable[[Queries], np.ndarray] | None:
         inner, names = self.charged.ceiling(counter), counter.data.names
         return inner and (lambda queries: inner(queries) + self.log_prior(queries, names))
-
-    def useful_configurations(self, size: float) -> float:
-        return self._counts.useful_configurations(size)
-
-    def batch(self, tables: Tables) -> np.ndarray:
-        with self.charged.blamed():
-            return self._counts.batch(tables) + self.log_prior(tables.queries, tables.names)
-
-    def promising(self, tables: Tables, charge: Any = 0.0) -> np.ndarray | None:
-        added = self.added_charge(tables.queries, tables.names)
-        return self._counts.promising(tables, charge + added)
-
-    def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
-        return self._counts.most_configurations(states, size, floor)
-
-    @property
-    def _counts(self) -> evobn.Score:
-        if not isinstance(self.charged, evobn.Score):
-            raise TypeError(f"the score {self.charged.name!r} reads no counts")
-        return self.charged
 
     def _charge(self, names: Names) -> float:
         return 1.5 * log(len(names)) if self.charge is None else self.charge
@@ -142,12 +144,9 @@ class ArcPrior(Sparse):
         super().check_data(data)
         self._log_odds(data.names)
 
-    def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
-        bonus = sum(max(_logit(probability), 0) for *_, probability in self.probabilities)
-        return super().most_configurations(states, size, floor - bonus)
-
-    def in_words(self) -> str:
-        return f"{super().in_words()} but {len(self.probabilities)} that have a prior probability"
+    @property
+    def most_bonus(self) -> float:
+        return sum(max(_logit(probability), 0) for *_, probability in self.probabilities)
 
     def _log_odds(self, names: Names) -> np.ndarray:
         return _log_odds(self.probabilities, self._charge(names), names)
@@ -169,6 +168,27 @@ class ArcPrior(Sparse):
             if known.setdefault((parent, child), probability) != probability:
                 raise ValueError(f"{parent!r} -> {child!r} has two probabilities")
         return beliefs
+
+
+class CountsWithPrior(evobn.Score):
+    """A prior on a score over counts, which keeps that score's shortcuts."""
+
+    counted: evobn.Score
+    prior: Sparse
+
+    def batch(self, tables: Tables) -> np.ndarray:
+        with self.counted.blamed():
+            return self.counted.batch(tables) + self.prior.log_prior(tables.queries, tables.names)
+
+    def promising(self, tables: Tables, charge: Any = 0.0) -> np.ndarray | None:
+        added = self.prior.added_charge(tables.queries, tables.names)
+        return self.counted.promising(tables, charge + added)
+
+    def useful_configurations(self, size: float) -> float:
+        return self.counted.useful_configurations(size)
+
+    def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
+        return self.counted.most_configurations(states, size, floor - self.prior.most_bonus)
 
 
 class _WithPrior(Scorer):

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import evobn
 from evobn.engine.checkpoints import checkpoint, snapshots
-from evobn.engine.checkpoints.serialising import Encoder, Vocabulary, decoded
+from evobn.engine.checkpoints.codec import Encoder, Vocabulary, decoded
 from tests.support import ROOT, chain_table
 
 TABLE = chain_table(columns=6, rows=200)

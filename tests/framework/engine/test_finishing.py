@@ -8,7 +8,7 @@ from numba.core import event
 
 import evobn
 from evobn import clock
-from evobn.engine import finishing
+from evobn.engine import final_steps
 from evobn.networks.discrete.inference import Inference
 from tests.support import chain_table
 
@@ -61,7 +61,7 @@ def test_a_limit_with_time_to_spare_changes_nothing():
 
 def test_a_wide_table_leaves_time_to_save():
     narrow, wide = evobn.prepare(chain_table(3)), evobn.prepare(np.eye(2)[[0, 1] * 1000].T)
-    assert 2.5 <= finishing.search_seconds(5, wide) < finishing.search_seconds(5, narrow) == 5
+    assert 2.5 <= final_steps.search_seconds(5, wide) < final_steps.search_seconds(5, narrow) == 5
 
 
 def test_compiling_is_not_counted(wait):

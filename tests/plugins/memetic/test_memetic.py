@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import evobn
 from evobn.scoring.lists import Entries, best_entries, merged
-from evobn_plugins.memetic.climbing import climb, new_walk, weigh_moves
+from evobn_plugins.memetic.local_search import climb, new_walk, weigh_moves
 from tests.support import public, standard_network
 
 SIZE = 7

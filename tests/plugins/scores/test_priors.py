@@ -57,3 +57,10 @@ def test_no_cap_of_another_score_hides_a_large_collider(states, rows):
     (_, meeting), (_, other) = result.arcs
     assert meeting == other
     assert result.score > evobn.score([], table, discrete=list("abc")) + 1900
+
+
+def test_a_prior_is_a_score_over_counts_only_if_its_score_is():
+    assert isinstance(Sparse(score="bic").over_counts, evobn.Score)
+    on_numbers = Sparse(score="gaussian-bic")
+    assert on_numbers.over_counts is None
+    assert not isinstance(on_numbers, evobn.Score)

@@ -10,9 +10,9 @@ from scipy.stats.contingency import chi2_contingency, crosstab
 
 import evobn
 from evobn.kit import Counter, Queries
+from evobn_plugins.discrete.kernels import added_gains
+from evobn_plugins.discrete.penalised import regret
 from evobn_plugins.scores import Adaptive, Bic, Sparse
-from evobn_plugins.scores.kernels import added_gains
-from evobn_plugins.scores.penalised import regret
 from tests.support import chain_table, has_bnlearn, public, run_r, standard_network
 
 SIX = ["bic", "aic", "k2", "bdeu", "bds", "qnml"]

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from evobn.analysis.effects.setting import Setting
-from evobn.engine.assessing import score
-from evobn.engine.learning import learn
+from evobn.engine.assessment import score
+from evobn.engine.evolution import learn
 from evobn.errors import EvobnError, Notice
 from evobn.graphs.adjustment import causal_nodes
 from evobn.graphs.constraints import Constraints

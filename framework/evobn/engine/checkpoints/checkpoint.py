@@ -8,8 +8,8 @@ from time import perf_counter
 from typing import Any
 
 from evobn.engine.checkpoints.archive import read_archive, refusing_damage, write_archive
+from evobn.engine.checkpoints.codec import Encoder, Unsavable, Vocabulary, decoded
 from evobn.engine.checkpoints.migration import upgraded
-from evobn.engine.checkpoints.serialising import Encoder, Unsavable, Vocabulary, decoded
 from evobn.engine.checkpoints.snapshots import restore, snapshot_of
 from evobn.engine.loop import forget_scores, stop_reason
 from evobn.engine.search import Search

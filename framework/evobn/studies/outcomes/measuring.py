@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from evobn import defaults
 from evobn.components.recipes import recipe, score_of
 from evobn.errors import EvobnError, raised
 from evobn.graphs.dag import Dag
@@ -153,7 +154,11 @@ def _applied(record: Record, function: Callable[..., Any]) -> Values:
 
 def _optimum_gaps(record: Record, options: Measuring) -> Values:
     """Find the judge's optimum once for each sample, under the knowledge that the runs had."""
-    judge, exact, samples = score_of(record.judge), recipe("exact"), _by_sample(record)
+    judge, exact, samples = (
+        score_of(record.judge),
+        recipe(defaults.EXACT_RECIPE),
+        _by_sample(record),
+    )
     timeout = options.timeout
     terms = Terms({**record.knowledge, "score": judge, "threads": 1}, Budget("seconds", timeout))
     calls = [

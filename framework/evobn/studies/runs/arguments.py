@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, score_of
 from evobn.data.options import TableOptions
-from evobn.engine.learning import evolve
+from evobn.engine.evolution import evolve
 from evobn.engine.settings import Settings
 from evobn.errors import RecipeError, unknown
 from evobn.options import Options

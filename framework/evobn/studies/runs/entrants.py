@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from evobn.components.recipes import Recipe, recipe
-from evobn.components.stopping import Stop
+from evobn.components.stop_rules import Stop
 from evobn.errors import RecipeError, unknown
 from evobn.studies.runs.learners import Learner
 

@@ -11,7 +11,7 @@ from numba.core import event
 from evobn.clock import Clock, Stopwatch
 from evobn.components.recipes import Recipe
 from evobn.components.run import Run
-from evobn.components.stopping import Stop, StopRule, idling
+from evobn.components.stop_rules import Stop, StopRule, idling
 from evobn.errors import listed
 
 FAIR_SHARE = (0.9, 1.25)

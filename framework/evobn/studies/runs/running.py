@@ -14,9 +14,9 @@ from evobn.components.recipes import Recipe
 from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
 from evobn.data.dataset import Dataset
-from evobn.engine.assessing import local_scores
-from evobn.engine.concluding import conclude
-from evobn.engine.learning import Evolution, evolve_by
+from evobn.engine.assessment import local_scores
+from evobn.engine.conclusion import conclude
+from evobn.engine.evolution import Evolution, evolve_by
 from evobn.engine.loop import Loop
 from evobn.engine.settings import KNOWLEDGE
 from evobn.errors import DataError, GraphError

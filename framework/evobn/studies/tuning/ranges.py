@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from evobn.components.base import Component
 from evobn.components.recipes import Recipe
-from evobn.components.stopping import Stop
+from evobn.components.stop_rules import Stop
 from evobn.errors import RecipeError, unknown
 
 REACH = 4

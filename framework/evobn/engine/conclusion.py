@@ -12,7 +12,7 @@ from evobn.components.recipes import score_of
 from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
 from evobn.data.preparing.latent import hidden_in
-from evobn.engine.finishing import CUT_SHORT, Finishing, seconds_for_holes
+from evobn.engine.final_steps import CUT_SHORT, Finishing, seconds_for_holes
 from evobn.engine.loop import completion_of
 from evobn.engine.posterior import Sampler
 from evobn.engine.problem import Problem
@@ -22,9 +22,9 @@ from evobn.graphs.dag import Arc, Dag
 from evobn.graphs.equivalence import cpdag
 from evobn.graphs.named import links, named_arcs
 from evobn.results.result import Result
-from evobn.scoring.directing import directed_by_experiments
 from evobn.scoring.graphs import weigh_arcs_by
 from evobn.scoring.leans import leans
+from evobn.scoring.orientation import directed_by_experiments
 
 
 def answer_of(search: Search) -> Answer:

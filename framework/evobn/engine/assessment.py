@@ -9,10 +9,10 @@ import pandas as pd
 
 from evobn.components.recipes import Recipe, score_of
 from evobn.components.scores import DecomposableScore
-from evobn.components.stopping import Stop
+from evobn.components.stop_rules import Stop
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare
-from evobn.engine.learning import evolve, learn, table_and_score
+from evobn.engine.evolution import evolve, learn, table_and_score
 from evobn.engine.posterior import Sampler
 from evobn.errors import DataError
 from evobn.fitting import fit

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from evobn import Individual, Operator, Run
-from evobn.kit import Arc, Triplet
+from evobn.kit import Arc, Triplet, step_names
 from evobn_plugins.impea.operators import SetCrossover, SetMutation
 from evobn_plugins.independence.model import chosen_test, open_edges
 from evobn_plugins.independence.triplets import GuidedTriplets, drawn
@@ -52,6 +53,12 @@ class Breed(Operator):
     """An edge is left to enumeration unless each of its ends has this many other neighbours."""
     rows_per_degree: NonNegativeFloat = 100
     """A set with fewer does not breed: its children would pass their tests for want of power."""
+
+    def revised_fields(self, saved: dict[str, Any], recipe: Any, version: int) -> list[str]:
+        """In format 1, `p-impea` bred by the paper's operators."""
+        then = "sharing tournament robust-crossover content-mutation add-remove-mutation explore"
+        steps = step_names(saved, "vary"), step_names(recipe, "vary")
+        return ["vary", "representation"] * (version == 1 and steps == (then, "explore breed"))
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         untested = [one for one in individuals if not one.is_evaluated]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from evobn import defaults
 from evobn.clock import Clock, punctual
 from evobn.components import recipes
 from evobn.components.catalogue import Catalogue
-from evobn.components.recipes import DEFAULT_RECIPE, Recipe, score_of
+from evobn.components.recipes import Recipe, score_of
 from evobn.components.run import Run
 from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
@@ -14,8 +15,8 @@ from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.pipeline import prepare
 from evobn.engine.checkpoints.checkpoint import Checkpoint
-from evobn.engine.concluding import conclude
-from evobn.engine.finishing import search_seconds
+from evobn.engine.conclusion import conclude
+from evobn.engine.final_steps import search_seconds
 from evobn.engine.loop import Loop
 from evobn.engine.problem import Observations, Problem
 from evobn.engine.run import ActiveRun
@@ -99,7 +100,7 @@ class Evolution:
 
 def learn(
     data: Any,
-    recipe: Recipe | PathLike = DEFAULT_RECIPE,
+    recipe: Recipe | PathLike = defaults.RECIPE,
     *,
     progress: Progress = None,
     **options: Any,
@@ -119,7 +120,7 @@ def learn(
         return evolution.finish()
 
 
-def evolve(data: Any, recipe: Recipe | PathLike = DEFAULT_RECIPE, **options: Any) -> Evolution:
+def evolve(data: Any, recipe: Recipe | PathLike = defaults.RECIPE, **options: Any) -> Evolution:
     """Set up the run that `learn` would make. A plain function as fitness needs no `data`."""
     return evolve_by(Clock(), data, recipe, options)
 

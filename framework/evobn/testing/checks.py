@@ -24,7 +24,7 @@ from evobn.components.operators import Move
 from evobn.components.recipes import Recipe
 from evobn.components.representations import Representation
 from evobn.components.scores import DecomposableScore
-from evobn.components.stopping import Stop
+from evobn.components.stop_rules import Stop
 from evobn.data.preparing.pipeline import prepare
 from evobn.errors import EvobnError, Notice, PluginError, RecipeError, unknown
 from evobn.files import PathLike

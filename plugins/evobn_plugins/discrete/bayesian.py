@@ -9,8 +9,8 @@ from pydantic import Field, PositiveFloat
 
 import evobn
 from evobn.kit import Counter, Queries, Tables
-from evobn_plugins.scores.ceilings import adaptive_ceilings
-from evobn_plugins.scores.kernels import added_gains, log_evidences
+from evobn_plugins.discrete.ceilings import adaptive_ceilings
+from evobn_plugins.discrete.kernels import added_gains, log_evidences
 
 FEW_CONFIGURATIONS = 2048
 LONG_SHOTS = 12

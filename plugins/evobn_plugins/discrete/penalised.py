@@ -7,7 +7,7 @@ import numpy as np
 
 import evobn
 from evobn.kit import Tables
-from evobn_plugins.scores.kernels import fits_of
+from evobn_plugins.discrete.kernels import fits_of
 
 
 class Aic(evobn.Score):

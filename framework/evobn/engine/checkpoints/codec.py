@@ -51,7 +51,7 @@ class Vocabulary:
         self._packages = {_package(getattr(one, "__module__", "")) for one in own + registered}
 
     def find(self, module: str, name: str) -> type:
-        """The class of that name, in that module or, failing that, the only one of its name.
+        """The class of that name, in that module or, failing that, the nearest one of its name.
 
         A script's classes change their module when it becomes a plugin, and so do moved ones.
         """
@@ -59,9 +59,11 @@ class Vocabulary:
             if kind.__module__ == module:
                 return kind
         found = set(self._named(name, list(sys.modules)))
-        if len(found) != 1:
+        shared = {kind: len({*kind.__module__.split(".")} & {*module.split(".")}) for kind in found}
+        nearest = [kind for kind in found if shared[kind] == max(shared.values())]
+        if len(nearest) != 1:
             raise Unsavable(f"a {name}, which is no top-level class of the recipe's modules")
-        return found.pop()
+        return nearest[0]
 
     def _named(self, name: str, modules: list[str]) -> list[type]:
         """The recipe's own classes come first, since a notebook may have defined them anew."""

@@ -1,0 +1,15 @@
+"""What runs when the user names nothing: the only components that the framework knows by name."""
+
+RECIPE = "memetic"
+BOOTSTRAP_RECIPE = "memetic-quick"
+SAMPLING_RECIPE = "mcmc-quick"
+"""What gives a result its probabilities, if its own recipe does not."""
+EXACT_RECIPE = "exact"
+"""What finds the optimum that a study measures gaps to."""
+COMPARED_RECIPES = ("hill-climb", RECIPE)
+SCORE = "sparse"
+TEST = "mixed-test"
+COMPLETION, HIDDEN_COMPLETION = "auto", "structural-em"
+SURVIVAL = "fittest"
+BALANCE_SCORE = "k2"
+"""What `check_component` tries a move under."""
