@@ -27,7 +27,8 @@ def plugins_names():
 def is_looked_up(name, holder):
     """Whether a name goes to the catalogue: by a call, or in a component's description."""
     code = ast.unparse(holder)
-    return re.match(r"(\w+\.)*(score_of|recipe|find)\(", code) or f"'name': {name!r}" in code
+    is_score = name in evobn.Catalogue.current().shelves["fitness"]
+    return re.match(r"(\w+\.)*(score_of|recipe|find)\(", code) or (is_score and "'name':" in code)
 
 
 def test_the_framework_names_components_only_as_its_defaults():

@@ -195,12 +195,36 @@ def test_the_test_sees_curves_and_keeps_its_level(link):
     assert rejected <= 3
 
 
-def test_a_limit_too_short_for_curves_gives_lines(tmp_path):
-    table = noise(600, 300).T
+def curved_chain():
+    x, first, second = noise(3, 400)
+    return pd.DataFrame({"x": x, "line": x + first, "curve": x**2 + second / 2})
+
+
+def test_an_ample_limit_changes_nothing():
+    limited, free = evobn.learn(curved_chain(), time_limit=6000), evobn.learn(curved_chain())
+    assert (limited.arcs, limited.score) == (free.arcs, free.score)
+    assert {"x", "curve"} in map(set, limited.arcs)
+
+
+def test_if_the_time_ends_before_the_curves_the_lines_stand(monkeypatch):
+    evolution = evobn.evolve(curved_chain(), time_limit=6000)
+    assert evolution.run.fitness.score.name == "mixed"
+
+    def out_of_time(*_):
+        raise evobn.kit.Halted("time limit")
+
+    monkeypatch.setattr(type(evolution.run.fitness.score), "scorer", out_of_time)
     with pytest.warns(evobn.Notice, match="straight line"):
-        assert evobn.evolve(table, time_limit=1).run.fitness.score == GaussianBic()
-    for options in {"time_limit": 600}, {"time_limit": 1, "checkpoint": tmp_path / "run"}:
-        assert evobn.evolve(table, **options).run.fitness.score.name == "mixed"
+        result = evolution.finish()
+    assert (result.stopped, result.score_title) == ("time limit", "sparse gaussian-bic")
+    assert list(map(set, result.arcs)) == [{"x", "line"}]
+
+
+def test_a_slow_search_with_lines_seeds_the_one_with_curves(monkeypatch):
+    monkeypatch.setattr("evobn.engine.drafts.BRIEF", 0)
+    evolution = evobn.evolve(curved_chain(), time_limit=6000)
+    assert {"x", "curve"} in map(set, evolution.finish().arcs)
+    assert [len(seed.arcs) for seed in evolution.search.seeds] == [1]
 
 
 def test_a_score_over_counts_says_that_it_sees_bins():

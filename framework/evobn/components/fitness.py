@@ -32,13 +32,9 @@ class Fitness(Component):
     def evaluate(self, genomes: Sequence[Any], graphs: Sequence[Dag], run: Run) -> Sequence[float]:
         """Score each genome. `graphs` holds their decodings, or nothing if they have none."""
 
-    def for_time(self, data: Dataset, seconds: float) -> Self:
-        """A quicker stand-in, if this is a default that could not search the table in time.
-
-        Args:
-            seconds: What the search may take.
-        """
-        return self
+    def draft(self, data: Dataset) -> Self | None:
+        """A quicker fitness to search by first under a time limit, if this is a slow default."""
+        return None
 
     def for_data(self, data: Dataset) -> Self:
         """The fitness to use on this table. A default picks its kind here, before the run."""

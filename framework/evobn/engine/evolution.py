@@ -9,16 +9,14 @@ from evobn.components import recipes
 from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, score_of
 from evobn.components.run import Run
-from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
-from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.pipeline import prepare
 from evobn.engine.checkpoints.checkpoint import Checkpoint
 from evobn.engine.conclusion import conclude
+from evobn.engine.drafts import Draft
 from evobn.engine.final_steps import search_seconds
 from evobn.engine.loop import Loop
-from evobn.engine.problem import Observations, Problem
 from evobn.engine.run import ActiveRun
 from evobn.engine.search import Search
 from evobn.engine.settings import Settings
@@ -28,21 +26,17 @@ from evobn.progress import Progress, reporting
 from evobn.results.result import Result
 from evobn.scoring.local_scores import LocalScores, scores_in
 
-HURRIED = (
-    "The time limit is too short for curves on a table of this size, so the search takes every "
-    "effect for a straight line."
-)
-
 
 class Evolution:
     """A run that advances as it is iterated, and yields itself after each generation.
 
     Args:
         search: The search to drive. `evolve` makes one.
+        draft: A quicker search to make first, under a time limit.
     """
 
-    def __init__(self, search: Search) -> None:
-        self.search = search
+    def __init__(self, search: Search, draft: Draft | None = None) -> None:
+        self.search, self._draft = search, draft
         self.run: Run = ActiveRun(search)
         path = search.problem.settings.checkpoint
         self._checkpoint = Checkpoint(path, search) if path else None
@@ -84,13 +78,15 @@ class Evolution:
     def _announced(self) -> Iterator[Run]:
         run, announce = self.run, self.search.catalogue.announce
         announce("run_started", run=run)
+        if self._draft:
+            self._draft.make()
         for _ in self._loop:
             if self._checkpoint:
                 self._checkpoint.keep()
             announce("generation_finished", run=run)
             yield run
         self._save()
-        self._result = run.result()
+        self._result = (self._draft and self._draft.result()) or run.result()
         announce("run_finished", run=run, result=self._result)
 
     def _save(self) -> None:
@@ -147,25 +143,21 @@ def evolve_by(
         chosen = recipes.recipe_with_score(recipe, score, options)
         if settings.start is not None:
             chosen = chosen.replace(start=settings.start)
-    observations, notices = None, list[str]()
-    if data is not None:
-        table = prepare(data, **table_options)
-        with catalogue.active():
-            chosen, notices = _suited(chosen, table, settings)
-        observations = Observations.of(table, chosen, settings)
-        if score:
-            score.check_data(observations.table)
-        if settings.time_limit:
-            clock.limit = search_seconds(settings.time_limit, observations.table)
-    elif chosen.fitness.needs_data:
+    if data is None and chosen.fitness.needs_data:
         raise RecipeError(f"The recipe {chosen.name!r} needs data, and none was given.")
-    problem = Problem(observations, chosen.fitness, chosen.stop, settings, clock)
-    evolution = Evolution(Search.of(problem, chosen, catalogue))
-    for notice in notices:
-        evolution.run.notice(notice)
-    if observations and chosen.fitness.reads_counts and (binned := observations.source.numbers):
+    table = None if data is None else prepare(data, **table_options)
+    with catalogue.active():
+        suited = chosen if table is None else chosen.for_data(table)
+        search = Search.of(table, suited, settings, clock, catalogue)
+        draft = Draft.before(search, chosen)
+    if (observations := search.problem.observations) and score:
+        score.check_data(observations.table)
+    if observations and settings.time_limit:
+        clock.limit = search_seconds(settings.time_limit, observations.table)
+    evolution = Evolution(search, draft)
+    if observations and suited.fitness.reads_counts and (binned := observations.source.numbers):
         evolution.run.notice(
-            f"{chosen.fitness.name!r} reads counts, so it sees {listed(binned, 3)} only as bins, "
+            f"{suited.fitness.name!r} reads counts, so it sees {listed(binned, 3)} only as bins, "
             "which can hide arcs and invent them."
         )
     if sum(map(bool, settings.tiers)) == 1:
@@ -183,15 +175,3 @@ def table_and_score(data: Any, score: Any) -> tuple[Any, Any]:
     if score is not None:
         raise RecipeError("Local scores have no rows for another score to read. Leave it out.")
     return listed.table, listed
-
-
-def _suited(recipe: Recipe, table: Dataset, settings: Settings) -> tuple[Recipe, list[str]]:
-    """The recipe with the fitness that suits the table and the time limit, and what to say."""
-    if settings.time_limit and not settings.checkpoint:  # a run that can resume has more time
-        quick = recipe.fitness.for_time(table, search_seconds(settings.time_limit, table))
-        bars_arcs = isinstance(quick, DecomposableScore) and quick.possible_arcs(table) is not None
-        if quick is not recipe.fitness and not (
-            bars_arcs and (settings.required or settings.tiers)
-        ):
-            return recipe.replace(fitness=quick).for_data(table), [HURRIED]
-    return recipe.for_data(table), []

@@ -55,7 +55,7 @@ def run_generation(
 def first_population(search: Search) -> list[Individual]:
     """The genomes of the recipe's start, and random ones to fill the places that are left."""
     recipe, representation, run = search.recipe, search.recipe.representation, search.run
-    seeds: Sequence[object] = ()
+    graphs = [] if search.outer else list(search.seeds)
     if recipe.start:
         with recipe.start.blamed():
             beginning = recipe.start.begin(run)
@@ -64,9 +64,9 @@ def first_population(search: Search) -> list[Individual]:
             raise recipe.start.fault("cannot narrow the search of a scope, which shares the run's")
         if beginning.allowed is not None:
             search.problem = search.problem.limited_to(beginning.allowed)
-        with representation.blamed():
-            seeds = [representation.encode(seed, run) for seed in beginning.seeds]
+        graphs += beginning.seeds
     with representation.blamed():
+        seeds = [representation.encode(graph, run) for graph in graphs]
         drawn = [representation.random(run) for _ in range(len(seeds), recipe.population)]
     search.check_genomes([*seeds, *drawn], representation)
     return [Individual(genome) for genome in (*seeds, *drawn)]

@@ -15,7 +15,6 @@ from evobn.components.scores import DecomposableScore
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.latent import hidden_in
 from evobn.engine.loop import Loop
-from evobn.engine.problem import Observations, Problem
 from evobn.engine.search import Search
 from evobn.engine.settings import Settings
 from evobn.errors import DataError
@@ -69,10 +68,8 @@ class Sampler:
             start = [arcs, arcs] if self.was_searched else recipe(defaults.SAMPLING_RECIPE).start
             chosen = recipe(defaults.SAMPLING_RECIPE, fitness=score_of(self.score), start=start)
             chosen = chosen.for_data(self.table)
-        observations = Observations.of(self.table, chosen, settings)
         clock = Clock(seconds, within=self.clock)
-        problem = Problem(observations, chosen.fitness, chosen.stop, settings, clock)
-        run = self.face(search := Search.of(problem, chosen, catalogue))
+        run = self.face(search := Search.of(self.table, chosen, settings, clock, catalogue))
         for _ in Loop(search):
             pass
         if search.state.is_halted or (found := run.result()).weighted is None:

@@ -21,7 +21,6 @@ from evobn.data.preparing.latent import hidden_in
 from evobn.engine.conclusion import answer_of, conclude, reported_score
 from evobn.engine.generations import run_generation, toolbox_of
 from evobn.engine.loop import Loop
-from evobn.engine.problem import Observations, Problem
 from evobn.engine.search import PARENT_SETS, Search
 from evobn.engine.state import Scope
 from evobn.errors import RecipeError, notify
@@ -155,10 +154,8 @@ class ActiveRun(Run):
         recipe = recipe.for_data(self.table)
         settings = self.settings.replace(checkpoint=None)
         table = table or (self.data if hidden_in(self.table) else outer.problem.observed.source)
-        observations = Observations.of(table, recipe, settings)
-        clock = self.clock.part(time_share)
-        problem = Problem(observations, recipe.fitness, recipe.stop, settings, clock)
-        inner = Search.of(problem.limited_to(self.constraints.allowed), recipe, outer.catalogue)
+        inner = Search.of(table, recipe, settings, self.clock.part(time_share), outer.catalogue)
+        inner.problem = inner.problem.limited_to(self.constraints.allowed)
         inner.rng, inner.state.notices = outer.rng, outer.state.notices
         _face = ActiveRun(inner)  # which the search itself holds only weakly
         for _ in Loop(inner):

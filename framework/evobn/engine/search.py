@@ -19,8 +19,10 @@ from evobn.components.operators import Operator
 from evobn.components.recipes import Recipe
 from evobn.components.run import Run, Spent
 from evobn.components.scores import DecomposableScore
+from evobn.data.dataset import Dataset
 from evobn.engine.credit import Ledger, lineage
-from evobn.engine.problem import Problem
+from evobn.engine.problem import Observations, Problem
+from evobn.engine.settings import Settings
 from evobn.engine.state import Scope, SearchState
 from evobn.errors import EvobnError
 from evobn.graphs.dag import Dag
@@ -45,13 +47,24 @@ class Search:
     given: int = 0
     """How many individuals the recipe's latest step was given. Fewer are a part of them."""
     makers_of_best: Sequence[str] = ()
+    seeds: Sequence[Dag] = ()
+    """Graphs for the first population, besides those of the recipe's start."""
 
     @classmethod
-    def of(cls, problem: Problem, recipe: Recipe, catalogue: Catalogue) -> Search:
+    def of(
+        cls,
+        table: Dataset | None,
+        recipe: Recipe,
+        settings: Settings,
+        clock: Clock,
+        catalogue: Catalogue,
+    ) -> Search:
         """A search that has not begun."""
-        rng, state = np.random.default_rng(problem.settings.seed), SearchState()
+        observations = None if table is None else Observations.of(table, recipe, settings)
+        problem = Problem(observations, recipe.fitness, recipe.stop, settings, clock)
+        rng, state = np.random.default_rng(settings.seed), SearchState()
         ledger = Ledger(nested(recipe), state.tallies)
-        return cls(problem, recipe, catalogue, problem.clock, rng, state, state, ledger)
+        return cls(problem, recipe, catalogue, clock, rng, state, state, ledger)
 
     @property
     def run(self) -> Run:

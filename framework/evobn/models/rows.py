@@ -1,7 +1,7 @@
 """The weighted rows that local models are scored on and fitted to, with their features."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -89,6 +89,8 @@ class Rows:
     """Of the sample's rows."""
     has_covariances: bool = True
     """Whether those of all the features are worked out at once."""
+    between: Callable[[], None] = lambda: None
+    """It is called while the features are worked out, and may raise to stop that."""
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -184,7 +186,7 @@ class Rows:
     @cached_property
     def expansions(self) -> list[Expansion]:
         """Each variable's features, as functions of its values."""
-        return [Expansion.of(profile, self.degree) for profile in self.profiles]
+        return [Expansion.of(profile, self.degree) for profile in self._each(self.profiles)]
 
     @cached_property
     def features(self) -> Features:
@@ -234,8 +236,13 @@ class Rows:
         )
 
     def _blocks(self, rows: np.ndarray | slice) -> list[np.ndarray]:
-        members = zip(self.expansions, self.profiles, self.columns, strict=True)
+        members = self._each(zip(self.expansions, self.profiles, self.columns, strict=True))
         return [expand(own.index, x[rows].astype(float)) for expand, own, x in members]
+
+    def _each(self, members: Iterable[Any]) -> Iterator[Any]:
+        for member in members:
+            self.between()
+            yield member
 
     def _owner(self, feature: int) -> int:
         return int(self._starts.searchsorted(feature, "right")) - 1

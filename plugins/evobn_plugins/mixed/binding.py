@@ -33,6 +33,7 @@ class MixedFamilies(Scorer):
             raise ValueError("it was bound to a table with holes")
         data, self._counter = counter.data.without_strays(), counter
         self._rows = rows = Columns(data, modelling).rows
+        rows.between = counter.between
         rows.features  # noqa: B018 (before the threads ask for them)
         suiting = list(map(modelling.suiting, rows.profiles))
         self._suited = [

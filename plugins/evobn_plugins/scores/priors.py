@@ -15,7 +15,6 @@ from evobn_plugins.discrete.bayesian import K2, Adaptive
 from evobn_plugins.gaussian import CgBic, GaussianBic
 from evobn_plugins.mixed import Mixed
 
-LEAST_SECONDS_SAVED = 3
 _ADAPTIVE = Adaptive()
 
 Names = tuple[Hashable, ...]
@@ -46,13 +45,10 @@ class Sparse(evobn.DecomposableScore):
     def for_prediction(self, penalty: float) -> evobn.DecomposableScore:
         return Mixed(penalty=penalty, additive=True)
 
-    def for_time(self, data: Dataset, seconds: float) -> Self:
+    def draft(self, data: Dataset) -> Self | None:
         """An unfinished search with curves finds far fewer arcs than a finished one with lines."""
-        size, rows = len(data.variables), min(data.rows, 16_384)
-        needed = size * (4e-3 + 4e-6 * rows) + 5e-9 * size**2 * rows  # of `mixed`, on two cores
-        needed *= data.is_measurement.mean() * (3 if data.has_holes.any() else 1)
-        if self.score is not None or needed < max(2 * seconds, LEAST_SECONDS_SAVED):
-            return self
+        if self.score is not None or not data.is_measurement.any():
+            return None
         return self.replace(score=GaussianBic() if data.is_measurement.all() else CgBic())
 
     def for_data(self, data: Dataset) -> Self:
