@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from evobn.components.local_models import default_modelling
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare_as
 from evobn.data.timing import Timing
-from evobn.data.variable import Variable
+from evobn.data.variable import MISSING, Variable
 from evobn.errors import DataError, EvobnError, notify
 from evobn.fitting import fit
 from evobn.graphs.named import NamedArc, dag_of, digraph, matrix_of, named_arcs
@@ -26,19 +27,17 @@ from evobn.networks.network import Network
 if TYPE_CHECKING:
     import networkx as nx
 
+
+CUT_SHORT = ("time limit", "interrupted", "budget spent")
 ENDINGS = {
     ("stagnation",): "That is the normal end: the search had stopped finding better graphs.",
     ("the completion is done",): "That is the normal end of the rounds that fill missing cells.",
-    ("the chains agree",): "That is the normal end of sampling.",
-    ("no edge",): "That is the normal end: no step was left to take.",
     ("generations", "evaluations", "families", "seconds"): (
         "That is the recipe's own limit, and a higher one may find a better graph."
     ),
-    ("time limit", "interrupted", "budget spent"): (
-        "The search was cut short, so more time may find a better graph."
-    ),
+    CUT_SHORT: "The search was cut short, so more time may find a better graph.",
 }
-"""What the reasons for stopping mean, by how they begin."""
+"""What the engine's reasons for stopping mean, by how they begin. A plugin words its own."""
 
 
 @dataclass(frozen=True)
@@ -270,7 +269,7 @@ class Findings:
             network: A network on this result's graph.
         """
         reversible = frozenset((network.index(a), network.index(b)) for a, b in self.reversible)
-        return replace(network, reversible=reversible, inputs=self.inputs)
+        return replace(network, reversible=reversible, inputs=self.inputs, is_learnt=True)
 
     @cached_property
     def worth(self) -> pd.DataFrame:
@@ -283,6 +282,23 @@ class Findings:
     def left_out(self) -> dict[Hashable, str]:
         """The columns that are not variables, and why."""
         return dict(self.data.left_out) if self.data else {}
+
+    @cached_property
+    def holes(self) -> int:
+        """How many cells of the rows that were used are missing."""
+        columns = zip(self.data.variables, self.data.codes, strict=True) if self.data else ()
+        read = (codes for v, codes in columns if v.kind != "hidden" and v.name not in self.lagged)
+        return sum(int((codes == MISSING).sum()) for codes in read)
+
+    @cached_property
+    def quantiles(self) -> dict[int, list[float]]:
+        """By its place, evenly spaced quantiles of each measurement, at least five rows apart."""
+        numbers, found = self.data.numbers if self.data else {}, {}
+        for place, variable in enumerate(self.variables):
+            column = numbers.get(variable.name, np.empty(0))
+            if gaps := min(len(known := np.sort(column[np.isfinite(column)])) // 5, 50):
+                found[place] = known[np.linspace(0, len(known) - 1, gaps + 1, dtype=int)].tolist()
+        return found
 
     @cached_property
     def origin(self) -> Origin | None:
@@ -299,10 +315,8 @@ class Findings:
     @property
     def ending(self) -> str:
         """Why the search ended, and whether that is good, in a sentence or two."""
-        for beginnings, meaning in ENDINGS.items():
-            if self.stopped.startswith(beginnings):
-                return f"{self.stopped}. {meaning}"
-        return f"{self.stopped}."
+        meanings = (words for starts, words in ENDINGS.items() if self.stopped.startswith(starts))
+        return " ".join([f"{self.stopped}.", *meanings])
 
     @property
     def other_fitness(self) -> str | None:

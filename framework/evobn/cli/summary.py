@@ -15,13 +15,12 @@ import click
 
 from evobn.cli.destinations import new_folder
 from evobn.cli.progress import doing
-from evobn.errors import FileError
+from evobn.errors import FileError, listed
 
 if TYPE_CHECKING:
     from evobn.results.result import Result
 
-MOST_LINES = 60
-MOST_LEANS = MOST_PROBLEMS = 5
+MOST_LINES, MOST_LISTED = 60, 5
 MARKS = {"firm": "", "unsure": "*", "doubtful": "?"}
 
 
@@ -49,15 +48,14 @@ def print_result(result: Result) -> None:
     if verdicts["doubtful"]:
         click.echo("  ? perhaps not joined. In brackets: the probability of this arc")
     if likely := [f"{shown(a)} - {shown(b)} ({share:.2f})" for a, b, share in lacking(result)]:
-        rest = f" and {len(likely) - MOST_LEANS} more" * (len(likely) > MOST_LEANS)
-        click.echo(f"  Likely, but not in this graph: {', '.join(likely[:MOST_LEANS])}{rest}")
+        click.echo(f"  Likely, but not in this graph: {listed(likely, MOST_LISTED, str)}")
     if leans := [f"{shown(a)} -> {shown(b)} ({by:.0f})" for a, b, by in result.leans.to_numpy()]:
-        rest = f" and {len(leans) - MOST_LEANS} more, in leans.csv" * (len(leans) > MOST_LEANS)
         click.echo("  The shape of the data hints at these directions (margins in score):")
-        click.echo(f"    {', '.join(leans[:MOST_LEANS])}{rest}")
-    if alone := [shown(name) for name in parents if name not in joined]:
-        rest = f" and {len(alone) - 20} more" if len(alone) > 20 else ""
-        click.echo(f"  Joined to nothing: {', '.join(alone[:20])}{rest}")
+        click.echo(
+            f"    {listed(leans, MOST_LISTED, str)}{', in leans.csv' * (len(leans) > MOST_LISTED)}"
+        )
+    if alone := [name for name in parents if name not in joined]:
+        click.echo(f"  Joined to nothing: {listed(alone, 20, shown)}")
     if advice := advice_on_tiers(result):
         click.echo(f"  {advice}")
     rows = "" if result.rows is None else f"{result.rows:,} rows, "
@@ -95,7 +93,7 @@ def deliver(result: Result, folder: Path) -> None:
     doing(None)
     print_result(result)
     if found := Check.among(result.tables):
-        print_problems(found.problems, MOST_PROBLEMS)
+        print_problems(found.problems, MOST_LISTED)
     click.echo(f"Saved in {folder}. Open {folder / 'report.html'} to explore it.")
 
 

@@ -51,6 +51,13 @@ def lay_out(names: Sequence[Hashable], arcs: Sequence[Arc]) -> Layout:
     return Layout(whole.centres, routes, whole.extent, labels, sizes, frozenset(straight))
 
 
+def halfway(route: np.ndarray) -> np.ndarray:
+    """The middle of a route's middle curve, or else the point where its two middle curves meet."""
+    before, is_odd = divmod((len(route) - 2) // 3, 2)
+    points = route[3 * before : 3 * before + 4]
+    return np.asarray(np.array([1, 3, 3, 1]) / 8 @ points if is_odd else points[0])
+
+
 def _reach(drawing: Drawing) -> float:
     """The height of the frame that it needs. In the least, its names are largest."""
     return float(max(drawing.extent / (ASPECT, 1)))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from evobn.drawing.labels import FONT_SIZE
-from evobn.drawing.layout import Layout, lay_out
+from evobn.drawing.layout import Layout, halfway, lay_out
 from evobn.graphs.dag import Arc
 from evobn.graphs.named import digraph, indexer, nodes_and_arcs
 
@@ -22,6 +22,12 @@ INK, BORDER, FILL = "#1d2733", "#2563a8", "#eaf1fa"
 POINTS = 0.75
 """In one unit of a layout."""
 MARGIN, LEGEND_ROW, LEGEND_WIDTH = 14, 20, 420
+CENTRED: dict[str, Any] = {
+    "ha": "center",
+    "va": "center_baseline",
+    "parse_math": False,
+    "usetex": False,
+}
 MOST_PIXELS = 6000
 """Along a side of a PNG."""
 
@@ -41,6 +47,7 @@ FIRM = Look("Firm direction, which need not be causal", PLAIN.colour)
 UNSURE = Look("Joined, direction unsure", "#d0801a", "dashed")
 LEANING = Look("Direction unsure, though the data's shape leans this way", "#c2417f", "dashed")
 DOUBTFUL = Look("Perhaps not joined", "#8793a3", "dotted")
+UNWEIGHED = Look("Not known to be firm: only a result's probabilities tell", PLAIN.colour, "dashed")
 NUMBERS = Look("A number is the probability that the data direct an arc as shown", "none")
 LOOKS = {"firm": FIRM, "unsure": UNSURE, "doubtful": DOUBTFUL}
 LAG_COLOURS = ("#2a9d8f", "#7b4fb3", "#3a7bd5", "#7a8b22", "#8a5a44")
@@ -59,11 +66,12 @@ def picture_bytes(graph: Any, ending: str) -> bytes:
 
 
 def looks_of(graph: Any) -> tuple[list[Hashable], dict[Arc, Look]]:
-    """The names and arcs of a graph. Those of a result that are not firm have their `directed`.
+    """The names and arcs of a graph. Of what was learnt, only the firm arcs are solid.
 
-    Any other arc from a lag has that lag's colour, and a lag without arcs is left out.
+    An arc from a lag has that lag's colour unless it has a label. A lag without arcs is left out.
     """
-    sureness = getattr(graph, "sureness", None)
+    sureness = getattr(graph, "sureness", {})
+    is_learnt = hasattr(graph, "sureness") or getattr(graph, "is_learnt", False)
     names, named = nodes_and_arcs(graph)
     leans = {(a, b) for a, b, _ in graph.leans.to_numpy()} if hasattr(graph, "leans") else set()
     if not hasattr(graph, "edges"):
@@ -74,17 +82,19 @@ def looks_of(graph: Any) -> tuple[list[Hashable], dict[Arc, Look]]:
     looks: dict[Arc, Look] = {}
     for parent, child in named:
         arc = index(parent), index(child)
-        is_open = sureness is not None or graph.get_edge_data(parent, child).get("reversible")
-        look = UNSURE if is_open else PLAIN
-        if own := (sureness or {}).get((parent, child)):
-            look = LOOKS[own.verdict]
+        is_reversible = graph.get_edge_data(parent, child).get("reversible")
+        look = UNWEIGHED if is_learnt or is_reversible is not None else PLAIN
+        if shares := sureness.get((parent, child)):
+            look = LOOKS[shares.verdict]
+        elif is_reversible:
+            look = UNSURE
         if look is UNSURE and (parent, child) in leans:
             look = LEANING
-        if own and look is not FIRM:
-            look = look._replace(label=own.figure)
-        elif isinstance(lag := lags[parent], int) and lag and sureness != {}:
+        if shares and look is not FIRM:
+            look = look._replace(label=shares.figure)
+        elif isinstance(lag := lags[parent], int) and lag:
             meaning = f"From {lag} step{'s' * (lag > 1)} earlier"
-            look = Look(meaning, LAG_COLOURS[(lag - 1) % len(LAG_COLOURS)])
+            look = Look(meaning, LAG_COLOURS[(lag - 1) % len(LAG_COLOURS)], look.line)
         looks |= {arc[::-1]: UNSURE} if arc[::-1] in looks else {arc: look}
     return names, looks
 
@@ -114,11 +124,9 @@ def draw(names: Sequence[Hashable], looks: Mapping[Arc, Look], axes: Axes | None
     _draw_arcs(axes, layout, looks, scale)
     _draw_boxes(axes, layout, scale)
     for arc, look in labels.items():
-        curve, box = layout.routes[arc][:-1], {"fc": "white", "lw": 0, "pad": 0.5 * scale}
-        x, y = (curve[len(curve) // 2] + curve[(len(curve) - 1) // 2]) / 2
-        axes.text(
-            x, y, look.label, size=9 * scale, c=look.colour, ha="center", va="center", bbox=box
-        )
+        x, y = halfway(layout.routes[arc])
+        box = {"fc": "white", "lw": 0, "pad": 0.5 * scale}
+        axes.text(x, y, look.label, size=10 * scale, c=look.colour, bbox=box, **CENTRED)
     if kinds:
         lines = [Line2D([], [], color=k.colour, linestyle=k.line, lw=1.4 * scale) for k in kinds]
         style = {"frameon": False, "fontsize": 11.5 * scale, "labelcolor": INK}
@@ -135,17 +143,11 @@ def _draw_boxes(axes: Axes, layout: Layout, scale: float) -> None:
         for centre, size in zip(layout.centres, layout.sizes, strict=True)
     ]
     axes.add_collection(PatchCollection(boxes, fc=FILL, ec=BORDER, lw=scale, zorder=3))
-    style: dict[str, Any] = {
-        "ha": "center",
-        "va": "center_baseline",
-        "parse_math": False,
-        "usetex": False,
-    }
     for (x, y), label in zip(layout.centres, layout.labels, strict=True):
         lines = label.split("\n")
         for place, line in enumerate(lines):
             down = 1.2 * FONT_SIZE * (place - (len(lines) - 1) / 2)
-            axes.text(x, y + down, line, size=FONT_SIZE * scale, color=INK, zorder=4, **style)
+            axes.text(x, y + down, line, size=FONT_SIZE * scale, color=INK, zorder=4, **CENTRED)
 
 
 def _draw_arcs(axes: Axes, layout: Layout, looks: Mapping[Arc, Look], scale: float) -> None:

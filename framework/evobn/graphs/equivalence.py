@@ -68,7 +68,7 @@ class Pdag:
             changed = False
             for a, neighbours in enumerate(self.undirected):
                 for b in sorted(neighbours):
-                    if self._is_compelled(a, b) and permitted(a, b):
+                    if self.obstacle(a, b) and permitted(a, b):
                         self.orient(a, b)
                         changed = True
 
@@ -95,17 +95,24 @@ class Pdag:
         spare = [(b, a) for a, b in free if a not in dag.parents[b]]
         return constraints.assemble([*dag.arcs, *spare]) if spare else dag
 
-    def _is_compelled(self, a: int, b: int) -> bool:
-        """Whether `b -> a` would force a cycle or a new collider."""
+    def obstacle(self, a: int, b: int) -> tuple[int, ...]:
+        """What `b -> a` would force, by Meek's rules, if anything.
+
+        That is a cycle through one variable, or a new collider of two variables at `a`.
+        """
         parents, adjacent = self.parents, self.adjacent
-        if parents[a] - adjacent[b] or any(a in parents[c] for c in parents[b]):
-            return True
-        between = self.undirected[a] & parents[b]
-        if any(d not in adjacent[c] for c, d in combinations(between, 2)):
-            return True
-        return any(
-            (parents[c] & self.undirected[a]) - adjacent[b] - {b} for c in parents[b] & adjacent[a]
-        )
+        if apart := parents[a] - adjacent[b]:
+            return min(apart), b
+        for c in parents[b]:
+            if a in parents[c]:
+                return (c,)
+        for c, d in combinations(self.undirected[a] & parents[b], 2):
+            if d not in adjacent[c]:
+                return c, d
+        for c in parents[b] & adjacent[a]:
+            if apart := (parents[c] & self.undirected[a]) - adjacent[b] - {b}:
+                return min(apart), b
+        return ()
 
 
 def class_key(dag: Dag) -> int:

@@ -58,7 +58,8 @@ def on_scale(scale: Scale, name: object) -> str:
     """
     if isinstance(scale, NormalScores):
         return f"the normal score of {name}"
-    shifted = _plus(name, scale.shift)
+    is_rounding_error = scale.span and abs(scale.shift) < 1e-12 * scale.span[1]
+    shifted = _plus(name, 0 if is_rounding_error else scale.shift)
     known = {1: str(name), 0.5: f"2√({shifted})", 0: f"log({shifted})"}
     return known.get(scale.power, f"({shifted})^{scale.power:g} / {scale.power:g}")
 
@@ -93,11 +94,11 @@ def _labels(basis: Basis, variables: Sequence[Variable], is_centred: bool) -> It
     first = variables[basis.parents[0]]
     if isinstance(basis, Line):
         is_number = first.kind == "measurement"
-        text = on_scale(basis.scale, first.name) if is_number else f"rank({first.name})"
+        text = on_scale(basis.scale, first.name) if is_number else f"the rank of {first.name}"
         yield f"({_plus(text, -basis.centre)})" if is_centred and basis.centre else text
     elif isinstance(basis, Spline):
-        places = _places(basis)
-        yield from (f"{first.name} at {own:.6g} against {places[0]:.6g}" for own in places[1:])
+        start, *ends = _rounded(_places(basis))
+        yield from (f"{first.name} from {start} to {end}" for end in ends)
     elif isinstance(basis, States):
         members = [variables[parent] for parent in basis.parents]
         pairs = ([f"{own.name} = {state}" for state in own.states] for own in members)
@@ -108,6 +109,13 @@ def _labels(basis: Basis, variables: Sequence[Variable], is_centred: bool) -> It
 
 def _places(spline: Spline) -> np.ndarray:
     return spline.line.scale.inverse(np.array(spline.knots) + spline.line.centre)
+
+
+def _rounded(places: np.ndarray) -> list[str]:
+    """Rising numbers, each to three digits of its distance from the one before, or the next."""
+    gaps = np.diff(places)
+    digits = 2 - np.floor(np.log10([gaps[0], *gaps])).astype(int)
+    return [f"{place:z.15g}" for place in map(round, places.tolist(), digits.tolist())]
 
 
 def _plus(text: object, number: float) -> str:

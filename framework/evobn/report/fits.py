@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evobn.errors import DataError
+from evobn.findings import Findings
 from evobn.graphs.dag import Arc
 from evobn.models.conditionals import Conditional
 from evobn.networks.describing import averages, description, sweep
@@ -17,20 +18,21 @@ MOST_ROWS = 500
 MOST_CELLS = 200_000
 """Of all tables together. Past these, a table keeps the rows that most data fall in."""
 MOST_CURVES, MOST_LINES, MOST_TERMS = 1000, 8, 60
-FEW_CURVES, DRAWS, FEWER_DRAWS = 100, 400, 100
+DRAWS = 400
 BAND = (0.1, 0.9)
 
 
-def fits(network: Network, arcs: Sequence[Arc]) -> list[dict[str, Any]]:
+def fits(result: Findings, arcs: Sequence[Arc]) -> list[dict[str, Any]]:
     """One for each variable. Of very many `arcs`, the first get curves."""
+    network = result.network
     tables = [v for v in range(len(network.names)) if v not in network.models]
     shapes = (network.stored[v].shape for v in tables)
     share = _fair_share([min(height, MOST_ROWS) * width for height, width in shapes])
     shown = {v: _table(network, v, share) for v in tables}
     curved = [arc for arc in arcs if arc[1] in network.models][:MOST_CURVES]
-    draws = DRAWS if len(curved) <= FEW_CURVES else FEWER_DRAWS
+    draws = DRAWS if len(curved) <= MOST_CURVES // 10 else DRAWS // 4
     for child in network.models:
-        shown[child] = {"description": description(network, child), "curves": {}, "draws": draws}
+        shown[child] = {"description": description(network, child), "curves": {}}
         if child in network.regressions and not network.dag.parents[child]:
             low, high = _band(network.regressions[child], {}, 1, DRAWS)[:, 0]
             shown[child]["description"] += f" 80% of its values lie from {low:g} to {high:g}."
@@ -38,13 +40,13 @@ def fits(network: Network, arcs: Sequence[Arc]) -> list[dict[str, Any]]:
         needed = network.ancestors(v for _, child in curved for v in network.dag.parents[child])
         values = drawn_values(network, draws, 0, needed)
         for parent, child in curved:
-            shown[child]["curves"][parent] = _curve(network, child, parent, values)
+            curve = shown[child]["curves"][parent] = _curve(network, child, parent, values)
+            if curve and curve.get("x") and (quantiles := result.quantiles.get(parent)):
+                curve["rows"] = _rows_along(curve["x"], quantiles, result.rows or 0)
     for child in {child for _, child in curved} & network.regressions.keys():
         with suppress(DataError):  # a plugin's model may have none
-            if (
-                len(terms := network.local(child).coefficients(network.variables, child))
-                <= MOST_TERMS
-            ):
+            terms = network.local(child).coefficients(network.variables, child)
+            if len(terms) <= MOST_TERMS:
                 shown[child]["terms"] = [(term, f"{value:.4g}") for term, value in terms.items()]
     return [shown[v] for v in range(len(network.names))]
 
@@ -93,16 +95,20 @@ def _curve(network: Network, child: int, parent: int, values: np.ndarray) -> dic
     unseen = [int(own.value) for own in model.unseen if own.parent == parent]
     if child in network.regressions:
         mean = _short(means[0], digits=3 if x is None else 4)
-        return {
-            "x": x,
-            "mean": mean,
-            "band": _band(model, given, len(grid), draws).tolist(),
-            "unseen": unseen,
-        }
+        band = _band(model, given, len(grid), draws).tolist()
+        return {"x": x, "mean": mean, "band": band, "unseen": unseen}
     if x is None:
         return {"probabilities": spelt(means.T), "unseen": unseen}
     states = np.sort(np.argsort(-means.max(axis=1), kind="stable")[:MOST_LINES])
     return {"x": x, "states": states.tolist(), "lines": means[states].round(3).tolist()}
+
+
+def _rows_along(x: list[float], quantiles: Sequence[float], rows: int) -> list[float]:
+    """About how many rows lie nearest to each of some evenly spaced points."""
+    half = (x[1] - x[0]) / 2
+    edges = np.linspace(x[0] - half, x[-1] + half, len(x) + 1)
+    below = np.interp(edges, quantiles, np.linspace(0, rows, len(quantiles)))
+    return list(np.diff(below).round(1).tolist())
 
 
 def _band(model: Conditional, given: dict[int, np.ndarray], points: int, draws: int) -> np.ndarray:

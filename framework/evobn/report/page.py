@@ -1,32 +1,38 @@
 """`report.html`: one file, which works offline."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from string import Template
+from typing import Any
 
+from evobn.drawing.labels import FONT_SIZE
+from evobn.drawing.layout import lay_out
+from evobn.errors import DataError
 from evobn.findings import Findings
-from evobn.report.arcs import shown_arcs
-from evobn.report.contents import page_data
+from evobn.report.convergence import convergence
+from evobn.report.fits import fits
+from evobn.report.grounds import LABELS, ShownArc, shown_arcs
 from evobn.report.markup import joined, tag
-from evobn.report.sections import sections
-from evobn.report.verdicts import decides_by_tests
+from evobn.report.sections import explanation, sections
+from evobn.report.verdicts import decides_by_tests, separations, threshold
 
 ASSETS = Path(__file__).with_name("assets")
-SCRIPTS = ("elements", "graph", "view", "marks", "chart", "models", "panel", "controls")
+SCRIPTS = ("elements", "lists", "graph", "view", "marks", "chart", "models", "panel", "controls")
 
 
 def report_html(result: Findings) -> str:
     """The whole page."""
     arcs = shown_arcs(result)
-    data = json.dumps(page_data(result, arcs), separators=(",", ":"))
+    data = json.dumps(_page_data(result, arcs), separators=(",", ":"))
     below = sections(result, arcs)
+    parts = (
+        tag("section", tag("h2", title), *below[name, title], id=name) for name, title in below
+    )
     return Template(_asset("page.html")).substitute(
         title=joined(Path(result.origin.path).name if result.origin else "Bayesian network"),
         summary=joined(_summary(result)),
-        contents=joined(*(tag("a", own.title, href=f"#{own.name}") for own in below)),
-        sections=joined(*(own.markup for own in below)),
+        contents=joined(*(tag("a", title, href=f"#{name}") for name, title in below)),
+        sections=joined(*parts),
         # With no "<", no name can end the script element.
         data=data.replace("<", r"\u003c"),
         style=_asset("page.css"),
@@ -39,7 +45,7 @@ def _asset(name: str) -> str:
 
 
 def _summary(result: Findings) -> str:
-    firm = sum(own.verdict == "firm" for own in result.sureness.values())
+    firm = len(result.firm) if result.sureness else 0
     facts = [
         f"{len(result.variables):,} variables",
         f"{len(result.arcs):,} arcs, {firm:,} firm",
@@ -56,3 +62,59 @@ def _summary(result: Findings) -> str:
     if "replicates" in result.settings:
         facts.append(f"consensus of {result.settings['replicates']} replicates")
     return " · ".join(facts)
+
+
+def _page_data(result: Findings, arcs: list[ShownArc]) -> dict[str, Any]:
+    """What the script draws: the graph, the fitted models, and what tests and the search did."""
+    ends = [(arc.parent, arc.child) for arc in arcs]
+    boxes, routes, extent = _drawing(result, ends)
+    try:
+        models, why_no_models = fits(result, ends), None
+    except DataError as error:
+        models, why_no_models = [], str(error)
+    variables = [
+        {
+            "name": str(variable.name),
+            "states": variable.states,
+            "about": f"{variable.treatment}. {explanation(result, variable)}",
+            "isHidden": variable.kind == "hidden",
+            "box": boxes.get(place),
+        }
+        for place, variable in enumerate(result.variables)
+    ]
+    return {
+        "variables": variables,
+        "arcs": [vars(arc) | route for arc, route in zip(arcs, routes, strict=True)],
+        "extent": extent,
+        "fontSize": FONT_SIZE,
+        "grounds": LABELS,
+        "models": models,
+        "whyNoModels": why_no_models,
+        "separations": separations(result) if decides_by_tests(result) else None,
+        "threshold": threshold(result),
+        "convergence": convergence(result)[1],
+    }
+
+
+def _drawing(
+    result: Findings, ends: list[tuple[int, int]]
+) -> tuple[dict[int, Any], list[dict[str, Any]], list[float]]:
+    """Each variable's box, each arc's route, and their extent. A lag without arcs has no box."""
+    joined = {end for arc in ends for end in arc}
+    names = {
+        place: variable.name
+        for place, variable in enumerate(result.variables)
+        if place in joined or variable.name not in result.lagged
+    }
+    node = {place: node for node, place in enumerate(names)}
+    arcs = [(node[parent], node[child]) for parent, child in ends]
+    layout = lay_out(list(names.values()), sorted(arcs))
+    shapes = zip(
+        layout.labels, layout.centres.round(1).tolist(), layout.sizes.tolist(), strict=True
+    )
+    boxes = [{"label": label, "centre": centre, "size": size} for label, centre, size in shapes]
+    routes = [
+        {"route": layout.routes[arc].round(1).tolist(), "isStraight": arc in layout.straight}
+        for arc in arcs
+    ]
+    return dict(zip(names, boxes, strict=True)), routes, layout.extent.round(1).tolist()

@@ -1,35 +1,37 @@
 """The parts of the report below the graph."""
 
 from collections import defaultdict
-from typing import NamedTuple
 
+from evobn.data.preparing.design import ROLES
+from evobn.data.preparing.recognising import Kind
 from evobn.data.timing import lag_name
+from evobn.data.variable import Variable
 from evobn.findings import Findings
 from evobn.graphs.named import indexer
-from evobn.report.arcs import ShownArc
 from evobn.report.checks import check_section
 from evobn.report.convergence import convergence
 from evobn.report.doubts import advice_on_tiers, lacking
-from evobn.report.grounds import LABELS
+from evobn.report.grounds import LABELS, ShownArc
 from evobn.report.markup import Html, breakable, joined, table, tag
-from evobn.report.repeating import how_to_repeat, was_given
-from evobn.report.treatments import WHY_LEFT_OUT, explanation
-from evobn.report.verdicts import conflicts, separations
+from evobn.report.methods import how_to_repeat, methods, was_given
+from evobn.report.verdicts import conflicts, separations, threshold
 
 MOST_STATES, MOST_PAIRS = 12, 200
 LEAST_JOINED = 0.2
+WHY_LEFT_OUT = {
+    Kind.ID.value: "Its values seldom recur, or number the rows. The option discrete keeps it.",
+    Kind.DATES.value: "A state for each date would teach nothing. Add its year, month or age.",
+    Kind.EMPTY.value: "No row has a value.",
+    "dropped": "You left it out, with the option drop or keep.",
+    ROLES["interventions"]: "It says which variables were set in each row.",
+    ROLES["time"]: "It puts the rows in order.",
+    ROLES["unit"]: "It says which series each row belongs to.",
+    "the rows' weights": "It says how much each row counts.",
+}
 
 
-class Section(NamedTuple):
-    """A part of the page, with the name that links to it."""
-
-    name: str
-    title: str
-    markup: Html
-
-
-def sections(result: Findings, arcs: list[ShownArc]) -> list[Section]:
-    """Each section that has something to say."""
+def sections(result: Findings, arcs: list[ShownArc]) -> dict[tuple[str, str], list[Html]]:
+    """Each section that has something to say, by the name that links to it and its title."""
     contents = {
         ("notices", f"Notices ({len(result.notices):,})"): _notices(result),
         ("check", "Is the network like the table?"): check_section(result),
@@ -39,15 +41,23 @@ def sections(result: Findings, arcs: list[ShownArc]) -> list[Section]:
         ("rejected", "Edges that the graph lacks"): _rejected(result),
         ("separations", "Why variables are not joined"): _separations(result),
         ("columns", "Columns"): _columns(result),
-        ("score", "Score"): _score(result),
+        ("methods", "Methods"): [tag("p", methods(result))],
         ("search", "Search"): _search(result),
         ("repeat", "Repeat this run"): how_to_repeat(result),
     }
-    return [
-        Section(name, title, tag("section", tag("h2", title), *parts, id=name))
-        for (name, title), parts in contents.items()
-        if parts
-    ]
+    return {heading: parts for heading, parts in contents.items() if parts}
+
+
+def explanation(result: Findings, variable: Variable) -> str:
+    """A sentence or two. A result of an earlier format has no reasons for its columns' kinds."""
+    if variable.name in result.lagged:
+        series, lag = result.lagged[variable.name]
+        return f"It is {series}, {lag} step{'s' * (lag > 1)} earlier."
+    if variable.kind == "hidden":
+        return "You declared it. It has no column, so its states have only the meaning they fit."
+    is_target = variable.name in result.targets
+    sentences = [variable.reason, "Experiments set it." * is_target]
+    return " ".join(filter(None, sentences))
 
 
 def _notices(result: Findings) -> list[Html]:
@@ -72,7 +82,7 @@ def _arcs(result: Findings, arcs: list[ShownArc]) -> list[Html]:
             _variable(result, arc.parent),
             _variable(result, arc.child),
             _arc(LABELS[arc.ground], place, arc),
-            _number(arc.worth, ",.1f"),
+            "" if arc.worth is None else f"{arc.worth:,.1f}",
             _percent(arc.joined),
             _percent(arc.directed),
         ]
@@ -104,10 +114,6 @@ def _rejected(result: Findings) -> list[Html]:
     return [tag("p", about), table(["Variable", "Other", "Joined"], rows)] if rows else []
 
 
-def _number(value: float | None, form: str) -> str:
-    return "" if value is None else format(value, form)
-
-
 def _percent(share: float | None) -> str:
     """Rounded down, so that no arc looks firm unless it is."""
     return "" if share is None else f"{int(100 * share + 1e-9)}%"
@@ -132,7 +138,7 @@ def _links(result: Findings, arcs: list[ShownArc]) -> list[Html]:
     def line(series: int, other: int, lags: dict[int, int]) -> Html:
         links = (_arc(f"lag {lag}", place, arcs[place]) for lag, place in sorted(lags.items()))
         name = _variable(result, other) if other != series else ""
-        return tag("li", name, *links, tag("small", f"{worth(lags):,.0f}"))
+        return tag("li", name, *links, tag("small", f"worth {worth(lags):,.0f}"))
 
     def cell(series: int, role: str) -> Html:
         ranked = sorted(cells[series, role].items(), key=lambda pair: -worth(pair[1]))
@@ -146,8 +152,7 @@ def _links(result: Findings, arcs: list[ShownArc]) -> list[Html]:
     ]
     about = (
         "A series leads another if its past helps to predict it. Lag 1 is the step before. Each "
-        "list is strongest first, by the summed worth of the arcs, which ends each line. Only a "
-        "link with a solid line is firm."
+        "list is strongest first, by the summed worth of the arcs. Only a solid line is firm."
     )
     return [tag("p", about), table(["Series", *header], rows)]
 
@@ -171,8 +176,8 @@ def _separations(result: Findings) -> list[Html]:
     ]
     about = (
         "Two variables are not joined if a test finds no dependence between them once some others "
-        f"are known. This table leaves out the {len(found) - len(rows):,} pairs that showed no "
-        "dependence even with nothing known. Click a variable to see all of its pairs."
+        f"are known. {threshold(result)} This table leaves out the {len(found) - len(rows):,} "
+        "pairs that showed none even with nothing known. Click a variable to see all of its pairs."
     )
     header = ["Variable", "Other", "Once these are known", "Test"]
     return [tag("p", about), *[table(header, rows)] * bool(rows)] if found else []
@@ -195,19 +200,10 @@ def _columns(result: Findings) -> list[Html]:
     if any(variable.kind == "measurement" for variable in result.variables):
         bins = (
             "The ranges beside a measurement are its bins. They are used only where numbers will "
-            "not do: by a score that counts states, such as bic, and in the file network.bif."
+            "not do: by a score that counts states, and in the file network.bif."
         )
         about = joined(about, tag("p", bins))
     return [about, table(["Column", "Treatment", "Why", "States or bins"], rows)] if rows else []
-
-
-def _score(result: Findings) -> list[Html]:
-    about = (
-        f"The graph scores {result.score:,.2f} under "
-        f"{result.methods.get('score', result.score_title)}. Higher is better, and only graphs of "
-        "one table under one score can be compared."
-    )
-    return [tag("p", about)]
 
 
 def _search(result: Findings) -> list[Html]:

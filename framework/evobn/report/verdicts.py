@@ -1,7 +1,5 @@
 """What tests of independence said, for a recipe that decides by them."""
 
-from typing import NamedTuple
-
 import pandas as pd
 
 from evobn.findings import Findings
@@ -10,26 +8,26 @@ STATEMENT = ["x", "y", "given", "degrees_of_freedom", "p_value", "informative"]
 CONFLICT = ["kind", "left_out", "reason"]
 
 
-class Separation(NamedTuple):
-    """The test that keeps two variables apart, by their places among the result's variables."""
-
-    x: int
-    y: int
-    given: str
-    verdict: str
-
-
 def decides_by_tests(result: Findings) -> bool:
     """Whether the graph came from tests, so that no score was searched."""
     return "statements" in result.tables and set(STATEMENT) <= set(result.tables["statements"])
 
 
-def separations(result: Findings) -> list[Separation]:
-    """The pairs without an arc, those that are most dependent given nothing first."""
+def threshold(result: Findings) -> str:
+    """The significance level, from the recipe's test or the fitness that holds it."""
+    fitness = result.recipe.get("fitness")
+    match fitness.get("test", fitness) if isinstance(fitness, dict) else None:
+        case {"alpha": float(alpha)}:
+            return f"A test finds a dependence if p < {alpha:g}."
+    return ""
+
+
+def separations(result: Findings) -> list[tuple[int, int, str, str]]:
+    """Each pair without an arc, what its test was given, and the verdict; most dependent first."""
     places = {variable.name: place for place, variable in enumerate(result.variables)}
     joined = {*result.arcs, *((b, a) for a, b in result.arcs)}
     return [
-        Separation(places[x], places[y], given, _verdict(*figures))
+        (places[x], places[y], given, _verdict(*figures))
         for x, y, given, *figures in _rows(result, "statements", STATEMENT)
         if (x, y) not in joined and x in places and y in places
     ]

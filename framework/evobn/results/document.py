@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt
 from pydantic_core import to_json
 
 from evobn.components.local_models import restored_model
@@ -84,6 +84,8 @@ class Document(BaseModel):
     is_searched: bool = True
     targets: tuple[Name, ...] = ()
     timing: Timing | None = None
+    holes: NonNegativeInt = 0
+    quantiles: dict[int, list[FiniteFloat]] = Field(default_factory=dict)
     left_out: list[tuple[Name, str]]
     origin: Origin | None
     worth: Frame
@@ -93,17 +95,8 @@ class Document(BaseModel):
     graphs: Graphs | None = None
 
 
-CONVERTED = {
-    "graphs",
-    "format",
-    "score",
-    "left_out",
-    "origin",
-    "worth",
-    "tables",
-    "network",
-    "medians",
-}
+FROM_THE_TABLE = ("holes", "quantiles", "left_out", "origin")
+CONVERTED = (*FROM_THE_TABLE, "format", "score", "worth", "tables", "network", "medians", "graphs")
 AS_THEY_ARE = [key for key in Document.model_fields if key not in CONVERTED]
 
 
@@ -117,6 +110,8 @@ def result_json(result: Findings, network: Network | None, folder: Path) -> byte
         "format": FORMAT,
         **{key: getattr(result, key) for key in AS_THEY_ARE},
         "score": result.score,
+        "holes": result.holes,
+        "quantiles": result.quantiles,
         "left_out": list(result.left_out.items()),
         "origin": origin,
         "worth": _frame(result.worth),
@@ -183,6 +178,7 @@ def _restored(document: Document, folder: Path, kind: type[Kind]) -> Kind:
     dag = dag_of(result.arcs, [variable.name for variable in result.variables])
     result.worth = pd.DataFrame(**dict(document.worth))
     _check_fields(result)
+    result.holes, result.quantiles = document.holes, document.quantiles
     result.left_out = dict(document.left_out)
     if document.origin:
         path = os.path.normpath(folder.resolve() / document.origin.path)

@@ -1,5 +1,7 @@
 """Every way of asking a network agrees about a distribution, on random awkward tables."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,7 +48,8 @@ def assert_alike(answer, drawn):
 @given(awkward_tables)
 def test_a_child_given_its_parent(table):
     network = evobn.fit([("x", "y")], table, continuous=list(table))
-    curve, shown = network.curve("y", "x")["mean"], fits(network, [(0, 1)])[1]["curves"][0]
+    result = SimpleNamespace(network=network, quantiles={})
+    curve, shown = network.curve("y", "x")["mean"], fits(result, [(0, 1)])[1]["curves"][0]
     assert shown["mean"] == pytest.approx(curve.to_list(), abs=1e-3 * np.ptp(curve) + 1e-9)
     x, mean = curve.index[25], curve.iloc[25]
     answer, rows = network.query("y", {"x": x}), pd.DataFrame({"x": [x] * 6000, "y": np.nan})

@@ -81,9 +81,9 @@ class Tab:
         kinds = "Runtime.exceptionThrown Runtime.consoleAPICalled Log.entryAdded"
         return [event for kind in kinds.split() for event in self.heard(kind)]
 
-    def open(self, path):
+    def open(self, path, fragment=""):
         self.events.clear()
-        self.call("Page.navigate", url=Path(path).resolve().as_uri())
+        self.call("Page.navigate", url=Path(path).resolve().as_uri() + fragment)
         while not self.heard("Page.loadEventFired"):
             self._receive()
         self.value(NEXT_FRAME)
@@ -146,8 +146,13 @@ class Tab:
 
     def press(self, key):
         text = {"text": "\r"} if key == "Enter" else {}  # without it, no button is pressed
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **text)
+        code = {"windowsVirtualKeyCode": 9} if key == "Tab" else {}
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **text, **code)
         self.value(NEXT_FRAME)
+
+    def go(self, steps):
+        """Back, for -1, or forward."""
+        self.value(f"new Promise(done => {{ onhashchange = () => done(); history.go({steps}); }})")
 
     def screenshot(self, path):
         Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

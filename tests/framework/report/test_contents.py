@@ -2,16 +2,21 @@ import json
 import re
 import subprocess
 import sys
-from html import unescape
+from html import escape, unescape
+from importlib.metadata import version
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 import evobn
 from evobn.graphs.weighted import Sureness
 from evobn.report import convergence, fits
-from evobn.report.arcs import shown_arcs
+from evobn.report.grounds import shown_arcs
+from evobn.report.methods import methods
 from evobn.report.page import report_html
 from tests.support import chain_table
 
@@ -89,6 +94,92 @@ def test_what_an_experiment_settles_is_told_from_what_the_data_do():
     }
     result.sureness = dict.fromkeys(result.arcs, Sureness(1, 1))
     assert grounds_of(result) == {"ac": "data", "bc": "data", "cd": "data", "ef": "experiment"}
+
+
+def reasons_of(arcs):
+    table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(40, 6)), columns=list("abcdef"))
+    result = evobn.assess(arcs, table[sorted({end for arc in arcs for end in arc})], "bic")
+    result.sureness, names = dict.fromkeys(result.arcs, Sureness(1, 1)), result.sorted_names
+    return {(names[arc.parent], names[arc.child]): arc.why for arc in shown_arcs(result)}, result
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.sets(st.sampled_from(list(combinations("abcdef", 2))), min_size=3))
+@example({tuple(arc) for arc in ["ab", "ac", "ad", "bd", "cd"]})
+@example({tuple(arc) for arc in ["ac", "bc", "cd", "ad"]})
+def test_a_reason_names_a_collider_or_a_cycle_that_is_really_there(arcs):
+    reasons, result = reasons_of(sorted(arcs))
+    for a, b in arcs - result.reversible:
+        why, turned = reasons[a, b], arcs - {(a, b)} | {(b, a)}
+        if cycle := re.search(r"the cycle (.) → (.) → (.) → (.)", why):
+            assert set(pairwise(cycle.groups())) <= turned
+            continue
+        left, middle, right = re.search("(.) → (.) ← (.)", why).groups()
+        assert not {(left, right), (right, left)} & arcs
+        if "or else" in why:
+            assert {(left, b), (right, b)} <= arcs
+            assert middle == a
+        else:
+            assert {(left, middle), (right, middle)} <= (turned if "new" in why else arcs)
+
+
+def test_the_terms_of_a_curve_have_plain_names_that_say_what_they_are():
+    x, noise = np.random.default_rng(0).uniform(0, 6, (2, 800))
+    network = evobn.fit([("x", "y")], pd.DataFrame({"x": x, "y": np.sin(x) + noise / 30}))
+    terms = network.coefficients("y").drop("(intercept)")
+    assert (terms.size > 2, network.coefficients("y").name) == (True, "y")
+    for term, change in terms.items():
+        start, end = re.fullmatch(r"x from ([\d.]{1,5}) to ([\d.]{1,5})", term).groups()
+        assert change == pytest.approx(np.sin(float(end)) - np.sin(float(start)), abs=0.1)
+
+
+def test_the_methods_are_true_of_the_run(tmp_path):
+    table = chain_table(4, 300).astype(float)
+    table.iloc[:7, 0] = np.nan
+    knowledge = {"required": [("a", "b")], "tiers": [["a"], ["d"]], "max_parents": 2}
+    recipe = evobn.recipe("ga", population=6, generations=2)
+    score = {"name": "bdeu", "equivalent_sample_size": 4}
+    result = evobn.learn(table, recipe, score=score, seed=5, threads=1, **knowledge)
+    result.save(tmp_path)
+    paragraph = methods(evobn.load(tmp_path))
+    for fact in [
+        f"4 variables was learnt from 300 rows with evobn {version('evobn')}.",
+        "7 missing cells. Unobserved values were dealt with by “auto” (Fill",
+        "seed 5 and the recipe “ga” (A genetic algorithm",
+        "population = 6), with changes to its stop.",
+        "1 required arc, 2 tiers and at most 2 parents",
+        "“bdeu” (The Dirichlet score",
+        "equivalent_sample_size = 4",
+        f"T = {result.tables['chains']['temperature'][0]:.3g}.",
+        f"held for {len(result.firm)} arc",
+    ]:
+        assert fact in paragraph
+    assert escape(paragraph) in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_methods_claim_no_step_that_was_not_taken():
+    table = chain_table(3)
+    fitted = methods(evobn.assess([("a", "b")], table))
+    assert ("was given" in fitted, re.search("search|missing|Unobserved", fitted)) == (True, None)
+    agreed = methods(evobn.bootstrap(table, "hill-climb", replicates=3, workers=0))
+    assert re.search("recipe “hill-climb”.*No knowledge.*3 resamples, drawn without", agreed)
+    assert "Markov" not in agreed
+    tested = evobn.learn(table, evobn.recipe("p-impea", alpha=0.02), threads=1)
+    assert re.search("guided by .*alpha = 0.02", methods(tested))
+    assert "a dependence if p &lt; 0.02." in report_html(tested)
+
+
+def test_a_plugins_score_describes_itself_without_the_plugin(tmp_path):
+    class Flat(evobn.Score):
+        """Every family costs the same. This is left out."""
+
+        cost: float = 2.5
+
+        def local(self, counts):
+            return -self.cost
+
+    evobn.learn(chain_table(2), "hill-climb", score=Flat(), threads=1).save(tmp_path)
+    assert "“flat” (Every family costs the same; cost = 2.5)." in methods(evobn.load(tmp_path))
 
 
 def test_each_column_has_its_reason():

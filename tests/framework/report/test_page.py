@@ -8,7 +8,7 @@ import pytest
 import evobn
 from evobn.graphs.weighted import Sureness
 from evobn.report.page import report_html
-from tests.framework.report.browser import CHROMIUM, chromium
+from tests.framework.report.browser import CHROMIUM, NEXT_FRAME, chromium
 from tests.support import chain_table, standard_network
 
 HOSTILE = [
@@ -31,9 +31,9 @@ def tab():
 def show(tab, tmp_path):
     """Opens a result's report, and checks afterwards that it ran cleanly and fetched nothing."""
 
-    def opened(result):
+    def opened(result, fragment=""):
         (tmp_path / "report.html").write_text(report_html(result), encoding="utf-8")
-        tab.open(tmp_path / "report.html")
+        tab.open(tmp_path / "report.html", fragment)
         return tab
 
     yield opened
@@ -153,6 +153,102 @@ def test_the_keyboard_pans_zooms_and_keeps_its_place(show, alarm):
     assert tab.value(f"document.activeElement === {row}")
 
 
+def test_back_returns_to_the_last_choice(show):
+    tab = show(assessed("asia", rows=200))
+    tab.click_variable("either")
+    tab.click_variable("smoke")
+    tab.click("#panel [data-arc]")
+    arc = tab.texts("#panel h2")
+    tab.click('nav [href="#columns"]')
+    for title in [*arc, "smoke", "either", "Explore"]:
+        tab.go(-1)
+        assert tab.texts("#panel h2") == [title]
+    tab.go(1)
+    assert tab.texts(".chosen title") == ["either"]
+
+
+@pytest.mark.parametrize(
+    ("fragment", "title"),
+    [
+        ("#variable=a%26b%20%25", "a&b %"),
+        ("#from=a%26b+%25&to=arcs", "a&b % → arcs"),
+        ("#variable=arcs", "arcs"),
+        ("#variable=%", "0 matches"),
+        ("#arcs", "Explore"),
+    ],
+)
+def test_a_link_names_a_variable_or_an_arc(show, fragment, title):
+    names = ["a&b %", "arcs"]
+    assert show(evobn.assess([names], coins(names)), fragment).texts("#panel h2") == [title]
+
+
+def test_the_keyboard_skips_a_long_list(show, alarm):
+    tab = show(alarm)
+    tab.click("#arcs h2")
+    tab.press("Tab")
+    assert tab.texts(":focus") == ["Skip this list"]
+    assert tab.styles(":focus", "opacity") == ["1"]
+    tab.press("Enter")
+    tab.press("Tab")
+    after = "document.activeElement.closest('section').compareDocumentPosition(byId('arcs'))"
+    assert tab.value(f"{after} === Node.DOCUMENT_POSITION_PRECEDING")
+
+
+def test_a_list_that_scrolls_says_so_until_its_end(show, alarm):
+    tab = show(alarm)
+    tab.click("#arcs h2")
+    box = "document.querySelector('#arcs .scroll')"
+    cue = f"getComputedStyle({box}, '::after').content"
+    assert tab.value(cue) == '"more ↓"'
+    tab.value(f"{box}.scrollTop = 1e6; {NEXT_FRAME}")
+    assert tab.value(cue) == "none"
+    assert tab.value("panel.dataset.more") is None
+    tab.click("#panel .chip")
+    assert tab.value("panel.dataset.more") == "more ↓"
+
+
+LABEL_SIZES = """[...document.querySelectorAll("svg text")]
+    .filter(text => text.checkVisibility() && text.getBoundingClientRect().width)
+    .map(text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a)"""
+
+
+@pytest.mark.parametrize("size", [(1440, 900), (1280, 720), (960, 600)])
+def test_no_label_in_the_first_view_is_under_9_px(show, tab, alarm, size):
+    tab.resize(*size)
+    show(alarm)
+    assert len(sizes := tab.value(LABEL_SIZES)) > 37
+    assert min(sizes) >= 9
+    assert tab.value("byId('part').hidden") == tab.value("isInView(wholeArea)")
+    tab.click("#whole")
+    assert tab.value("[byId('part').hidden, isInView(wholeArea)]") == [True, True]
+
+
+def test_just_the_firm_arcs_are_solid(show, alarm):
+    tab = show(alarm)
+    dashes = zip(tab.texts(".arc title"), tab.styles(".arc .line", "strokeDasharray"), strict=True)
+    solid = {tuple(title.split(" → ")) for title, dash in dashes if dash == "none"}
+    assert set() < solid == set(alarm.firm) < set(alarm.arcs) - alarm.reversible
+
+
+def test_a_curve_shows_its_rows_fades_without_them_and_says_that_it_is_adjusted(show):
+    x, z, noise = np.random.default_rng(0).uniform(0, 1, (3, 600))
+    x[:200] += 3
+    table = pd.DataFrame({"x": x, "z": z, "y": x + z + noise})
+    result = evobn.assess([("x", "y"), ("z", "y")], table)
+    result.network = evobn.fit(result.arcs, table)
+    tab = show(result, "#from=x&to=y")
+    at = np.array(tab.value("report.models[2].curves[0].x"))
+    bars = np.array(tab.value("[...panel.querySelectorAll('.rows')].map(r => r.getBBox().height)"))
+    ink = np.array(tab.styles("#panel stop", "stopOpacity"), float)
+    low, gap, high = abs(at - 0.5) < 0.3, abs(at - 2) < 0.7, abs(at - 3.5) < 0.3
+    assert bars[low].mean() / bars[high].mean() == pytest.approx(2, rel=0.2)
+    assert bars[gap].max() < 1
+    assert (ink[low | high].min(), ink[gap].max() < 0.25) == (1, True)
+    assert len(tab.texts("#panel g[mask] polyline")) == 1
+    assert tab.texts("#panel .up") == ["y, adjusted"]
+    assert "Adjusted for z:" in tab.texts("#panel")[0]
+
+
 def test_printing_keeps_every_row(show, alarm):
     tab = show(alarm)
     boxes = "[...document.querySelectorAll('.scroll, pre')]"
@@ -252,16 +348,18 @@ def test_a_measurement_has_a_curve_and_a_lean_never_looks_settled(show):
 
 
 def test_tests_say_why_two_variables_are_not_joined(show):
-    result = evobn.learn(chain_table(3), "pc", threads=1)
+    result = evobn.learn(chain_table(3), evobn.recipe("pc", alpha=0.01), threads=1)
     conflict = {"kind": "collider", "left_out": "a -> b <- c", "reason": "it would close a cycle"}
     result.tables["conflicts"] = pd.DataFrame([conflict])
     tab = show(result)
     p_value = f"p = {result.tables['statements']['p_value'].item():.2g}"
+    assert "a dependence if p < 0.01." in tab.texts("#separations p")[0]
     assert tab.texts("#separations td") == ["a", "c", "b", p_value]
     assert sorted(tab.texts("#conflicts td")) == sorted(conflict.values())
     assert (tab.texts("#curve"), "fitness" in tab.texts("header")[0]) == ([], False)
     tab.click_variable("c")
     assert tab.texts("#apart td") == ["a", "b", p_value]
+    assert "p < 0.01" in tab.texts("#panel")[0]
 
 
 def test_links_in_time_are_listed_and_an_idle_lag_is_not_drawn(show):

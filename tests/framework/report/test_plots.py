@@ -73,3 +73,14 @@ def test_graphs_of_every_kind_are_drawn_on_the_users_axes(results):
         axes = Figure().add_subplot()
         assert evobn.plot_graph(graph, ax=axes) is axes.figure
         assert [text.get_text() for text in axes.texts[:4]] == list("abcd")
+
+
+def test_of_what_was_learnt_just_the_firm_arcs_are_solid():
+    def solid(graph):
+        names, looks = looks_of(graph)
+        return {(names[a], names[b]) for (a, b), look in looks.items() if look.line == "solid"}
+
+    result = evobn.learn(chain_table(4), tiers=[["b"], ["c"]], threads=1)
+    assert set() < solid(result) == set(result.firm) < set(result.arcs)
+    assert solid(result.network) == solid(result.graph) == set()
+    assert solid(evobn.fit(result.arcs, chain_table(4))) == set(result.arcs)

@@ -83,7 +83,7 @@ def test_a_released_network_of_regressions_answers_as_it_did(tmp_path):
             assert network.posteriors(rows, name)["mean"].to_list() == pytest.approx(
                 means, abs=1e-3
             )
-            assert network.coefficients(name).to_dict() == pytest.approx(
-                expected["coefficients"][name]
+            assert network.coefficients(name).to_list() == pytest.approx(
+                list(expected["coefficients"][name].values())
             )
             assert drawn[name].to_list() == pytest.approx(expected["sample"][name])

@@ -10,21 +10,54 @@ const graph = byId("graph");
 // The button below the graph that the user came by, to which Escape goes back.
 let opener = null;
 
-function choose({ node, arc }) {
-  if (node === undefined) {
+function show({ node, arc }) {
+  if (node !== undefined) {
+    markBlanket(Number(node));
+    describeVariable(Number(node));
+  } else if (arc !== undefined) {
     markArc(arcs[arc]);
     describeArc(arcs[arc]);
   } else {
-    markBlanket(Number(node));
-    describeVariable(Number(node));
+    clearMarks();
+    describeGraph();
   }
 }
 
-function showWhole() {
+// Each choice has an address, so that Back returns to it and a link can name it.
+function addressOf({ node, arc }) {
+  if (node !== undefined) return new URLSearchParams({ variable: nameOf(node) });
+  if (arc !== undefined) return new URLSearchParams({ from: nameOf(arcs[arc].parent), to: nameOf(arcs[arc].child) });
+  return "overview";
+}
+
+let shownAddress = null;
+
+function choose(choice) {
+  show(choice);
+  if (location.hash || Object.keys(choice).length) location.hash = addressOf(choice);
+  shownAddress = location.hash;
+}
+
+function followAddress() {
+  if (location.hash === shownAddress) return;
+  shownAddress = location.hash;
+  if (location.hash && byId(location.hash.slice(1))) return; // a section, to which the browser scrolls
+  const { variable, from, to } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const node = variables.findIndex(({ name }) => name === variable);
+  const arc = arcs.find(({ parent, child }) => nameOf(parent) === from && nameOf(child) === to)?.place;
+  if (node < 0 && variable) return describeMatches([]);
+  show(node < 0 ? { arc } : { node });
+}
+
+function startAgain() {
   find.value = "";
-  clearMarks();
+  choose({});
+  frameFirst();
+}
+
+function showWhole() {
+  startAgain();
   frame(wholeArea);
-  describeGraph();
 }
 
 // An exact match comes first, so that Enter finds X1 among X10 and X11.
@@ -35,7 +68,7 @@ function matches() {
 }
 
 find.addEventListener("input", () => {
-  if (!find.value) return showWhole();
+  if (!find.value) return startAgain();
   markMatches(matches());
   describeMatches(matches());
 });
@@ -75,7 +108,7 @@ byId("stage").addEventListener("keydown", (event) => {
 document.addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape") return;
   const wasInPanel = panel.contains(target);
-  showWhole();
+  startAgain();
   if (wasInPanel) (opener ?? graph).focus();
   opener = null;
 });
@@ -112,16 +145,19 @@ graph.addEventListener("click", ({ target }) => {
   if (travelled > SLACK) return;
   const drawn = target.closest("[data-node], [data-arc]");
   opener = null;
-  if (drawn) return choose(drawn.dataset);
-  clearMarks();
-  describeGraph();
+  choose(drawn?.dataset ?? {});
 });
+window.addEventListener("hashchange", followAddress);
 window.addEventListener("resize", () => {
   look(view);
   stackWideTables();
+  markMore(panel);
 });
 
 drawLegend();
-showWhole();
+describeGraph();
+frameFirst();
+followAddress();
+prepareLists(byId("sections"));
 for (const own of document.querySelectorAll("[data-chart]")) own.append(chart(JSON.parse(own.dataset.chart), 300));
 byId("curve")?.append(chart(report.convergence, Math.min(byId("curve").clientWidth || 360, 640)));

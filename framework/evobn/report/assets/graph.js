@@ -12,6 +12,8 @@ arcs.forEach((arc, place) => {
 });
 const parentsOf = (place) => ascending(arcsInto[place].map((arc) => arc.parent));
 const childrenOf = (place) => ascending(arcsFrom[place].map((arc) => arc.child));
+const degree = (place) => arcsInto[place].length + arcsFrom[place].length;
+const busiest = [...variables.keys()].filter(degree).sort((a, b) => degree(b) - degree(a));
 const greatestWorth = arcs.reduce((most, arc) => Math.max(most, arc.worth ?? 0), 0);
 
 function blanketOf(place) {
@@ -32,13 +34,21 @@ function drawBox(place, { label, centre: [x, y], size: [width, height] }, role =
   );
 }
 
+// The middle of a route's middle curve, or else the point at which its two middle curves meet.
+function halfway(route) {
+  const curves = (route.length - 2) / 3;
+  const first = 3 * Math.floor(curves / 2);
+  const weights = curves % 2 ? [1 / 8, 3 / 8, 3 / 8, 1 / 8] : [1];
+  return [0, 1].map((axis) => weights.reduce((sum, weight, n) => sum + weight * route[first + n][axis], 0));
+}
+
 // Worth sets an arc's width, and the probability of its edge its ink, so that either tells arcs apart.
 function drawArc(arc, route) {
   const width = 1 + 3.4 * (Math.sqrt(Math.max(arc.worth, 0) / greatestWorth) || 0);
   const [start, ...curves] = route.slice(0, -1);
   const [[x, y], tip] = route.slice(-2);
   const [dx, dy] = [tip[1] - y, x - tip[0]].map((along) => along * (0.32 + width / 14));
-  const middle = [0, 1].map((axis) => (route[(route.length - 1) >> 1][axis] + route[(route.length - 2) >> 1][axis]) / 2);
+  const middle = halfway(route);
   const d = `M${start}C${curves.join(" ")}`;
   return shape(
     "g",

@@ -7,8 +7,15 @@ function clearMarks() {
   for (const marked of whole.querySelectorAll(".marked")) marked.classList.remove(...MARKS);
   gathered.replaceChildren();
   picture.classList.remove("has-marks");
-  if (picture.classList.contains("is-gathered")) frame(wholeArea);
+  if (!picture.classList.contains("is-gathered")) return;
   picture.classList.remove("is-gathered");
+  frameFirst();
+}
+
+// From afar no names are drawn, and the whole says more than a tiny part would.
+function frameFirst() {
+  if (zoomFor(framed(wholeArea)) < FAR_ZOOM) frame(wholeArea);
+  else frameLegibly(wholeArea, variables[busiest[0]]?.box.centre);
 }
 
 function markMatches(places) {
@@ -33,7 +40,7 @@ function mark(roles, ownArcs) {
   const boxes = boxesOf(Object.values(roles).flat());
   if (!boxes.length) return;
   const area = areaOf(boxes);
-  if (zoomFor(area) < LEGIBLE_ZOOM && ownArcs.length) return gather(roles, ownArcs);
+  if (zoomFor(framed(area)) < LEGIBLE_ZOOM && ownArcs.length) return gather(roles, ownArcs);
   picture.classList.add("has-marks");
   for (const [role, places] of Object.entries(roles))
     for (const place of places) drawnBoxes[place].classList.add("marked", role);
@@ -61,7 +68,7 @@ function gather(roles, ownArcs) {
   const routed = ownArcs.map((arc) => drawArc(arc, between(boxes.get(arc.parent), boxes.get(arc.child), gap)));
   filled(gathered, {}, [routed, drawn]);
   picture.classList.add("is-gathered");
-  frame(gathered.getBBox());
+  frameLegibly(gathered.getBBox(), boxes.get(roles.chosen?.[0])?.centre);
 }
 
 // A route in the gaps between columns. From a parent to a child, it passes by the chosen variable.

@@ -13,7 +13,11 @@ function describeModel(place) {
     parents.map((parent) => curveOf(place, parent)),
     terms && [
       heading("Coefficients"),
-      paragraph("They are on the scales that the model names above. The curves are in the table's own units."),
+      paragraph(
+        "They are on the scales that the model names above, while the curves are in the table's own units. ",
+        terms.some(([term]) => / from .* to /.test(term)) && "“From … to …” is the change along that stretch of a curve. ",
+        terms.some(([term]) => term.includes(" × ")) && "“×” marks an interaction.",
+      ),
       table(["Term", "Coefficient"], terms.map(([term, value]) => [breakable(term), value]), { class: "figures" }),
     ],
   ];
@@ -25,8 +29,13 @@ function curveOf(child, parent) {
   const [name, other, curve] = [nameOf(child), nameOf(parent), curves[parent]];
   const title = heading(`${name} by ${other}`);
   if (!curve) return [title, paragraph("Left out, to keep the page small. network.curve gives it.")];
-  const averaged = parentsOf(child).length > 1 ? `Adjusted for its other parents, by averaging over ${report.models[child].draws} draws of them. ` : "";
-  const { x, mean, band, lines, states, probabilities, unseen } = curve;
+  const others = parentsOf(child).filter((v) => v !== parent).map(nameOf);
+  const adjusted = others.length ? ", adjusted" : "";
+  const averaged = others.length
+    ? `Adjusted for ${new Intl.ListFormat("en-GB").format(others)}: it shows a change in ${other} alone, so it can differ from the table's plain averages. `
+    : "";
+  const { x, mean, band, lines, states, probabilities, unseen, rows: counts } = curve;
+  const bars = counts ? "The bars show where the rows are, and the curve fades where there are few. " : "";
   const stateOf = (row) => variables[parent].states[row] + (unseen.includes(row) ? " (no rows)" : "");
   if (probabilities) {
     const rows = probabilities.map((own, row) => ({ given: [stateOf(row)], probabilities: own }));
@@ -35,12 +44,12 @@ function curveOf(child, parent) {
   if (lines) {
     const named = lines.map((y, n) => ({ x, y, name: variables[child].states[states[n]] }));
     const some = lines.length < variables[child].states.length ? "Only the likeliest states are drawn." : "";
-    const drawn = chart({ xLabel: other, yLabel: `Probability of each state of ${name}`, lines: named });
-    return [title, (averaged || some) && paragraph(averaged, some), drawn];
+    const drawn = chart({ xLabel: other, yLabel: `Probability of each state of ${name}${adjusted}`, lines: named, rows: counts });
+    return [title, drawn, paragraph(averaged, bars, some)];
   }
   if (x) {
-    const drawn = chart({ xLabel: other, yLabel: name, lines: [{ x, y: mean }], band });
-    return [title, paragraph(averaged, "The line is the mean, and the band holds 80% of values."), drawn];
+    const drawn = chart({ xLabel: other, yLabel: name + adjusted, lines: [{ x, y: mean }], band, rows: counts });
+    return [title, drawn, paragraph(averaged, "The line is the mean, and the band holds 80% of values. ", bars)];
   }
   const [means, ends] = [aligned(mean), aligned(band.flat())];
   const range = (row) => `${ends[row]} to ${ends[mean.length + row]}`;

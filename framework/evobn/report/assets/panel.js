@@ -9,7 +9,7 @@ const worthOf = ({ worth }) =>
   worth === null ? "" : worth.toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const button = (kind, target, ...text) => element("button", { class: kind, ...target }, text);
 const chips = (places, role = "") =>
-  element("div", {}, places.map((place) => button(`chip ${role}`, { "data-node": place }, breakable(nameOf(place)))));
+  element("div", { class: "chips" }, places.map((place) => button(`chip ${role}`, { "data-node": place }, breakable(nameOf(place)))));
 const arcName = (arc) => breakable(`${nameOf(arc.parent)} → ${nameOf(arc.child)}`);
 
 function fillPanel(title, ...parts) {
@@ -21,11 +21,11 @@ function fillPanel(title, ...parts) {
   panel.scrollTop = 0;
   panel.classList.toggle("is-idle", title === "Explore");
   stackWideTables();
+  prepareLists(panel);
+  markMore(panel);
 }
 
 function describeGraph() {
-  const degree = (v) => arcsInto[v].length + arcsFrom[v].length;
-  const busiest = [...variables.keys()].filter(degree).sort((a, b) => degree(b) - degree(a));
   const alone = [...variables.keys()].filter((v) => variables[v].box && !degree(v));
   fillPanel(
     "Explore",
@@ -76,7 +76,7 @@ function describeSeparations(place, neighbours) {
   return [
     (rows.length || unlisted) && heading("Why it is not joined to the others"),
     rows.length && [
-      paragraph("A test found no dependence on each of these, given the variables beside it."),
+      paragraph("A test found no dependence on each of these, given the variables beside it. ", report.threshold),
       table(["Not joined to", "Given", "Test"], rows, { id: "apart" }),
     ],
     unlisted &&

@@ -1,7 +1,7 @@
 // Which part of the drawing is in view. It is the SVG's viewBox, so a resized page shows the same.
 
 const FAR_ZOOM = 0.25;
-const LEGIBLE_ZOOM = 0.6;
+const LEGIBLE_ZOOM = 9.1 / report.fontSize; // no label is then under 9 px
 const LARGEST_FIT = 1.3;
 const LARGEST_ZOOM = 4;
 const MARGIN = 16;
@@ -18,6 +18,8 @@ function look(area) {
   view = area;
   picture.setAttribute("viewBox", [area.x, area.y, area.width, area.height].join(" "));
   picture.classList.toggle("far", zoom() < FAR_ZOOM); // pale boxes and thin lines would vanish
+  picture.classList.toggle("small", zoom() < 1);
+  byId("part").hidden = isInView(wholeArea) || picture.classList.contains("is-gathered");
 }
 
 function areaOf(boxes) {
@@ -27,10 +29,24 @@ function areaOf(boxes) {
   return { x, y, width: edge(0, 1) - x, height: edge(1, 1) - y };
 }
 
-function frame(area) {
+function framed(area) {
   const margin = (2 * MARGIN) / Math.min(zoomFor(area), 1);
   const width = Math.max(area.width + margin, picture.clientWidth / LARGEST_FIT);
-  look(areaAt(middleOf(area), width, area.height + margin));
+  return areaAt(middleOf(area), width, area.height + margin);
+}
+
+const frame = (area) => look(framed(area));
+
+// All of an area if its names can then be read, and else as much as can be, around one point.
+function frameLegibly(area, point = middleOf(area)) {
+  const all = framed(area);
+  if (zoomFor(all) >= LEGIBLE_ZOOM) return look(all);
+  const size = [picture.clientWidth, picture.clientHeight].map((pixels) => pixels / LEGIBLE_ZOOM);
+  const middle = middleOf(all).map((along, axis) => {
+    const slack = Math.max(([area.width, area.height][axis] - size[axis]) / 2 + MARGIN, 0);
+    return Math.min(Math.max(point[axis], along - slack), along + slack);
+  });
+  look(areaAt(middle, ...size));
 }
 
 function isInView(area) {
