@@ -62,6 +62,12 @@ class Commands(click.Group):
                 click.echo(f"Error: {error}", err=True)
             except MemoryError:
                 click.echo("Error: This needs more memory than the machine has free.", err=True)
+            except BrokenPipeError:
+                raise  # click ends quietly when a reader such as `head` has had enough
+            except OSError as error:
+                place = error.filename or "the output"
+                click.echo(f"Error: Cannot use {place}: {error.strerror or error}.", err=True)
+                sys.stdout = io.StringIO()  # or Python would try again to write it, as it ends
         raise click.exceptions.Exit(2)
 
 

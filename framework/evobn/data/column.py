@@ -16,6 +16,9 @@ from evobn.data.writing import unguarded
 _UNTIDY = re.compile(r"[^!-&(-~]")  # anything but printable ASCII, or a space or an apostrophe
 _WHOLE = re.compile(r"(-?[0-9]+)(?:\.0+)?")
 
+Codebook = dict[Hashable, dict[str, str]]
+"""The columns that a file declares scales or gives value labels, with the label of each code."""
+
 
 @dataclass(eq=False)
 class Column:
@@ -93,7 +96,7 @@ class Column:
             return self
         marked = np.isin(self.numbers, numeric) if numeric else np.zeros(len(self.values), bool)
         if isinstance(self.values, list):
-            marked |= [text in markers for text in self.values]
+            marked |= np.array([text in markers for text in self.values], bool)
         return self._only(~marked)
 
     def whole(self) -> "Column":
@@ -133,6 +136,7 @@ class Table:
     """The rows that the user says are data."""
     index: Any = None
     """A pandas frame's index, with all its rows. A series may have its times and units there."""
+    codebook: Codebook = field(default_factory=dict)
 
     def take(self, rows: np.ndarray) -> "Table":
         """The given rows, which keep their numbers."""

@@ -18,12 +18,16 @@ _DRESSING = f"[{UNITS}]"
 _NEGATIVE = r"^(?:\(([0-9.]+)\)|([0-9.]+)-|[−－]([0-9.].*))$"  # as ledgers and typesetters write it
 _SPACED_LIST = r"[0-9] +[0-9]{1,2}(?:[^0-9]|$)"  # `1 3` is two ticked boxes, not thirteen
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_FULL_WIDTH = re.compile(
+    r"(?=.*\d)[\d\s!-@！-＠eEｅＥ年月日¥￥]+"
+)  # a number or a date: `１２．５`
 _DIGITS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 
 
 def trimmed(text: str) -> str:
-    """Take off the spaces around a text, and settle how its accents are stored."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Take off the spaces around a text, and settle how its accents and digits are stored."""
+    text = text.strip()
+    return unicodedata.normalize("NFKC" if _FULL_WIDTH.fullmatch(text) else "NFC", text)
 
 
 def text_of(value: object) -> str:

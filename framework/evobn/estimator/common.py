@@ -53,7 +53,7 @@ class NetworkPredictor(BaseEstimator, ABC):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from `X`, with `y` as one more column.
 
-        A weight counts a row so many times. Of weights that average under 1, only ratios matter.
+        Whole weights count each row so many times. Of any others, only the ratios matter.
         """
         self._fit(X, y, sample_weight)
         return self

@@ -54,8 +54,7 @@ def weighted(table: pd.DataFrame, weights: Any) -> tuple[pd.DataFrame, dict[str,
     numbers = pd.to_numeric(table[name], errors="coerce")
     if (numbers == 0).all():
         raise DataError("Every sample weight is zero.")
-    # Shares of a whole, as boosting passes, would count the table as a single row.
-    kind = "sampling_weights" if numbers[numbers > 0].mean() < 1 else "frequency_weights"
+    kind = "sampling_weights" if (numbers % 1).any() else "frequency_weights"
     return table[numbers != 0], {kind: name}
 
 

@@ -33,10 +33,13 @@ def indexer(names: Sequence[Hashable]) -> Callable[[Hashable], int]:
 
 
 def nodes_and_arcs(graph: Any) -> tuple[list[Hashable], list[NamedArc]]:
-    """Read a networkx graph, a list of arcs, or anything whose `.graph` is one of them."""
+    """Read a graph of networkx or pyAgrum, a list of arcs, or anything whose `.graph` is one."""
+    if hasattr(graph, "idFromName") and hasattr(graph, "variable"):  # pyAgrum numbers its nodes
+        names = {node: graph.variable(node).name() for node in sorted(graph.nodes())}
+        return list(names.values()), [(names[a], names[b]) for a, b in sorted(graph.arcs())]
     if not hasattr(graph, "edges"):
         graph = getattr(graph, "graph", graph)
-    if hasattr(graph, "edges"):
+    if hasattr(graph, "to_directed"):
         return list(graph.nodes), list(graph.to_directed(as_view=True).edges())
     arcs = list(graph) if isinstance(graph, Iterable) else [graph]
     if any(not isinstance(arc, tuple | list) or len(arc) != 2 for arc in arcs):

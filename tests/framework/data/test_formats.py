@@ -31,8 +31,8 @@ PAIN = {1: "none", 2: "mild", 3: "bad"}
 CODED = TABLE.assign(pain=TABLE["pain"].map({label: code for code, label in PAIN.items()}))
 
 
-def assert_same(path):
-    assert prepare(path).fingerprint == prepare(TABLE).fingerprint
+def assert_same(path, **options):
+    assert prepare(path).fingerprint == prepare(TABLE, **options).fingerprint
 
 
 def test_old_and_open_workbooks(tmp_path):
@@ -47,9 +47,9 @@ def test_old_and_open_workbooks(tmp_path):
 
 def test_value_labels_stand_for_their_codes(tmp_path):
     CODED.to_stata(tmp_path / "t.dta", write_index=False, value_labels={"pain": PAIN}, version=118)
-    assert_same(tmp_path / "t.dta")
+    assert_same(tmp_path / "t.dta", ordered={"pain": PAIN.values()})
     labels = {"variable_value_labels": {"pain": PAIN}}
-    pyreadstat.write_sav(CODED, tmp_path / "t.sav", **labels)
+    pyreadstat.write_sav(CODED, tmp_path / "t.sav", **labels, variable_measure={"pain": "nominal"})
     assert_same(tmp_path / "t.sav")
     pyreadstat.write_sav(CODED, tmp_path / "t.sav", **labels, variable_measure={"pain": "ordinal"})
     pain = prepare(tmp_path / "t.sav").variables[1]
@@ -63,7 +63,7 @@ def test_what_spss_declares_missing_is_missing(tmp_path):
         missing_ranges={"pain": [9]},
         variable_value_labels={"pain": PAIN | {9: "refused"}},
     )
-    assert_same(tmp_path / "t.sav")
+    assert_same(tmp_path / "t.sav", ordered={"pain": PAIN.values()})
 
 
 def test_a_workbook_is_read_as_excel_shows_it(tmp_path):

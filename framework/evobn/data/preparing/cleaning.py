@@ -31,7 +31,9 @@ def markers_in(
         if not options.settles_markers(column.name):
             raise marker_question(column.name, "NA", "a code like the others")
         markers -= {"NA"}
-    return markers.union(options.declared_markers(column.name))
+    declared = set(options.declared_markers(column.name))
+    labelled = (pair for pair in table.codebook.get(column.name, {}).items() if declared & {*pair})
+    return markers.union(declared, *labelled)
 
 
 def with_plain_numbers(

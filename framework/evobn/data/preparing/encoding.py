@@ -136,10 +136,16 @@ def _cleaned(
         if (variable := variables.get(name := str(written.name))) is None:
             continue
         column, states = written.trimmed(table.in_file), frozenset(variable.states)
-        markers = markers_in(column, table, options, states.union(variable.missing_markers))
-        columns[name] = column = column.without(
-            (markers - states).union(options.declared_markers(name))
-        )
+        known = states.union(variable.missing_markers)
+        markers = markers_in(column, table, options, known)
+        column = column.without((markers - states).union(options.declared_markers(name)))
+        if labels := table.codebook.get(column.name):  # training may have seen codes or labels
+            codes = {label: code for code, label in labels.items()}
+            either = ((text, labels.get(text), codes.get(text)) for text in column.texts)
+            column = column.respelt(
+                [next(filter(known.__contains__, each), each[2] or each[0]) for each in either]
+            )
+        columns[name] = column
         keeps_commas = not variable.cuts and any("," in state for state in states)
         if type(column.values) is list and not (states.issuperset(column.values) or keeps_commas):
             doubtful.append(column)

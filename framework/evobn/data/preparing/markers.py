@@ -25,6 +25,7 @@ _DASH = re.compile(r"[-–—]{1,3}")
 _SIGNS = re.compile(rf"\0({_PLACEHOLDER.pattern}|{_DASH.pattern})(?=\0)")
 _NINES = [10**digits - less for digits in range(2, 10) for less in (0.01, 0.1, 1, 2, 3)]
 _SENTINELS = [-1, -9, *(sign * n for n in (777, 888, 7777, 8888, *_NINES) for sign in (1, -1))]
+_NO_ANSWER = re.compile(r"(?i)n.?t know|unknown|refus|no answer|not appl|missing|^(dk|n/?a)$")
 _CENSORED = re.compile(rf"({LIMIT_SIGN})(.+)")
 
 
@@ -93,6 +94,16 @@ def check_sentinels(column: Column) -> None:
         if gap > width or (end <= -99 and (rest.min() >= 0 or gap > width / 4)):
             span = f"{text_of(rest.min())} to {text_of(rest.max())}"
             raise marker_question(column.name, text_of(end), f"a value far from the rest ({span})")
+
+
+def check_labels(column: Column, labels: dict[str, str]) -> None:
+    """Among numbers, ask about a labelled code that is no end of the scale, as 98, `Refused`."""
+    plain = np.sort(column.numbers[[text not in labels for text in column.texts]])
+    reach = np.diff(plain).max(initial=1)
+    for code in filter(labels.__contains__, column.texts):
+        is_apart = np.abs(plain - float(code)).min(initial=np.inf) > reach and code != "0"
+        if _NO_ANSWER.search(label := labels[code]) or (is_apart and code not in label):
+            raise marker_question(column.name, code, f"a value, labelled {label!r}")
 
 
 def marker_question(name: Hashable, text: str, otherwise: str) -> DataError:

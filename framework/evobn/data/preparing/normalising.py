@@ -6,6 +6,7 @@ from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
 from evobn.data.preparing.cleaning import markers_in, with_plain_numbers
 from evobn.data.preparing.markers import (
+    check_labels,
     check_sentinels,
     check_signs,
     infinity_notice,
@@ -82,5 +83,7 @@ class Normaliser:
             column = column.without(frozenset(holes))
         if not self.options.settles_markers(column.name):
             check_signs(column, signs)
+            if column.name in self.wishes.scales and (labels := self.table.codebook[column.name]):
+                check_labels(column, labels)
             check_sentinels(column)
         return column

@@ -21,7 +21,7 @@ from evobn.data.preparing.strays import with_strays_marked
 from evobn.data.preparing.treating import Wishes, treat
 from evobn.data.reading.delimited import STANDARD_INPUT
 from evobn.data.reading.opening import read_table
-from evobn.data.reading.stray_rows import observed_rows
+from evobn.data.reading.stray_rows import observed_rows, refuse_matrix
 from evobn.data.variable import Variable
 from evobn.errors import DataError, Notice, listed, notify
 
@@ -50,6 +50,7 @@ def prepare_as(variables: Sequence[Variable], table: Any, **options: Any) -> Dat
 
 def _prepared(table: Any, chosen: TableOptions, known: dict[Hashable, Variable]) -> Dataset:
     found = read_table(table, chosen)
+    refuse_matrix(found)
     wishes = replace(Wishes.of(chosen, found), known=known)
     weigher = weight_column(found, chosen)
     design = Design.of(found, chosen)

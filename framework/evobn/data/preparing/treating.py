@@ -1,6 +1,6 @@
 """Decides what to make of each column: states, bins, or nothing."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -13,7 +13,14 @@ from evobn.data.preparing.binning import Measurement, bin_names
 from evobn.data.preparing.cleaning import names_in
 from evobn.data.preparing.dates import holds_dates, in_order_of_time
 from evobn.data.preparing.encoding import codes_of
-from evobn.data.preparing.recognising import MOST_STRAY_WORDS, Kind, Verdict, kind_of
+from evobn.data.preparing.recognising import (
+    CODE_NAME,
+    FEW_VALUES,
+    MOST_STRAY_WORDS,
+    Kind,
+    Verdict,
+    kind_of,
+)
 from evobn.data.spelling import natural_order, text_of
 from evobn.data.variable import Variable
 from evobn.errors import DataError, listed
@@ -42,6 +49,8 @@ class Wishes:
     markers: dict[Hashable, tuple[str, ...]] = field(default_factory=dict)
     known: dict[Hashable, Variable] = field(default_factory=dict)
     """If the table is read again, the variables that were made of it before."""
+    scales: Collection[Hashable] = ()
+    """The columns whose numbers, by their file's word, are amounts or ranks and no codes."""
 
     @classmethod
     def of(cls, options: TableOptions, table: Table) -> "Wishes":
@@ -56,6 +65,7 @@ class Wishes:
             dict(zip(names_in(table, bins), bins.values(), strict=True)),
             options.bins if isinstance(options.bins, int) else None,
             {column.name: options.declared_markers(column.name) for column in table.columns},
+            scales={c.name for c in table.columns if c.name in table.codebook and not c.declared},
         )
         names_in(table, options.column_markers)
         for rivals in RIVAL_WISHES:
@@ -94,6 +104,11 @@ def treat(
         if few_dates and (order := in_order_of_time(column.texts)):
             columns[place] = _ordered(column, tuple(order))
             kinds[columns[place]] = Verdict(Kind.STATES, "It holds only a few different dates.")
+        elif kinds[column].kind is Kind.STATES and _is_scale(column, wishes):
+            is_few = len(column.values) <= FEW_VALUES
+            columns[place] = _ordered(column, ()) if is_few else column
+            kind = Kind.STATES if is_few else Kind.MEASUREMENT
+            kinds[columns[place]] = Verdict(kind, "The file declares it a scale.")
     variables, codes, left_out = [], [], {}
     for column in columns:
         kind, reason = kinds[column]
@@ -119,6 +134,12 @@ def if_measurement(numbers: Column, column: Column, wishes: Wishes) -> Column:
         return numbers if wishes.known[name].kind == "measurement" else column
     is_guessed = not wishes.asks_for_bins(name) and kind_of(numbers, None).kind is Kind.MEASUREMENT
     return numbers if is_guessed or name in wishes.continuous else column
+
+
+def _is_scale(column: Column, wishes: Wishes) -> bool:
+    if column.name not in wishes.scales or column.name in wishes.told:
+        return False
+    return len(column.values) > 2 and not (_words(column) or CODE_NAME.search(str(column.name)))
 
 
 def _cuts(column: Column, wishes: Wishes, weights: np.ndarray | None) -> tuple[float, ...]:
@@ -186,7 +207,7 @@ def _variable(column: Column, cuts: tuple[float, ...], wishes: Wishes, reason: s
     # A word among numbers, or a state for empty cells, has no place in an order.
     if cuts and len(states) == len(cuts) + 1:
         return replace(variable, kind="ordered" if why_bins else "measurement")
-    if column.ordered and not (cuts or missing_state):
+    if column.ordered and not (cuts or missing_state or column.name in wishes.discrete):
         return replace(variable, kind="ordered")
     return variable
 

@@ -23,7 +23,7 @@ import pyarrow.csv
 from evobn.data import limits
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
-from evobn.data.reading.dialect import Dialect, dialect_of, records
+from evobn.data.reading.dialect import Dialect, check_is_table, check_spaces, dialect_of, records
 from evobn.data.spelling import looks_numeric
 from evobn.errors import DataError, FileError
 
@@ -46,7 +46,10 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
         skipped = options.skip_rows or 0
         _drop_lines(content, skipped)
         quotes = options.quotes is not False
-        dialect = dialect_of(_head(content), options.separator, quotes, options.skip_rows is None)
+        check_is_table(head := _head(content))
+        dialect = dialect_of(head, options.separator, quotes, options.skip_rows is None)
+        if dialect.separator == " " and options.separator is None and not dialect.title_lines:
+            check_spaces(head, is_csv=".csv" in path.name.lower())
         limits.check_shape(lines - 1, dialect.width)
         titles = _drop_lines(content, dialect.title_lines)
         columns = _tidy_columns(content, dialect) if dialect.tidy else None
@@ -111,8 +114,9 @@ def _chunks(path: Path, encoding: str) -> Iterator[tuple[bytes, int]]:
             size += len(chunk)
             breaks = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
             lines += breaks
-            unbroken = 0 if breaks or "\r" in text else unbroken + len(chunk)
-            limits.check_line(unbroken)
+            first = found.start() if (found := _LINE_BREAK.search(text)) else len(text)
+            limits.check_line(unbroken + first)
+            unbroken = unbroken * (not found) + len(text) - 1 - max(map(text.rfind, "\r\n"))
             limits.check_shape(lines - 1, 1)
             limits.check_bytes(size, limits.MOST_FILE_BYTES)
             yield chunk, breaks

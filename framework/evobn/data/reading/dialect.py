@@ -2,16 +2,24 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from evobn.data.limits import MOST_LINE_BYTES
+from evobn.data.spelling import NUMBER, looks_numeric
+from evobn.errors import DataError
 
 SEPARATORS = "\t;|, "
 """Where two fit equally well, the earlier wins: commas and spaces also occur inside cells."""
 SAMPLE_ROWS = 100
+MATRIX = (
+    "This is a matrix of correlations, covariances or distances. evobn needs the rows that it was "
+    "worked out from."
+)
+_SCORE_FILE = re.compile(rf"\s*\d+\s*\n\S+ \d+\s*\n{NUMBER} \d+\s")
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,29 @@ def dialect_of(head: str, separator: str | None, quotes: bool, find_titles: bool
         width = len(first)
     padded = f'{separator} "' in head or (separator == " " and _is_aligned(head))
     return Dialect(separator, width, quotes, line - 1, unnamed is None and not padded, unnamed)
+
+
+def check_is_table(head: str) -> None:
+    """Refuse local scores and the triangle of a matrix, which would pass for one odd column."""
+    lines = [re.findall(r"[^\s,;]+", line) for line in head.splitlines()[:12] if line.strip()]
+    growth = [len(b) - len(a) for a, b in pairwise(lines[2:])]
+    is_triangle = len(growth) > 1 and set(growth) in ({1}, {-1})
+    if is_triangle and all(looks_numeric(cell) for cells in lines[2:] for cell in cells[1:]):
+        raise DataError(MATRIX)
+    if _SCORE_FILE.match(head) and any(growth):
+        raise DataError("This is a file of local scores. End its name in .jkl, to use it as one.")
+
+
+def check_spaces(head: str, is_csv: bool) -> None:
+    """Ask if single spaces may lie within cells, as in a lone column of `New York`, `San Diego`."""
+    rows = [tuple(line.split()) for line in head.splitlines()[1:SAMPLE_ROWS] if line.strip()]
+    if '"' in head or _is_aligned(head) or all(looks_numeric(c) for row in rows for c in row):
+        return
+    if is_csv or len({row[0] for row in rows}) == len(set(rows)) < len(rows) / 2:
+        raise DataError(
+            f"{' '.join(rows[0])[:60]!r} could be one cell or several. Give --separator space if "
+            "spaces part the cells, and --separator , if there is just one column."
+        )
 
 
 def _sample(head: str, separator: str, quotes: bool) -> tuple[list[tuple[int, list[str]]], bool]:

@@ -1,5 +1,7 @@
-"""Tables whose columns have types: frames and arrays in memory, and Parquet, Stata and SPSS."""
+"""Tables whose columns have types: frames and arrays, and Parquet, Stata and SPSS files."""
 
+import base64
+import json
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evobn.data import limits
-from evobn.data.column import Column
-from evobn.data.limits import check_shape
+from evobn.data.column import Codebook, Column
 from evobn.data.spelling import text_of
 from evobn.errors import DataError, FileError
 
@@ -45,21 +46,16 @@ def _with_exact_integers(frame: pd.DataFrame, source: Any) -> pd.DataFrame:
 
 def frame_columns(frame: pd.DataFrame) -> list[Column]:
     """The frame's columns. Only nulls are missing."""
-    check_shape(*frame.shape)
+    limits.check_shape(*frame.shape)
     named = zip(frame.columns.tolist(), frame.items(), strict=True)
     return [_column(name, cells.array) for name, (_, cells) in named]
 
 
-def _categories(cells: pd.Categorical) -> list[Any]:
-    held = cells.categories.array
-    if isinstance(held, pd.arrays.ArrowStringArray):  # pandas lists these slowly, through NumPy
-        return list(held.__arrow_array__().to_pylist())
-    return cells.categories.tolist()
-
-
 def _column(name: Hashable, cells: Any) -> Column:
+    if isinstance(cells.dtype, pd.ArrowDtype) and pa.types.is_dictionary(cells.dtype.pyarrow_dtype):
+        cells = cells.__arrow_array__().to_pandas().array
     if isinstance(cells, pd.Categorical):
-        texts = [text_of(value) for value in _categories(cells)]
+        texts = [text_of(value) for value in cells.categories.tolist()]
         return Column(name, texts, cells.codes, True, bool(cells.ordered))
     try:
         codes, values = cells.factorize()
@@ -77,30 +73,55 @@ def _column(name: Hashable, cells: Any) -> Column:
 
 def read_parquet(path: Path) -> pd.DataFrame:
     """Read a file, or a folder of them with any `column=value` folders inside."""
-    import pyarrow.parquet
+    from pyarrow.dataset import FileSystemDataset, ParquetFileFormat
+    from pyarrow.parquet import ParquetDataset
 
-    dataset = pyarrow.parquet.ParquetDataset(path)
+    dataset = ParquetDataset(path)
     parts = [fragment.metadata for fragment in dataset.fragments]
-    limits.check_shape(sum(part.num_rows for part in parts), len(dataset.schema))
+    schemas = [dataset.schema, *(fragment.physical_schema for fragment in dataset.fragments)]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    limits.check_shape(sum(part.num_rows for part in parts), len(schema))
     groups = [part.row_group(index) for part in parts for index in range(part.num_row_groups)]
     limits.check_bytes(sum(group.total_byte_size for group in groups), limits.MOST_FILE_BYTES)
-    frame = as_frame(dataset.read())
-    return frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+    if about := schema.pandas_metadata:  # pandas cannot read its own name for Arrow's categoricals
+        for column in about["columns"]:
+            if column["numpy_type"].startswith("dictionary<"):
+                column["numpy_type"] = "object"
+        schema = schema.with_metadata({"pandas": json.dumps(about)})
+    frame = as_frame(FileSystemDataset(dataset.fragments, schema, ParquetFileFormat()).to_table())
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    # Arrow restores only categoricals of text, though the file lists all.
+    if parts and (written := (parts[0].metadata or {}).get(b"ARROW:schema")):
+        for field in pa.ipc.read_schema(pa.py_buffer(base64.b64decode(written))):
+            if pa.types.is_dictionary(field.type) and field.name in frame:
+                frame[field.name] = pd.Categorical(frame[field.name], ordered=field.type.ordered)
+    return frame
 
 
-def read_labelled(path: Path) -> pd.DataFrame:
-    """Read a Stata or SPSS file, with its value labels in place of the values that have one."""
+def read_labelled(path: Path) -> tuple[pd.DataFrame, Codebook]:
+    """Read a Stata or SPSS file. A column whose codes have labels becomes a categorical."""
     import pyreadstat
 
     limits.check_bytes(path.stat().st_size, limits.MOST_FILE_BYTES)
     read = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
     try:
-        frame, about = read(path, apply_value_formats=True, formats_as_category=False)
+        frame, about = read(path)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise FileError(f"Cannot read {path}: {error}.") from None
-    for name, labels in about.variable_value_labels.items():
-        seen = set(frame[name].dropna())
-        if about.variable_measure.get(name) == "ordinal" and seen <= set(labels.values()):
-            order = dict.fromkeys(label for _, label in sorted(labels.items()) if label in seen)
-            frame[name] = pd.Categorical(frame[name], list(order), ordered=True)
-    return frame
+    columns, codebook = {}, {}
+    for name, cells in frame.items():
+        labels, measure = about.variable_value_labels.get(name, {}), about.variable_measure[name]
+        if about.readstat_variable_types[name] == "float":  # which the library widens
+            cells = cells.astype(np.float32).astype(str).astype(float)
+        if labels or measure in ("ordinal", "scale"):
+            codebook[name] = {text_of(code): text_of(label) for code, label in labels.items()}
+        codes, is_text = cells.dropna().unique().tolist(), cells.dtype.kind not in "iuf"
+        # A scale may have labels at its ends alone, and a category may lack one or two.
+        if labels and (is_text or 4 * sum(code in labels for code in codes) > 3 * len(codes)):
+            states = {code: labels.get(code, text_of(code)) for code in sorted(codes)}
+            is_ordered = measure == "ordinal" or not (is_text or measure == "nominal")
+            cells = pd.Categorical(cells.map(states), [*dict.fromkeys(states.values())], is_ordered)
+        elif measure == "nominal" and not (labels or is_text):
+            cells = pd.Categorical(cells)
+        columns[name] = cells
+    return pd.DataFrame(columns), codebook

@@ -133,11 +133,18 @@ def _is_header(
     if len(counting) >= 3 and all(b == a + 1 for a, b in pairwise(counting)):
         is_index = votes["recurs"] < len(counting) and (counting[0] == 0 or len(counting) > 5)
         return True if is_index or votes["word"] or not like_data else None
+    if like_data and len(cast) > 1 and all(_follows(a, b) for (a, _), (b, _) in pairwise(cast)):
+        return True if votes["word"] or not votes["recurs"] else None  # A, B, C above A to D
     if not like_names and not like_data:
         return presumed
     if like_names > like_data or (like_names == like_data and votes["word"] > votes["number"]):
         return True if votes["word"] or votes["new"] > votes["outlier"] else None
     return False if like_data >= 4 * like_names and not votes["word"] else None
+
+
+def _follows(first: str, second: str) -> bool:
+    """Whether two words go on as `A`, `B` and `Q1`, `Q2` do."""
+    return first[:1].isalpha() and second == first[:-1] + chr(ord(first[-1]) + 1)
 
 
 def _vote(column: Column, markers: frozenset[str]) -> str | None:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evobn.data.column import Table
+from evobn.data.column import Codebook, Table
 from evobn.data.options import TableOptions
 from evobn.data.reading.delimited import read_delimited
 from evobn.data.reading.frames import as_frame, frame_columns, read_labelled, read_parquet
@@ -21,10 +21,8 @@ from evobn.data.reading.workbooks import read_workbook
 from evobn.data.writing import unguarded
 from evobn.errors import DataError, FileError
 
-TYPED = {
-    **dict.fromkeys([".parquet", ".pq"], read_parquet),
-    **dict.fromkeys([".dta", ".sav", ".zsav"], read_labelled),
-}
+PARQUET = {".parquet", ".pq"}
+LABELLED = {".dta", ".sav", ".zsav"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 UNREAD = {".xlsb", ".zip", ".json", ".jsonl", ".sas7bdat", ".xpt", ".rds", ".rdata", ".feather"}
 
@@ -38,9 +36,9 @@ def read_table(source: Any, options: TableOptions) -> Table:
     """Read the columns, and check that they have rows and names of their own."""
     if isinstance(source, Table):  # standard input can be read only once
         return source
-    table = _opened(source, options)
+    table, codebook = _opened(source, options)
     if isinstance(table, pd.DataFrame):
-        table = Table(frame_columns(table), in_file=is_path(source), index=table.index)
+        table = Table(frame_columns(table), is_path(source), index=table.index, codebook=codebook)
     return _checked(table, source, options)
 
 
@@ -50,7 +48,7 @@ def read_frame(source: Any, options: TableOptions | None = None) -> pd.DataFrame
     The cells of a text file or a workbook come as categoricals of text, in which nothing is null.
     """
     options = options or TableOptions()
-    table = _opened(source, options)
+    table, _ = _opened(source, options)
     if isinstance(table, pd.DataFrame):
         return table.iloc[_undropped(len(table), options)] if options.drop_rows else table
     columns = _checked(table, source, options).columns
@@ -83,23 +81,25 @@ def _indices(numbers: Sequence[int], rows: int) -> list[int]:
     return [number - 1 if number > 0 else rows + number for number in numbers]
 
 
-def _opened(source: Any, options: TableOptions) -> Table | pd.DataFrame:
+def _opened(source: Any, options: TableOptions) -> tuple[Table | pd.DataFrame, Codebook]:
     if not is_path(source):
-        return as_frame(source)
+        return as_frame(source), {}
     path = Path(source).expanduser()
     ending = path.suffix.lower()
     if ending in UNREAD:
         raise FileError(f"Cannot read {ending} files. Save {path} as CSV, .xlsx or Parquet.")
     try:
-        if path.is_dir() or ending in TYPED:
-            return TYPED.get(ending, read_parquet)(path)
+        if path.is_dir() or ending in PARQUET:
+            return read_parquet(path), {}
+        if ending in LABELLED:
+            return read_labelled(path)
         grid = (read_workbook if ending in WORKBOOKS else read_delimited)(path, options)
     except (OSError, pa.ArrowException) as error:
         code = errno.ENOENT if isinstance(error, FileNotFoundError) else getattr(error, "errno", 0)
         raise FileError(f"Cannot read {path}: {os.strerror(code) if code else error}.") from None
     if not grid.rows:
         raise DataError(f"{path} is empty: it has no rows.")
-    return named(grid, options)
+    return named(grid, options), {}
 
 
 def _undropped(rows: int, options: TableOptions) -> np.ndarray:

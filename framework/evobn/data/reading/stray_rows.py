@@ -9,6 +9,7 @@ import numpy as np
 
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
+from evobn.data.reading.dialect import MATRIX
 from evobn.data.reading.opening import is_path, read_table
 from evobn.data.spelling import amount_in, looks_numeric
 from evobn.errors import DataError
@@ -85,6 +86,19 @@ def without_stray_rows(source: Any, options: TableOptions) -> tuple[Any, np.ndar
     if kept.all():
         return table, None
     return replace(table.take(np.flatnonzero(kept)), notices=table.notices + trial.notices), kept
+
+
+def refuse_matrix(table: Table) -> None:
+    """Refuse a symmetric square of numbers, or one of its triangles, perhaps beside its names."""
+    if not 0 <= len(table.columns) - table.rows <= 1 or table.rows < 3:
+        return
+    square = np.array([c.spread(c.numbers, np.nan) for c in table.columns[-table.rows :]])
+    pairs = square[np.triu_indices(table.rows, 1)], square.T[np.triu_indices(table.rows, 1)]
+    values = np.fmax(*pairs)
+    is_mirrored = np.allclose(*pairs) or any(np.isnan(half).all() for half in pairs)
+    # A tiny table of a few codes may be symmetric by chance.
+    if is_mirrored and np.isfinite(values).all() and ((values % 1).any() or len(set(values)) > 3):
+        raise DataError(MATRIX)
 
 
 def _filled_rows(table: Table) -> np.ndarray:
