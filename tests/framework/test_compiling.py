@@ -2,6 +2,8 @@
 
 import gc
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numba
@@ -80,6 +82,23 @@ def test_garbage_is_collected_again_after_a_kernel_fails_to_compile(twice):
     with pytest.raises(numba.TypingError):
         twice()(None)
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "numba.version_info = numba.version_info._replace(short=(9, 0))",
+        "del numba.core.codegen.JITCodeLibrary, numba.core.caching.FunctionCache",
+    ],
+)
+def test_kernels_are_plain_on_a_numba_whose_internals_differ(tmp_path, change):
+    ask = "import evobn.compiling as c; print(twice(2), times(2, 3), c.linking)"
+    source = SOURCE.replace("evobn.kit", "evobn.compiling")
+    (tmp_path / "mine.py").write_text(
+        f"import numba; numba.njit(lambda: 0)()\n{change}{source}{ask}"
+    )
+    done = subprocess.run([sys.executable, tmp_path / "mine.py"], capture_output=True, text=True)
+    assert done.stdout.split() == ["4", "6", "None"], done.stderr
 
 
 PROJECT = {

@@ -92,6 +92,13 @@ def test_weights_that_sum_to_one_are_shares():
     np.testing.assert_allclose(shares.predict_proba(X), estimator().fit(X, Y).predict_proba(X))
 
 
+@pytest.mark.parametrize("error", [-1e-12, 0, 1e-12])
+def test_only_whole_weights_count_rows(error):
+    noise, y = np.random.default_rng(0).integers(3, size=(300, 8)), np.arange(300) < 6
+    weights = np.where(y, 25, 300 / 588) * (1 + error)  # balanced, so that they average 1
+    assert not estimator(targeted=False).fit(noise, y, sample_weight=weights).result_.arcs
+
+
 class Validating(NetworkEstimator):
     """Without the tag that spares it the checks of bad input."""
 

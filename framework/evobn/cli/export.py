@@ -20,6 +20,7 @@ def command(network: Path, files: tuple[Path, ...]) -> None:
     \b
     The ending of each of FILES names its format:
       .bif, .bif.gz       R bnlearn, pgmpy and pyAgrum
+      .xdsl, .net         GeNIe and Hugin
       .dot, .gv           Graphviz
       .graphml            Gephi, Cytoscape, yEd, igraph
       .svg, .png, .pdf    a picture

@@ -65,7 +65,8 @@ def setting(text: str) -> tuple[str, Any]:
 def _gather_settings(arguments: dict[str, Any]) -> None:
     keys = ("score", "time_limit", "max_parents", "threads", "required", "forbidden", "plugins")
     search = {key: arguments.pop(key) for key in keys}
-    search["tiers"] = [[name.strip() for name in t.split(",")] for t in arguments.pop("tier")]
+    for key, flag in ("tiers", "tier"), ("forbid_within", "forbid_within"):
+        search[key] = [[name.strip() for name in text.split(",")] for text in arguments.pop(flag)]
     if start := arguments.pop("start"):
         from evobn.results.reopening import read_graph
 
@@ -105,6 +106,7 @@ _SETTINGS = [
     arc_option("--require", "required", "An arc that the graph must have."),
     arc_option("--forbid", "forbidden", "An arc that it must not have."),
     repeated("--tier", "Variables that no later tier may point into. Repeat it, earliest first."),
+    repeated("--forbid-within", "A tier, or any variables, with no arcs among them. Repeat it."),
     repeated("--start", "A result, arcs.csv or BIF to start from. Repeat it.", "GRAPH"),
     click.option(
         "--threads",

@@ -1,16 +1,24 @@
-"""How kernels are compiled: cached on disk, and free of the GIL."""
+"""How kernels are compiled: cached on disk, and free of the GIL.
+
+The cache and the linking reach into Numba. Where it differs, kernels are plain `njit` without them.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
-from numba import njit
+import numba
+from numba.extending import register_jitable
 
-from evobn.compiling.cache import Cache
-from evobn.compiling.linking import KernelPipeline, register_subroutine
+NEWEST_LINKED = 0, 68
+"""The last Numba that `linking` was tested with. A change within its compiler may not show."""
 
-USUAL_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+linking: ModuleType | None = None
+if numba.version_info.short <= NEWEST_LINKED:
+    with suppress(ImportError, AttributeError):
+        linking = import_module("evobn.compiling.linking")
 
 Compiler = Callable[[Callable[..., Any]], Any]
 
@@ -23,10 +31,11 @@ def compiler(**options: Any) -> Compiler:
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
-        jit = njit(nogil=True, pipeline_class=KernelPipeline, **USUAL_OPTIONS, **options)
-        compiled = jit(function)
-        with suppress(RuntimeError, OSError):  # no folder is writable, or the function has no file
-            compiled._cache = Cache(function)
+        pipeline = {"pipeline_class": linking.KernelPipeline} if linking else {}
+        compiled = numba.njit(nogil=True, **pipeline, **_with_usual(options))(function)
+        # Perhaps no folder is writable, the function has no file, or Numba's cache has changed.
+        with suppress(RuntimeError, OSError, ImportError, AttributeError, TypeError):
+            compiled._cache = import_module("evobn.compiling.cache").Cache(function)
         return compiled
 
     return decorate
@@ -41,7 +50,21 @@ def subroutines(**options: Any) -> Compiler:
     Args:
         options: Numba's options for compiling them.
     """
-    return partial(register_subroutine, options={**USUAL_OPTIONS, **options})
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        # A kernel has these too, and they count in its callers' fingerprints.
+        chosen = vars(function)["targetoptions"] = _with_usual(options)
+        if linking:
+            return linking.register_subroutine(function, chosen)
+        return register_jitable(**chosen)(function)
+
+    return decorate
+
+
+def _with_usual(options: dict[str, Any]) -> dict[str, Any]:
+    if linking:
+        return {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    return {"error_model": "numpy"} | {k: v for k, v in options.items() if not k.startswith("_")}
 
 
 kernel = compiler()

@@ -82,7 +82,6 @@ def register_subroutine(function: Callable[..., Any], options: dict[str, Any]) -
         context.add_linking_libs([callee.library])
         return context.call_internal(builder, callee.fndesc, signature, values)
 
-    vars(function)["targetoptions"] = options  # as a kernel has them, for its callers' fingerprints
     type_callable(function)(lambda _context: signature_for)
     lower_builtin(function, types.VarArg(types.Any))(call)
     return function

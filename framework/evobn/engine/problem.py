@@ -51,6 +51,7 @@ class Observations:
             required=settings.required,
             forbidden=settings.forbidden,
             tiers=settings.tiers,
+            forbid_within=settings.forbid_within,
             max_parents=settings.max_parents,
         ).for_design(table)
         refuse_hidden_parents(knowledge.required, table)

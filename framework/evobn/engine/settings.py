@@ -10,7 +10,7 @@ from evobn.components.base import described_fields
 from evobn.graphs.named import nodes_and_arcs
 from evobn.options import Options
 
-KNOWLEDGE = ("max_parents", "required", "forbidden", "tiers")
+KNOWLEDGE = ("max_parents", "required", "forbidden", "tiers", "forbid_within")
 """The settings that say which graphs are allowed."""
 
 
@@ -33,6 +33,8 @@ class Settings(Options):
     """Arcs that it must not have. The opposite arc stays possible."""
     tiers: tuple[tuple[Any, ...], ...] = ()
     """Groups of variables, earliest first. No arc points into an earlier tier."""
+    forbid_within: tuple[tuple[Any, ...], ...] = ()
+    """Tiers, or any other groups, whose members have no arcs among themselves."""
     threads: PositiveInt | None = Field(None, le=1024)
     """All cores by default. The result does not depend on it."""
     cache_megabytes: PositiveFloat = 256
@@ -55,6 +57,14 @@ class Settings(Options):
     @classmethod
     def _allow_any_graph(cls, arcs: Any) -> Any:
         return () if arcs is None else nodes_and_arcs(arcs)[1]
+
+    @field_validator("forbid_within", mode="before")
+    @classmethod
+    def _allow_one_group(cls, groups: Any) -> Any:
+        is_one = isinstance(groups, list | tuple) and all(isinstance(g, str | int) for g in groups)
+        if is_one and len(groups) == 1:
+            raise ValueError("`forbid_within` takes the names of a tier's variables, two or more.")
+        return [groups] if is_one and groups else () if groups is None else groups
 
     @field_validator("tiers", mode="before")
     @classmethod

@@ -20,6 +20,11 @@ _KEYWORDS = {
     "table",
     "default",
 }
+_IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.ASCII)
+_HUGIN_KEYWORDS = {
+    *("net", "class", "node", "potential", "data", "states", "instance", "temporal"),
+    *("continuous", "decision", "utility", "function"),
+}
 _SIGNS = {
     "<=": "le",
     "≤": "le",
@@ -48,6 +53,14 @@ def bif_state(state: str) -> str:
     if interval := _INTERVAL.fullmatch(state):
         state = interval.expand(r"\1 to \2")
     return _legal(state, _STATE, r"[^\w.-]", "_")
+
+
+@lru_cache(1 << 12)
+def identifier(name: str) -> str:
+    """For GeNIe and Hugin, a letter comes first: `0` becomes `X0`, and `-1.5` `minus_1_5`."""
+    name = re.sub(r"(?<![\w.])-(?=\.?\d)", "minus ", _INTERVAL.sub(r"\1 to \2", name))
+    name = _legal(name, _IDENTIFIER, r"\W", "X")
+    return f"{name}_" if name in _HUGIN_KEYWORDS else name
 
 
 def _legal(name: str, pattern: re.Pattern[str], illegal: str, prefix: str) -> str:

@@ -12,20 +12,22 @@ from evobn.data.spelling import printable
 from evobn.drawing.picture import BORDER, FILL, PLAIN, looks_of, picture_bytes
 from evobn.errors import FileError, listed
 from evobn.files import PathLike, check_writable, write_file
-from evobn.formats.bif import bif_text
 from evobn.formats.gaussian_json import linear_json
 from evobn.formats.names import changes, report_changes, respelled
 from evobn.formats.peers import model_string
+from evobn.formats.tabular import bif_text, hugin_text, xdsl_bytes
 
 
-def _bif(source: Any) -> str:
-    return bif_text(getattr(source, "network", source).binned)
+def _network(source: Any) -> Any:
+    return getattr(source, "network", source)
 
 
 WRITERS: dict[str, Callable[[Any], str | bytes]] = {
-    ".bif": _bif,
-    ".bif.gz": lambda source: gzip.compress(_bif(source).encode(), mtime=0),
-    ".json": lambda source: linear_json(getattr(source, "network", source).named_lines()),
+    ".bif": lambda source: bif_text(_network(source).binned),
+    ".bif.gz": lambda source: gzip.compress(bif_text(_network(source).binned).encode(), mtime=0),
+    ".xdsl": lambda source: xdsl_bytes(_network(source).binned),
+    ".net": lambda source: hugin_text(_network(source).binned),
+    ".json": lambda source: linear_json(_network(source).named_lines()),
     ".dot": lambda source: dot_text(source),
     ".gv": lambda source: dot_text(source),
     ".graphml": lambda source: graphml_bytes(source.graph),

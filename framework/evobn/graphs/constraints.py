@@ -44,19 +44,23 @@ class Constraints:
         required: Iterable[NamedArc] = (),
         forbidden: Iterable[NamedArc] = (),
         tiers: Iterable[Iterable[Hashable]] = (),
+        forbid_within: Iterable[Iterable[Hashable]] = (),
         max_parents: int | None = None,
     ) -> Constraints:
         """Check that the user's knowledge is consistent. No arc may enter an earlier tier.
 
         Args:
             cardinalities: How many states each variable has.
-            required, forbidden, tiers: As in `Settings`.
+            required, forbidden, tiers, forbid_within: As in `Settings`.
         """
         index = indexer(names)
         needed = dag_of(required, names, "The required arcs")
         allowed = ~np.eye(len(names), dtype=bool)
         for parent, child in forbidden:
             allowed[index(parent), index(child)] = False
+        for group in forbid_within:
+            members = list(map(index, group))
+            allowed[np.ix_(members, members)] = False
         _refuse_clash(needed, allowed, names, "both required and forbidden")
 
         earlier: list[int] = []

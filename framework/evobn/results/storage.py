@@ -13,7 +13,7 @@ from evobn.data.writing import csv_text
 from evobn.errors import DataError, notify
 from evobn.files import PathLike, check_writable, write_files
 from evobn.findings import Findings
-from evobn.formats.bif import bif_text
+from evobn.formats.tabular import bif_text
 from evobn.networks.network import Network
 from evobn.networks.sparse import SparseTable
 from evobn.networks.tabulating import binned_sizes

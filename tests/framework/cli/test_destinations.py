@@ -1,6 +1,8 @@
 """No command destroys its input, another's files, or a graph that it has found."""
 
 import shutil
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -124,3 +126,13 @@ def test_a_cp1252_pipe_takes_any_name():
     assert "\\u5e74" in run("learn t.csv --out o", charset="cp1252").stdout
     assert run("query o", charset="cp1252").exit_code == 0
     assert run("sample o", charset="cp1252").stdout_bytes.decode().startswith("年齢,b")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="only Linux has a disk that is full")
+def test_standard_output_on_a_full_disk():
+    evobn.demo_network().save("demo.bif")
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "evobn", "sample", "demo.bif", "--rows", "3"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    message = "Error: Cannot use the output: No space left on device.\n"
+    assert (done.returncode, done.stderr) == (2, message)

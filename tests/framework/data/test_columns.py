@@ -9,6 +9,7 @@ import evobn
 from evobn.cli.main import main
 from evobn.data.preparing.encoding import encode
 from evobn.data.preparing.pipeline import prepare
+from evobn.data.spelling import told_apart
 from tests.support import public
 
 rng = np.random.default_rng(0)
@@ -185,3 +186,8 @@ def test_the_columns_command_shows_ranges_and_the_rarest_states(saved):
 def test_na_among_genotypes_is_missing(column):
     data = prepare(column(["AA", "AG", "GG", "NA"] * 9))
     assert data.variables[0].states == ("AA", "AG", "GG")
+
+
+def test_close_numbers_are_told_apart():
+    assert told_apart(1_700_000_123.4, 1_700_000_987.6) == ["1700000120", "1700000990"]
+    assert told_apart(0.12345678, 5, "high") == ["0.123457", "5", "high"]

@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 import evobn
-from evobn.formats.bif import bif_text
 from evobn.formats.names import bif_state, bif_variable
+from evobn.formats.tabular import bif_text
 from tests.framework.formats.samples import awkward_network, network_of, network_of_bif, networks
 from tests.support import has_bnlearn, run_r, standard_network
 
@@ -56,7 +56,7 @@ def by_bnlearn(path):
         pytest.skip("R bnlearn is not installed")
     lines = run_r(
         f"""options(warn = 2)
-        for (node in read.bif({json.dumps(str(path))})) {{
+        for (node in read{path.suffix}({json.dumps(str(path))})) {{
             d <- as.data.frame(node$prob); names(d) <- c(node$node, node$parents, "p")
             for (i in 1:nrow(d)) cat(d$p[i], node$node,
                 paste0(names(d), "=", sapply(d[i, ], as.character))[-ncol(d)], "\\n")
@@ -86,6 +86,42 @@ def test_any_names_survive_us_and_the_strictest_peer(tmp_path_factory, network):
     assert again.dag == network.dag
     assert all(map(np.array_equal, again.tables, network.tables))
     assert by_pyagrum(path) == pytest.approx(cells(again), abs=1e-6)
+
+
+def by_pgmpy_xdsl(path):
+    return cells_of_pgmpy(pytest.importorskip("pgmpy.readwrite").XDSLReader(path).get_model())
+
+
+@pytest.mark.parametrize(
+    ("ending", "peer"), [("net", by_pyagrum), ("net", by_bnlearn), ("xdsl", by_pgmpy_xdsl)]
+)
+def test_peers_read_the_probabilities_for_hugin_and_genie(tmp_path, ending, peer):
+    states = {"c": ("x", "y"), "a": ("x", "y", "z"), "b": ("p", "q"), "d": tuple("stuv")}
+    network = network_of(states, [(1, 0), (2, 0), (3, 0), (3, 2)])
+    network.save(path := tmp_path / f"a.{ending}")
+    assert peer(path) == pytest.approx(cells(network), abs=1e-6)
+
+
+KEYWORDS = ["node", "data", "states", "net", "potential", "label", "position", "e5", "a--b"]
+
+
+@pytest.mark.parametrize("ending", ["xdsl", "net"])
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(network=networks())
+@example(network=awkward_network())
+@example(network=network_of(dict.fromkeys(KEYWORDS, ("-1", "1")), [(0, 1)]))
+def test_pyagrum_opens_them_with_any_names(tmp_path_factory, ending, network):
+    network.save(path := tmp_path_factory.getbasetemp() / f"any.{ending}")
+    model = gum.loadBN(str(path))
+    assert (model.size(), model.sizeArcs()) == (len(network.names), len(network.dag.arcs))
+    cells_of = [model.cpt(node).toarray().ravel() for node in model.nodes()]
+    assert all(np.isclose(np.concatenate(cells_of), t.max()).any() for t in network.tables)
+
+
+def test_a_pyagrum_network_is_a_graph():
+    model, arcs = gum.fastBN("b->a<-c;a->d;e"), [("b", "a"), ("c", "a"), ("a", "d")]
+    assert evobn.distance(arcs, model).dag == evobn.sid(arcs, model) == 0
+    assert evobn.distance(arcs[:2], model).dag == 1
 
 
 def test_we_read_what_peers_write(tmp_path):

@@ -86,7 +86,8 @@ class Setting:
             and not any(v.kind == "hidden" for v in data.variables)
         ):
             told = {
-                key: graph.settings.get(key) or () for key in ("required", "forbidden", "tiers")
+                key: graph.settings.get(key) or ()
+                for key in ("required", "forbidden", "tiers", "forbid_within")
             }
             told["required"] = [*told["required"], *required]
             knowledge = Constraints.from_knowledge(

@@ -158,7 +158,7 @@ def differences(saved: dict[str, Any], now: dict[str, Any], *, stop: bool) -> It
     """Say what differs. The stop rule counts only if `stop` is set."""
     if saved["data"] != now["data"]:
         yield f"the data differs ({_data_difference(saved['data'], now['data'])})"
-    for key, value in saved["settings"].items():
+    for key, value in ({"forbid_within": []} | saved["settings"]).items():  # older ones lack it
         if value != now["settings"].get(key):
             yield _changed(key, value, now["settings"].get(key))
     yield from _changes("", saved["recipe"], now["recipe"])
