@@ -328,7 +328,10 @@ class Findings:
         """The training table: the one in memory, or its file if that is still there unchanged."""
         if self.data is None and self.origin and Path(self.origin.path).is_file():
             with suppress(EvobnError):
-                found = prepare_as(self.variables, self.origin.path, **self.origin.options)
+                options = self.origin.options
+                if self.timing and not self.timing.baselines:  # releases before 0.4 took none out
+                    options = options | {"trend": False, "period": 0}
+                found = prepare_as(self.variables, self.origin.path, **options)
                 return found if found.has_fingerprint(self.origin.fingerprint) else None
         return self.data
 

@@ -5,7 +5,7 @@ from typing import Any
 from evobn.analysis.effects.setting import rows_for
 from evobn.checks.check import Check
 from evobn.checks.checking import compared
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.new_rows import encode_rows
 from evobn.errors import DataError
 from evobn.findings import Findings
 from evobn.networks.network import Network
@@ -29,7 +29,7 @@ def check(
             "opens a saved result, and `evobn.fit` makes a network of a graph."
         )
     model = network.network if isinstance(network, Findings) else network
-    rows = encode(rows_for(network, data, table_options), model.variables)
+    rows = encode_rows(rows_for(network, data, table_options), model.variables, model.timing)
     refit = network.modelling if isinstance(network, Findings) and data is None else None
     found = compared(model, rows, seed, refit)
     if data is None and isinstance(network, Findings):

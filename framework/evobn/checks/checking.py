@@ -9,7 +9,7 @@ import pandas as pd
 
 from evobn.checks.check import FIGURES, MEASURES, POINTS, Check, is_problem
 from evobn.checks.pairs import pairs
-from evobn.checks.rows import Rows, completed, evidence, most_rows, thinned
+from evobn.checks.rows import Rows, evidence, most_rows, thinned
 from evobn.checks.variables import margin, predictions
 from evobn.clock import Allowance
 from evobn.data.dataset import Dataset
@@ -17,6 +17,7 @@ from evobn.errors import DataError, Notice, notify
 from evobn.findings import Findings
 from evobn.models.families import Modelling
 from evobn.networks.fitting import fitted
+from evobn.networks.imputing import completed
 from evobn.networks.network import Network
 
 HELD_OUT = 1 / 3
@@ -28,7 +29,9 @@ def compared(network: Network, data: Dataset, seed: int, refit: Modelling | None
     """A training table needs models to `refit` to a part of it. Any other is held out already."""
     rng = np.random.default_rng(seed)
     with warnings.catch_warnings(action="ignore", category=Notice):  # they concern only our sample
-        data = completed(thinned(replace(data, timing=network.timing), rng), network, seed)
+        data = thinned(replace(data, timing=network.timing), rng)
+        # The observed cells alone would differ from a right network, unless holes fell at random.
+        data = completed(network, data, True, seed) if data.has_holes.any() else data
         predictor, test, fitted_rows = network, data, inf
         if refit:
             training, test = data.hold_out(HELD_OUT, rng)

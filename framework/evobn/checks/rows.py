@@ -1,12 +1,11 @@
 """The rows that a network is checked on, and the rows that it draws in their place."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from evobn.data.dataset import Dataset
-from evobn.data.preparing.encoding import encode
 from evobn.networks.cells import set_cells
 from evobn.networks.network import Network
 from evobn.networks.values import values_of
@@ -29,17 +28,6 @@ def thinned(data: Dataset, rng: np.random.Generator) -> Dataset:
     if are_counts and not data.sampling_weights and data.timeline is None:
         return data.split(min(most / data.sample_size, 1), rng)[1].repeated()
     return data.take(np.sort(rng.choice(data.rows, min(most, data.rows), replace=False)))
-
-
-def completed(data: Dataset, network: Network, seed: int) -> Dataset:
-    """Draw each hole and hidden state, given the rest of its row.
-
-    The observed cells alone would differ from a right network, unless holes fell quite at random.
-    """
-    if not data.has_holes.any():
-        return data
-    drawn = encode(network.impute(data, draw=True, seed=seed), network.variables)
-    return replace(data, codes=drawn.codes, numbers=drawn.numbers)
 
 
 @dataclass(frozen=True)

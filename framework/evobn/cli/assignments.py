@@ -46,6 +46,21 @@ def evidence_in(texts: dict[str, str], network: Model) -> dict[str, Any]:
     return {name: _observed(text, variables[network.index(name)]) for name, text in texts.items()}
 
 
+def plan_in(texts: dict[str, str], network: Model) -> dict[str, Any]:
+    """Read each text as a value for each step, unless it is one value."""
+    return {
+        name: parts
+        if len(parts := _parts(text)) > 1
+        and text not in network.variables[network.index(name)].states
+        else text
+        for name, text in texts.items()
+    }
+
+
+def _parts(text: str) -> list[str]:
+    return [part.strip() for part in next(csv.reader([text], skipinitialspace=True))]
+
+
 def _observed(text: str, variable: Variable) -> Any:
     from evobn.data.spelling import number_in
 
@@ -54,7 +69,7 @@ def _observed(text: str, variable: Variable) -> Any:
     low, dots, high = (part.strip() for part in text.partition(".."))
     if dots and all(not end or number_in(end) is not None for end in (low, high)):
         return number_in(low), number_in(high)
-    parts = [part.strip() for part in next(csv.reader([text], skipinitialspace=True))]
+    parts = _parts(text)
     if len(parts) < 2 or variable.kind == "measurement":
         return text
     pairs = [part.rpartition(":") for part in parts]

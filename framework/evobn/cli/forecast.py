@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from evobn.cli.assignments import assignments, do_option
-from evobn.cli.options import models_option
+from evobn.cli.assignments import assignments, plan_in
+from evobn.cli.options import models_option, repeated
 from evobn.cli.progress import doing
 from evobn.cli.table_options import table_options
 from evobn.cli.table_output import hand_over, table_out_option
@@ -17,7 +17,7 @@ from evobn.cli.table_output import hand_over, table_out_option
 @click.argument("data", metavar="HISTORY")
 @click.option("--steps", default=1, show_default=True, help="How many steps to look ahead.")
 @click.option("--level", default=0.95, show_default=True, help="The share that an interval holds.")
-@do_option
+@repeated("--do", "Set a variable: in all steps, or with a value for each.", "VARIABLE=A[,B,…]")
 @click.option("--paths", default=2000, show_default=True, help="How many paths to draw.")
 @click.option("--seed", default=0, show_default=True, help="One seed gives one forecast.")
 @click.option(
@@ -37,4 +37,5 @@ def command(
 
     network = open_network(source)
     doing("Drawing paths")
-    hand_over(network.forecast(data, do=assignments(do, network.names), **how, **table), out)
+    plan = plan_in(assignments(do, network.names), network)
+    hand_over(network.forecast(data, do=plan, **how, **table), out)

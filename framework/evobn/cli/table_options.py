@@ -10,9 +10,9 @@ from evobn.errors import DataError
 
 _SINGLE = (
     "header separator quotes decimal skip_rows encoding sheet frequency_weights sampling_weights "
-    "interventions lags time unit"
+    "interventions lags time trend unit"
 )
-_LISTS = "missing_as_state keep drop discrete continuous drop_rows keep_rows"
+_LISTS = "missing_as_state keep drop discrete continuous drop_rows keep_rows period"
 
 
 def _split(text: str) -> list[str]:
@@ -122,6 +122,8 @@ table_options = bundled(
         repeated("--target", "What a code in that column sets. CODE= sets nothing.", "CODE=A,B,…"),
         click.option("--lags", type=int, metavar="N", help="Rows are steps in time. Look N back."),
         click.option("--time", metavar="COLUMN", help="With --lags: the rows' times."),
+        repeated("--period", "With --lags: the seasons' lengths in steps, or 0 for none.", "7,…"),
+        click.option("--trend/--no-trend", default=None, help="With --lags: whether to offer one."),
         click.option("--unit", metavar="COLUMN", help="With --lags: whose series each row is of."),
         repeated("--hidden", "A category that has no column.", "NAME=STATES"),
     ],

@@ -1,7 +1,7 @@
 """A table as the learners see it: each variable's states, and each measurement's numbers."""
 
 import hashlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from evobn.data.baselines import Baseline
 from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest, renumbered
 from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
@@ -48,6 +49,8 @@ class Dataset:
     """True in the rows that lie far from all others, as a mistyped one does, if there are any."""
     groups: np.ndarray | None = None
     """If some rows belong together, as a unit's do, the number of each row's group, from 0 on."""
+    ticks: np.ndarray | None = None
+    """With lags, each row's time in steps. `numbers` are then without the `timing`'s baselines."""
 
     def column(self, variable: int) -> np.ndarray:
         """A read-only view of one variable: floats for a measurement, codes for a category."""
@@ -104,6 +107,12 @@ class Dataset:
         """Which variables are earlier values of others."""
         lags = self.timing.sources(self.names) if self.timing else {}
         return np.array([name in lags for name in self.names], dtype=bool)
+
+    @cached_property
+    def drifts(self) -> np.ndarray:
+        """Which variables are, or are lags of, series that are like random walks."""
+        known = self.timing.baseline_of if self.timing else {}
+        return np.array([name in known and known[name][0].drifts for name in self.names], bool)
 
     @cached_property
     def is_earlier(self) -> np.ndarray:
@@ -187,10 +196,44 @@ class Dataset:
         numbers = {name: own.take(rows) for name, own in self.numbers.items()}
         is_set = {name: own.take(rows) for name, own in self.is_set.items()}
         timeline = None if self.timeline is None else self.timeline.take(rows, axis=1)
-        taken = replace(self, codes=codes, numbers=numbers, weights=weights, origin=None)
+        ticks = None if self.ticks is None else self.ticks.take(rows)
+        taken = replace(
+            self, codes=codes, numbers=numbers, weights=weights, ticks=ticks, origin=None
+        )
         is_stray = None if self.is_stray is None else self.is_stray.take(rows)
         groups = None if self.groups is None else renumbered(self.groups.take(rows))
         return replace(taken, is_set=is_set, timeline=timeline, is_stray=is_stray, groups=groups)
+
+    @cached_property
+    def shifts(self) -> dict[Hashable, np.ndarray]:
+        """Each row's trend and season, for each measurement that has had them taken out."""
+        if self.timing is None or (ticks := self.ticks) is None:
+            return {}
+        moving = self.timing.moving.items()
+        return {name: own.at(ticks - lag) for name, (own, lag) in moving if name in self.numbers}
+
+    def adjusted(self, timing: Timing, ticks: np.ndarray | None) -> Self:
+        """With some baselines taken out of its numbers, in the place of its own.
+
+        Args:
+            timing: It has the baselines.
+            ticks: Each row's time in steps, or `None` to take nothing out.
+        """
+        return replace(self.unadjusted(), timing=timing, ticks=ticks)._shifted(Baseline.removed)
+
+    def unadjusted(self) -> Self:
+        """With the numbers as they were recorded."""
+        return replace(self._shifted(Baseline.restored), ticks=None) if self.shifts else self
+
+    def _shifted(self, move: Callable[[Baseline, np.ndarray, np.ndarray], np.ndarray]) -> Self:
+        if not (self.timing and self.shifts):
+            return self
+        codes, numbers = self.codes.copy(), dict(self.numbers)
+        for name, shifts in self.shifts.items():
+            x = numbers[name] = move(self.timing.moving[name][0], numbers[name], shifts)
+            cuts = self.variables[v := self.names.index(name)].cuts
+            codes[v] = np.where(np.isnan(x), codes[v], np.searchsorted(cuts, x))
+        return replace(self, codes=codes, numbers=numbers)
 
     def without_strays(self) -> Self:
         """The rows that local models are scored on and fitted to."""
@@ -276,9 +319,10 @@ class Dataset:
     def describe(self) -> pd.DataFrame:
         """One row for each column: its treatment, states, holes, rows in each state, and range."""
         rows: list[tuple[object, ...]] = []
-        for variable, codes in zip(self.variables, self.codes, strict=True):
+        recorded = self.unadjusted()
+        for variable, codes in zip(self.variables, recorded.codes, strict=True):
             holes, *counts = np.bincount(codes + 1, minlength=len(variable.states) + 1).tolist()
-            numbers = self.numbers.get(variable.name, [np.nan])
+            numbers = recorded.numbers.get(variable.name, [np.nan])
             span = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
             rows.append(
                 (variable.name, variable.treatment, variable.states, holes, tuple(counts), *span)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
+from math import inf
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator, model_validator
@@ -47,6 +48,7 @@ Markers = Annotated[tuple[dict[Hashable, Names] | Hashable, ...], BeforeValidato
 Orders = Annotated[dict[Hashable, Names], BeforeValidator(_with_orders)]
 Targets = Annotated[Names, BeforeValidator(lambda given: () if given is None else given)]
 RowNumbers = Annotated[tuple[int, ...], BeforeValidator(_several)]
+Periods = Annotated[tuple[float, ...], BeforeValidator(_several)]
 BinCount = Annotated[int, Field(ge=2, le=MOST_STATES)]
 Cuts = Annotated[
     tuple[float, ...], BeforeValidator(_several), Field(min_length=1, max_length=MOST_STATES - 1)
@@ -105,6 +107,11 @@ class TableOptions(Options):
     """How many earlier steps a variable may depend on, if the rows are steps in time."""
     time: Hashable = None
     """The column of their times, as numbers or dates."""
+    period: Periods | None = None
+    """The lengths of the seasons to offer each series, in steps; 0 for none. By default the dates
+    give them."""
+    trend: bool = True
+    """Whether each series is offered a trend."""
     unit: Hashable = None
     """The column that says whose a row is, in a panel or among repeated measures."""
     hidden: dict[Hashable, Annotated[int, Field(ge=2)]] = Field(default_factory=dict)
@@ -115,6 +122,14 @@ class TableOptions(Options):
         if self.targets and self.interventions is None:
             raise ValueError("`targets` explains a column of codes. Name it with `interventions`.")
         return self
+
+    @field_validator("period", mode="wrap")
+    @classmethod
+    def _two_steps_or_more(cls, given: Any, read: Any) -> Any:
+        periods = None if given is None else read(given)
+        if not all(own == 0 or 2 <= own < inf for own in periods or ()):
+            raise ValueError("A period is 2 steps or more, or 0 for no season.")
+        return periods
 
     @field_validator("separator")
     @classmethod

@@ -2,6 +2,9 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+
+from evobn.data.baselines import Baseline
 
 
 def lag_name(series: Hashable, lag: int) -> Hashable:
@@ -34,6 +37,21 @@ class Timing:
     """The series that experiments set at times."""
     rows: int = 0
     """How many rows had all their lags."""
+    baselines: tuple[Baseline, ...] = ()
+    """What time explains of each series of measurements."""
+    span: tuple[float, float] = 0, 0
+    """The first and the last time of the training table, in steps."""
+
+    @cached_property
+    def baseline_of(self) -> dict[Hashable, tuple[Baseline, int]]:
+        """For each such series and each of its lags, the baseline and how far back it is read."""
+        lags = range(self.lags + 1)
+        return {lag_name(own.name, lag): (own, lag) for own in self.baselines for lag in lags}
+
+    @cached_property
+    def moving(self) -> dict[Hashable, tuple[Baseline, int]]:
+        """The same for just those that have a trend or a season."""
+        return {name: own for name, own in self.baseline_of.items() if own[0].moves}
 
     def sources(self, names: Iterable[Hashable]) -> dict[Hashable, tuple[Hashable, int]]:
         """For each variable that is a lag, its series and how many steps back it looks."""

@@ -147,7 +147,13 @@ class Columns:
                 else np.where(x < 0, np.nan, x)
             )
             self._profiles[variable] = Profile(
-                variable, data.variables[variable], is_number, x, *self._sample, bool(data.timing)
+                variable,
+                data.variables[variable],
+                is_number,
+                x,
+                *self._sample,
+                bool(data.timing),
+                bool(data.drifts[variable]),
             )
         return self._profiles[variable]
 

@@ -78,6 +78,7 @@ class Profile:
         x: Its values, with NaN for a hole.
         sample: The rows that its shape is read from.
         may_drift: Whether it is a series, which may go where it has not been.
+        drifts: Whether it is like a random walk, and so is bound to go there.
     """
 
     def __init__(
@@ -89,9 +90,10 @@ class Profile:
         sample: np.ndarray,
         weights: np.ndarray,
         may_drift: bool = False,
+        drifts: bool = False,
     ) -> None:
         self.index, self.variable, self.is_number = index, variable, is_number
-        self.may_drift = may_drift
+        self.may_drift, self.drifts = may_drift, drifts
         seen, is_seen = x[~np.isnan(x)], ~np.isnan(x[sample])
         seen = seen if len(seen) else np.arange(len(variable.states), dtype=float)
         self.low, self.high = float(seen.min()), float(seen.max())
@@ -166,7 +168,7 @@ class Profile:
     def normalising(self) -> Normalising | None:
         """A logarithm or the normal scores, if the numbers outside the heaps gain by either."""
         rest = self.rest
-        if not self.is_number or rest.size < FEWEST_ROWS or len(rest.values) < 3:
+        if not self.is_number or self.drifts or rest.size < FEWEST_ROWS or len(rest.values) < 3:
             return None
 
         def fit(own: Normalising) -> float:

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import chdtri
 
 from evobn.models.conditionals import Numeric, normal_scores
-from evobn.models.terms import Given
 
 LEVEL_MEMORY, SPREAD_MEMORY = 0.8, 0.92
 """What an error weighs, against that of one step later."""
@@ -40,13 +39,10 @@ class Correction(NamedTuple):
         """For a part of a panel."""
         return Correction(self.gains, self.errors[:, units], self.stretch[units])
 
-    def drawn(self, model: Numeric, given: Given, shares: np.ndarray) -> np.ndarray:
-        """Draws whose normal scores are moved. Each unit has as many."""
-        paths = len(shares) // len(self.stretch)
-        scores = normal_scores(shares) * self.stretch.repeat(paths) + (
-            self.gains @ self.errors
-        ).repeat(paths)
-        return model.limits.kept(model.at_scores(given, scores))
+    def moved(self, scores: np.ndarray) -> np.ndarray:
+        """The normal scores of some draws, of which each unit has as many."""
+        by_unit = scores.reshape(len(self.stretch), -1) * self.stretch[:, None]
+        return np.asarray(by_unit + (self.gains @ self.errors)[:, None]).ravel()
 
 
 def errors_of(model: Numeric, parents: Mapping[int, np.ndarray], x: np.ndarray) -> np.ndarray:
@@ -62,14 +58,12 @@ def errors_of(model: Numeric, parents: Mapping[int, np.ndarray], x: np.ndarray) 
     return errors
 
 
-def corrections(
-    errors: dict[int, np.ndarray], widths: Mapping[int, int], rows: int
-) -> dict[int, Correction]:
-    """From each variable's `errors[step, unit]`, and its coefficients and training `rows`."""
+def corrections(errors: dict[int, np.ndarray]) -> dict[int, Correction]:
+    """From each variable's `errors[step, unit]`."""
     if not errors:
         return {}
     return {
-        v: Correction(*_level(errors[v]), np.sqrt(np.maximum(variance, _doubt(widths[v], rows))))
+        v: Correction(*_level(errors[v]), np.sqrt(np.maximum(variance, 1)))
         for v, variance in zip(errors, _variances(np.array(list(errors.values()))), strict=True)
     }
 
@@ -109,8 +103,3 @@ def _variances(scores: np.ndarray) -> np.ndarray:
 def _credence(statistic: float, degrees: int) -> float:
     """The share of an estimate that is more than chance, given its χ²."""
     return 1 - degrees / statistic if statistic > chdtri(degrees, SIGNIFICANCE) else 0.0
-
-
-def _doubt(width: int, rows: int) -> float:
-    """The factor by which estimating the coefficients and the spread adds to a variance."""
-    return (rows + width) / max(rows - 2, 1) if rows else 1.0

@@ -16,7 +16,9 @@ def description(network: Model, child: int) -> str:
     """The form of a variable's local model, in a few sentences."""
     model = network.local(child)
     form = model.describe(network.variables, child)
-    return f"{form} {guesswork(network, child, model.unseen)}".strip()
+    timed = network.timing.baseline_of.get(network.names[child]) if network.timing else None
+    parts = timed[0].describe() if timed else "", form, guesswork(network, child, model.unseen)
+    return " ".join(filter(None, parts))
 
 
 def guesswork(network: Model, child: int, unseen: tuple[Equals, ...]) -> str:

@@ -1,5 +1,6 @@
 """Chooses the states and numbers for a table's holes."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from evobn.networks.discrete.inference import Inference
 from evobn.networks.filling import Filling, filled_arrow, filled_frame, filled_polars
 from evobn.networks.likelihoods import announce_sampling, impossible_rows, refuse_impossible_rows
 from evobn.networks.model import Model
+from evobn.networks.places import limits_of
 from evobn.networks.sampling import check_whole
 from evobn.networks.values import dataset_of, values_of
 
@@ -29,7 +31,7 @@ def imputed(network: Model, rows: Any, draw: bool, seed: int, options: dict[str,
     source, kept = without_stray_rows(rows, TableOptions(**options))
     data = encode_rows(source, network.variables, network.timing, allow_absent=True, **options)
     if isinstance(rows, Dataset):
-        return decode(_filled(network, data, np.flatnonzero(data.has_holes).tolist(), draw, seed))
+        return decode(_recorded(completed(network, data, draw, seed)))
 
     table = _typed_table(rows)
     if table is None or len(table) != data.rows:  # an option may leave rows out
@@ -37,7 +39,7 @@ def imputed(network: Model, rows: Any, draw: bool, seed: int, options: dict[str,
     is_arrow = isinstance(table, pa.Table)
     present = set(map(str, table.column_names if is_arrow else table.columns))
     wanted = [v for v in np.flatnonzero(data.has_holes).tolist() if str(data.names[v]) in present]
-    found = _filled(network, data, wanted, draw, seed)
+    found = _recorded(completed(network, data, draw, seed, wanted))
     fillings = [
         Filling(
             data.variables[v],
@@ -68,14 +70,26 @@ def _typed_table(rows: Any) -> Any:
     return None
 
 
-def _filled(network: Model, data: Dataset, wanted: list[int], draw: bool, seed: int) -> Dataset:
+def completed(
+    network: Model, data: Dataset, draw: bool, seed: int, wanted: list[int] | None = None
+) -> Dataset:
+    """The rows with the holes of the `wanted` variables filled, or else all of them."""
+    wanted = np.flatnonzero(data.has_holes).tolist() if wanted is None else wanted
     if not network.models:
-        return Dataset(data.variables, _filled_codes(network, data, wanted, draw, seed))
+        return replace(data, codes=_filled_codes(network, data, wanted, draw, seed))
     from evobn.networks.numeric.blocks import filled
 
     is_number = network.sizes == 0
     values = filled(network, values_of(data, is_number), set_cells(data), wanted, draw, seed)
-    return dataset_of(network.variables, is_number, values)
+    found = dataset_of(network.variables, is_number, values)
+    return replace(data, codes=found.codes, numbers=found.numbers)
+
+
+def _recorded(data: Dataset) -> Dataset:
+    """With the baselines put back, and within the limits of the recorded numbers."""
+    found, moving = data.unadjusted(), data.timing.moving if data.timing else {}
+    kept = {name: limits_of(moving[name][0]).kept(found.numbers[name]) for name in data.shifts}
+    return replace(found, numbers={**found.numbers, **kept})
 
 
 def _filled_codes(

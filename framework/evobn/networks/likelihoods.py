@@ -25,9 +25,12 @@ def log_probabilities(network: Model, data: Dataset) -> np.ndarray:
     if network.models:
         from evobn.networks.numeric import blocks
 
-        return blocks.log_probabilities(
-            network, values_of(data, network.sizes == 0), set_cells(data)
-        )
+        values, is_set = values_of(data, network.sizes == 0), set_cells(data)
+        logs = blocks.log_probabilities(network, values, is_set)
+        for name, shifts in data.shifts.items():  # a factor stretches the density
+            if data.timing and data.timing.moving[name][0].is_factor:
+                logs -= shifts * ~(np.isnan(data.numbers[name]) | data.is_set.get(name, False))
+        return logs
     logs = known_logs(network, data)
     if data.has_holes.any():
         inference = Inference(network.layout, data.codes, is_set=set_cells(data))

@@ -27,6 +27,7 @@ from evobn.networks.forecasting import forecast
 from evobn.networks.imputing import imputed
 from evobn.networks.information import ranking
 from evobn.networks.model import Model
+from evobn.networks.places import limits_of
 from evobn.networks.question import Assignment, Question
 from evobn.networks.tabulating import binned
 from evobn.networks.values import frame_of
@@ -160,6 +161,15 @@ class Network(Model):
         beliefs = likelihoods.posteriors(self, data, target)
         if (model := self.regressions.get(target)) is not None:
             means, stds = model.limits.bounded(beliefs[:, 0]), np.sqrt(beliefs[:, 1])
+            if (
+                self.timing
+                and data.ticks is not None
+                and (own := self.timing.moving.get(self.names[target]))
+            ):
+                baseline, lag = own
+                shifts = baseline.at(data.ticks - lag)
+                stds = baseline.restored(stds, shifts) if baseline.is_factor else stds
+                means = limits_of(baseline).bounded(baseline.restored(means, shifts))
             return pd.DataFrame({"mean": means, "std": stds}, index)
         return pd.DataFrame(beliefs, index, self.state_indexes[target])
 
@@ -193,6 +203,7 @@ class Network(Model):
 
         Args:
             steps: How many steps ahead to look.
+            do: What is set by intervention: a value for all steps, or a list with one for each.
             paths: How many futures are drawn.
             adapt: Correct the measurements' levels and spreads by the errors in `history`.
         """

@@ -82,7 +82,10 @@ class Responses:
         effects = [intercept, *zip(map(tuple, work.factors[members].tolist()), slopes, strict=True)]
         fitted = rows.features.rows[work.factors[0, 0]] - work.rows[RESIDUALS]
         location = self._predictor(centre, unit, effects)
-        if not (location.is_straight or rows.profiles[child].may_drift or is_exact):
+        # Fed its own output, a line on a logarithmic scale would explode.
+        profile = rows.profiles[child]
+        is_safe = location.is_straight and not (line and profile.may_drift)
+        if not (is_safe or profile.drifts or is_exact):
             span = centre + unit * float(fitted.min()), centre + unit * float(fitted.max())
             location = replace(location, span=span)
 

@@ -15,7 +15,7 @@ def counting(rows=40, **columns):
 
 
 def pairs(data, lag=1):
-    rows = (data.numbers[name].astype(int).tolist() for name in (f"x_lag{lag}", "x"))
+    rows = (data.unadjusted().numbers[name].astype(int).tolist() for name in (f"x_lag{lag}", "x"))
     return list(zip(*rows, strict=True))
 
 

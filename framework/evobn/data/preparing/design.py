@@ -12,6 +12,8 @@ from evobn.data.preparing.cleaning import names_in
 from evobn.data.preparing.experiments import notice_of_experiments, set_rows, with_experiments
 from evobn.data.preparing.lagging import FEWEST_ROWS, lagged_for_learning, notice_of_lags
 from evobn.data.preparing.notices import twins_among
+from evobn.data.preparing.seasons import notice_of_baselines, with_baselines
+from evobn.data.preparing.strays import with_strays_marked
 from evobn.data.preparing.times import Schedule, time_column, units_in
 from evobn.data.reading.opening import with_index
 from evobn.data.timing import Timing
@@ -39,6 +41,8 @@ class Design:
             raise DataError(f"Give a different column to each of {' and '.join(columns)}.")
         if not options.lags and "time" in columns:
             raise DataError("`time` says how to make lags. Give `lags` too.")
+        if not options.lags and options.period:
+            raise DataError("`period` is the length of a season in a series. Give `lags` too.")
         if options.lags and options.time is None:
             time = time_column(table, options, list(columns.values()))
             columns |= {} if time is None else {"time": time}
@@ -64,13 +68,15 @@ class Design:
         units, unit_names = units_in(self.table, rows, self.columns.get("unit"))
         if len(unit_names) > 1:
             data = replace(data, groups=units)
-        if self.options.lags:
-            schedule = self._schedule(rows)
+        schedule = self._schedule(rows) if self.options.lags else None
+        data = with_baselines(data, schedule, self.options) if schedule else data
+        data, of_strays = with_strays_marked(data, rows)
+        if schedule:
             data = lagged_for_learning(data, schedule)
-            notices.append(notice_of_lags(data, schedule))
+            notices += [notice_of_lags(data, schedule), *notice_of_baselines(data)]
         if twins := twins_among(unit_names):
             notices.append(f"Units that differ only in case or form were kept apart: {twins}.")
-        return data, notices
+        return data, notices + of_strays
 
     def _schedule(self, rows: np.ndarray) -> Schedule:
         timing = Timing(self.options.lags, self.columns.get("time"), self.columns.get("unit"))

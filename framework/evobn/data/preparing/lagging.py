@@ -37,7 +37,8 @@ def with_lags(data: Dataset, schedule: Schedule) -> Dataset:
 
 def lagged_for_learning(data: Dataset, schedule: Schedule) -> Dataset:
     """Just the rows that have all their lags, in order of time."""
-    timing, rows = schedule.timing, schedule.order[schedule.behind >= schedule.timing.lags]
+    timing = data.timing or schedule.timing
+    rows = schedule.order[schedule.behind >= timing.lags]
     if len(rows) < FEWEST_ROWS:
         where = "" if timing.unit is None else f" within one {timing.unit!r}"
         raise DataError(

@@ -18,7 +18,9 @@ from evobn.data.reading.opening import read_table, with_index
 from evobn.data.reading.stray_rows import observed_rows
 from evobn.data.timing import Timing
 from evobn.data.variable import Variable
-from evobn.errors import DataError
+from evobn.errors import DataError, notify
+
+LOCATING_ROWS = 2000
 
 
 def encode_rows(
@@ -33,20 +35,58 @@ def encode_rows(
     """As `encode`. Lags that have no column come from the earlier rows, or else are holes."""
     allowed: dict[str, Any] = {"allow_absent": allow_absent, "allow_unseen": allow_unseen}
     chosen = TableOptions(**options)
+    if isinstance(table, Dataset) and timing:
+        if table.timing == timing and table.variables == tuple(variables):
+            return table
+        return adjusted(encode(table.unadjusted(), variables, **allowed), timing, table.ticks)
     if isinstance(table, Dataset) or (timing is None and chosen.interventions is None):
         return encode(table, variables, **allowed, **options)
     found = read_table(table, chosen)
     lags = timing.sources(own.name for own in variables) if timing else {}
     if timing is None or any(column.name in lags for column in found.columns):
-        data = encode(found, variables, **allowed, **options)
+        data, ticks = encode(found, variables, **allowed, **options), None
+        if timing and timing.moving and str(timing.time) in (str(c.name) for c in found.columns):
+            ticks = schedule_of(found, timing, chosen).row_ticks
     else:
         data = encode(found, [v for v in variables if v.name not in lags], **allowed, **options)
-        data = with_lags(data, schedule_of(found, timing, chosen))
+        data = with_lags(data, schedule := schedule_of(found, timing, chosen))
         data = data.select([data.names.index(own.name) for own in variables])
+        ticks = schedule.row_ticks
+    data = adjusted(data, timing, ticks) if timing else data
     if chosen.interventions is None:
         return data
     (name,) = names_in(found, [chosen.interventions])
     return with_experiments(data, name, found, chosen, np.arange(found.rows))
+
+
+def adjusted(data: Dataset, timing: Timing, ticks: np.ndarray | None) -> Dataset:
+    """Recorded rows without a network's baselines."""
+    if ticks is None and timing.moving:
+        notify("These rows have no times, so no trend or season was taken out of them.")
+    elif ticks is not None and timing.moving and timing.time is None:
+        ticks = ticks + _start(data, timing, ticks)
+    return data.adjusted(timing, ticks)
+
+
+def _start(data: Dataset, timing: Timing, ticks: np.ndarray) -> int:
+    """When rows without times begin: where they fit the baselines best.
+
+    They most likely begin with the training table, or end with it, or follow it.
+    """
+    rows = np.argsort(-ticks, kind="stable")[:LOCATING_ROWS]
+    steps, end = ticks[rows].astype(int), int(timing.span[1])
+    costs = np.zeros(2 * end + 2)
+    for own in timing.baselines:
+        if own.moves and own.name in data.numbers:
+            x = own.scaled(data.numbers[own.name][rows]) - own.scaled(np.array(own.level))
+            first, is_seen = steps.min(), ~np.isnan(x)
+            sums, counts = (np.bincount(steps - first, w) for w in (np.nan_to_num(x), is_seen))
+            heights = own.at(np.arange(len(costs) + len(sums) - 1.0) + first)
+            squares = np.correlate(heights**2, counts) - 2 * np.correlate(heights, sums)
+            costs += squares / (own.spread or heights.std() / 100 or 1) ** 2 / 2
+    costs[[0, max(end - steps[0], 0), end + 1 - timing.lags, end + 1]] -= np.log(len(costs)) + 2
+    costs[0] -= 1
+    return int(costs.argmin())
 
 
 def read_history(source: Any, options: TableOptions) -> Table:

@@ -17,7 +17,6 @@ from evobn.data.preparing.encoding import encode
 from evobn.data.preparing.latent import with_hidden
 from evobn.data.preparing.normalising import Normaliser
 from evobn.data.preparing.notices import notices_of
-from evobn.data.preparing.strays import with_strays_marked
 from evobn.data.preparing.treating import Wishes, treat
 from evobn.data.reading.delimited import STANDARD_INPUT
 from evobn.data.reading.opening import read_table
@@ -79,9 +78,8 @@ def _prepared(table: Any, chosen: TableOptions, known: dict[Hashable, Variable])
     )
     used = [column for column in columns if column.name not in useless]
     decisions = notices_of(data, used, sorted(normaliser.markers_met), wishes.told)
-    data, of_strays = with_strays_marked(data, rows)
     data, of_design = design.applied(data, rows)
-    notices = (*found.notices, *of_design, *of_strays, *decisions, *normaliser.routine_notices)
+    notices = (*found.notices, *of_design, *decisions, *normaliser.routine_notices)
     for notice in notices:
         notify(notice)
     return replace(with_hidden(data, chosen.hidden), notices=notices)

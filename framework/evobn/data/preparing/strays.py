@@ -35,7 +35,8 @@ def with_strays_marked(data: Dataset, rows: np.ndarray) -> tuple[Dataset, list[s
         return data, []
 
     def named(row: int) -> str:
-        cells = (f"{data.names[v]} = {text_of(data.column(v)[row])}" for v in list(far[row])[:3])
+        numbers = {v: data.take([row]).unadjusted().column(v)[0] for v in list(far[row])[:3]}
+        cells = (f"{data.names[v]} = {text_of(float(f'{x:.13g}'))}" for v, x in numbers.items())
         return f"{rows[row] + 1} ({', '.join(cells)})"
 
     which = ", ".join(map(named, strays[:5])) + f" and {len(strays) - 5:,} more" * (len(strays) > 5)

@@ -19,7 +19,7 @@ from evobn.errors import DataError
 
 SLACK = 0.25
 """How far from one step two neighbouring times may be: months differ, and clocks are changed."""
-FORTNIGHT = 14
+FORTNIGHT, YEAR = 14, 365.25
 _LABEL = re.compile(r"([^\W\d_]+)[ _]?(\d+)")
 _YEAR = re.compile(r"(?<![\d.])(?:1[6-9]|2[01])\d\d(?!\d)")
 _CYCLES = "quarter|month|week|day|hour|minute|second"
@@ -40,6 +40,10 @@ class Schedule(NamedTuple):
     """For each row in that order, how many rows lead up to it without a gap."""
     unit_names: list[str]
     timing: Timing
+    ticks: np.ndarray
+    """For each row in that order, its time in steps."""
+    periods: tuple[float, ...] | None
+    """With dates, how many steps make a day, a week and a year."""
 
     @classmethod
     def of(cls, table: Table, rows: np.ndarray, timing: Timing, find_step: bool) -> "Schedule":
@@ -67,7 +71,15 @@ class Schedule(NamedTuple):
         follows = np.append(False, is_within & _is_one_step(intervals, timing.step))
         places = np.arange(len(order))
         behind = places - np.maximum.accumulate(np.where(follows, 0, places))
-        return cls(order, units, behind, unit_names, timing)
+        ticks, periods = _calendar(times, timing) if is_dated else (times / timing.step, None)
+        if timing.time is None:
+            ticks = ticks - ticks[units.searchsorted(units)]
+        return cls(order, units, behind, unit_names, timing, ticks, periods)
+
+    @property
+    def row_ticks(self) -> np.ndarray:
+        """The `ticks` in the order of the table."""
+        return self.ticks[np.argsort(self.order)]
 
     @property
     def gaps(self) -> int:
@@ -239,6 +251,16 @@ def _regularity(times: np.ndarray) -> tuple[int, int]:
 
 def _days(times: np.ndarray) -> np.ndarray:
     return np.floor(times).astype(np.int64).astype("datetime64[D]")
+
+
+def _calendar(days: np.ndarray, timing: Timing) -> tuple[np.ndarray, tuple[float, ...]]:
+    """Dates as steps, and the calendar's periods. Months count alike, whatever their lengths."""
+    months = round(timing.step / (YEAR / 12))
+    if months and abs(timing.step - months * YEAR / 12) < 3:
+        return _days(days).astype("datetime64[M]").astype(float) // months, (12 / months,)
+    week = 5 if timing.skips_weekends else 7
+    periods = tuple(round(own / timing.step, 4) for own in (1, week, YEAR * week / 7))
+    return days / timing.step, periods
 
 
 def _in_weekdays(times: np.ndarray) -> np.ndarray:

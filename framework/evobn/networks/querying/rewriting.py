@@ -14,6 +14,7 @@ from evobn.graphs.dag import Dag
 from evobn.models.basic import LinearGaussian
 from evobn.models.conditionals import Categorical, Limits
 from evobn.networks.model import Model
+from evobn.networks.places import placed
 from evobn.networks.querying.evidence import Range, Soft
 from evobn.networks.sparse import expanded, no_table
 
@@ -167,7 +168,7 @@ def unrolled(network: Model) -> Model:
         reversible |= {
             (new, place) for old, new in moved.items() if (old, own) in network.reversible
         }
-    return Model(
+    repeated = Model(
         tuple(variables),
         Dag.trusted(tuple(parents)),
         expanded(tables),
@@ -175,6 +176,9 @@ def unrolled(network: Model) -> Model:
         reversible=frozenset(reversible),
         models=models,
     )
+    moving = timing.moving
+    lagged = {v: (moving[name][0], lag) for v, (name, lag) in enumerate(sources) if name in moving}
+    return placed(repeated, timing, lagged)
 
 
 def _table(network: Model, variable: int, parents: list[int]) -> Any:

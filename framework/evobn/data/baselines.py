@@ -1,0 +1,109 @@
+"""A series' baseline: what its time explains. Learners and local models see only the rest."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from math import expm1, tau
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+
+
+@dataclass(frozen=True)
+class Season:
+    """A pattern that repeats, as a sum of waves."""
+
+    period: Annotated[Finite, Field(ge=2)]
+    """In steps."""
+    waves: tuple[tuple[Finite, Finite], ...]
+    """The coefficients of the cosine and the sine of each harmonic, from the first on."""
+
+    def at(self, ticks: np.ndarray) -> np.ndarray:
+        """Its height at each time."""
+        phases, places = np.unique(ticks % self.period, return_inverse=True)
+        heights = np.ravel(self.waves) @ harmonics(phases, self.period, len(self.waves))
+        return np.asarray(heights[places])
+
+
+def harmonics(ticks: np.ndarray, period: float, count: int) -> np.ndarray:
+    """`[wave, row]`: the cosine, and then the sine, of each of the first harmonics."""
+    angles = np.arange(1, count + 1)[:, None] * (ticks % period * (tau / period))
+    return np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(2 * count, len(ticks))
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A trend and seasons, whose sum is each row's *shift*. It is about 0 in the middle row."""
+
+    name: Hashable
+    level: Finite
+    """The usual size of the adjusted numbers."""
+    spread: Finite
+    """Their standard deviation, on the scale of the shifts."""
+    spike: Finite
+    """A cell that is further than this from its neighbours, on that scale, is taken for a slip."""
+    is_factor: bool = False
+    """Whether the shift is the logarithm of a factor, and not an amount that is added."""
+    slope: Finite = 0.0
+    """For each step after `middle`."""
+    middle: Finite = 0.0
+    seasons: tuple[Season, ...] = ()
+    drift: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The probability that the rest has a unit root, and so no level to return to."""
+    is_whole: bool = False
+    is_never_negative: bool = False
+
+    @property
+    def moves(self) -> bool:
+        """Whether it has a trend or a season."""
+        return bool(self.slope or self.seasons)
+
+    @property
+    def drifts(self) -> bool:
+        """Whether the series is more like a random walk than not."""
+        return self.drift > 0.5
+
+    def at(self, ticks: np.ndarray) -> np.ndarray:
+        """The shift at each time."""
+        return sum((own.at(ticks) for own in self.seasons), self.slope * (ticks - self.middle))
+
+    def removed(self, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        """The adjusted numbers, which keep the column's unit."""
+        rest = self.restored(x, -shifts)
+        if self.spread:
+            return rest
+        # Time explains it all, and what rounding leaves would pass for a series.
+        return np.where(abs(rest - self.level) <= 1e-7 * (abs(x) + abs(shifts)), self.level, rest)
+
+    def restored(self, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        """The inverse of `removed`."""
+        return np.asarray(x * np.exp(shifts) if self.is_factor else x + shifts)
+
+    def scaled(self, x: np.ndarray) -> np.ndarray:
+        """On the scale of the shifts. What has no logarithm is a hole."""
+        return np.log(np.where(x > 0, x, np.nan)) if self.is_factor else x
+
+    def describe(self) -> str:
+        """In a sentence or two, or nothing."""
+
+        def size(shift: float) -> str:
+            return f"{100 * expm1(shift):+.3g}%" if self.is_factor else f"{shift:+.3g}"
+
+        parts = [f"a trend of {size(self.slope)} a step"] * bool(self.slope)
+        for season in self.seasons:
+            heights = season.at(self.middle // 1 + np.arange(min(season.period, 10_000)))
+            reach = f"from {size(heights.min())} to {size(heights.max())}"
+            parts.append(f"a season of {season.period:.5g} steps ({reach})")
+        taken = f"{self.name} has {' and '.join(parts)}, and the models read it without that. "
+        return (taken * self.moves + "It drifts, as a random walk does." * self.drifts).strip()
+
+
+def distances_from_neighbours(x: np.ndarray) -> np.ndarray:
+    """How far each cell is from the median of the five around it, as in Hampel's filter."""
+    distances, seen = np.zeros(len(x)), x[is_seen := ~np.isnan(x)]
+    if len(seen):
+        windows = np.lib.stride_tricks.sliding_window_view(np.pad(seen, 2, "reflect"), 5)
+        distances[is_seen] = abs(seen - np.median(windows, axis=1))
+    return distances

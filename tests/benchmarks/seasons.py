@@ -1,0 +1,126 @@
+"""Trends, seasons and drift, on made-up series: `python -m tests.benchmarks.seasons`."""
+
+import numpy as np
+import pandas as pd
+
+import evobn
+from tests.benchmarks.harness import main, show
+
+SEEDS = range(1000, 1100)
+HORIZONS = 1, 12, 36
+
+
+def autoregression(rng, steps, series, kept=0.5, links=()):
+    """Each series keeps a share of its last value. A link (a, b, slope) acts one step later."""
+    slopes = kept * np.eye(series)
+    for parent, child, slope in links:
+        slopes[child, parent] = slope
+    values = rng.normal(size=(steps + 100, series))
+    for step in range(1, len(values)):
+        values[step] += slopes @ values[step - 1]
+    return values[100:]
+
+
+def baselines(rng, steps, series, trend=True, season=True):
+    """One trend and one yearly season of months, which each series has to its own degree."""
+    months = np.arange(steps)[:, None]
+    wave = np.sin(2 * np.pi * months / 12) + 0.5 * np.cos(4 * np.pi * months / 12)
+    return (trend * 0.04 * months + season * 2 * wave) * rng.uniform(0.5, 1.5, series)
+
+
+def monthly(values):
+    table = pd.DataFrame(values, columns=[f"s{number}" for number in range(values.shape[1])])
+    return table.assign(month=pd.date_range("1990-01-01", periods=len(table), freq="MS"))
+
+
+def _added(**parts):
+    return lambda rng, rest: 20 + rest + baselines(rng, *rest.shape, **parts)
+
+
+KINDS = {
+    "stationary": lambda rng, rest: 20 + rest,
+    "a trend": _added(season=False),
+    "a season": _added(trend=False),
+    "a trend and a season": _added(),
+    "growth of 2% a step": lambda rng, rest: (
+        100 * np.exp(0.02 * np.arange(len(rest))[:, None] + 0.03 * rest)
+    ),
+    "growth, times a season": lambda rng, rest: (
+        100 * np.exp((baselines(rng, *rest.shape) + rest) / 10)
+    ),
+}
+WALKS = {
+    "random walks": lambda rng, steps: steps.cumsum(axis=0),
+    "random walks with drift": lambda rng, steps: (steps + 0.3).cumsum(axis=0),
+    "random growth of 2% a step": lambda rng, steps: 100 * (1.02 + 0.02 * steps).cumprod(axis=0),
+}
+
+
+def unrelated(kind, seed, steps, series):
+    rng = np.random.default_rng(seed)
+    if kind in WALKS:
+        return WALKS[kind](rng, rng.normal(size=(steps, series)))
+    if kind == "independent rows":
+        return rng.normal(size=(steps, series))
+    if kind == "slowly returning":
+        return 20 + autoregression(rng, steps, series, 0.9)
+    return KINDS[kind](rng, autoregression(rng, steps, series))
+
+
+def links_between(table, lags=2, **options):
+    links = evobn.learn(table, lags=lags, threads=1, **options).tables["links"]
+    return {own for own in links.itertuples(index=False, name=None) if own[0] != own[2]}
+
+
+def false_links(seeds=SEEDS):
+    rows = []
+    for kind in "independent rows", *KINDS, "slowly returning", *WALKS:
+        counts = [len(links_between(monthly(unrelated(kind, seed, 200, 4)))) for seed in seeds]
+        rows.append(
+            {"Series": kind, "Tables with any": np.count_nonzero(counts), "All": sum(counts)}
+        )
+    show(f"False links among 4 unrelated series of 200 months, in {len(seeds)} tables", rows)
+
+
+def true_links(seeds=SEEDS[:50]):
+    """The yardstick is given what is left after the true baselines, and is offered no others."""
+    links, rows = [(0, 1, 0.3), (2, 3, 0.3)], []
+    true = {(f"s{a}", 1, f"s{b}") for a, b, _ in links}
+    for kind, make in (KINDS | WALKS).items():
+        found = np.zeros(3)
+        for seed in seeds:
+            rng = np.random.default_rng(seed)
+            rest = autoregression(rng, 200, 4, 0 if kind in WALKS else 0.5, links)
+            ours = links_between(monthly(make(rng, rest)))
+            theirs = links_between(monthly(rest), trend=False, period=0)
+            # A link between the changes of two walks shows at two lags of their levels.
+            pairs = [{(a, b) for a, _, b in own} for own in (ours, theirs, true)]
+            found += len(pairs[0] & pairs[2]), len(pairs[1] & pairs[2]), len(pairs[0] - pairs[2])
+        rows.append(
+            {
+                "Series": kind,
+                **dict(zip(("Found", "By the yardstick", "False"), found, strict=True)),
+            }
+        )
+    show(f"True links of 0.3, of {2 * len(seeds)}", rows)
+
+
+def coverage(seeds=SEEDS, steps=120):
+    rows = []
+    for kind in *KINDS, "slowly returning", *WALKS:
+        held = []
+        for seed in seeds:
+            table = monthly(unrelated(kind, seed, steps + max(HORIZONS), 2))
+            network = evobn.learn(table[:steps], lags=2, threads=1).network
+            found = network.forecast(table[:steps], max(HORIZONS), paths=500)
+            true = table[steps:].drop(columns="month").to_numpy().ravel()
+            held.append(
+                ((found["low"] <= true) & (true <= found["high"])).to_numpy().reshape(-1, 2)
+            )
+        shares = np.mean(held, axis=(0, 2))
+        rows.append({"Series": kind} | {f"{step} ahead": shares[step - 1] for step in HORIZONS})
+    show(f"What 95% intervals hold, of {2 * len(seeds)} series of {steps} months", rows)
+
+
+if __name__ == "__main__":
+    main(false_links, true_links, coverage)
