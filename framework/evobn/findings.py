@@ -153,7 +153,7 @@ class Findings:
     @cached_property
     def lagged(self) -> dict[Hashable, tuple[Hashable, int]]:
         """For each variable that is a lag, its series and how many steps back it looks."""
-        return self.timing.sources(own.name for own in self.variables) if self.timing else {}
+        return self.timing.sources(v.name for v in self.variables) if self.timing else {}
 
     @cached_property
     def cpdag(self) -> nx.DiGraph:
@@ -217,7 +217,7 @@ class Findings:
     @property
     def sorted_names(self) -> list[Hashable]:
         """The variables' names in the order by which a run, and `weighted`, number them."""
-        return sorted((own.name for own in self.variables), key=lambda n: (str(n), repr(n)))
+        return sorted((v.name for v in self.variables), key=lambda n: (str(n), repr(n)))
 
     def weigh(self, seconds: float | None = None) -> WeightedGraphs:
         """Sample the graphs now, which is otherwise done when they are first asked for.
@@ -230,11 +230,11 @@ class Findings:
         if self.sample_graphs:
             found = self.sample_graphs(self.arcs, seconds)
             self.weighted, self.tables = found.weighted, {**self.tables, **found.tables}
-            self.notices += [own for own in found.notices if own not in self.notices]
+            self.notices += [text for text in found.notices if text not in self.notices]
         else:  # a lone graph, as in a study
             names = self.sorted_names
             self.weighted = WeightedGraphs.of([dag_of(self.arcs, names)], scores=[self.score])
-            arc, in_class = (matrix_of(own, names) for own in (self.arcs, self.cpdag_arcs))
+            arc, in_class = (matrix_of(arcs, names) for arcs in (self.arcs, self.cpdag_arcs))
             votes = Votes(arc, in_class * (1 - in_class.T))
             self.tables = {"probabilities": votes.probabilities(names), **self.tables}
         return self.weighted

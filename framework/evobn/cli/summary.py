@@ -31,9 +31,9 @@ def print_result(result: Result) -> None:
     parents: dict[Hashable, list[str]] = {variable.name: [] for variable in result.variables}
     verdicts = Counter[str]()
     for arc in result.arcs:
-        own = result.sureness.get(arc)
-        verdicts[verdict := own.verdict if own else "unsure"] += 1
-        share = f" ({own.figure})" if own and verdict != "firm" else ""
+        shares = result.sureness.get(arc)
+        verdicts[verdict := shares.verdict if shares else "unsure"] += 1
+        share = f" ({shares.figure})" if shares and verdict != "firm" else ""
         parents[arc[1]].append(shown(arc[0]) + MARKS[verdict] + share)
     joined = {end for arc in result.arcs for end in arc}.union(result.lagged)
     children = [name for name in parents if parents[name]]

@@ -1,16 +1,21 @@
 """Where each box and arrow of a graph goes. The report and the pictures share it."""
 
+import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 
+from evobn.data.spelling import printable
 from evobn.drawing.dot import SMALL, Drawing, by_dot
-from evobn.drawing.labels import box_of, label_of
 from evobn.drawing.parts import parts_of
 from evobn.graphs.dag import Arc
 
+FONT_SIZE = 13
+"""The unit of every length in a drawing is a pixel at this size of text."""
+LINE_LENGTH, MOST_LINES, LONGEST_WORD = 24, 3, 48
 ASPECT = 1.5
 """The width over the height of the frame that a drawing should fill."""
 GAP, HEAD = 22, 9
@@ -31,16 +36,16 @@ class Layout(Drawing):
 def lay_out(names: Sequence[Hashable], arcs: Sequence[Arc]) -> Layout:
     """Draw each connected part in layers, downwards or rightwards, whichever fills the frame."""
     labels = [label_of(name) for name in names]
-    boxes = [box_of(label) for label in labels]
+    boxes = [_box_of(label) for label in labels]
     sizes = np.array(boxes, float).reshape(-1, 2)
     parts = [(sorted(part.nodes), part.arcs) for part in parts_of(len(names), arcs)]
     drawn = cache(_drawn)  # the small parts of a wide table are mostly alike
 
     def flowing(is_rightwards: bool) -> Drawing:
         drawings = []
-        for nodes, own in parts:
+        for nodes, routed in parts:
             places = {node: place for place, node in enumerate(nodes)}
-            inside = tuple(sorted((places[a], places[b]) for a, b in own))
+            inside = tuple(sorted((places[a], places[b]) for a, b in routed))
             drawings.append((nodes, drawn(tuple(boxes[v] for v in nodes), inside, is_rightwards)))
         return _shelved(len(names), drawings)
 
@@ -51,11 +56,39 @@ def lay_out(names: Sequence[Hashable], arcs: Sequence[Arc]) -> Layout:
     return Layout(whole.centres, routes, whole.extent, labels, sizes, frozenset(straight))
 
 
+def label_of(name: Hashable) -> str:
+    """The name in a few lines, which break only after a space, a hyphen, `_` or `/`."""
+    lines = [""]
+    for word in re.split(r"(?<=[-_/ ])(?=[^-_/ ])", printable(name)[:400]):
+        if lines[-1] and len(lines[-1] + word.rstrip()) > LINE_LENGTH:
+            lines.append("")
+        lines[-1] += word
+    shown = [line.rstrip() for line in lines[:MOST_LINES]]
+    shown[-1] += "…" * (len(lines) > MOST_LINES)
+    return "\n".join(row if len(row) <= LONGEST_WORD else row[:LONGEST_WORD] + "…" for row in shown)
+
+
+def _box_of(label: str) -> tuple[int, int]:
+    """The width and height of a box that holds the label."""
+    lines = label.split("\n")
+    widest = max(sum(map(_ems, line)) for line in lines)
+    return round(max(widest * FONT_SIZE + 22, 40)), round((1.2 * len(lines) + 1) * FONT_SIZE)
+
+
+def _ems(letter: str) -> float:
+    """About how wide a letter is in a broad sans-serif font."""
+    if letter in "MWmw@%…" or unicodedata.east_asian_width(letter) in "WF":
+        return 1
+    return 0.35 if letter in "Iijlft.,:;' " else 0.72 if letter.isupper() else 0.62
+
+
 def halfway(route: np.ndarray) -> np.ndarray:
-    """The middle of a route's middle curve, or else the point where its two middle curves meet."""
-    before, is_odd = divmod((len(route) - 2) // 3, 2)
-    points = route[3 * before : 3 * before + 4]
-    return np.asarray(np.array([1, 3, 3, 1]) / 8 @ points if is_odd else points[0])
+    """A point of a route that is about as far from either end."""
+    t = np.linspace(0, 1, 9)[:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    points = np.vstack([weights @ route[k : k + 4] for k in range(0, len(route) - 2, 3)])
+    start, end = (np.hypot(*(points - route[k]).T) for k in (0, -2))
+    return np.asarray(points[abs(start - end).argmin()])
 
 
 def _reach(drawing: Drawing) -> float:
@@ -94,7 +127,7 @@ def _shelved(size: int, parts: list[tuple[list[int], Drawing]]) -> Drawing:
         if corner[0] + room[0] > width:
             corner = np.array([0, extent[1]])
         centres[nodes] = drawing.centres + corner
-        routes |= {(nodes[a], nodes[b]): own + corner for (a, b), own in drawing.routes.items()}
+        routes |= {(nodes[a], nodes[b]): path + corner for (a, b), path in drawing.routes.items()}
         extent = np.maximum(extent, corner + room)
         corner[0] += room[0]
     return Drawing(centres, routes, np.maximum(extent - GAP, 1))

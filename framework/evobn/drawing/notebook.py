@@ -1,18 +1,18 @@
 """How results, networks and recipes show themselves in a notebook. Users' text stays text."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from html import escape
 from typing import Any
 
 import pandas as pd
 
 from evobn.drawing.picture import draw, looks_of
+from evobn.errors import listed
 
 MOST_DRAWN = 150
 """A graph of more variables takes long to draw, and cannot be read in a cell."""
 MOST_ROWS = 60
-MOST_LISTED = 8
 
 
 def result_html(result: Any) -> str:
@@ -27,8 +27,10 @@ def network_html(network: Any) -> str:
     rows = [
         (
             variable.name,
-            "a measurement" if variable.kind == "measurement" else _some(variable.states),
-            _some([names[parent] for parent in parents]),
+            "a measurement"
+            if variable.kind == "measurement"
+            else listed(variable.states, quote=str),
+            listed((names[parent] for parent in parents), quote=str),
         )
         for variable, parents in zip(network.variables, network.dag.parents, strict=True)
     ]
@@ -88,9 +90,4 @@ def _component(part: Any) -> tuple[str, str]:
 def _spelt(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{}({})".format(*_component(value))
-    return f"[{_some(map(_spelt, value))}]" if isinstance(value, list) else str(value)
-
-
-def _some(members: Iterable[object]) -> str:
-    texts = list(map(str, members))
-    return ", ".join(texts[:MOST_LISTED]) + ", …" * (len(texts) > MOST_LISTED)
+    return f"[{listed(value, quote=_spelt)}]" if isinstance(value, list) else str(value)

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from evobn.drawing.labels import FONT_SIZE
-from evobn.drawing.layout import Layout, halfway, lay_out
+from evobn.drawing.layout import FONT_SIZE, Layout, halfway, lay_out
 from evobn.graphs.dag import Arc
 from evobn.graphs.named import digraph, indexer, nodes_and_arcs
 
@@ -158,7 +157,7 @@ def _draw_arcs(axes: Axes, layout: Layout, looks: Mapping[Arc, Look], scale: flo
     for arc, look in looks.items():
         kinds[look, arc in layout.straight].append(layout.routes[arc])
     for (look, is_straight), routes in kinds.items():
-        curves = [Path(own[:-1], [Path.MOVETO, *[Path.CURVE4] * (len(own) - 2)]) for own in routes]
+        curves = [Path(xy[:-1], [Path.MOVETO, *[Path.CURVE4] * (len(xy) - 2)]) for xy in routes]
         heads = []
         for *_, base, tip in routes:
             across = 0.42 * (tip - base)[::-1] * (1, -1)

@@ -33,9 +33,9 @@ def labelled_coefficients(predictor: Predictor, variables: Sequence[Variable]) -
     """A row for the intercept and for each column of each term, and a column for each output."""
     rows = {"(intercept)": np.array(predictor.intercepts)}
     splines = {
-        own.parents: own
-        for own, *others in predictor.terms
-        if isinstance(own, Spline) and not others
+        basis.parents: basis
+        for basis, *others in predictor.terms
+        if isinstance(basis, Spline) and not others
     }
     for term, block in zip(predictor.terms, predictor.blocks, strict=True):
         if len(term) == 1 and isinstance(line := term[0], Line):
@@ -101,7 +101,7 @@ def _labels(basis: Basis, variables: Sequence[Variable], is_centred: bool) -> It
         yield from (f"{first.name} from {start} to {end}" for end in ends)
     elif isinstance(basis, States):
         members = [variables[parent] for parent in basis.parents]
-        pairs = ([f"{own.name} = {state}" for state in own.states] for own in members)
+        pairs = ([f"{v.name} = {state}" for state in v.states] for v in members)
         yield from map(", ".join, list(product(*pairs))[1:])
     else:
         yield f"{first.name} = {basis.value:g}"

@@ -22,9 +22,9 @@ def check_section(result: Findings) -> list[Html]:
     """Nothing, if the result has not been checked."""
     if (found := Check.among(result.tables)) is None:
         return []
-    problems = tag("ul", *(tag("li", breakable(own)) for own in found.problems), class_="scroll")
+    problems = tag("ul", *(tag("li", breakable(line)) for line in found.problems), class_="scroll")
     quiet = tag("p", "Nothing is off by more than chance and by enough to matter.")
-    plots = (tag("div", data_chart=json.dumps(own)) for own in _charts(found))
+    plots = (tag("div", data_chart=json.dumps(chart)) for chart in _charts(found))
     rows = [
         [breakable(name), *("" if x != x else f"{x:z.2f}" for x in figures)]
         for name, *figures in found.variables[list(HEADINGS)].itertuples()
@@ -41,17 +41,17 @@ def _charts(found: Check) -> Iterator[dict[str, Any]]:
     """The worst curves, but for the margins of categories, which the sentences give. Then pairs."""
     for measure in ("margin", "calibration"):
         curves = found.curves[found.curves["measure"] == measure]
-        each = [own for _, own in curves.groupby("variable", sort=False)]
-        each = [own for own in each if not isinstance(own["at"].iloc[0], str)]
-        each.sort(key=lambda own: -(own["observed"] - own["expected"]).abs().max())
-        for own in each[:MOST_PLOTS]:
-            name, x = str(own["variable"].iloc[0]), own["at"].tolist()
+        each = [curve for _, curve in curves.groupby("variable", sort=False)]
+        each = [curve for curve in each if not isinstance(curve["at"].iloc[0], str)]
+        each.sort(key=lambda curve: -(curve["observed"] - curve["expected"]).abs().max())
+        for curve in each[:MOST_PLOTS]:
+            name, x = str(curve["variable"].iloc[0]), curve["at"].tolist()
             yield {
                 "xLabel": name if measure == "margin" else f"rank of {name} in its prediction",
                 "yLabel": f"{HEADINGS[measure]}: share of rows at or below",
                 "lines": [
-                    {"name": "table", "x": x, "y": own["observed"].tolist()},
-                    {"name": "network", "x": x, "y": own["expected"].tolist()},
+                    {"name": "table", "x": x, "y": curve["observed"].tolist()},
+                    {"name": "network", "x": x, "y": curve["expected"].tolist()},
                 ],
             }
     if len(found.pairs):

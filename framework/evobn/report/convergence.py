@@ -20,12 +20,12 @@ def convergence(result: Findings) -> tuple[str, dict[str, Any] | None]:
     rows = [row for row in result.generations if isfinite(row["best"])]
     if not rows:
         return "", None
-    rounds = [list(own) for _, own in groupby(rows, key=lambda row: row.get("round"))]
+    rounds = [list(steps) for _, steps in groupby(rows, key=lambda row: row.get("round"))]
     caption, measure = _meaning(result, rounds)
     step, lines = ceil(len(rows) / MOST_POINTS), []
-    for own in rounds:
-        end = 0 if measure else own[-1]["best"]
-        kept = [*own[:-1:step], own[-1]]
+    for steps in rounds:
+        end = 0 if measure else steps[-1]["best"]
+        kept = [*steps[:-1:step], steps[-1]]
         lines.append(
             {"x": [row["generation"] for row in kept], "y": [row["best"] - end for row in kept]}
         )

@@ -22,16 +22,14 @@ def lacking(result: Findings, least: float = LIKELY) -> list[tuple[Hashable, Has
 
 def advice_on_tiers(result: Findings) -> str | None:
     """Where under half the arcs are firm, name the variables whose place would direct most."""
-    unsure = [arc for arc, own in result.sureness.items() if own.verdict == "unsure"]
-    if 2 * sum(own.verdict == "firm" for own in result.sureness.values()) >= len(result.arcs):
+    unsure = [arc for arc, shares in result.sureness.items() if shares.verdict == "unsure"]
+    if not unsure or 2 * len(result.firm) >= len(result.arcs):
         return None
     named, total = list[str](), len(unsure)
     while unsure and len(named) < FEW_TIERS:
         ((name, count),) = Counter(end for arc in unsure for end in arc).most_common(1)
         named.append(f"{name!r} ({count})")
         unsure = [arc for arc in unsure if name not in arc]
-    if not named:
-        return None
     return (
         f"Little is firm. Tiers (--tier) would direct {total - len(unsure)} of the {total} unsure "
         f"arcs, if they placed these before or after their neighbours: {', '.join(named)}."

@@ -92,7 +92,7 @@ def _curve(network: Network, child: int, parent: int, values: np.ndarray) -> dic
     grid, given = sweep(network, child, parent, values)
     x = _short(grid, digits=4) if parent in network.regressions else None
     means = averages(network, child, given, len(grid))
-    unseen = [int(own.value) for own in model.unseen if own.parent == parent]
+    unseen = [int(state.value) for state in model.unseen if state.parent == parent]
     if child in network.regressions:
         mean = _short(means[0], digits=3 if x is None else 4)
         band = _band(model, given, len(grid), draws).tolist()

@@ -129,7 +129,7 @@ def _call(function: str, result: Findings, options: dict[str, Any], form: str) -
 def _evident(result: Findings) -> dict[str, Any]:
     """The table options that show in the result itself."""
     columns = {why: name for name, why in result.left_out.items()}
-    hidden = {own.name: len(own.states) for own in result.variables if own.kind == "hidden"}
+    hidden = {v.name: len(v.states) for v in result.variables if v.kind == "hidden"}
     return {
         **{option: columns.get(role) for option, role in ROLES.items()},
         "lags": result.timing and result.timing.lags,

@@ -5,8 +5,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from evobn.drawing.labels import FONT_SIZE
-from evobn.drawing.layout import lay_out
+from evobn.drawing.layout import FONT_SIZE, lay_out
 from evobn.errors import DataError
 from evobn.findings import Findings
 from evobn.report.convergence import convergence

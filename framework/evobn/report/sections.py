@@ -104,7 +104,7 @@ def _arcs(result: Findings, arcs: list[ShownArc]) -> list[Html]:
 
 
 def _rejected(result: Findings) -> list[Html]:
-    pairs, index = lacking(result, LEAST_JOINED), indexer([own.name for own in result.variables])
+    pairs, index = lacking(result, LEAST_JOINED), indexer([v.name for v in result.variables])
     rows = [
         [_variable(result, index(a)), _variable(result, index(b)), f"{joined:.0%}"]
         for a, b, joined in pairs[:MOST_PAIRS]
@@ -158,7 +158,7 @@ def _links(result: Findings, arcs: list[ShownArc]) -> list[Html]:
 
 
 def _conflicts(result: Findings) -> list[Html]:
-    rows = [[breakable(own), kind, reason] for kind, own, reason in conflicts(result)]
+    rows = [[breakable(what), kind, reason] for kind, what, reason in conflicts(result)]
     about = (
         "Tests can contradict one another or your knowledge, so the graph cannot follow them all. "
         "An edge below is not in the graph. For a collider or a direction, the variables are "

@@ -158,8 +158,8 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {
         "format": 2,
         "variables": [
-            {"kind": "measurement" if own["cuts"] else "category", **own}
-            for own in fields["variables"]
+            {"kind": "measurement" if variable["cuts"] else "category", **variable}
+            for variable in fields["variables"]
         ],
         "fitness": history[-1]["best"] if history else None,
         "fitness_name": dict(fields["recipe"].get("fitness", {})).get("name", ""),
@@ -203,7 +203,7 @@ def _check_fields(result: Findings) -> None:
     index, arcs = indexer(names), [*result.cpdag_arcs]
     for table in (
         result.worth,
-        *(own for name, own in result.tables.items() if name in ("strengths", "probabilities")),
+        *(table for name, table in result.tables.items() if name in ("strengths", "probabilities")),
     ):
         arcs += zip(table["from"], table["to"], strict=True)
         table.drop(columns=["from", "to"]).astype(float)
@@ -234,8 +234,8 @@ def _unpacked(saved: Graphs, size: int) -> WeightedGraphs:
         raise ValueError("the weighted graphs are damaged")
     dags, parents = [], list[Parents]([()] * size)
     for changed in saved.changes:
-        for child, own in map(saved.families.__getitem__, changed):
-            parents[child] = own
+        for child, chosen in map(saved.families.__getitem__, changed):
+            parents[child] = chosen
         dags.append(Dag.trusted(tuple(parents)))
     WeightedGraphs.of(dags, saved.weights, saved.scores)  # which checks them
     return WeightedGraphs(tuple(dags), tuple(saved.weights), tuple(saved.scores))

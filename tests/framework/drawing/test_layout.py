@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evobn.drawing import parts
-from evobn.drawing.labels import label_of
-from evobn.drawing.layout import lay_out
+from evobn.drawing.layout import label_of, lay_out
 from tests.support import standard_network
 
 STEPS = np.linspace(0, 1, 25)[:, None]

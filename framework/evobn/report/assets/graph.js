@@ -34,12 +34,18 @@ function drawBox(place, { label, centre: [x, y], size: [width, height] }, role =
   );
 }
 
-// The middle of a route's middle curve, or else the point at which its two middle curves meet.
+// A point of a route that is about as far from either end.
 function halfway(route) {
-  const curves = (route.length - 2) / 3;
-  const first = 3 * Math.floor(curves / 2);
-  const weights = curves % 2 ? [1 / 8, 3 / 8, 3 / 8, 1 / 8] : [1];
-  return [0, 1].map((axis) => weights.reduce((sum, weight, n) => sum + weight * route[first + n][axis], 0));
+  const apart = (point, end) => Math.hypot(point[0] - end[0], point[1] - end[1]);
+  const bias = (point) => Math.abs(apart(point, route[0]) - apart(point, route.at(-2)));
+  let best = route[0];
+  for (let first = 0; first < route.length - 2; first += 3)
+    for (let t = 0; t < 1; t += 1 / 8) {
+      const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t ** 2 * (1 - t), t ** 3];
+      const point = [0, 1].map((axis) => weights.reduce((sum, weight, n) => sum + weight * route[first + n][axis], 0));
+      if (bias(point) < bias(best)) best = point;
+    }
+  return best;
 }
 
 // Worth sets an arc's width, and the probability of its edge its ink, so that either tells arcs apart.
