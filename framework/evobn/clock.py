@@ -3,7 +3,7 @@
 import gc
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from time import perf_counter
@@ -46,20 +46,19 @@ class Stopwatch:
                 self._paused = None, perf_counter() - self.now()
             self._pauses = max(self._pauses - 1, 0)
 
-    def listener(self) -> Any:
-        """Pauses it for as long as an event of Numba's lasts."""
-        from numba.core import event
 
-        stopwatch = self
+def listener(on_start: Callable[[], None], on_end: Callable[[], None] = lambda: None) -> Any:
+    """What Numba takes to call these functions around an event, such as compiling."""
+    from numba.core import event
 
-        class Pauser(event.Listener):
-            def on_start(self, _event: object) -> None:
-                stopwatch.pause()
+    class Listener(event.Listener):
+        def on_start(self, _event: object) -> None:
+            on_start()
 
-            def on_end(self, _event: object) -> None:
-                stopwatch.resume()
+        def on_end(self, _event: object) -> None:
+            on_end()
 
-        return Pauser()
+    return Listener()
 
 
 @cache
@@ -67,7 +66,8 @@ def _without_compiling() -> Stopwatch:
     """Compiling happens once after installing, and is no part of a run's time."""
     from numba.core import event
 
-    event.register("numba:compile", (stopwatch := Stopwatch()).listener())
+    stopwatch = Stopwatch()
+    event.register("numba:compile", listener(stopwatch.pause, stopwatch.resume))
     return stopwatch
 
 

@@ -5,7 +5,7 @@ from itertools import combinations, compress
 import numpy as np
 import pandas as pd
 
-from evobn.studies.samples.standard import standard_network
+from evobn.studies.sources import standard_network
 
 NOISES = {
     "normal": lambda rng, rows: rng.normal(size=rows),

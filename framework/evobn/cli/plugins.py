@@ -25,7 +25,7 @@ def command(
 
     NAME may also be a kind, such as "operator", or a plugin.
     """
-    from evobn.cli import api_page, cards, listing
+    from evobn.cli import api_page, cards
 
     if ((toml or changes) and not (toml and name)) or (bool(name) + markdown + api > 1):
         raise click.UsageError(
@@ -37,9 +37,9 @@ def command(
         elif api:
             text = api_page.page()
         elif markdown:
-            text = listing.reference(cards.cards_of(catalogue))
+            text = cards.reference(cards.cards_of(catalogue))
         else:
-            text = listing.answer(cards.cards_of(catalogue), name, catalogue.failures)
+            text = cards.answer(cards.cards_of(catalogue), name, catalogue.failures)
     click.echo(text.rstrip())
     for failure in catalogue.failures:
         click.echo(f"Note: {failure}", err=True)

@@ -1,12 +1,14 @@
 """Tells the user what a long command is doing, on standard error."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import cache, partial
 from time import perf_counter
 from typing import Any
 
 import click
+
+from evobn.clock import listener
 
 FIRST_REPORT, LONGEST_SILENCE = 3.0, 30.0
 """In seconds. The pauses between reports double from the one to the other."""
@@ -76,21 +78,10 @@ class Progress:
         doing(f"{self._label}: {amount} {self._unit}{', ' * bool(remark)}{remark}")
 
 
-@contextmanager
-def announcing_compilation() -> Iterator[None]:
+def announcing_compilation() -> AbstractContextManager[None]:
     """Say so, once, if Numba has to compile a kernel that is not in its cache."""
     from numba.core import event
 
-    class Announcer(event.Listener):
-        has_spoken = False
-
-        def on_start(self, _event: object) -> None:
-            if not self.has_spoken:
-                click.echo("Compiling code for its first use, which can take a minute.", err=True)
-            self.has_spoken = True
-
-        def on_end(self, _event: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()):
-        yield
+    message = "Compiling code for its first use, which can take a minute."
+    once = cache(partial(click.echo, message, err=True))
+    return event.install_listener("numba:compile", listener(once))

@@ -45,7 +45,7 @@ def command(
 
 def check_study_folder(folder: Path) -> None:
     """Refuse a folder that a study could not be saved in."""
-    from evobn.studies.outcomes.folder import FILES, study_files
+    from evobn.studies.folder import FILES, study_files
 
     check_destinations([folder / name for name in FILES], study_files(folder))
 
@@ -71,7 +71,7 @@ def deliver_study(study: evobn.Study, out: Path, ranking: dict[str, Any], sample
 
 
 def _print(study: evobn.Study, ranking: dict[str, Any]) -> None:
-    from evobn.studies.summaries.showing import ranks_text
+    from evobn.studies.display import ranks_text
 
     doing(None)
     click.echo(study)

@@ -25,7 +25,7 @@ from evobn.files import check_writable
 
 
 def _check_folder(folder: Path) -> None:
-    from evobn.studies.tuning.tuned import FILES, STUDY_FOLDER, tuning_files
+    from evobn.studies.tuned import FILES, STUDY_FOLDER, tuning_files
 
     paths = [folder / name for name in FILES]
     check_destinations(paths, tuning_files(folder))

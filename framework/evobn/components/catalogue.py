@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import pluggy
 
 from evobn.components import hooks
-from evobn.components.events import guard
+from evobn.components.hooks import guard
 from evobn.errors import PluginError, RecipeError, raised, unknown
 
 SHELVES = {

@@ -6,14 +6,19 @@ from evobn.errors import RecipeError, unknown
 from evobn.options import Options
 
 
+def path_names(steps: tuple[Any, ...]) -> list[str]:
+    """How a path names each step: by its name or, where two share that, by its place."""
+    names = [getattr(step, "name", str(place)) for place, step in enumerate(steps)]
+    return [name if names.count(name) == 1 else str(place) for place, name in enumerate(names)]
+
+
 def with_field(owner: Any, path: list[str], value: Any) -> Any:
     """A copy of `owner` with the field at a path changed. A step goes by its name or its place."""
     if not path:
         return value
     key, *rest = path
     if isinstance(owner, tuple):
-        names = [getattr(member, "name", None) for member in owner]
-        places = {name: place for place, name in enumerate(names) if names.count(name) == 1}
+        places = {name: place for place, name in enumerate(path_names(owner))}
         places |= {str(place): place for place in range(len(owner))}
         if key not in places:
             raise RecipeError(unknown("step", key, places))

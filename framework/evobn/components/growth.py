@@ -13,11 +13,10 @@ from evobn.graphs.dag import Dag
 from evobn.graphs.equivalence import cpdag
 from evobn.scoring import neighbourhoods as near
 from evobn.scoring.enumeration import enumerate_sets
-from evobn.scoring.grow_shrink import grow_shrink
-from evobn.scoring.joint import beam_search, trio_search
 from evobn.scoring.lists import Entries, by_promise
 from evobn.scoring.neighbourhoods import Sets
 from evobn.scoring.parent_sets import scored
+from evobn.scoring.set_searches import beam_search, grow_shrink, trio_search
 from evobn.statistics.queries import NOBODY
 
 FEW_VARIABLES = 20

@@ -1,6 +1,6 @@
 """What a round of search works on. A completion replaces it whole."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -64,20 +64,6 @@ class Observations:
         return cls(source, table, table, knowledge, knowledge.limited_to(useful))
 
 
-class ChargedCounter(Counter):
-    """The counter that components get, so that counting for themselves saves them nothing."""
-
-    def __init__(self, data: Dataset, threads: int | None, clock: Clock) -> None:
-        super().__init__(data, threads, clock.check)
-        self._clock = clock
-
-    def _in_pieces(
-        self, function: Callable[[slice], np.ndarray], work: np.ndarray, threads: int | None
-    ) -> np.ndarray:
-        self._clock.charge(len(work))
-        return super()._in_pieces(function, work, threads)
-
-
 @dataclass(frozen=True, eq=False)
 class Problem:
     """The data, the fitness and the stop rule, with all that has been worked out from them."""
@@ -99,8 +85,9 @@ class Problem:
 
     @cached_property
     def counter(self) -> Counter:
-        """Counts tables of this round's data."""
-        return ChargedCounter(self.observed.data, self.settings.threads, self.clock)
+        """It charges the components, so that counting for themselves saves them nothing."""
+        clock = self.clock
+        return Counter(self.observed.data, self.settings.threads, clock.check, clock.charge)
 
     @cached_property
     def families(self) -> FamilyScores:

@@ -49,8 +49,8 @@ class Em:
         weights: np.ndarray,
         particles: int = PARTICLES,
     ) -> None:
-        from evobn.networks.numeric.cloud import Cloud
-        from evobn.networks.numeric.integrating import integrate
+        from evobn.networks.numeric.particles import Cloud
+        from evobn.networks.numeric.quadrature import integrate
         from evobn.networks.numeric.randomness import row_keys
 
         self.fitter, self.network, self._rows, self.weights = fitter, network, rows, weights
@@ -76,8 +76,8 @@ class Em:
 
     def expect(self, check: Callable[[], None]) -> float:
         """Weigh the holes' particles, or move them, under the network as it stands."""
-        from evobn.networks.numeric.integrating import integrate
-        from evobn.networks.numeric.tempering import SALTS_PER_SWEEP, sweep, temper
+        from evobn.networks.numeric.quadrature import integrate
+        from evobn.networks.numeric.smc import SALTS_PER_SWEEP, sweep, temper
 
         cloud, is_sampled = self.cloud, self._is_sampled
         if cloud.network is not self.network:

@@ -181,7 +181,7 @@ class Question:
                     self.seed,
                 )
             else:
-                from evobn.networks.numeric.answering import NumericAnswers
+                from evobn.networks.numeric.questions import NumericAnswers
 
                 yield NumericAnswers(network, known, targets, self.seed)
         except Impossible as reason:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
-from evobn.graphs.dag import Dag, Parents, without
+from evobn.graphs.dag import Dag, Parents, including, without
 from evobn.scoring.regimes import ExperimentScorer
 from evobn.scoring.scorer import Scorer
 from evobn.statistics.counter import Counter
-from evobn.statistics.queries import NOBODY, Family, Queries
+from evobn.statistics.queries import NOBODY, Family, Queries, padded
 
 __all__ = ["FamilyScores", "Scorer"]
 
@@ -140,6 +140,25 @@ class FamilyScores:
             Queries(children, bases, groups, added), floors is not None
         )
         return scores
+
+    def forward_selection(self, constraints: Constraints, among: np.ndarray | bool = True) -> Dag:
+        """Give each variable its best further parent for as long as that gains, as K2 does.
+
+        Args:
+            among: True at `[child, parent]` where it may try that arc. With the constraints, it
+                must rule out every cycle.
+        """
+        parents = list(constraints.required.parents)
+        growing, held = np.arange(len(parents)), np.array(self.many([*enumerate(parents)]))
+        pools = np.broadcast_to(among, (len(parents),) * 2)
+        while len(growing):
+            bases = padded([parents[v] for v in growing])
+            scores = self.extensions_of(growing, bases, constraints, among=pools[growing])
+            gains = scores.max(axis=1) > held + self.score.resolution
+            growing, held = growing[gains], scores[gains].max(axis=1)
+            for child, parent in zip(growing, scores[gains].argmax(axis=1).tolist(), strict=True):
+                parents[child] = including(parents[child], parent)
+        return Dag.trusted(tuple(parents))
 
     def most_added_states(
         self, children: np.ndarray, bases: np.ndarray, floors: np.ndarray

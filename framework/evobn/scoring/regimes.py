@@ -10,7 +10,6 @@ from evobn.data.dataset import Dataset
 from evobn.scoring.scorer import Scorer
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import NOBODY, Queries
-from evobn.statistics.unset_rows import PartCounter
 
 MOST_KEPT_BYTES = 1 << 31
 """Of bound scores. Those that do not fit are bound anew for each batch."""
@@ -81,9 +80,7 @@ class ExperimentScorer(Scorer):
         if rows.sample_size < FEWEST_ROWS:
             return _Unobserved()
         with self._score.blamed():
-            scorer: Scorer = self._score.scorer(
-                PartCounter(replace(rows, is_set={}), self._counter)
-            )
+            scorer: Scorer = self._score.scorer(self._counter.of(replace(rows, is_set={})))
         return scorer
 
 

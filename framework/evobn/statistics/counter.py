@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -22,19 +21,26 @@ PIECE_WORK = 1 << 20
 
 
 class Counter:
-    """Contingency tables of one dataset. A row counts in a table if it has all its variables."""
+    """Contingency tables of one dataset. A row counts in a table if it has all its variables.
+
+    Args:
+        charge: It is told how many tables each batch has, and may raise.
+    """
 
     def __init__(
-        self, data: Dataset, threads: int | None = None, between: Callable[[], None] = lambda: None
+        self,
+        data: Dataset,
+        threads: int | None = None,
+        between: Callable[[], None] = lambda: None,
+        charge: Callable[[int], None] = lambda _: None,
     ) -> None:
-        """Call `between` before each piece of work; it may raise to abandon the batch."""
-        self.data = data
-        self.counted = 0
-        self.threads = threads
+        self.data, self.threads, self.between, self.charge = data, threads, between, charge
         self.bound: dict[Hashable, Any] = {}
         """What tests have made of the data, each under its own key."""
-        self._counting = Lock()
-        self.between = between
+
+    def of(self, data: Dataset) -> "Counter":
+        """A counter of other rows, whose work goes to the same account."""
+        return Counter(data, self.threads, self.between, self.charge)
 
     def reduce(self, queries: Queries, summary: Callable[[Tables], np.ndarray]) -> np.ndarray:
         """Count the tables, and join what `summary` makes of them: one entry or row a table."""
@@ -91,10 +97,8 @@ class Counter:
             self.between()
             return function(part)
 
-        outcomes = thread_map(piece, _pieces(work), threads)
-        with self._counting:
-            self.counted += len(work)
-        return np.concatenate(outcomes)
+        self.charge(len(work))
+        return np.concatenate(thread_map(piece, _pieces(work), threads))
 
 
 def python_work(data: Dataset) -> float:

@@ -5,25 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from evobn.data.dataset import MISSING, Dataset
+from evobn.data.dataset import MISSING
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import Queries
 
 P_VALUE = 2
 """Its column among a test's figures."""
-
-
-class PartCounter(Counter):
-    """A counter of other rows, whose work goes to the account of the whole table's."""
-
-    def __init__(self, data: Dataset, whole: Counter) -> None:
-        super().__init__(data, whole.threads, whole.between)
-        self._whole = whole
-
-    def _in_pieces(
-        self, function: Callable[[slice], np.ndarray], work: np.ndarray, threads: int | None
-    ) -> np.ndarray:
-        return self._whole._in_pieces(function, work, threads)
 
 
 def measured_where_not_set(
@@ -64,7 +51,7 @@ class _Twins:
             numbers={**data.numbers, **numbers},
             is_set={},
         )
-        self.counter = PartCounter(twinned, counter)
+        self.counter = counter.of(twinned)
         self.places = np.arange(size)
         self.places[targets] = size + np.arange(len(targets))
         is_free = (~masks).astype(np.float32)

@@ -29,10 +29,9 @@ from evobn.options import Options
 from evobn.results.result import Result
 from evobn.scoring.families import FamilyScores
 from evobn.statistics.counter import Counter
-from evobn.studies.execution.dispatching import MOST_CALLS, Outcome, dispatch, distinct, unfinished
-from evobn.studies.runs.arguments import for_workers, sort_options
-from evobn.studies.runs.metering import Budget
-from evobn.studies.runs.running import Terms, metered, warm_up
+from evobn.studies.budgets import Budget
+from evobn.studies.dispatch import MOST_CALLS, Outcome, dispatch, distinct, unfinished
+from evobn.studies.runs import Terms, for_workers, metered, sort_options, warm_up
 
 DISTINCT_SHARE = 0.632
 """The share of the rows that a draw with replacement reaches, on average: 1 − 1/e."""

@@ -14,18 +14,18 @@ from evobn.errors import RecipeError, notify, unknown
 from evobn.files import PathLike
 from evobn.graphs.named import NamedArc, named_arcs
 from evobn.results.result import Result
-from evobn.studies.execution.dispatching import distinct
+from evobn.studies import display
+from evobn.studies.budgets import Budget, unequal
+from evobn.studies.dispatch import distinct
+from evobn.studies.display import latex_table
+from evobn.studies.folder import write_samples, write_study
+from evobn.studies.further_measures import Measuring, take
 from evobn.studies.measures import WORK, check_measure, decimals_of, prefers_higher, requested
-from evobn.studies.outcomes.folder import write_samples, write_study
-from evobn.studies.outcomes.measuring import Measuring, take
-from evobn.studies.outcomes.record import Record
-from evobn.studies.outcomes.tabulating import failures, runs_and_curves
-from evobn.studies.runs.metering import Budget, unequal
-from evobn.studies.samples.sources import frame_of
-from evobn.studies.summaries import ranking, showing
-from evobn.studies.summaries.curves import plot_curves
-from evobn.studies.summaries.latex import latex_table
-from evobn.studies.summaries.significance import Method, interval, paired_tests
+from evobn.studies.plots import plot_curves
+from evobn.studies.ranks import UNDONE, Friedman, friedman, plot_ranks, rank_table
+from evobn.studies.record import Record, failures, runs_and_curves
+from evobn.studies.significance import Method, interval, paired_tests
+from evobn.studies.sources import frame_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -101,7 +101,7 @@ class Study:
         self._expect(data=[data], recipe=[recipe], seed=[seed])
         place = [planned[:3] for planned in record.plan].index((data, recipe, seed))
         if (data, recipe, seed) not in self.arcs:
-            why = (record.outcomes[place] or {"error": ranking.UNDONE})["error"]
+            why = (record.outcomes[place] or {"error": UNDONE})["error"]
             raise RecipeError(f"That run has no graph. {why}")
         own = record.data[data]
         return record.result(place, own.draw(seed) if own.source else None)
@@ -191,17 +191,17 @@ class Study:
         """
         measure = measure or self.main_measure
         check_measure(measure, self._measures)
-        return ranking.rank_table(self.table, measure, prefers_higher(measure, higher_is_better))
+        return rank_table(self.table, measure, prefers_higher(measure, higher_is_better))
 
     def ranks(self, measure: str | None = None, higher_is_better: bool | None = None) -> pd.Series:
         """Each recipe's mean rank over the data sets, best first."""
         means = self.rank_table(measure, higher_is_better).mean()
         return means.sort_values(kind="stable").rename("mean rank")
 
-    def friedman(self, measure: str | None = None, alpha: float = 0.05) -> ranking.Friedman:
+    def friedman(self, measure: str | None = None, alpha: float = 0.05) -> Friedman:
         """Test whether the recipes' ranks over the data sets differ by more than chance."""
         _check("alpha", alpha)
-        return ranking.friedman(self.rank_table(measure), alpha)
+        return friedman(self.rank_table(measure), alpha)
 
     def plot_ranks(
         self, measure: str | None = None, higher_is_better: bool | None = None, alpha: float = 0.05
@@ -209,7 +209,7 @@ class Study:
         """Draw the critical-difference diagram."""
         _check("alpha", alpha)
         ranks = self.rank_table(measure, higher_is_better)
-        return ranking.plot_ranks(ranks, measure or self.main_measure, alpha)
+        return plot_ranks(ranks, measure or self.main_measure, alpha)
 
     def to_latex(
         self,
@@ -275,10 +275,10 @@ class Study:
                 _among("data set" if key == "data" else key, value, valid)
 
     def __repr__(self) -> str:
-        return showing.study_text(self)
+        return display.study_text(self)
 
     def _repr_html_(self) -> str:
-        return showing.study_html(self)
+        return display.study_html(self)
 
 
 def _among(what: str, given: object, valid: Sequence[object]) -> None:

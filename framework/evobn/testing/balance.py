@@ -24,7 +24,7 @@ FALSE_ALARMS = 1e-5
 
 def check_balance(move: Move) -> None:
     """Chains that are drawn from the exact posterior must still follow it after some moves."""
-    from scipy.stats import chi2
+    from scipy.stats import chisquare
 
     table = small_table()[["c", "d", "e"]][:ROWS]
     evolution = evolve(
@@ -52,7 +52,7 @@ def check_balance(move: Move) -> None:
         groups = np.where(expected < 5, -1, np.arange(len(graphs)))  # the rare ones count as one
         counts = pd.DataFrame({"seen": np.bincount(held, minlength=len(graphs)), "due": expected})
         seen, due = counts.groupby(groups).sum().to_numpy().T
-        if chi2.sf(((seen - due) ** 2 / due).sum(), len(due) - 1) < FALSE_ALARMS:
+        if chisquare(seen, due).pvalue < FALSE_ALARMS:
             raise move.fault(
                 f"does not keep the posterior at temperature {heat:g}, as exact enumeration shows. "
                 "Check the ratio of the chances of proposing the way back and the way there"

@@ -5,7 +5,6 @@ from pydantic import Field, PositiveInt
 
 import evobn
 from evobn import Dag, Individual, Run
-from evobn.kit import including, padded
 from evobn_plugins.memetic.orderings import Ordering, Permutations, as_array
 from evobn_plugins.selection import Fittest, fittest_first
 
@@ -16,16 +15,8 @@ class K2Orderings(Permutations):
     name = "k2-orderings"
 
     def decode(self, genome: Ordering, run: Run) -> Dag:
-        places, parents = np.argsort(as_array(genome, run)), list(run.constraints.required.parents)
-        growing, held = np.arange(len(parents)), np.array(run.families.many([*enumerate(parents)]))
-        while len(growing):
-            bases, earlier = padded([parents[v] for v in growing]), places < places[growing, None]
-            scores = run.families.extensions_of(growing, bases, run.constraints, among=earlier)
-            gains = scores.max(axis=1) > held + run.fitness.resolution
-            growing, held = growing[gains], scores[gains].max(axis=1)
-            for child, parent in zip(growing, scores[gains].argmax(axis=1).tolist(), strict=True):
-                parents[child] = including(parents[child], parent)
-        return Dag.trusted(tuple(parents))
+        places = np.argsort(as_array(genome, run))
+        return run.families.forward_selection(run.constraints, places < places[:, None])
 
 
 class RankedPair(evobn.Operator):

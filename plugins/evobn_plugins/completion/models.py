@@ -16,7 +16,6 @@ from evobn.kit import (
     ObservedScore,
     Parents,
     Tables,
-    including,
     on_available_rows,
     without,
 )
@@ -48,7 +47,7 @@ def generous(graph: Dag, copies: int, seconds: float, run: Run) -> Fitting:
         )
         if candidates is None:
             candidates = _shortlisted(graph, order, scores, run)
-        model = fitted(_grown(candidates, scores), run)
+        model = fitted(scores.forward_selection(candidates), run)
         if run.clock.seconds > deadline:
             break
     return model
@@ -69,23 +68,6 @@ def _shortlisted(graph: Dag, order: list[int], scores: FamilyScores, run: Run) -
     for parent, child in graph.arcs:
         is_listed[parent, child] = True
     return constraints.limited_to(is_listed)
-
-
-def _grown(constraints: Constraints, scores: FamilyScores) -> Dag:
-    """Give each variable the best parent that it is allowed, for as long as that gains."""
-    parents = list(constraints.required.parents)
-    growing = list(enumerate(parents))
-    while growing:
-        floors = np.array(scores.many(growing))
-        extended = scores.extensions(growing, constraints)
-        growing = [
-            (child, including(own, int(row.argmax())))
-            for (child, own), row, floor in zip(growing, extended, floors, strict=True)
-            if row.max() > floor
-        ]
-        for child, own in growing:
-            parents[child] = own
-    return Dag(tuple(parents))
 
 
 def pruned(graph: Dag, run: Run, trusted: Iterable[Arc] = ()) -> Fitting:

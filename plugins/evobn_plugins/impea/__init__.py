@@ -5,12 +5,12 @@ from collections.abc import Callable
 import evobn
 from evobn.kit import Triplet as Triplet
 from evobn_plugins.impea.accumulated import Accumulated as Accumulated
-from evobn_plugins.impea.archives import Immortals as Immortals
 from evobn_plugins.impea.enumeration import Explore as Explore
 from evobn_plugins.impea.fitness import LocalFitness as LocalFitness
 from evobn_plugins.impea.map_elites import Breed as Breed
 from evobn_plugins.impea.operators import AddRemoveMutation as AddRemoveMutation
 from evobn_plugins.impea.operators import ContentMutation as ContentMutation
+from evobn_plugins.impea.operators import Immortals as Immortals
 from evobn_plugins.impea.operators import RobustCrossover as RobustCrossover
 from evobn_plugins.impea.operators import SetCrossover as SetCrossover
 from evobn_plugins.impea.operators import SetMutation as SetMutation

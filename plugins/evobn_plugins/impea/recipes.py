@@ -5,11 +5,15 @@ from pydantic import NonNegativeInt, PositiveInt
 import evobn
 from evobn import ConditionalTest, Recipe, Stop
 from evobn_plugins.impea.accumulated import Accumulated
-from evobn_plugins.impea.archives import Immortals
 from evobn_plugins.impea.enumeration import Explore
 from evobn_plugins.impea.fitness import LocalFitness
 from evobn_plugins.impea.map_elites import Breed
-from evobn_plugins.impea.operators import AddRemoveMutation, ContentMutation, RobustCrossover
+from evobn_plugins.impea.operators import (
+    AddRemoveMutation,
+    ContentMutation,
+    Immortals,
+    RobustCrossover,
+)
 from evobn_plugins.independence import ChiSquare, Unrefuted
 from evobn_plugins.independence.model import Level, at_level
 from evobn_plugins.independence.triplets import GuidedTriplets, Triplets

@@ -78,12 +78,12 @@ class Pearson(evobn.IndependenceTest):
 def test_one_method_gets_batches_and_a_capped_cache():
     run = evobn.evolve(chain_table(), "pc", cache_megabytes=0.001).run
     triplets = [Triplet.of(x, y, [z]) for x, y, z in itertools.permutations(range(5), 3)]
-    test = Pearson()
+    test, counted = Pearson(), []
+    run.counter.charge = counted.append
     assert np.allclose(test.evidence(triplets, run), ChiSquare().test(triplets, run.counter))
     test.evidence(triplets[:1], run)
-    counted = run.counter.counted
     test.evidence(triplets[:1], run)
-    assert counted == run.counter.counted == 30 + 60 + 1
+    assert counted == [30, 60, 1]
 
 
 def test_a_faulty_test_is_named():

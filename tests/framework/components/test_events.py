@@ -7,7 +7,7 @@ import pluggy
 import pytest
 
 import evobn
-from evobn.components.events import guard
+from evobn.components.hooks import guard
 from tests.support import chain_table
 
 

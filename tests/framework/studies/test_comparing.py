@@ -4,7 +4,7 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 import evobn
-from evobn.studies.samples.sources import source_of
+from evobn.studies.sources import source_of
 from tests.support import chain_table
 
 TABLE = chain_table(6, 300)

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import evobn
-from evobn.studies.execution.workers import LocalWorkers, WorkerDied
+from evobn.studies.workers import LocalWorkers, WorkerDied
 from tests.support import chain_table
 
 PLUGIN = """

@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import evobn
-from evobn.studies.outcomes.study_file import study_json
+from evobn.studies.folder import study_json
 from tests.support import ROOT, chain_table
 
 TABLE = chain_table(5, 200)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import evobn
-from evobn.studies.execution.fingerprints import _text_and_names
+from evobn.studies.journal import _text_and_names
 from tests.support import chain_table
 
 TABLE = chain_table(4, 100)

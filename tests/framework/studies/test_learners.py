@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import evobn
-from evobn.studies.runs.returned import arcs_in, graph_and_class
+from evobn.studies.answers import arcs_in, graph_and_class
 from tests.support import chain_table
 
 TABLE = chain_table(4, 300)

@@ -7,8 +7,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 import evobn
-from evobn.studies.outcomes.tabulating import tidy
-from evobn.studies.summaries.ranking import UNDONE
+from evobn.studies.ranks import UNDONE
+from evobn.studies.record import tidy
 
 
 def study_of(errors, recipes="abcdefgh"):

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from evobn.studies.summaries.curves import mean_curve
-from evobn.studies.summaries.significance import holm, interval, p_value, paired_tests
+from evobn.studies.plots import mean_curve
+from evobn.studies.significance import holm, interval, p_value, paired_tests
 
 
 def test_interval_and_p_value_match_scipy():

@@ -4,8 +4,8 @@ import pytest
 from pydantic import Field, PositiveInt
 
 import evobn
-from evobn.studies.ablation import ablations
-from evobn.studies.tuning.ranges import Interval, ranges_of
+from evobn.studies.comparison import ablations
+from evobn.studies.ranges import Interval, ranges_of
 from tests.support import chain_table
 
 pytest.importorskip("optuna")

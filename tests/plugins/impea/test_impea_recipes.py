@@ -59,10 +59,16 @@ def test_pc_has_causal_learns_skeleton():
 
 def test_the_pilot_sample_changes_no_result(monkeypatch):
     table = standard_network("child").sample(20_000)
-    piloted = (first := evobn.evolve(table, "pc")).finish()
+
+    def learn_and_count():
+        evolution, counted = evobn.evolve(table, "pc"), []
+        evolution.run.counter.charge = counted.append
+        return evolution.finish(), sum(counted)
+
+    piloted, fewer = learn_and_count()
     monkeypatch.setattr(pc, "PILOT_ROWS", 10**9)
-    plain = (second := evobn.evolve(table, "pc")).finish()
-    assert first.run.counter.counted < second.run.counter.counted
+    plain, more = learn_and_count()
+    assert fewer < more
     assert skeleton(piloted.arcs) == skeleton(plain.arcs)
     assert piloted.tables["statements"].equals(plain.tables["statements"])
 

@@ -9,8 +9,7 @@ from evobn.errors import DataError, notify
 from evobn.models.conditionals import Gaussian
 from evobn.networks.identities import keep_identity
 from evobn.networks.model import Model
-from evobn.networks.numeric.gaussian import GaussianPosterior
-from evobn.networks.numeric.linearising import linearised
+from evobn.networks.numeric.gaussian import GaussianPosterior, linearised
 from evobn.networks.numeric.posterior import Posterior
 from evobn.networks.numeric.randomness import row_keys
 from evobn.networks.sampling import drawn_values

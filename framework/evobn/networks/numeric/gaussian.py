@@ -4,7 +4,7 @@ Each variable's standardised residual is linear in the holes, so the posterior o
 all the rows is one sparse problem of least squares, in which the rows do not touch.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +12,10 @@ from scipy.sparse.linalg import splu
 
 from evobn.models.basic import LOG_ROOT_TAU
 from evobn.models.conditionals import Gaussian
+from evobn.networks.model import Model
+
+OUT_OF_REACH = 4.0
+"""A bound that is so many standard deviations away makes no difference."""
 
 
 class GaussianPosterior:
@@ -85,3 +89,24 @@ def _standardised(lines: Mapping[int, Gaussian]) -> tuple[sparse.csc_array, np.n
     weights, *ends = zip(*entries, strict=True)
     matrix = sparse.csc_array((weights, tuple(ends)), shape=(len(places),) * 2)
     return matrix, np.divide(intercepts, stds), np.array(stds)
+
+
+def linearised(
+    network: Model, known: Mapping[int, float], relevant: Sequence[int]
+) -> dict[int, Gaussian] | None:
+    """Lines in the unknown variables, for the variables that have them, if such lines are exact."""
+    lines = {}
+    for child in relevant:
+        if child not in known or any(parent not in known for parent in network.dag.parents[child]):
+            model = network.regressions.get(child)
+            if model is None or (line := model.gaussian(known)) is None:
+                return None
+            lines[child] = line
+    low, high = np.array([network.regressions[v].limits.span for v in lines]).reshape(-1, 2).T
+    row = np.array([[known.get(v, np.nan)] for v in lines], float).reshape(-1, 1)
+    if (is_bounded := np.isnan(row[:, 0]) & (np.isfinite(low) | np.isfinite(high))).any():
+        drawn = GaussianPosterior(lines, row.repeat(64, axis=1)).drawn(np.random.default_rng(0))
+        means, reach = drawn.mean(axis=1), OUT_OF_REACH * drawn.std(axis=1)
+        if (is_bounded & ((means - reach < low) | (means + reach > high))).any():
+            return None
+    return lines

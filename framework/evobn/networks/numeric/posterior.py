@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from evobn.networks.model import Model
-from evobn.networks.numeric.cloud import Cloud
-from evobn.networks.numeric.integrating import FEWEST_NODES, integrate
+from evobn.networks.numeric.particles import Cloud
+from evobn.networks.numeric.quadrature import FEWEST_NODES, integrate
 from evobn.networks.numeric.randomness import mixed
-from evobn.networks.numeric.tempering import SALTS_PER_SWEEP, sweep, temper
+from evobn.networks.numeric.smc import SALTS_PER_SWEEP, sweep, temper
 
 
 class Posterior:
@@ -88,10 +88,10 @@ class Posterior:
                 found[own] = each.reshape(found.shape[1], own.sum(), -1).mean(axis=2).T
         return found
 
-    def drawn(self, particle: int = 0) -> np.ndarray:
+    def drawn(self) -> np.ndarray:
         """The rows, completed by one particle."""
         values = self.cloud.values.copy()
-        values[self.cloud.variables, self.cloud.rows] = self.draws[:, particle]
+        values[self.cloud.variables, self.cloud.rows] = self.draws[:, 0]
         return values
 
     def estimates(self) -> np.ndarray:

@@ -1,0 +1,203 @@
+"""Makes many calls on any executor, and keeps each outcome as it arrives."""
+
+import os
+import pickle
+import re
+import sys
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, as_completed
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+from pydantic import Field
+
+from evobn.components.catalogue import FILE_MODULES, load_plugin, plugin_name
+from evobn.errors import EvobnError, Notice, RecipeError
+from evobn.options import Options
+from evobn.parallel import available_cores
+from evobn.progress import Progress, reporting
+from evobn.studies.journal import Journal
+from evobn.studies.workers import LocalWorkers
+
+Call = tuple[Any, ...]
+"""A function, then its arguments."""
+Outcome = dict[str, Any]
+"""Plain data, as JSON holds it. That of a failed call has an `error`."""
+
+MOST_CALLS = 1_000_000
+CONNECTION_SECONDS = 10
+
+
+class Execution(Options):
+    """Where the runs are made. No result depends on it."""
+
+    workers: int | None = Field(None, ge=0, le=1024)
+    """Local processes: one for each core by default. With 0, the runs stay in this process."""
+    executor: Any = None
+    """A `concurrent.futures` executor, a Dask client, or the address of a Dask scheduler."""
+    journal: Path | None = None
+    """A folder that keeps each finished run, so that it is never made again."""
+    progress: Progress = None
+    """`True` for a bar, or a function to call with the runs that are over and the runs in all."""
+
+
+def dispatch(calls: Sequence[Call], execution: Execution, threads: int) -> list[Outcome | None]:
+    """Each call's outcome, or `None` for those that Ctrl-C left undone. A call uses `threads`."""
+    journal = Journal(execution.journal) if execution.journal else None
+    entries = [journal.entry(call) for call in calls] if journal else []
+    outcomes = [journal.read(entries[place]) if journal else None for place in range(len(calls))]
+    left = {place: call for place, call in enumerate(calls) if outcomes[place] is None}
+    done = len(calls) - len(left)
+    with (
+        suppress(KeyboardInterrupt),
+        reporting(execution.progress, "Learning", "runs") as report,
+        closing(_made(left, execution, threads)) as arrivals,
+    ):
+        report(done, len(calls))
+        for place, outcome in arrivals if left else ():
+            outcomes[place] = outcome
+            if journal and "error" not in outcome:
+                journal.write(entries[place], outcome)
+            done += 1
+            report(done, len(calls))
+    return outcomes
+
+
+def local_workers(execution: Execution, threads: int) -> LocalWorkers:
+    """As many as were asked for, or as fill the cores."""
+    return LocalWorkers(execution.workers or max(available_cores() // threads, 1))
+
+
+def unfinished(outcomes: Sequence[Outcome | None], what: str) -> list[str]:
+    """Say how many calls failed, and why the first did, and how many were never made."""
+    errors = [outcome["error"] for outcome in outcomes if outcome and "error" in outcome]
+    notices = [f"{len(errors)} of {len(outcomes)} {what} failed. {errors[0]}"] if errors else []
+    if undone := outcomes.count(None):
+        notices.append(f"Interrupted with {undone} of {len(outcomes)} {what} not made.")
+    return notices
+
+
+def distinct(notices: Iterable[str]) -> list[str]:
+    """The first of each kind among many runs' notices, which often differ only in the details."""
+    kinds: dict[str, str] = {}
+    for notice in notices:
+        kinds.setdefault(gist(notice), notice)
+    return list(kinds.values())
+
+
+def gist(message: str) -> str:
+    """A message without its names and numbers."""
+    return re.sub(r"'[^']*'|[\d,. ]+", "", message)
+
+
+def _made(
+    calls: Mapping[int, Call], execution: Execution, threads: int
+) -> Generator[tuple[int, Outcome], None, None]:
+    given = execution.executor
+    if given is not None and execution.workers is not None:
+        raise RecipeError("Give either workers or an executor, not both.")
+    with ExitStack() as stack:
+        if execution.workers == 0:
+            yield from ((place, _made_here(call)) for place, call in calls.items())
+        elif given is None:
+            workers = local_workers(execution, threads)
+            yield from _submitted(calls, stack.enter_context(closing(workers)), pack)
+        elif isinstance(given, Executor):
+            yield from _submitted(calls, given, pack)
+        else:
+            client = stack.enter_context(_connect(given)) if isinstance(given, str) else given
+            if not hasattr(client, "get_executor"):
+                raise RecipeError(f"{given!r:.60} is no executor, Dask client or Dask address.")
+            yield from _submitted(calls, client.get_executor(pure=False), partial(_lodge, client))
+
+
+def _made_here(call: Call) -> Outcome:
+    """As in a worker, a run's notices travel with its outcome, and are given once for all runs."""
+    with warnings.catch_warnings(action="ignore", category=Notice):
+        return attempt(*call)
+
+
+def _submitted(
+    calls: Mapping[int, Call], executor: Executor, wrap: Callable[[Any], Any]
+) -> Iterator[tuple[int, Outcome]]:
+    """Submit every call. What the calls share, such as a table, is wrapped only once."""
+    parts = {id(part): part for call in calls.values() for part in call}
+    parcels = {key: wrap(part) for key, part in parts.items()}
+    places: dict[Future[Outcome], int] = {}
+    try:
+        for place, call in calls.items():
+            future = executor.submit(unpack_and_attempt, *(parcels[id(part)] for part in call))
+            places[future] = place
+        for future in as_completed(places):
+            yield places[future], attempt(future.result)
+    finally:
+        for future in places:
+            future.cancel()
+
+
+def _lodge(client: Any, value: Any) -> Any:
+    """Leave a large parcel with the Dask scheduler, where it outlives any worker."""
+    parcel = pack(value)
+    return client.submit(bytes, parcel) if len(parcel) > 1 << 16 else parcel
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise RecipeError("A scheduler's address needs Dask: pip install distributed.") from None
+    try:
+        return Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RecipeError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
+
+
+class _Hooks:
+    """The hooks of a plugin file or a script, without the rest of its module."""
+
+    def __init__(self, plugin: Any) -> None:
+        self.__name__ = plugin_name(plugin)
+        members = vars(load_plugin(plugin)).items()
+        vars(self).update({name: hook for name, hook in members if hasattr(hook, "evobn_impl")})
+
+
+def portable(plugin: Any) -> Any:
+    """The same plugin, in a form that works where its file is not."""
+    is_local = isinstance(plugin, str | os.PathLike) or plugin is sys.modules["__main__"]
+    return _Hooks(plugin) if is_local else plugin
+
+
+def pack(value: Any) -> bytes:
+    """Pickle a value. Classes from a script, a notebook or a plugin file travel whole."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith(FILE_MODULES):
+            cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise RecipeError(
+            f"A recipe or a plugin cannot be sent to a worker: {error}. "
+            "With workers=0 the runs stay in this process."
+        ) from error
+
+
+def unpack_and_attempt(*parcels: bytes) -> dict[str, Any]:
+    """Call the first parcel's function on the others."""
+    return attempt(lambda: _call(*map(pickle.loads, parcels)))
+
+
+def attempt(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+    """A function's outcome or, if it raises, `{"error": message}`."""
+    try:
+        return function(*arguments)
+    except Exception as error:
+        is_ours = isinstance(error, EvobnError)
+        return {"error": str(error) if is_ours else f"{type(error).__name__}: {error}"}
+
+
+def _call(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+    return function(*arguments)

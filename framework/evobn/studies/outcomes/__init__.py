@@ -1,1 +1,0 @@
-"""What a study's runs found: the record, its tables and measures, and its files."""

@@ -1,1 +1,0 @@
-"""One run of a recipe or an outside learner: its terms, its budget and its judging."""

@@ -1,1 +1,0 @@
-"""The rows that a study's entrants meet, and the networks that they are drawn from."""

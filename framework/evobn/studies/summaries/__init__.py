@@ -1,1 +1,0 @@
-"""Statistics, pictures and text that sum up a study's table."""

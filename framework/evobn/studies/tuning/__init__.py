@@ -1,1 +1,0 @@
-"""The search for a recipe's best settings."""
