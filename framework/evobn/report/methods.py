@@ -30,12 +30,18 @@ def methods(result: Findings) -> str:
 
 def _table(result: Findings) -> Iterator[str]:
     program = f"evobn {result.methods.get('version', '')}".strip()
-    source = "local scores" if result.rows is None else _count(result.rows, "row")
+    uncounted = "local scores" if result.methods else "a table"  # format 1 did not count rows
+    source = uncounted if result.rows is None else _count(result.rows, "row")
     made = "was given, and fitted to" if was_given(result) else "was learnt from"
     size = _count(len(result.variables) - len(result.lagged), "variable")
     yield f"A Bayesian network of {size} {made} {source} with {program}."
-    if result.lagged and result.timing:
-        yield f"Each series could also follow the past {_count(result.timing.lags, 'step')}."
+    for name, role in result.left_out.items():
+        if role in (*ROLES.values(), "the rows' weights"):
+            yield f"The column {name} gave {role}."
+    if result.lagged and (timing := result.timing):
+        yield f"Each series could also follow the past {_count(timing.lags, 'step')}."
+        if moving := len(timing.moving.keys() - result.lagged):
+            yield f"A trend or a season was first taken out of {moving:,} of the series."
     if result.targets:
         yield f"In some rows, experiments set {in_words(result.targets)}."
     if hidden := [variable.name for variable in result.variables if variable.kind == "hidden"]:
@@ -49,6 +55,7 @@ def _table(result: Findings) -> Iterator[str]:
 def _search(result: Findings) -> Iterator[str]:
     settings, words = result.settings, result.methods
     counts = {"required": "required arc", "forbidden": "forbidden arc", "tiers": "tier"}
+    counts["forbid_within"] = "arc-free group"
     known = [_count(len(settings[key]), noun) for key, noun in counts.items() if settings.get(key)]
     if (most := settings.get("max_parents")) is not None:
         known.append(f"at most {_count(most, 'parent')} for a variable")

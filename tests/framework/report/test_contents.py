@@ -169,6 +169,15 @@ def test_the_methods_claim_no_step_that_was_not_taken():
     assert "a dependence if p &lt; 0.02." in report_html(tested)
 
 
+def test_the_methods_tell_of_time_weights_and_closed_groups():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 200))
+    table = pd.DataFrame({"a": a + np.arange(200) / 10, "b": b, "c": c})
+    result = evobn.learn(table, lags=2, forbid_within=[["b", "c"]], threads=1)
+    assert re.search("3 variables.*past 2 steps.*out of 1 of.*1 arc-free group", methods(result))
+    weighted = evobn.assess([], chain_table(2).assign(w=2), frequency_weights="w")
+    assert "The column w gave the rows' weights." in methods(weighted)
+
+
 def test_a_plugins_score_describes_itself_without_the_plugin(tmp_path):
     class Flat(evobn.Score):
         """Every family costs the same. This is left out."""
