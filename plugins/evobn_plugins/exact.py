@@ -82,8 +82,8 @@ def best_graph(entries: Entries, run: Run) -> Dag:
     while left:
         sink = int(sinks[left])
         left ^= 1 << sink
-        own = masks[starts[sink] : starts[sink + 1]]
-        mask = int(own[(own & ~left == 0).argmax()])
+        listed = masks[starts[sink] : starts[sink + 1]]
+        mask = int(listed[(listed & ~left == 0).argmax()])
         parents[sink] = [variable for variable in range(size) if mask >> variable & 1]
     return Dag(tuple(map(tuple, parents)))
 

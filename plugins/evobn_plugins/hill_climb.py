@@ -67,10 +67,12 @@ class ArcGains:
 
     def _follow(self, dag: Dag, run: Run) -> None:
         scores = run.families
-        changed = [(v, own) for v, own in enumerate(dag.parents) if own != self._parents[v]]
+        changed = [
+            (v, parents) for v, parents in enumerate(dag.parents) if parents != self._parents[v]
+        ]
         if not changed:
             return
-        dropping = [(child, parent) for child, own in changed for parent in own]
+        dropping = [(child, parent) for child, parents in changed for parent in parents]
         toggled = np.array(scores.extensions(changed, run.constraints))
         dropped = scores.many([(v, without(dag.parents[v], parent)) for v, parent in dropping])
         rows = {child: row for row, (child, _) in enumerate(changed)}

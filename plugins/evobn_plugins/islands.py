@@ -27,7 +27,7 @@ class Islands(evobn.Operator):
     """The generations from one migration to the next."""
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
-        islands = [run.scope((self, n), recipe=own) for n, own in enumerate(self.recipes)]
+        islands = [run.scope((self, n), recipe=recipe) for n, recipe in enumerate(self.recipes)]
         for island in islands:
             is_new = not island.population
             island.advance()
@@ -47,17 +47,19 @@ class Islands(evobn.Operator):
             island.population[:] = natives + _landed(migrants, island)
 
     def conflict(self, recipe: Recipe) -> str | None:
-        for own in self.recipes:
-            if not (own.representation.makes_graphs and own.representation.encodes_graphs):
-                return f"migrants are graphs, and the genomes of {own.name!r} cannot stand for one"
-            if own.names_its_fitness and own.fitness != recipe.fitness:
-                return f"all islands share one fitness, and {own.name!r} names its own"
-            if not own.population:
-                return f"the island {own.name!r} has a population of 0"
+        for island in self.recipes:
+            if not (island.representation.makes_graphs and island.representation.encodes_graphs):
+                return (
+                    f"migrants are graphs, and the genomes of {island.name!r} cannot stand for one"
+                )
+            if island.names_its_fitness and island.fitness != recipe.fitness:
+                return f"all islands share one fitness, and {island.name!r} names its own"
+            if not island.population:
+                return f"the island {island.name!r} has a population of 0"
             try:
-                own.replace(fitness=recipe.fitness)
+                island.replace(fitness=recipe.fitness)
             except evobn.RecipeError as error:
-                return f"on the island {own.name!r}: {error}".removesuffix(".")
+                return f"on the island {island.name!r}: {error}".removesuffix(".")
         return super().conflict(recipe)
 
     @field_validator("recipes", mode="before")
@@ -87,10 +89,10 @@ def islands(
         interval: The generations from one migration to the next.
     """
     small = memetic(4).replace(name="memetic", start=None, survive=Fittest(distinct=True))
-    own = recipes or (small,) * count
+    members = recipes or (small,) * count
     return Recipe(
-        population=len(own),
-        vary=(Islands(recipes=own, migrants=migrants, interval=interval),),
+        population=len(members),
+        vary=(Islands(recipes=members, migrants=migrants, interval=interval),),
         survive=(Fittest(),),
         stop=evobn.Stop(stagnation=6, least_gain=0.01),
     )

@@ -33,9 +33,9 @@ class Sharing(evobn.Operator):
         floor, heights = _heights(np.array([one.score for one in everyone]))
         near = run.recipe.representation.neighbours(individuals, everyone, run)
         members, neighbours = np.divmod(np.flatnonzero(near), len(everyone))
-        own = heights[: len(individuals)]
-        shares = own / np.maximum(np.bincount(members, heights[neighbours], len(own)), own)
-        shared = shares if self.level_peaks else floor + shares * own
+        mine = heights[: len(individuals)]
+        shares = mine / np.maximum(np.bincount(members, heights[neighbours], len(mine)), mine)
+        shared = shares if self.level_peaks else floor + shares * mine
         return [one.ranked(rank) for one, rank in zip(individuals, shared.tolist(), strict=True)]
 
 

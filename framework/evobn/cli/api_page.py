@@ -239,8 +239,8 @@ def _blocks(title: str, entry: Member, common: dict[str, str]) -> Iterator[str]:
 
 
 def _in_a_cell(member: Member) -> str:
-    own = [f"`{name}`: {said}" for name, _, said in member.parameters if said]
-    return "<br>".join([one_line(member.help), *own])
+    meanings = [f"`{name}`: {said}" for name, _, said in member.parameters if said]
+    return "<br>".join([one_line(member.help), *meanings])
 
 
 def _anchor(title: str) -> str:

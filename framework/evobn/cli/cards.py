@@ -154,7 +154,7 @@ def _shown(value: Any) -> str:
     """A value as `--set` takes it, or a component with the fields that it changes."""
     if isinstance(value, Component):
         fields = type(value).model_fields
-        changed = [f"{key}={_shown(own)}" for key, own in value if own != fields[key].default]
+        changed = [f"{key}={_shown(field)}" for key, field in value if field != fields[key].default]
         return f"{value.name}({', '.join(changed)})" if changed else value.name
     if isinstance(value, Recipe):
         return value.name

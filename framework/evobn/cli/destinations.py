@@ -19,7 +19,7 @@ def check_destinations(paths: Iterable[Path], ours: Collection[Path] | None = No
     """Refuse paths that the running command must not write."""
     parameters = click.get_current_context().params
     given = (parameters.get(key) for key in READ)
-    names = [name for own in given for name in (own if isinstance(own, tuple) else [own])]
+    names = [name for value in given for name in (value if isinstance(value, tuple) else [value])]
     read = [Path("/dev/stdin" if n == "-" else n) for n in names if isinstance(n, str | Path)]
     check_writable(paths, [file for path in read for file in _files_behind(path)], ours)
 

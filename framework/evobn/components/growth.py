@@ -71,8 +71,8 @@ class GrowParentSets(Operator):
 
     def _by_candidates(self, leaders: list[Dag], run: Run) -> list[Entries]:
         """Extend the sets around the leaders, and those that rank high in their lists."""
-        sets, own = run.parent_sets, list(map(near.families, leaders))
-        best, every = own[0], Sets.joined(*own)
+        sets, of_leaders = run.parent_sets, list(map(near.families, leaders))
+        best, every = of_leaders[0], Sets.joined(*of_leaders)
         sets.nominate(*near.blankets(every))
         rest, dropped = near.less_one(every)
         around = [every, rest, near.turned(rest, dropped), near.behind(best).no_larger_than(6)]
@@ -114,8 +114,8 @@ def _for_each_order(graphs: list[Dag], run: Run) -> list[Entries]:
         return found
     affordable = WORK / run.fitness.family_work(run.data) / size
     for graph in graphs:
-        rest, dropped = near.less_one(own := near.families(graph))
-        bases = run.parent_sets.pending(Sets.joined(own, rest, near.turned(rest, dropped)), True)
+        rest, dropped = near.less_one(held := near.families(graph))
+        bases = run.parent_sets.pending(Sets.joined(held, rest, near.turned(rest, dropped)), True)
         if (affordable := affordable - len(bases.owners)) < 0:
             break
         order = _some_order(graph, run)
@@ -138,15 +138,15 @@ def _grown_and_shrunk(graph: Dag, run: Run) -> list[Entries]:
     """
     if not run.families.is_linear:
         return []
-    own, usable = near.families(graph), ~_descendants(graph)
-    rest, parents = near.less_one(own)
+    held, usable = near.families(graph), ~_descendants(graph)
+    rest, parents = near.less_one(held)
     chosen = run.rng.permutation(len(parents))[: len(graph)]
     (children, others), parents = rest.part(chosen), parents[chosen]
-    after_child = Sets.of(parents, np.column_stack([others, children, own.parents[parents]]))
+    after_child = Sets.of(parents, np.column_stack([others, children, held.parents[parents]]))
     before_parent = Sets.of(children, np.where(usable[parents[:, None], others], others, NOBODY))
     sets, places = (
-        Sets.joined(own, after_child, before_parent),
-        np.r_[own.owners, children, parents],
+        Sets.joined(held, after_child, before_parent),
+        np.r_[held.owners, children, parents],
     )
     is_legal = run.constraints.admit(*sets)
     sets, pools = sets.part(is_legal), usable[places[is_legal]]
@@ -181,7 +181,7 @@ def _jointly(graph: Dag, run: Run) -> list[Entries]:
     paying = [entries.part(entries.scores > alone[entries.owners]) for entries in found]
     if not any(len(entries.owners) for entries in paying):
         return []
-    turned = near.turned(*near.less_one(Sets.joined(*(own.sets for own in paying))))
+    turned = near.turned(*near.less_one(Sets.joined(*(entries.sets for entries in paying))))
     return [*paying, scored(turned.legal(constraints), scores)]
 
 

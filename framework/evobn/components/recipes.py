@@ -83,8 +83,8 @@ class Recipe(Options):
 
     def parts(self) -> Iterator[Component]:
         """Every component, nested ones too."""
-        own = (self.representation, self.fitness, self.start, *self.vary, *self.survive)
-        for component in (*own, self.solution, self.completion, self.stop):
+        before = (self.representation, self.fitness, self.start, *self.vary, *self.survive)
+        for component in (*before, self.solution, self.completion, self.stop):
             if component is not None:
                 yield from component.parts()
 
@@ -125,7 +125,11 @@ class Recipe(Options):
         build, arguments = self._call
         now, then = self.describe(), _call(build, self.name, arguments).describe()
         changed = [key for key in now | then if key != "fitness" and now.get(key) != then.get(key)]
-        plain = {key: own for key, own in arguments.items() if isinstance(own, str | int | float)}
+        plain = {
+            key: argument
+            for key, argument in arguments.items()
+            if isinstance(argument, str | int | float)
+        }
         words = glossed(self.name, build, plain)
         return f"{words}, with changes to its {', '.join(changed)}" if changed else words
 
@@ -291,7 +295,7 @@ def _parameters(source: Recipe | PathLike) -> list[str]:
 def _called_again(edited: Recipe, arguments: dict[str, Any]) -> Recipe:
     """Change what these arguments of its function change, and keep the user's other edits."""
     build, earlier = cast(tuple[Any, dict[str, Any]], edited._call)
-    before, after = (_call(build, edited.name, own) for own in (earlier, earlier | arguments))
+    before, after = (_call(build, edited.name, given) for given in (earlier, earlier | arguments))
     changed: Recipe = rebased(edited, before, after).replace()
     changed._call = after._call
     return changed

@@ -61,11 +61,11 @@ class Representation(Component):
     ) -> np.ndarray:
         """Which of `others` share each individual's niche: by default, those with its skeleton."""
         numbers: dict[Any, int] = {}
-        own, theirs = (
+        mine, theirs = (
             np.array([numbers.setdefault(_niche(member), len(numbers)) for member in group])
             for group in (individuals, others)
         )
-        return np.asarray(own[:, None] == theirs)
+        return np.asarray(mine[:, None] == theirs)
 
     @property
     def growth(self) -> GrowParentSets | None:
@@ -75,8 +75,8 @@ class Representation(Component):
     @property
     def makes_graphs(self) -> bool:
         """Whether each genome stands for a whole graph."""
-        own, base = type(self), Representation
-        return own.decode is not base.decode or own.decode_all is not base.decode_all
+        kind, base = type(self), Representation
+        return kind.decode is not base.decode or kind.decode_all is not base.decode_all
 
     @property
     def encodes_graphs(self) -> bool:

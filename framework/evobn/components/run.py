@@ -35,45 +35,26 @@ class Run(Protocol):
 
     # The problem
 
-    @property
-    def recipe(self) -> Any:
-        """The `Recipe` that is being run."""
-
-    @property
-    def settings(self) -> Any:
-        """The user's other options."""
-
-    @property
-    def table(self) -> Dataset:
-        """The table as observed, holes and all."""
-
-    @property
-    def data(self) -> Dataset:
-        """What this round scores: the table, or a completion of it."""
-
-    @property
-    def knowledge(self) -> Constraints:
-        """What the user knows of the graph."""
-
-    @property
-    def constraints(self) -> Constraints:
-        """What the search may try: the knowledge, less the arcs that are not worth a look."""
-
-    @property
-    def fitness(self) -> Any:
-        """This round's `Fitness`."""
-
-    @property
-    def stop(self) -> Any:
-        """This round's `StopRule`."""
-
-    @property
-    def counter(self) -> Counter:
-        """Counts tables of `data`."""
-
-    @property
-    def families(self) -> FamilyScores:
-        """Scores families of `data` in batches."""
+    recipe: Any
+    """The `Recipe` that is being run."""
+    settings: Any
+    """The user's other options."""
+    table: Dataset
+    """The table as observed, holes and all."""
+    data: Dataset
+    """What this round scores: the table, or a completion of it."""
+    knowledge: Constraints
+    """What the user knows of the graph."""
+    constraints: Constraints
+    """What the search may try: the knowledge, less the arcs that are not worth a look."""
+    fitness: Any
+    """This round's `Fitness`."""
+    stop: Any
+    """This round's `StopRule`."""
+    counter: Counter
+    """Counts tables of `data`."""
+    families: FamilyScores
+    """Scores families of `data` in batches."""
 
     @property
     def parent_sets(self) -> ParentSets:
@@ -97,37 +78,25 @@ class Run(Protocol):
 
     # The state of the search
 
-    @property
-    def rng(self) -> np.random.Generator:
-        """The generator that the seed controls."""
-
-    @property
-    def clock(self) -> Clock:
-        """Its `check` stops the search at a limit or at Ctrl-C, and its `charge` counts work."""
-
-    @property
-    def population(self) -> list[Individual]:
-        """The survivors of the last generation."""
-
-    @property
-    def best(self) -> Individual | None:
-        """The best individual ever evaluated on the current data."""
+    rng: np.random.Generator
+    """The generator that the seed controls."""
+    clock: Clock
+    """Its `check` stops the search at a limit or at Ctrl-C, and its `charge` counts work."""
+    population: list[Individual]
+    """The survivors of the last generation."""
+    best: Individual | None
+    """The best individual ever evaluated on the current data."""
 
     @property
     def best_graph(self) -> Dag | None:
         """The graph of `best`."""
 
-    @property
-    def generation(self) -> int:
-        """0 for the initial population."""
-
-    @property
-    def round(self) -> int:
-        """How many rounds a completion has begun."""
-
-    @property
-    def stagnation(self) -> int:
-        """Generations finished since `best` last improved."""
+    generation: int
+    """0 for the initial population."""
+    round: int
+    """How many rounds a completion has begun."""
+    stagnation: int
+    """Generations finished since `best` last improved."""
 
     @property
     def evaluations(self) -> int:
@@ -137,13 +106,10 @@ class Run(Protocol):
     def progress(self) -> float:
         """From 0 to 1 towards the nearest limit of this round; 1 throughout if it has none."""
 
-    @property
-    def history(self) -> list[dict[str, float]]:
-        """DEAP's `Logbook`, with a row for each generation."""
-
-    @property
-    def finished(self) -> str | None:
-        """Why the run ended, once it has."""
+    history: list[dict[str, float]]
+    """DEAP's `Logbook`, with a row for each generation."""
+    finished: str | None
+    """Why the run ended, once it has."""
 
     def spent(self) -> Spent:
         """The work done so far."""

@@ -79,8 +79,8 @@ class Via(Wrapper):
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
         """Whom the operator leaves alone stays as it was."""
-        own, parents = run.recipe.representation, list(individuals)
-        graphs = own.decode_all([one.genome for one in parents], run)
+        native, parents = run.recipe.representation, list(individuals)
+        graphs = native.decode_all([one.genome for one in parents], run)
         inner = run.scope(self, recipe=self._host(run.recipe))
         with self.representation.blamed():
             guests = [Individual(self.representation.encode(graph, inner)) for graph in graphs]
@@ -88,7 +88,8 @@ class Via(Wrapper):
         returned = inner.apply(self.operator, guests)
         decoded = self.representation.decode_all([one.genome for one in returned], inner)
         return [
-            homes.get(id(one.genome)) or parents[place % len(parents)].child(own.encode(graph, run))
+            homes.get(id(one.genome))
+            or parents[place % len(parents)].child(native.encode(graph, run))
             for place, (one, graph) in enumerate(zip(returned, decoded, strict=True))
         ]
 

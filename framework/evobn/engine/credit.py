@@ -66,7 +66,7 @@ class Ledger:
     def _credit_gains(self, steps: list[Individual], margin: float, measure: Measure) -> None:
         """Compare what each step made with what it was given."""
         inputs = [list(map(_as_given, step.sources)) for step in steps]
-        everyone = [*steps, *(one for own in inputs for one in own)]
+        everyone = [*steps, *(one for sources in inputs for one in sources)]
         scores = {id(one.genome): one.score for one in everyone if one.is_evaluated}
         if unknown := {
             id(one.genome): one.genome for one in everyone if id(one.genome) not in scores
@@ -74,8 +74,8 @@ class Ledger:
             scores.update(zip(unknown, measure(list(unknown.values())), strict=True))
         for step, given in zip(steps, inputs, strict=True):
             if all(step.genome != one.genome for one in given):
-                own = scores[id(step.genome)]
-                is_gain = all(own > scores.get(id(one.genome), nan) + margin for one in given)
+                made = scores[id(step.genome)]
+                is_gain = all(made > scores.get(id(one.genome), nan) + margin for one in given)
                 tally = self.tallies[step.maker]
                 tally.improved += is_gain
                 tally.assisted += not is_gain
@@ -85,11 +85,14 @@ class Ledger:
         rivals = [
             one for one in self._operators if one.name == operator.name and one is not operator
         ]
-        own = operator.describe() if rivals else {}
+        fields = operator.describe() if rivals else {}
         others = [rival.describe() for rival in rivals]
-        differing = [key for key in own if any(other.get(key) != own[key] for other in others)]
+        differing = [
+            key for key in fields if any(other.get(key) != fields[key] for other in others)
+        ]
         shown = [
-            f"{key}={_shown(own[key], [other.get(key) for other in others])}" for key in differing
+            f"{key}={_shown(fields[key], [other.get(key) for other in others])}"
+            for key in differing
         ]
         return f"{operator.name}({', '.join(shown)})" if shown else operator.name
 

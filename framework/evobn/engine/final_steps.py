@@ -108,5 +108,5 @@ class Finishing:
         return Allowance(share * self.seconds, self.clock, share * SECONDS_AFTER_INTERRUPT)
 
     def _notice(self, message: str) -> None:
-        self.notices.insert(sum(own.startswith(CUT_SHORT) for own in self.notices), message)
+        self.notices.insert(sum(notice.startswith(CUT_SHORT) for notice in self.notices), message)
         notify(message)

@@ -109,7 +109,10 @@ def _begin_round(search: Search, planned: Round, completion: Completion) -> None
         and data is not search.run.table
     ):
         for name in search.run.table.numbers:
-            if len(own := data.numbers.get(name, np.empty(0))) != data.rows or np.isnan(own).any():
+            if (
+                len(numbers := data.numbers.get(name, np.empty(0))) != data.rows
+                or np.isnan(numbers).any()
+            ):
                 raise completion.fault(f"left holes in the `numbers` of {name!r}")
     state.round_began = search.spent()
     search.problem = search.problem.in_round(planned)

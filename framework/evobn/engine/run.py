@@ -112,8 +112,8 @@ class ActiveRun(Run):
         return score > other + self.fitness.resolution
 
     def cache(self, key: Hashable, create: Callable[[], Value]) -> Value:
-        own = key if self._cache_key is None else (self._cache_key, key)
-        return _kept(self._search.problem.caches, own, create)
+        scoped = key if self._cache_key is None else (self._cache_key, key)
+        return _kept(self._search.problem.caches, scoped, create)
 
     def state(
         self, owner: Component | str, create: Callable[[], Value], *, lasting: bool = False
@@ -133,9 +133,9 @@ class ActiveRun(Run):
 
     def scope(self, key: Hashable, size: int | None = None, recipe: Any = None) -> Run:
         name = f"scope {_key_of(key)}"
-        own = self.recipe if recipe is None else self._recipe(recipe)
-        own = own if size is None else own.model_copy(update={"population": size})
-        part = self._search.within(self.state(name, Scope), own)
+        scoped = self.recipe if recipe is None else self._recipe(recipe)
+        scoped = scoped if size is None else scoped.model_copy(update={"population": size})
+        part = self._search.within(self.state(name, Scope), scoped)
         return ActiveRun(part, self._cache_key if recipe is None else (self._cache_key, name))
 
     def advance(self) -> list[Individual]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,21 +23,12 @@ from evobn.scoring.observed import ObservedScore
 from evobn.statistics.counter import Counter
 
 
-class GraphScorer(Protocol):
-    """One score on one table."""
-
-    def total(self, dag: Dag) -> float:
-        """The score of a whole graph."""
-
-    def worth(self, dag: Dag) -> list[float]:
-        """What removing each of its arcs would lose."""
-
-
 def graph_scorer(
     table: Dataset, score: Any, threads: int | None = None, allowance: Allowance | None = None
-) -> GraphScorer:
+) -> "_OnAllRows | _OnAvailableRows | _WithHidden":
     """The way to apply a `DecomposableScore` that suits the table's holes.
 
+    Its `total` is the score of a graph, and its `worth` what removing each arc would lose.
     Holes make it slow. Out of time, a total raises `Halted`, and the arcs' worth stays rough.
     """
     score.check_data(table)
@@ -100,12 +91,14 @@ def on_available_rows(
     # Binding a score to every column is slow, but a prior may count them or know them by number.
     if score.needs_only_family:
         child = family.index(child)
-        parent_sets = [tuple(map(family.index, own)) for own in parent_sets]
+        parent_sets = [tuple(map(family.index, parents)) for parents in parent_sets]
         table, family = table.select(family), list(range(len(family)))
     rows = table.having(family)
     if rows.rows < 2:
         return [np.nan] * len(parent_sets), np.nan
-    scores = FamilyScores(score, Counter(rows, 1)).many([(child, own) for own in parent_sets])
+    scores = FamilyScores(score, Counter(rows, 1)).many(
+        [(child, parents) for parents in parent_sets]
+    )
     return scores, rows.sample_size
 
 
@@ -161,16 +154,16 @@ class _OnAvailableRows:
         total = 0.0
         for child, parents in enumerate(dag.parents):
             if free := self._table.not_setting([child]).sample_size:
-                (own,), size = self._scores(child, [parents])
-                total += own * free / size
+                (score,), size = self._scores(child, [parents])
+                total += score * free / size
         return total
 
     def worth(self, dag: Dag) -> list[float]:
         worth: list[float] = []
         with suppress(Halted):
-            for child, own in enumerate(dag.parents):
-                if own:
-                    sets = [own, *(without(own, parent) for parent in own)]
+            for child, parents in enumerate(dag.parents):
+                if parents:
+                    sets = [parents, *(without(parents, parent) for parent in parents)]
                     (whole, *lacking), _ = self._scores(child, sets)
                     worth += [whole - less for less in lacking]
         return worth + [np.nan] * (len(dag.arcs) - len(worth))

@@ -109,9 +109,9 @@ def jkl_text(names: Iterable[Hashable], entries: Entries) -> str:
     words = _as_words([str(name) for name in names])
     entries = entries.part(np.lexsort((-entries.scores, entries.owners)))
     blocks: list[list[str]] = [[] for _ in words]
-    for child, parents, score in zip(*(own.tolist() for own in entries), strict=True):
-        own = [words[parent] for parent in parents if parent >= 0]
-        blocks[child].append(" ".join([repr(score), str(len(own)), *own]) + "\n")
+    for child, parents, score in zip(*(column.tolist() for column in entries), strict=True):
+        named = [words[parent] for parent in parents if parent >= 0]
+        blocks[child].append(" ".join([repr(score), str(len(named)), *named]) + "\n")
     return f"{len(words)}\n" + "".join(
         f"{word} {len(block)}\n{''.join(block)}" for word, block in zip(words, blocks, strict=True)
     )

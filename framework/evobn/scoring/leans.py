@@ -17,7 +17,7 @@ from evobn.statistics.queries import Family
 LEAST_MARGIN = 3.0
 """Odds of 20 to 1."""
 MOST_TURNED = 100
-FEWEST_ROWS = 10
+FEWEST_WHOLE_ROWS = 10
 
 Scores = Callable[[list[Family]], list[float]]
 
@@ -36,8 +36,8 @@ def leans(
             continue
         rivals = list(_rivals(dag, open_arcs.subgraph(group).copy()))
         families = [(v, dag.parents[v]) for v in group] + [f for r in rivals for f in r.items()]
-        if own := scores or _on_whole_rows(table, score, families):
-            known = dict(zip(families, own(families), strict=True))
+        if scorer := scores or _on_whole_rows(table, score, families):
+            known = dict(zip(families, scorer(families), strict=True))
             found += _margins(dag, rivals, known)
     # A logistic and a regression differ in more than the shape of the data.
     found = [(a, b, margin) for a, b, margin in found if table.is_measurement[[a, b]].all()]
@@ -80,7 +80,7 @@ def _rivals(dag: Dag, open_arcs: nx.DiGraph) -> Iterator[dict[int, Parents]]:
             for a, b in turned:
                 parents[b].remove(a)
                 parents[a].add(b)
-            yield {v: tuple(sorted(own)) for v, own in parents.items()}
+            yield {v: tuple(sorted(members)) for v, members in parents.items()}
 
 
 def _maximum_cardinality_order(dag: Dag, root: int, others: list[int]) -> list[int]:
@@ -99,7 +99,9 @@ def _on_whole_rows(table: Dataset, score: Any, families: list[Family]) -> Scores
     kept = used if score.needs_only_family else list(range(len(table.names)))
     places = {variable: place for place, variable in enumerate(kept)}
     rows = table.select(kept).having(map(places.__getitem__, used))
-    if rows.sample_size < FEWEST_ROWS:
+    if rows.sample_size < FEWEST_WHOLE_ROWS:
         return None
     many = FamilyScores(score, Counter(rows, 1)).many
-    return lambda asked: many([(places[v], tuple(places[p] for p in own)) for v, own in asked])
+    return lambda asked: many(
+        [(places[v], tuple(places[p] for p in parents)) for v, parents in asked]
+    )

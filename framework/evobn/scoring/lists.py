@@ -132,7 +132,7 @@ def graphs_of(lists: Lists, chosen: np.ndarray) -> list[Dag]:
     entries, places = np.unique(chosen, return_inverse=True)
     parents = parents_of(lists, entries).__getitem__
     rows: Any = places.reshape(chosen.shape).tolist()
-    return [Dag.trusted(tuple(map(parents, own))) for own in rows]
+    return [Dag.trusted(tuple(map(parents, row))) for row in rows]
 
 
 def by_promise(lists: Lists) -> np.ndarray:

@@ -55,7 +55,7 @@ class LocalScores:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the sets and their scores."""
-        return hashlib.sha256(b"".join(own.tobytes() for own in self._index)).hexdigest()
+        return hashlib.sha256(b"".join(column.tobytes() for column in self._index)).hexdigest()
 
     @cached_property
     def required(self) -> list[tuple[Hashable, Hashable]]:
@@ -80,7 +80,9 @@ class LocalScores:
         names = self.table.sorted().names
         rows = [
             (names[child], tuple(names[parent] for parent in parents if parent >= 0), score)
-            for child, parents, score in zip(*(own.tolist() for own in self.entries), strict=True)
+            for child, parents, score in zip(
+                *(column.tolist() for column in self.entries), strict=True
+            )
         ]
         return pd.DataFrame(rows, columns=["variable", "parents", "score"])
 

@@ -73,12 +73,12 @@ def families(graph: Dag) -> Sets:
     return Sets(np.arange(len(graph)), padded(graph.parents))
 
 
-def less_one(own: Sets) -> tuple[Sets, np.ndarray]:
+def less_one(sets: Sets) -> tuple[Sets, np.ndarray]:
     """Each set without each of its members, and those members. Extending one swaps a parent."""
-    rows, slots = np.nonzero(own.parents >= 0)
-    rest = own.parents[rows]
+    rows, slots = np.nonzero(sets.parents >= 0)
+    rest = sets.parents[rows]
     rest[np.arange(len(rows)), slots] = NOBODY
-    return Sets.of(own.owners[rows], rest), own.parents[rows, slots]
+    return Sets.of(sets.owners[rows], rest), sets.parents[rows, slots]
 
 
 def turned(rest: Sets, dropped: np.ndarray) -> Sets:
@@ -86,15 +86,15 @@ def turned(rest: Sets, dropped: np.ndarray) -> Sets:
     return Sets.of(dropped, np.column_stack([rest.parents, rest.owners]))
 
 
-def behind(own: Sets) -> Sets:
+def behind(sets: Sets) -> Sets:
     """Each parent replaced by its own parents, for it may be only a summary of them."""
-    rest, dropped = less_one(own)
-    return Sets.of(rest.owners, np.column_stack([rest.parents, own.parents[dropped]]))
+    rest, dropped = less_one(sets)
+    return Sets.of(rest.owners, np.column_stack([rest.parents, sets.parents[dropped]]))
 
 
-def blankets(own: Sets) -> tuple[np.ndarray, np.ndarray]:
+def blankets(sets: Sets) -> tuple[np.ndarray, np.ndarray]:
     """Each variable with each member of its Markov blanket, once for each shared family."""
-    members = np.column_stack(own)
+    members = np.column_stack(sets)
     first, second = (
         members[:, s].ravel() for s in np.nonzero(~np.eye(members.shape[1], dtype=bool))
     )
@@ -102,9 +102,9 @@ def blankets(own: Sets) -> tuple[np.ndarray, np.ndarray]:
     return first[is_pair], second[is_pair]
 
 
-def in_blankets(own: Sets) -> Sets:
+def in_blankets(sets: Sets) -> Sets:
     """Each one and each two of every Markov blanket, whatever they are worth by themselves."""
-    size, (first, second) = len(own.owners), blankets(own)
+    size, (first, second) = len(sets.owners), blankets(sets)
     pairs, shared = np.unique(first * size + second, return_counts=True)
     owners, members = np.divmod(pairs[np.lexsort((-shared, pairs // size))], size)
     ranks = ranks_among_equals(owners)

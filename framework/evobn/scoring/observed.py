@@ -96,15 +96,15 @@ class ObservedScore:
         """What each arc gains on the given counts of its child's table."""
         parents = self._model.dag.parents
         merged = [
-            self._by_parent(own, *arc).sum(axis=1).reshape(-1, own.shape[1])
-            for own, arc in zip(counts, arcs, strict=True)
+            self._by_parent(table, *arc).sum(axis=1).reshape(-1, table.shape[1])
+            for table, arc in zip(counts, arcs, strict=True)
         ]
         whole = self._scores(counts, [(child, parents[child]) for _, child in arcs])
         less = self._scores(merged, [(child, without(parents[child], p)) for p, child in arcs])
         return (whole - less).tolist()
 
     def _scores(self, counts: Sequence[np.ndarray], families: Sequence[Family]) -> np.ndarray:
-        data, (heights, states) = self._model.data, np.array([own.shape for own in counts]).T
+        data, (heights, states) = self._model.data, np.array([table.shape for table in counts]).T
         tables = Tables(
             cells=np.concatenate(counts, axis=None),
             starts=np.append(0, (heights * states).cumsum()),

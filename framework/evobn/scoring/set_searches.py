@@ -23,25 +23,25 @@ def beam_search(
     """
 
     def search(part: slice) -> list[Entries]:
-        own = children[part]
-        beam = scored(families(constraints.required).part(own), scores)
+        searched = children[part]
+        beam = scored(families(constraints.required).part(searched), scores)
         values = scores.extensions_of(*beam.sets, constraints)
         is_faint = np.isfinite(values) & (values <= beam.scores[:, None])
         losses = np.sort(np.where(is_faint, beam.scores[:, None] - values, np.inf))
-        usual = losses[np.arange(len(own)), is_faint.sum(axis=1) // 2]
+        usual = losses[np.arange(len(searched)), is_faint.sum(axis=1) // 2]
         floors, found = beam.scores - DEFICIT * usual, []
         values[~is_faint] = -np.inf
         for _ in range(MOST_LEVELS):
-            beam = _best(beam, values, floors[np.searchsorted(own, beam.owners)], width)
+            beam = _best(beam, values, floors[np.searchsorted(searched, beam.owners)], width)
             if not len(beam.owners):
                 break
             found.append(beam)
-            among = is_faint[np.searchsorted(own, beam.owners)]
+            among = is_faint[np.searchsorted(searched, beam.owners)]
             values = scores.extensions_of(*beam.sets, constraints, beam.scores, among)
         return found
 
     parts = slabs(len(children), width * len(constraints.names))
-    return [entries for own in thread_map(search, parts, scores.threads) for entries in own]
+    return [entries for found in thread_map(search, parts, scores.threads) for entries in found]
 
 
 def _best(bases: Entries, values: np.ndarray, floors: np.ndarray, width: int) -> Entries:

@@ -11,7 +11,7 @@ import numpy as np
 from evobn.data.dataset import Dataset
 from evobn.errors import GraphError
 from evobn.parallel import thread_map
-from evobn.statistics import counting
+from evobn.statistics import contingency
 from evobn.statistics.queries import NOBODY, Queries
 from evobn.statistics.tables import Tables
 
@@ -46,13 +46,21 @@ class Counter:
         """Count the tables, and join what `summary` makes of them: one entry or row a table."""
         columns, data = self._columns, self.data
         self._check(queries)
-        shapes = counting.measure_tables(columns, queries)
+        shapes = contingency.measure_tables(columns, queries)
 
         def count(part: slice) -> np.ndarray:
-            asked, own = queries.part(part), counting.Shapes(*(field[part] for field in shapes))
-            cells, starts = counting.count_tables(columns, asked, own)
+            asked, shape = (
+                queries.part(part),
+                contingency.Shapes(*(field[part] for field in shapes)),
+            )
+            cells, starts = contingency.count_tables(columns, asked, shape)
             states = columns.cardinalities[asked.children[asked.groups]]
-            sizes = (states, columns.cardinalities[asked.added], own.configurations, own.parents)
+            sizes = (
+                states,
+                columns.cardinalities[asked.added],
+                shape.configurations,
+                shape.parents,
+            )
             return summary(Tables(cells, starts, *sizes, data.sample_size, data.names, asked))
 
         _, _, most_cells, by_bitsets = shapes
@@ -79,7 +87,7 @@ class Counter:
         return self._in_pieces(lambda part: function(queries.part(part)), works, threads)
 
     @cached_property
-    def _columns(self) -> counting.Columns:
+    def _columns(self) -> contingency.PackedColumns:
         return _columns(self.data)
 
     def _check(self, queries: Queries) -> None:
@@ -115,7 +123,7 @@ def _pieces(work: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(work)}))] or [slice(0)]
 
 
-def _columns(data: Dataset) -> counting.Columns:
+def _columns(data: Dataset) -> contingency.PackedColumns:
     weights = np.ones(1) if data.weights is None else np.asarray(data.weights, dtype=np.float64)
     even = bool((weights == weights[0]).all())
     bitset_counts = np.where(
@@ -123,13 +131,13 @@ def _columns(data: Dataset) -> counting.Columns:
     )
     first_bitset = np.where(bitset_counts > 0, np.cumsum(bitset_counts) - bitset_counts, -1)
     stride = 32 if data.rows > 1024 else 8  # the words that a vectorised loop takes at once
-    words = min(ceil(data.rows / 64 / stride) * stride, counting.BLOCK_WORDS)
+    words = min(ceil(data.rows / 64 / stride) * stride, contingency.BLOCK_WORDS)
     blocks, height = ceil(data.rows / 64 / words), int(bitset_counts.sum())
-    bitsets = counting.aligned_rows(blocks * height, words).reshape(blocks, height, words)
+    bitsets = contingency.aligned_rows(blocks * height, words).reshape(blocks, height, words)
     bitsets[:] = 0
     codes = np.require(data.codes, np.int16, ["C", "W"])
-    counting.pack_bitsets(codes, first_bitset, bitsets)
-    return counting.Columns(
+    contingency.pack_bitsets(codes, first_bitset, bitsets)
+    return contingency.PackedColumns(
         codes=codes,
         weights=np.empty(0) if even else weights.copy(),
         unit=float(weights[0]),

@@ -127,14 +127,14 @@ def _regress(
                             rank, log_determinant = rank + 1, log_determinant + log(pivot)
                 left = _project(sums, factor, members, rank, child, rank)
                 left = max(left, COLLINEAR * sums[child, child])
-            own, product = 1.0, 0.0
+            of_added, product = 1.0, 0.0
             if extra >= 0:
                 pivot = _project(sums, factor, members, rank, extra, rank + 1)
                 if pivot > COLLINEAR * sums[extra, extra]:
-                    own, product = pivot, sums[child, extra]
+                    of_added, product = pivot, sums[child, extra]
                     for slot in range(rank):
                         product -= factor[rank, slot] * factor[rank + 1, slot]
-            found[0, family, stratum], found[1, family, stratum] = left, own
+            found[0, family, stratum], found[1, family, stratum] = left, of_added
             found[2, family, stratum], found[3, family, stratum] = product, log_determinant
 
 

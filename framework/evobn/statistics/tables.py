@@ -59,9 +59,9 @@ class Tables:
         cells = np.empty(starts[-1])
         _copy_runs(self.cells, self.starts[:-1][chosen], cells, starts)
         shapes = ("states", "added_states", "configurations", "parents")
-        own = {shape: getattr(self, shape)[chosen] for shape in shapes}
+        kept = {shape: getattr(self, shape)[chosen] for shape in shapes}
         queries = self.queries.part(chosen)
-        return replace(self, cells=cells, starts=starts, queries=queries, **own)
+        return replace(self, cells=cells, starts=starts, queries=queries, **kept)
 
 
 @inner_kernel

@@ -36,7 +36,7 @@ def found_in(returned: Any, columns: Sequence[Hashable]) -> dict[str, Any]:
         tables = {"probabilities": pd.DataFrame(rows, columns=PROBABILITIES)}
         anything = Constraints.from_knowledge(columns, [1] * len(columns))
         arcs = named_arcs(anything.repair(shares * (joined > 0.5)).arcs, columns)
-    return {"arcs": arcs, "tables": {name: plain_frame(own) for name, own in tables.items()}}
+    return {"arcs": arcs, "tables": {name: plain_frame(table) for name, table in tables.items()}}
 
 
 def _shares_in(returned: Any, columns: Sequence[Hashable]) -> np.ndarray | None:
@@ -56,7 +56,7 @@ def _matrix_in(returned: Any, columns: Sequence[Hashable]) -> np.ndarray | None:
     if isinstance(returned, pd.DataFrame):
         if set(map(str, returned.index)) != set(map(str, returned.columns)):
             return None
-        matrix[np.ix_(*(list(map(index, own)) for own in returned.axes))] = returned
+        matrix[np.ix_(*(list(map(index, axis)) for axis in returned.axes))] = returned
         return matrix
     is_square = isinstance(returned, np.ndarray) and returned.shape == matrix.shape
     return returned.astype(float) if is_square and returned.dtype.kind in "biuf" else None
@@ -96,7 +96,7 @@ def plain_frame(table: pd.DataFrame) -> dict[str, Any]:
     return {
         "columns": _plain(list(table.columns)),
         "index": None if is_numbered else _plain(list(table.index)),
-        "types": [own.name if own.kind in "biuf" else "object" for own in table.dtypes],
+        "types": [dtype.name if dtype.kind in "biuf" else "object" for dtype in table.dtypes],
         "cells": [_plain(column.tolist()) for _, column in table.items()],
     }
 

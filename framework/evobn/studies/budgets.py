@@ -92,4 +92,4 @@ def unlike_work(table: pd.DataFrame, budget: Budget | None) -> pd.Series:
 def unequal(table: pd.DataFrame) -> list[str]:
     """Name the entrants whose work was not like the others', once for each reason."""
     marked = table[table["unlike"] != ""].groupby("unlike", sort=False)["recipe"]
-    return [f"Unlike work: runs of {listed(own.unique())} {why}." for why, own in marked]
+    return [f"Unlike work: runs of {listed(recipes.unique())} {why}." for why, recipes in marked]

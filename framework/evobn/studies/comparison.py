@@ -124,7 +124,7 @@ class Comparison:
         for name, one in given.items():
             arguments = design.holdout, tests.get(name), truths.get(name), table_options
             self._add(name, source_of(one, design.rows[0], *arguments))
-        if len(design.rows) > 1 and not any("rows" in own for own in self._points.values()):
+        if len(design.rows) > 1 and not any("rows" in point for point in self._points.values()):
             raise RecipeError(
                 "`rows` is how many to draw from a network, and there are only tables."
             )
@@ -190,13 +190,13 @@ class Comparison:
 
     def _calls(self, plan: list[Planned], entrants: dict[str, Variant]) -> list[Call]:
         first = next((one for one, _ in entrants.values() if isinstance(one, Recipe)), None)
-        samples = [own.draw(plan[0].seed) for own in self._data.values()]
+        samples = [data.draw(plan[0].seed) for data in self._data.values()]
         tables = [sample.scores or sample.train for sample in samples]
         if self.design.freeze:
             for sample in samples:
                 refuse_holes(sample.train)
-            own = {one.fitness.name for one, _ in entrants.values() if isinstance(one, Recipe)}
-            if not self.score and (own | {self.judge.name}) != {score_of(None).name}:
+            searched = {one.fitness.name for one, _ in entrants.values() if isinstance(one, Recipe)}
+            if not self.score and (searched | {self.judge.name}) != {score_of(None).name}:
                 notify("With `freeze` and no `score`, every recipe searches the default score.")
         settings = for_workers(self.settings, tables, first or recipe_of())
         inside = Terms(

@@ -88,15 +88,15 @@ def latex_table(
     """Means and standard deviations over the seeds, with the best of each data set in bold."""
     runs = comparable(table).groupby(["data", "recipe"])
     lines, lacks_runs = [], False
-    for data, own in ranks.iterrows():
+    for data, of_data in ranks.iterrows():
         cells = []
-        for recipe, rank in own.items():
+        for recipe, rank in of_data.items():
             group = runs.get_group((data, recipe))
             values, is_unlike = group[measure].astype(float), (group["unlike"] != "").any()
             is_partial = 0 < int(values.count()) < len(values)
             lacks_runs |= is_partial
             marks = r"$^\dagger$" * is_partial + r"$^\ddagger$" * bool(is_unlike)
-            cells.append(_cell(values, decimals, rank == own.min()) + marks)
+            cells.append(_cell(values, decimals, rank == of_data.min()) + marks)
         lines.append(_row(_text(data), *cells))
     means = ranks.mean()
     last = [_number(f"{mean:.2f}", mean == means.min()) for mean in means]

@@ -85,7 +85,7 @@ def _against_truth(measure: Callable[..., float], result: Result, truth: Any) ->
 
 def _pairs(result: Result, truth: Any) -> tuple[np.ndarray, np.ndarray]:
     """For each pair of variables: how likely it is to be joined, and whether it truly is."""
-    index, size = indexer([own.name for own in result.variables]), len(result.variables)
+    index, size = indexer([variable.name for variable in result.variables]), len(result.variables)
     joined, is_edge = np.zeros((size, size)), np.zeros((size, size), bool)
     for a, b, share in result.probabilities[["from", "to", "joined"]].to_numpy():
         joined[index(a), index(b)] = share

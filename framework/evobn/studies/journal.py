@@ -131,8 +131,10 @@ class Fingerprints:
         if is_importable and module != "__main__" and "<" not in name:
             return f"{name} of {module} in {self._package(module)}"
         if isinstance(value, type):
-            own = {key: member for key, member in vars(value).items() if _is_written(key, member)}
-            return self.of((name, value.__bases__, own))
+            written = {
+                key: member for key, member in vars(value).items() if _is_written(key, member)
+            }
+            return self.of((name, value.__bases__, written))
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
         text, names = _text_and_names(value.__code__)
         used = {key: value.__globals__.get(key) for key in sorted(names)}

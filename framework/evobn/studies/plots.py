@@ -50,9 +50,9 @@ def plot_curves(curves: pd.DataFrame, by: str, confidence: float, recipes: list[
     rows = max(-(-len(panels) // columns), 1)
     figure = ShownFigure((3.8 * columns + 2, 3.1 * rows), layout="constrained")
     lines: dict[str, Artist] = {}
-    for place, (data, own) in enumerate(panels, 1):
+    for place, (data, of_data) in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, place)
-        for recipe, runs in own.groupby("recipe", sort=False):
+        for recipe, runs in of_data.groupby("recipe", sort=False):
             number = recipes.index(recipe)
             if runs[by].isna().all():  # an outside learner, which counts only seconds
                 level = runs["gap"].mean()
@@ -63,7 +63,7 @@ def plot_curves(curves: pd.DataFrame, by: str, confidence: float, recipes: list[
                 lines[literal(recipe)] = _draw(axes, mean_curve(runs, by, confidence), number)
         axes.set_yscale("symlog", linthresh=1)
         axes.set(title=literal(data), xscale="log", xlabel=by, ylabel="score below the best run")
-        axes.set_ylim(min(own["gap"].min(), 0) - 0.2, max(own["gap"].max(), 0.5) * 2)
+        axes.set_ylim(min(of_data["gap"].min(), 0) - 0.2, max(of_data["gap"].max(), 0.5) * 2)
         axes.grid(alpha=0.25)
     if lines:
         figure.legend(lines.values(), lines, loc="outside right upper", frameon=False)

@@ -136,8 +136,8 @@ def _local_model(
         concentration = np.full(states, 0.5 if parents else 5)
         return Table(States(parents, given), rng.dirichlet(concentration, prod(given)))
     odds = [_predictor(parents, sizes, values, rng, 0, LOG_ODDS_SPREAD) for _ in range(states - 1)]
-    coefficients = np.hstack([own.coefficients for own in odds]).tolist()
-    intercepts = tuple(own.intercepts[0] for own in odds)
+    coefficients = np.hstack([predictor.coefficients for predictor in odds]).tolist()
+    intercepts = tuple(predictor.intercepts[0] for predictor in odds)
     return LogOdds(Predictor(intercepts, odds[0].terms, tuple(map(tuple, coefficients))))
 
 

@@ -54,7 +54,7 @@ def ranges_of(recipe: Recipe, space: Any) -> dict[str, Range]:
     """The range of each setting in `space`: a list of paths, or a mapping from path to range."""
     settings = settings_of(recipe)
     if space is None:
-        space = [own for own in BY_DEFAULT if _declared(settings, own)]
+        space = [part for part in BY_DEFAULT if _declared(settings, part)]
     if not isinstance(space, Mapping):
         if not isinstance(space, str | list | tuple):
             raise RecipeError(
@@ -68,7 +68,7 @@ def ranges_of(recipe: Recipe, space: Any) -> dict[str, Range]:
             ranges[path] = _given(path, wanted, settings.get(path))
         elif found := _declared(settings, path):
             ranges |= found
-        elif any(_is_under(own, path) for own in settings):
+        elif any(_is_under(known, path) for known in settings):
             raise RecipeError(
                 f"{given!r} declares no range. Give it (low, high) or a list of values."
             )
@@ -84,9 +84,11 @@ def settings_of(recipe: Recipe) -> dict[str, Setting]:
     settings = dict(_fields(recipe, ""))
     if recipe._call:
         build, arguments = recipe._call
-        for name, own in inspect.signature(build, eval_str=True).parameters.items():
-            value = arguments.get(name, own.default)
-            settings.setdefault(name, Setting(value, FieldInfo.from_annotation(own.annotation)))
+        for name, parameter in inspect.signature(build, eval_str=True).parameters.items():
+            value = arguments.get(name, parameter.default)
+            settings.setdefault(
+                name, Setting(value, FieldInfo.from_annotation(parameter.annotation))
+            )
     return settings
 
 
@@ -115,8 +117,10 @@ def _is_under(path: str, parent: str) -> bool:
 
 
 def _declared(settings: Mapping[str, Setting], parent: str) -> dict[str, Range]:
-    found = {path: _of_field(own) for path, own in settings.items() if _is_under(path, parent)}
-    return {path: own for path, own in found.items() if own is not None}
+    found = {
+        path: _of_field(setting) for path, setting in settings.items() if _is_under(path, parent)
+    }
+    return {path: span for path, span in found.items() if span is not None}
 
 
 def _of_field(setting: Setting) -> Range | None:

@@ -131,7 +131,7 @@ class Record:
     @property
     def judge_name(self) -> str:
         """The name of the score that judged every graph."""
-        if all(NoRows.of(own.names).variables == own.variables for own in self.data.values()):
+        if all(NoRows.of(data.names).variables == data.variables for data in self.data.values()):
             return Listed.name
         return self.judge["name"] if isinstance(self.judge, dict) else self.judge.name
 
@@ -151,7 +151,7 @@ class Record:
             scoring=row["score"],
             score_name=self.judge_name,
             **outcome.get("search", {}),
-            tables={name: frame_from(own) for name, own in outcome.get("tables", {}).items()},
+            tables={name: frame_from(plain) for name, plain in outcome.get("tables", {}).items()},
             generations=list(outcome.get("history", ())),
             notices=list(outcome["notices"]),
             recipe=self.recipes[planned.recipe],

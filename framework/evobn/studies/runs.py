@@ -96,7 +96,7 @@ def recipe_run(
         "arcs": dag_of(result.arcs, names).arcs,
         "cpdag": [(index(a), index(b)) for a, b in result.cpdag_arcs],
         "search": {key: getattr(result, key) for key in ("fitness", "fitness_name", "tallies")},
-        "tables": {name: plain_frame(own) for name, own in result.tables.items()},
+        "tables": {name: plain_frame(frame) for name, frame in result.tables.items()},
         "history": result.generations if terms.history else [],
         "notices": [*evolution.search.state.notices, *notices],
     }
@@ -216,11 +216,11 @@ def _errors(arcs: list[NamedArc], truth: list[NamedArc] | None) -> dict[str, flo
 
 
 def sort_options(
-    options: dict[str, Any], own: type[Own]
+    options: dict[str, Any], kind: type[Own]
 ) -> tuple[Own, Execution, Settings, dict[str, Any]]:
     """The study's own options, where it runs, each run's settings, and the table's options."""
     for_runs = [key for key in Settings.model_fields if key not in ("seed", "checkpoint")]
-    shelves = [own.model_fields, Execution.model_fields, for_runs, TableOptions.model_fields]
+    shelves = [kind.model_fields, Execution.model_fields, for_runs, TableOptions.model_fields]
     known = [key for shelf in shelves for key in shelf]
     if "checkpoint" in options:
         raise RecipeError("A study resumes from a journal, not from a checkpoint.")
@@ -233,7 +233,7 @@ def sort_options(
     )
     # The cores go to whole runs, which gain more from them than threads within a run do.
     settings["threads"] = settings.get("threads") or 1
-    return own(**mine), Execution(**where), Settings(**settings), table
+    return kind(**mine), Execution(**where), Settings(**settings), table
 
 
 def for_workers(settings: Settings, data: list[Any], recipe: Recipe) -> dict[str, Any]:

@@ -85,8 +85,8 @@ class NetworkSource:
         network, rng = self.network, _generator(seed)
         seeds = rng.integers(1 << 62, size=2).tolist()
         train, test = (
-            sample(network, rows, own)
-            for rows, own in zip((self.rows, TEST_ROWS), seeds, strict=True)
+            sample(network, rows, stream)
+            for rows, stream in zip((self.rows, TEST_ROWS), seeds, strict=True)
         )
         order = rng.permutation(len(network.names)).tolist()  # files often list parents first
         truth = named_arcs(network.dag.arcs, network.names)
@@ -144,7 +144,7 @@ class ScoreSource:
     @property
     def drawing(self) -> Drawing:
         """What a saved study needs to find the scores again."""
-        files = [str(Path(own).resolve()) for own in self.scores.inputs if is_score_file(own)]
+        files = [str(Path(path).resolve()) for path in self.scores.inputs if is_score_file(path)]
         return Drawing(path=files[0] if files else None)
 
 
@@ -157,9 +157,9 @@ def with_holes(table: Dataset, share: float, rng: np.random.Generator) -> Datase
         return table
     table = table.repeated()
     codes, numbers = table.codes.copy(), dict(table.numbers)
-    for variable, own in zip(table.variables, codes, strict=True):
+    for variable, column in zip(table.variables, codes, strict=True):
         is_emptied = rng.random(table.rows) < share
-        own[is_emptied] = variable.empty_code
+        column[is_emptied] = variable.empty_code
         if variable.name in numbers:
             numbers[variable.name] = np.where(is_emptied, np.nan, numbers[variable.name])
     return replace(table, codes=codes, numbers=numbers, origin=None)

@@ -103,8 +103,8 @@ class Study:
         if (data, recipe, seed) not in self.arcs:
             why = (record.outcomes[place] or {"error": UNDONE})["error"]
             raise RecipeError(f"That run has no graph. {why}")
-        own = record.data[data]
-        return record.result(place, own.draw(seed) if own.source else None)
+        data_set = record.data[data]
+        return record.result(place, data_set.draw(seed) if data_set.source else None)
 
     def sample(self, data: str, seed: int, test: bool = False) -> pd.DataFrame:
         """The training rows of a seed as an outside learner gets them, or its test rows.

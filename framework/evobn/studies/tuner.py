@@ -157,8 +157,10 @@ class Tuner:
         self._tried: list[dict[str, Any]] = []
         self.rows: list[dict[str, Any]] = []
         self.is_interrupted = False
-        values = {path: own.value for path, own in settings_of(given).items() if path in ranges}
-        is_inside = all(path in values and values[path] in own for path, own in ranges.items())
+        values = {
+            path: setting.value for path, setting in settings_of(given).items() if path in ranges
+        }
+        is_inside = all(path in values and values[path] in span for path, span in ranges.items())
         self.own_values = values if is_inside else None
         """The recipe's settings as given, if the ranges allow them."""
         _check(comparison, given, ranges)
@@ -168,10 +170,10 @@ class Tuner:
         if self.own_values is not None:
             optimiser.enqueue_trial(
                 {
-                    path: own.index(self.own_values[path])
-                    if isinstance(own, list)
+                    path: span.index(self.own_values[path])
+                    if isinstance(span, list)
                     else self.own_values[path]
-                    for path, own in self._ranges.items()
+                    for path, span in self._ranges.items()
                 }
             )
         yield 0
@@ -196,16 +198,16 @@ class Tuner:
 
     def _suggested(self, trial: Any) -> dict[str, Any]:
         settings = {}
-        for path, own in self._ranges.items():
-            if isinstance(own, list):  # by number, since Optuna takes only plain values
-                settings[path] = own[trial.suggest_categorical(path, range(len(own)))]
+        for path, span in self._ranges.items():
+            if isinstance(span, list):  # by number, since Optuna takes only plain values
+                settings[path] = span[trial.suggest_categorical(path, range(len(span)))]
             else:
-                suggest = trial.suggest_int if own.is_whole else trial.suggest_float
-                settings[path] = suggest(path, own.low, own.high, log=own.is_log)
+                suggest = trial.suggest_int if span.is_whole else trial.suggest_float
+                settings[path] = suggest(path, span.low, span.high, log=span.is_log)
         return settings
 
     def _run(self, batch: list[dict[str, Any]]) -> None:
-        numbered = {f"trial {at}": own for at, own in enumerate(batch, len(self.rows))}
+        numbered = {f"trial {at}": settings for at, settings in enumerate(batch, len(self.rows))}
         built, errors = {}, {}
         for label, settings in numbered.items():
             try:
@@ -244,13 +246,13 @@ class Tuner:
 
 def _check(comparison: Comparison, given: Recipe, ranges: Mapping[str, Range]) -> None:
     """Refuse a range that cannot matter, or that the recipe takes no part of."""
-    for path, own in ranges.items():
+    for path, span in ranges.items():
         if path.startswith("stop.") and comparison.budget and not comparison.design.own_stop:
             raise RecipeError(f"The budget takes the place of {path!r}, unless own_stop is set.")
         if path.partition(".")[0] == "fitness" and comparison.settings.score is not None:
             raise RecipeError(f"`score` takes the place of {path!r}. Give it as `judge` instead.")
         refusals = []
-        for value in (ends := [own.low, own.high] if isinstance(own, Interval) else own):
+        for value in (ends := [span.low, span.high] if isinstance(span, Interval) else span):
             try:
                 given.set(path, value)
             except EvobnError as error:

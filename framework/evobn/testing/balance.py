@@ -38,11 +38,11 @@ def check_balance(move: Move) -> None:
     weights = np.exp(np.outer(np.reciprocal(TEMPERATURES), scores - scores.max()))
     weights /= weights.sum(axis=1, keepdims=True)
     chains = [
-        Individual(graphs[run.rng.choice(len(graphs), p=own)]).attach(
+        Individual(graphs[run.rng.choice(len(graphs), p=shares)]).attach(
             ladder=ladder, temperature=heat
         )
         for ladder in range(LADDERS)
-        for heat, own in zip(TEMPERATURES, weights, strict=True)
+        for heat, shares in zip(TEMPERATURES, weights, strict=True)
     ]
     for _ in range(STEPS):
         chains = run.apply(move, chains)

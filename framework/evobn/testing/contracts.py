@@ -146,7 +146,9 @@ def check_score(score: DecomposableScore, data: Dataset) -> None:
         raise score.fault("scores a family differently alone and in a batch")
 
     # Reversing the variables changes their numbers and the order of a table's rows, and no more.
-    mirrored = [(size - 1 - v, tuple(size - 1 - p for p in own[::-1])) for v, own in families]
+    mirrored = [
+        (size - 1 - v, tuple(size - 1 - p for p in parents[::-1])) for v, parents in families
+    ]
     mirror = FamilyScores(score, Counter(data.select(range(size)[::-1])))
     if not np.allclose(together, mirror.many(mirrored)):
         raise score.fault("depends on the order of the rows of its counts, or of the variables")
@@ -159,7 +161,7 @@ def check_score(score: DecomposableScore, data: Dataset) -> None:
     added = [parents[-1] for _, parents in families if parents]
     extended = score.scorer(Counter(data))(Queries.of(bases, added)) if bases else np.empty(0)
     if not np.allclose(
-        extended, [s for s, (_, own) in zip(together, families, strict=True) if own]
+        extended, [s for s, (_, parents) in zip(together, families, strict=True) if parents]
     ):
         raise score.fault("scores a family differently when one of its parents is the added one")
 

@@ -41,7 +41,7 @@ def varied_table() -> Dataset:
 def trials(family: LocalModel, data: Dataset) -> Iterator["Trial"]:
     """Each variable that it suits, with no parent and with the two before it."""
     rows = Columns(data.having(range(len(data.names))), Modelling([family])).rows
-    if not (suited := [v for v, own in enumerate(rows.profiles) if family.suits(own)]):
+    if not (suited := [v for v, profile in enumerate(rows.profiles) if family.suits(profile)]):
         raise family.fault("suits no column of the table. Give one that it does as `data`")
     for child in suited:
         for parents in (

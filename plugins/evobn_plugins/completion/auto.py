@@ -12,7 +12,7 @@ from evobn_plugins.completion.available_cases import on_available_cases
 from evobn_plugins.completion.imputation import completed, completed_by_models, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
 from evobn_plugins.completion.models import generous, pruned, pruned_on_available_rows
-from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
+from evobn_plugins.completion.rounds import HoleFilling, limited, share_of_limits
 from evobn_plugins.scores import ArcPrior
 
 STACKED_ROWS, STACKED_CELLS = 20_000, 4_000_000
@@ -42,7 +42,7 @@ class Course:
     """What the observed cells left of each family, under a score that reads numbers."""
 
 
-class Auto(Filling):
+class Auto(HoleFilling):
     """Fill the holes from a generous model, then keep only what the observed cells bear out."""
 
     copies: PositiveInt | None = None
@@ -116,7 +116,7 @@ class Auto(Filling):
         spent, left = run.spent_in_round()._asdict(), share_of_limits(run, 1)
         return (
             run.round + 1 >= self.rounds
-            or sum(len(last ^ set(own)) <= SAME_CLASS * len(last) for own in latest) > patience
+            or sum(len(last ^ set(arcs)) <= SAME_CLASS * len(last) for arcs in latest) > patience
             or _most_missing(run.table) < FEW_HOLES
             or left.get("generations") == 1
             or any(amount * SHARE < spent[measure] for measure, amount in left.items())

@@ -66,8 +66,8 @@ class GainOnAvailableRows(evobn.DecomposableScore):
     def family(self, child: int, parents: Parents, data: evobn.Dataset) -> float:
         if not parents:
             return 0.0
-        (own, alone), _ = on_available_rows(data, self.score, child, [parents, ()])
-        return -np.inf if np.isnan(own) else own - alone
+        (joined, alone), _ = on_available_rows(data, self.score, child, [parents, ()])
+        return -np.inf if np.isnan(joined) else joined - alone
 
     def family_work(self, data: evobn.Dataset) -> float:
         return 10 * super().family_work(data)

@@ -55,7 +55,7 @@ def completed_by_models(graph: Dag, run: Run) -> Dataset:
 
 def row_order(table: Dataset) -> np.ndarray:
     """The rows sorted by their cells, so that no draw depends on the order that they came in."""
-    parts = [table.codes.T, *(own[:, None] for own in table.numbers.values())]
+    parts = [table.codes.T, *(column[:, None] for column in table.numbers.values())]
     parts += [table.is_set[table.names[v]][:, None] for v in table.targets]
     parts += [] if table.weights is None else [table.weights[:, None]]
     keys = np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts])
@@ -72,9 +72,9 @@ def _draws(model: Fitting, table: Dataset, copies: int, seed: int, run: Run) -> 
             run.notice("Importance sampling filled the rows too large for exact inference.")
         return draws
     rng, draws = np.random.default_rng(seed), table.codes[:, None].repeat(copies, axis=1)
-    for own, (shares,) in zip(draws, model.split(model.probabilities), strict=True):
-        holes = own == MISSING
-        own[holes] = np.searchsorted(shares.cumsum()[:-1], rng.random(holes.sum()), "right")
+    for column, (shares,) in zip(draws, model.split(model.probabilities), strict=True):
+        holes = column == MISSING
+        column[holes] = np.searchsorted(shares.cumsum()[:-1], rng.random(holes.sum()), "right")
     return draws
 
 

@@ -6,7 +6,7 @@ import evobn
 from evobn import Run, Stop, StopRule
 
 
-class Filling(evobn.Completion):
+class HoleFilling(evobn.Completion):
     """A completion that fills the holes."""
 
     def conflict(self, recipe: evobn.Recipe) -> str | None:

@@ -7,12 +7,12 @@ from pydantic import PositiveInt
 from evobn import Dag, Round, Run
 from evobn_plugins.completion.imputation import completed, completed_by_models, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
-from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
+from evobn_plugins.completion.rounds import HoleFilling, limited, share_of_limits
 
 FEWEST_TIMED_ROUNDS = 3
 
 
-class SampledEm(Filling):
+class SampledEm(HoleFilling):
     """Fit the best graph by EM, draw the holes from it, search, and go round again."""
 
     patience: PositiveInt = 5

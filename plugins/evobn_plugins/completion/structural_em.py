@@ -46,7 +46,7 @@ class StructuralEm(evobn.Completion):
             )
         if run.round:
             return None
-        course = _Course(run)
+        course = _Rounds(run)
         is_given = getattr(run.recipe.stop, "generations", None) == 0
         best = course.fitted(run.knowledge.required) if is_given else course.best(self.rounds)
         data = course.drawn(best)
@@ -69,7 +69,7 @@ class Candidate(NamedTuple):
     score: float = -inf
 
 
-class _Course:
+class _Rounds:
     def __init__(self, run: Run) -> None:
         self._run, self._hidden, self.score = run, hidden_in(run.table), run.recipe.fitness
         if not isinstance(self.score, evobn.DecomposableScore):
@@ -89,12 +89,14 @@ class _Course:
             plain = self._searched(revealed(run.table, noise))
             cluster = _with_children(plain, required, _clusters(plain, required, children))
             if cluster != star:
-                best = max(best, self._after(self.fitted(cluster)), key=lambda own: own.score)
+                best = max(
+                    best, self._after(self.fitted(cluster)), key=lambda candidate: candidate.score
+                )
             for _ in range(rounds):
                 if (found := self._after(best)).score <= best.score:
                     break
                 best = found
-            if not any(h in own for own in required.parents for h in self._hidden):
+            if not any(h in parents for parents in required.parents for h in self._hidden):
                 self._compare(best, self._scored(self.fitted(plain, noise)))
         return best
 
@@ -116,9 +118,9 @@ class _Course:
             return earlier if earlier.score > -inf else self._scored(earlier)
         return self._scored(self.fitted(dag, earlier.states.drawn(self._run.rng)))
 
-    def _scored(self, own: Candidate) -> Candidate:
-        return own._replace(
-            score=score_with_hidden(own.dag, own.states, self.score, self._allowance)
+    def _scored(self, candidate: Candidate) -> Candidate:
+        return candidate._replace(
+            score=score_with_hidden(candidate.dag, candidate.states, self.score, self._allowance)
         )
 
     def _searched(self, table: Dataset) -> Dag:
@@ -156,9 +158,9 @@ def _clusters(plain: Dag, required: Dag, allowed: dict[int, set[int]]) -> dict[i
 
 def _with_children(dag: Dag, required: Dag, children: dict[int, set[int]]) -> Dag:
     """Give each hidden variable these children, in the place of the arcs among them."""
-    for h, own in children.items():
-        for child in sorted(own):
+    for h, members in children.items():
+        for child in sorted(members):
             if not dag.leads_to(child, [h]):
-                parents = {h, *required.parents[child], *(set(dag.parents[child]) - own)}
+                parents = {h, *required.parents[child], *(set(dag.parents[child]) - members)}
                 dag = dag.with_parents(child, parents)
     return dag

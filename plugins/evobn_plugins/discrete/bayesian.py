@@ -97,6 +97,6 @@ def shortlist(margins: np.ndarray, groups: np.ndarray, most: int | np.ndarray) -
     """
     (hopeful,) = np.nonzero(margins > 0)
     hopeful = hopeful[np.lexsort((-margins[hopeful], groups[hopeful]))]
-    own = groups[hopeful]
-    ranks = np.arange(len(own)) - np.searchsorted(own, own)
-    return np.sort(hopeful[ranks < (most if isinstance(most, int) else most[own])])
+    owners = groups[hopeful]
+    ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    return np.sort(hopeful[ranks < (most if isinstance(most, int) else most[owners])])

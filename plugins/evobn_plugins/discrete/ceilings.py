@@ -75,7 +75,7 @@ def adaptive_ceilings(
 def _lattice(data: Dataset, even: np.ndarray, centred: np.ndarray) -> Lattice:
     size, states = len(data.variables), data.cardinalities
     margins = [
-        np.bincount(codes, minlength=own) for codes, own in zip(data.codes, states, strict=True)
+        np.bincount(codes, minlength=count) for codes, count in zip(data.codes, states, strict=True)
     ]
     shares = [(margin + 1) / (data.rows + len(margin)) for margin in margins]
     later = np.arange(1, data.rows)  # how many rows of a cell come before each but the first
@@ -94,7 +94,9 @@ def _lattice(data: Dataset, even: np.ndarray, centred: np.ndarray) -> Lattice:
             summed(np.log1p(later[:, None, None, None] / priors)).transpose(2, 1, 0, 3)
         ),
         row_states=(data.codes + (states.cumsum() - states)[:, None]).astype(np.uint16),
-        alone=np.array([margin @ np.log(own) for margin, own in zip(margins, shares, strict=True)]),
+        alone=np.array(
+            [margin @ np.log(share) for margin, share in zip(margins, shares, strict=True)]
+        ),
         sums=np.zeros((1 << size, CENTRED + len(centred))),
         ceilings=np.full((size, 1 << size - 1), np.inf, np.float32),
     )
@@ -184,14 +186,14 @@ def _bound_families(
 ) -> None:
     """Sum over the cells of a set, and bound the score of each member given the others."""
     size, height = lattice.codes.shape
-    own, by_count, by_state = lattice.sums[members], lattice.by_count, lattice.by_state
-    for column in range(0, len(own), 3):
+    sums, by_count, by_state = lattice.sums[members], lattice.by_count, lattice.by_state
+    for column in range(0, len(sums), 3):
         a = b = c = 0.0  # three sums at a time stay in registers
         for cell in range(np.uint64(len(counts))):
             terms = by_count[np.uint32(counts[cell]), column:]
             a, b, c = a + terms[0], b + terms[1], c + terms[2]
-        own[column], own[column + 1], own[column + 2] = a, b, c
-    own[SEEN] += height
+        sums[column], sums[column + 1], sums[column + 2] = a, b, c
+    sums[SEEN] += height
     least = lattice.even[0]
     for size_of_prior in lattice.even:
         least = min(least, size_of_prior)
@@ -213,7 +215,7 @@ def _bound_families(
         for size_of_prior in lattice.even:
             # For i ≥ 1, ln(a + i) lies below ln i + a / i, by less than a² / 2i².
             row = max(size_of_prior * states / configurations, least / theirs[SEEN])
-            above = _tangent(own, row / states)
+            above = _tangent(sums, row / states)
             best = max(best, above - _tangent(theirs, row) + theirs[SEEN] * (row * pi) ** 2 / 12)
         lattice.ceilings[child, parents & ((1 << child) - 1) | parents >> child + 1 << child] = best
 

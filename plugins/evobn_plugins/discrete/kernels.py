@@ -76,14 +76,14 @@ def added_gains(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
     # Extensions of one base that count every row of the data share the base's table.
     is_whole, is_first = extended.sizes == tables.sample_size, np.ones(len(tables), bool)
     is_first[1:] = ~(is_whole[1:] & is_whole[:-1] & (groups[1:] == groups[:-1]))
-    (firsts,), own = is_first.nonzero(), is_first.cumsum() - 1
+    (firsts,), base_of = is_first.nonzero(), is_first.cumsum() - 1
     base_starts = np.append(0, (np.diff(starts) // tables.added_states)[firsts].cumsum())
     base_cells = np.zeros(base_starts[-1])
     _sum_out_added(cells, starts, states, tables.added_states, firsts, base_cells)
     bases = fits_of(base_cells, base_starts, states[firsts])
     return (
-        extended.log_likelihoods - bases.log_likelihoods[own],
-        extended.parameters - bases.parameters[own],
+        extended.log_likelihoods - bases.log_likelihoods[base_of],
+        extended.parameters - bases.parameters[base_of],
     )
 
 

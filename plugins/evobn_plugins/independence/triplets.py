@@ -80,11 +80,11 @@ class Triplets(evobn.Representation):
     ) -> np.ndarray:
         """Triplets about the same two variables share a niche, whatever their Z."""
         size = len(run.data.variables)
-        own, theirs = (
+        mine, theirs = (
             np.array([one.genome.x * size + one.genome.y for one in group], dtype=np.uint32)
             for group in (individuals, others)
         )
-        return own[:, None] == theirs
+        return mine[:, None] == theirs
 
     @model_validator(mode="after")
     def _refuse_crossed_limits(self) -> Self:

@@ -15,7 +15,7 @@ from evobn_plugins.independence.aggregate import MOST_ROWS, Aggregate, least
 from evobn_plugins.independence.model import lacks_test
 from evobn_plugins.independence.orientation import Orientation
 
-FEWEST_ROWS, LEAST_WORK = 1000, 32
+FEWEST_LISTED, LEAST_WORK = 1000, 32
 """What is listed, and oriented, however late it is."""
 MOST_WORK = 1_000_000
 """The most edges and pairs of adjacent edges to orient. A search that has hardly begun has more."""
@@ -69,7 +69,7 @@ class Unrefuted(evobn.Solution):
         def tabulate(rows: int) -> dict[str, pd.DataFrame]:
             return {name: make(rows) for name, make in makers.items()}
 
-        made = as_much_as_fits(tabulate, FEWEST_ROWS, MOST_ROWS, due, run)
+        made = as_much_as_fits(tabulate, FEWEST_LISTED, MOST_ROWS, due, run)
         degrees = np.bincount(np.concatenate(np.divmod(pairs, len(aggregate.standing))))
         work = len(pairs) + int((degrees * (degrees - 1) // 2).sum())
 

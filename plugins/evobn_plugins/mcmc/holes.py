@@ -4,10 +4,10 @@ from pydantic import PositiveInt
 
 from evobn import Round, Run
 from evobn_plugins.completion.imputation import completed_by_models
-from evobn_plugins.completion.rounds import Filling, limited, share_of_limits
+from evobn_plugins.completion.rounds import HoleFilling, limited, share_of_limits
 
 
-class Imputations(Filling):
+class Imputations(HoleFilling):
     """Draw the holes afresh for each round, so that a sampler's graphs carry the doubt about them.
 
     The first draw follows the recipe's start, and each later one the graph of the first chain.

@@ -163,19 +163,19 @@ def _weigh_others(lists: Lists, walk: Walk, mover: int) -> float:
 def _weigh_own(lists: Lists, walk: Walk, mover: int, loss_bound: float) -> None:
     """Going right, the mover comes within reach of better sets. Going left, it loses its own."""
     parents, scores, places, gains = lists.parents, lists.scores, walk.places, walk.gains
-    own, nearest = walk.choices[mover], len(places)
-    for entry in range(lists.starts[mover], own):
+    chosen, nearest = walk.choices[mover], len(places)
+    for entry in range(lists.starts[mover], chosen):
         needed = last_place(parents, entry, places, mover)
         if needed < nearest:
-            gains[needed] += scores[entry] - scores[own]
+            gains[needed] += scores[entry] - scores[chosen]
             if nearest < len(places):
-                gains[nearest] -= scores[entry] - scores[own]
+                gains[nearest] -= scores[entry] - scores[chosen]
             nearest = needed
 
-    walk.read[0] += 1 + own - lists.starts[mover]
-    held, barrier = own, last_place(parents, own, places, mover)
-    for entry in range(own + 1, lists.starts[mover + 1]):
-        if barrier < 0 or scores[own] - scores[entry] > loss_bound:
+    walk.read[0] += 1 + chosen - lists.starts[mover]
+    held, barrier = chosen, last_place(parents, chosen, places, mover)
+    for entry in range(chosen + 1, lists.starts[mover + 1]):
+        if barrier < 0 or scores[chosen] - scores[entry] > loss_bound:
             break
         walk.read[0] += 1
         needed = last_place(parents, entry, places, mover)

@@ -41,34 +41,34 @@ class PartitionCrossover(evobn.Crossover):
             best = _child(run.best.genome, families_of(run.best.genome, run), mate, run)
             run.evaluate([run.best.child(best, leader)])
         children = list(individuals)
-        for place, own in graphs.items():
+        for place, graph in graphs.items():
             run.clock.check()
             parent = individuals[place]
             if place == places[0]:  # no other child is sure to be as good as the mate
                 genome = genome_like(parent.genome, mate.parents, run)
             else:
-                genome = _child(parent.genome, own, mate, run)
+                genome = _child(parent.genome, graph, mate, run)
             children[place] = parent.child(genome, leader)
         return children
 
 
-def _child(genome: Genome, own: Families, mate: Families, run: Run) -> Genome:
-    crossed = _crossed(own, mate)
-    return genome if crossed is own else genome_like(genome, crossed.parents, run)
+def _child(genome: Genome, base: Families, mate: Families, run: Run) -> Genome:
+    crossed = _crossed(base, mate)
+    return genome if crossed is base else genome_like(genome, crossed.parents, run)
 
 
-def _crossed(own: Families, mate: Families) -> Families:
+def _crossed(base: Families, mate: Families) -> Families:
     """The first graph, with each group of the second's parent sets that raises its score."""
     with np.errstate(invalid="ignore"):  # a family may be ruled out in both
-        gains = mate.scores - own.scores
+        gains = mate.scores - base.scores
     (gainers,) = (gains > TOLERANCE).nonzero()
     if not len(gainers):
-        return own
-    both, room = stacked(own.parents, mate.parents), np.zeros((5, len(gains)), np.int64)
+        return base
+    both, room = stacked(base.parents, mate.parents), np.zeros((5, len(gains)), np.int64)
     _take_groups(both, gains, gainers[np.argsort(-gains[gainers], kind="stable")], *room)
     if not (sides := room[0]).any():
-        return own
-    return Families(both[sides, np.arange(len(sides))], np.where(sides, mate.scores, own.scores))
+        return base
+    return Families(both[sides, np.arange(len(sides))], np.where(sides, mate.scores, base.scores))
 
 
 @inner_kernel

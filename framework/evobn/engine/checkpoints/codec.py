@@ -45,10 +45,12 @@ class Vocabulary:
         registered = [
             e.build for shelf in search.catalogue.shelves.values() for e in shelf.values()
         ]
-        own = [ancestor for part in nested(recipe) for ancestor in type(part).__mro__]
-        own = [kind for kind in own if issubclass(kind, Component)]
-        self._nearest = list(dict.fromkeys([recipe.representation.genome, *own]))
-        self._packages = {_package(getattr(one, "__module__", "")) for one in own + registered}
+        ancestors = [ancestor for part in nested(recipe) for ancestor in type(part).__mro__]
+        ancestors = [kind for kind in ancestors if issubclass(kind, Component)]
+        self._nearest = list(dict.fromkeys([recipe.representation.genome, *ancestors]))
+        self._packages = {
+            _package(getattr(one, "__module__", "")) for one in ancestors + registered
+        }
 
     def find(self, module: str, name: str) -> type:
         """The class of that name, in that module or, failing that, the nearest one of its name.

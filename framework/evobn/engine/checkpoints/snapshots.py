@@ -21,13 +21,13 @@ def snapshot_of(search: Search) -> dict[str, Any]:
     """Take a snapshot. It is taken after every generation, so it shares whatever cannot change."""
     state, problem, observations = search.state, search.problem, search.problem.observations
     copies: dict[int, Any] = {}
-    own = {
+    copied = {
         name: list(value) if name == "history" else _copied(value, copies)
         for name, value in vars(state).items()
     }
     # A stop rule is asked again on resuming, in case its limit was raised.
     by_rule = state.finished and state.finished == stop_reason(search)
-    return own | {
+    return copied | {
         "finished": None if by_rule else state.finished,
         "rng": search.rng.bit_generator.state,
         "spent": search.spent(),
@@ -79,10 +79,10 @@ def _rebuilt(value: Any, copies: dict[int, Any]) -> Any:
         members = [_copied(member, copies) for member in value]
         return value if all(map(is_, members, value)) else tuple.__new__(type(value), members)
     if is_dataclass(value) and not isinstance(value, type):
-        own = {field.name: getattr(value, field.name) for field in fields(value)}
-        copied = {name: _copied(member, copies) for name, member in own.items()}
+        before = {field.name: getattr(value, field.name) for field in fields(value)}
+        copied = {name: _copied(member, copies) for name, member in before.items()}
         is_frozen = value.__dataclass_params__.frozen  # type: ignore[attr-defined]
-        if is_frozen and all(map(is_, own.values(), copied.values())):
+        if is_frozen and all(map(is_, before.values(), copied.values())):
             return value
         return record(type(value), copied)
     return value

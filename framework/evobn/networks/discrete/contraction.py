@@ -37,21 +37,23 @@ def contract(
 ) -> tuple[float, dict[int, np.ndarray]] | None:
     """The log of the factors' total and the `wanted` posteriors, or None if they may underflow."""
     sizes = {
-        h: size for own in factors for h, size in zip(own.holes, own.values.shape, strict=True)
+        h: size
+        for tensor in factors
+        for h, size in zip(tensor.holes, tensor.values.shape, strict=True)
     }
-    mentions = Counter(hole for own in factors for hole in own.holes)
+    mentions = Counter(hole for tensor in factors for hole in tensor.holes)
     ones = [
         Tensor(np.ones(sizes[h]), (h,), h in wanted)
         for h in sizes
         if h in wanted or mentions[h] == 1
     ]
-    mentions.update(own.holes[0] for own in ones)
+    mentions.update(tensor.holes[0] for tensor in ones)
     waiting = [*factors, *ones]
     for hole in order:
-        bucket = [own for own in waiting if hole in own.holes]
-        waiting = [own for own in waiting if hole not in own.holes]
+        bucket = [tensor for tensor in waiting if hole in tensor.holes]
+        waiting = [tensor for tensor in waiting if hole not in tensor.holes]
         while len(bucket) > 1:
-            bucket.sort(key=lambda own: own.values.size)
+            bucket.sort(key=lambda tensor: tensor.values.size)
             first, second = min(
                 combinations(bucket[:MOST_COMPARED], 2),
                 key=lambda pair: prod(sizes[h] for h in {*pair[0].holes, *pair[1].holes}),
@@ -61,24 +63,24 @@ def contract(
             joined = _product(first, second, {h for h in shared if mentions[h] == 1})
             if first.is_asked or second.is_asked:
                 joined.is_asked, joined.sources = True, (first, second)
-            bucket = [own for own in bucket if own not in (first, second)] + [joined]
+            bucket = [tensor for tensor in bucket if tensor not in (first, second)] + [joined]
         waiting += bucket
-    totals = [own.values.item() for own in waiting]
+    totals = [tensor.values.item() for tensor in waiting]
     if min(totals, default=1) < SMALLEST_TOTAL:
         return None
-    return sum(map(log, totals)), _posteriors([own for own in waiting if own.is_asked])
+    return sum(map(log, totals)), _posteriors([tensor for tensor in waiting if tensor.is_asked])
 
 
 def _posteriors(totals: list[Tensor]) -> dict[int, np.ndarray]:
-    found, waiting = {}, [(own, Tensor(np.ones(()), ())) for own in totals]
+    found, waiting = {}, [(total, Tensor(np.ones(()), ())) for total in totals]
     while waiting:
         tensor, derivative = waiting.pop()
         if not tensor.sources:
             found[tensor.holes[0]] = derivative.values / derivative.values.sum()
-        for own, other in zip(tensor.sources, tensor.sources[::-1], strict=True):
-            if own.is_asked:
-                summed = set(other.holes).difference(own.holes)
-                waiting.append((own, _product(derivative, other, summed)))
+        for source, other in zip(tensor.sources, tensor.sources[::-1], strict=True):
+            if source.is_asked:
+                summed = set(other.holes).difference(source.holes)
+                waiting.append((source, _product(derivative, other, summed)))
     return found
 
 
@@ -92,9 +94,9 @@ def _product(first: Tensor, second: Tensor, summed: set[int]) -> Tensor:
         zip(first.holes + second.holes, first.values.shape + second.values.shape, strict=True)
     )
 
-    def stacked(own: Tensor, *groups: list[int]) -> np.ndarray:
-        axes = [own.holes.index(hole) for group in groups for hole in group]
-        return own.values.transpose(axes).reshape([prod(sizes[h] for h in g) for g in groups])
+    def stacked(tensor: Tensor, *groups: list[int]) -> np.ndarray:
+        axes = [tensor.holes.index(hole) for group in groups for hole in group]
+        return tensor.values.transpose(axes).reshape([prod(sizes[h] for h in g) for g in groups])
 
     multiply = np.matmul if inner else np.multiply
     values = multiply(stacked(first, both, left, inner), stacked(second, both, inner, right))

@@ -277,12 +277,12 @@ def _distribute(
         for state in range(len(beliefs)):
             beliefs[state] = 0.0
         for cell in range(cells):
-            own, total = clique[cell * size :], factors.messages[offset + cell]
+            joint, total = clique[cell * size :], factors.messages[offset + cell]
             mass = work.masses[offset + cell] if factors.widths[message] else 1.0
             for state in range(size):
-                own[state] = mass * _exp(own[state] - total) if mass else 0.0
+                joint[state] = mass * _exp(joint[state] - total) if mass else 0.0
             for state in range(len(beliefs)):
-                beliefs[state] += own[state]
+                beliefs[state] += joint[state]
         while factor >= 0:
             if factor < slices:
                 if len(found.counts):

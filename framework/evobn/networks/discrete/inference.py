@@ -206,9 +206,9 @@ class Inference:
 
         def work_on(part: slice) -> np.ndarray:
             self._effort.between()
-            own = found._replace(counts=np.zeros(len(found.counts)))
+            local = found._replace(counts=np.zeros(len(found.counts)))
             if not len(found.beliefs):
-                own = own._replace(beliefs=np.ones((1, found.beliefs.shape[1])))
+                local = local._replace(beliefs=np.ones((1, found.beliefs.shape[1])))
             drawing = task
             if particles:
                 seed = (self._seed, int(rows[part.start]))
@@ -216,8 +216,8 @@ class Inference:
                 lattice, shifts = _quantiles(*shape, seed, self._spreads_evenly)
                 drawing = task._replace(lattice=lattice, shifts=shifts)
             space = workspace(self.layout, log_tables, most_holes, cells, particles)
-            infer_rows(self.layout, drawing, rows[part], space, own)
-            return own.counts
+            infer_rows(self.layout, drawing, rows[part], space, local)
+            return local.counts
 
         work = holes * (CELLS_PER_HOLE + 4 * particles) + np.minimum(found.cells[rows], cells)
         cuts = np.flatnonzero(np.diff(work.cumsum() // PIECE_WORK, prepend=-1, append=-1)).tolist()

@@ -34,9 +34,9 @@ def log_probabilities(network: Model, values: np.ndarray, is_set: np.ndarray | N
         lacks = [is_hole[v] for v in (child, *parents) if has_holes[v]]
         lacks += [] if is_set is None else [is_set[child]]
         rows = (~np.any(lacks, axis=0)).nonzero()[0] if lacks else slice(None)
-        if len(own := values[child, rows]):
+        if len(observed := values[child, rows]):
             logs[rows] += network.local(child).log_density(
-                {v: values[v, rows] for v in parents}, own
+                {v: values[v, rows] for v in parents}, observed
             )
     rows = is_hole.any(axis=0).nonzero()[0]
     if len(rows) and (lines := _lines(network)):
@@ -59,11 +59,13 @@ def expectations(
     for block in np.array_split(is_local.nonzero()[0], 1 + int(is_local.sum()) // LOCAL_ROWS):
         if len(block):
             given = {v: values[v, block] for v in parents}
-            own = [*network.local(target).expectations(given)]
-            own += (
-                [network.regressions[target].variance(given)] if len(own) < found.shape[1] else []
+            moments = [*network.local(target).expectations(given)]
+            moments += (
+                [network.regressions[target].variance(given)]
+                if len(moments) < found.shape[1]
+                else []
             )
-            found[block] = np.column_stack(np.broadcast_arrays(*own))
+            found[block] = np.column_stack(np.broadcast_arrays(*moments))
     if len(rows := (~is_local).nonzero()[0]):
         found[rows] = _inferred(network, values, is_set, target, rows)
     return found
@@ -75,7 +77,7 @@ def bin_shares(network: Model, values: np.ndarray, target: int) -> np.ndarray:
     def read(found: Posterior) -> np.ndarray:
         points, weights = found.weighted(target)
         codes, bins = network.codes_of(target, points), len(network.variables[target].states)
-        return np.array([((codes == own) * weights).sum(axis=1) for own in range(bins)])
+        return np.array([((codes == code) * weights).sum(axis=1) for code in range(bins)])
 
     work = _Work(network, values, None, [target], read)
     return work.answers(np.arange(values.shape[1]), "a probability").T
@@ -86,7 +88,7 @@ def _inferred(
 ) -> np.ndarray:
     if lines := _lines(network):
         found = _gaussian(lines, values, is_set, rows)
-        parts = [[own.estimates()[target], own.variances(target)] for _, own in found]
+        parts = [[exact.estimates()[target], exact.variances(target)] for _, exact in found]
         return np.concatenate([np.empty((2, 0)), *parts], axis=1).T
 
     def read(found: Posterior) -> np.ndarray:
@@ -198,9 +200,11 @@ class _Work:
         sizes, blocks = np.where(states > 0, states, self.particles), []
         wanted = np.isin(np.arange(len(is_hole)), self.wanted)
         for size in np.unique(sizes).tolist():
-            own = (sizes == size).nonzero()[0]
-            work = np.maximum(holes[own] * size / BLOCK_POINTS, len(is_hole) / BLOCK_CELLS).cumsum()
-            blocks += np.split(own, np.diff(work.astype(int)).nonzero()[0] + 1)
+            alike = (sizes == size).nonzero()[0]
+            work = np.maximum(
+                holes[alike] * size / BLOCK_POINTS, len(is_hole) / BLOCK_CELLS
+            ).cumsum()
+            blocks += np.split(alike, np.diff(work.astype(int)).nonzero()[0] + 1)
 
         def work_on(block: np.ndarray) -> tuple[np.ndarray, ...]:
             self.check()

@@ -83,8 +83,8 @@ def _standardised(lines: Mapping[int, Gaussian]) -> tuple[sparse.csc_array, np.n
     intercepts, slopes, stds = zip(*lines.values(), strict=True)
     entries = [
         (-slope / stds[place], place, places[parent])
-        for place, own in enumerate(slopes)
-        for parent, slope in (*own.items(), (variables[place], -1.0))
+        for place, parents in enumerate(slopes)
+        for parent, slope in (*parents.items(), (variables[place], -1.0))
     ]
     weights, *ends = zip(*entries, strict=True)
     matrix = sparse.csc_array((weights, tuple(ends)), shape=(len(places),) * 2)

@@ -124,8 +124,8 @@ class Cloud:
         picks = np.take_along_axis(picks, shuffles(keys, salt + 1, size), axis=1)
         places = chosen.cumsum() - 1
         for array, owners in (self.points, self.components), (self.logs, self.factor_components):
-            own = np.append(chosen, False)[owners].nonzero()[0]
-            array[own] = array.take(picks[places[owners[own]]] + size * own[:, None])
+            members = np.append(chosen, False)[owners].nonzero()[0]
+            array[members] = array.take(picks[places[owners[members]]] + size * members[:, None])
         self.weights[chosen] = 1 / size
 
     def weigh(self, components: np.ndarray, logs: np.ndarray) -> None:

@@ -78,14 +78,15 @@ class Posterior:
             found = found.reshape(-1, states)
         is_alone = np.bincount(cloud.groups)[cloud.groups[holes]] == 1
         for is_own, step in (is_alone, cloud.size), (~is_alone, 1):
-            if (own := cloud.is_barren[holes] & is_own).any():
+            if (chosen := cloud.is_barren[holes] & is_own).any():
                 given = {
-                    v: x[::step] for v, x in cloud.given(variable, cloud.rows[holes[own]]).items()
+                    v: x[::step]
+                    for v, x in cloud.given(variable, cloud.rows[holes[chosen]]).items()
                 }
                 each = np.broadcast_to(
-                    model.expectations(given), (found.shape[1], own.sum() * cloud.size // step)
+                    model.expectations(given), (found.shape[1], chosen.sum() * cloud.size // step)
                 )
-                found[own] = each.reshape(found.shape[1], own.sum(), -1).mean(axis=2).T
+                found[chosen] = each.reshape(found.shape[1], chosen.sum(), -1).mean(axis=2).T
         return found
 
     def drawn(self) -> np.ndarray:

@@ -55,7 +55,7 @@ def _quadrature(cloud: Cloud, variable: int, holes: np.ndarray) -> None:
         if first:
             each = {v: x[:: cloud.size] for v, x in given.items()}
             chances = np.transpose(
-                [model.log_density(each, np.full(len(rows), own)) for own in model.heaps]
+                [model.log_density(each, np.full(len(rows), heap)) for heap in model.heaps]
             )
             logs += np.log((1 - np.exp(chances).sum(axis=1, keepdims=True)).clip(1e-300))
             points[:, :first], logs[:, :first] = model.heaps, chances

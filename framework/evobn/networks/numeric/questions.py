@@ -62,9 +62,9 @@ class NumericAnswers:
         """Of each combination of the targets' states or bins."""
         cells = np.zeros((RUNS, 1), np.intp)
         for target, size in zip(self._targets, index.levshape, strict=True):
-            own = self._row[target] if target in self._known else self._drawn(self._runs, target)
-            cells = cells * size + self._network.codes_of(target, own)
-        runs = np.array([np.bincount(own, minlength=len(index)) / len(own) for own in cells])
+            drawn = self._row[target] if target in self._known else self._drawn(self._runs, target)
+            cells = cells * size + self._network.codes_of(target, drawn)
+        runs = np.array([np.bincount(run, minlength=len(index)) / len(run) for run in cells])
         _announce([answer := probabilities(runs.mean(axis=0), index, _error(runs).max())])
         return answer
 
@@ -76,7 +76,10 @@ class NumericAnswers:
         best = tried[:, self._log_probabilities(tried, FEWEST_PARTICLES).argmax()]
         for _ in range(MOST_CLIMBS):
             changes = [
-                (at, s) for at, own in enumerate(drawn) for s in np.unique(own) if s != best[at]
+                (at, s)
+                for at, states in enumerate(drawn)
+                for s in np.unique(states)
+                if s != best[at]
             ]
             tried = best[:, None].repeat(1 + len(changes), axis=1)
             for column, (at, state) in enumerate(changes, start=1):
@@ -144,9 +147,9 @@ class NumericAnswers:
         logs, nothing = self._known_logs(values), np.zeros(len(values), bool)
         step = max(BLOCK_POINTS // particles // len(self._relevant), 1)
         for first in range(0, len(logs), step):
-            own = values[:, first : first + step]
-            keys = row_keys(self._row, self._seed).repeat(own.shape[1])
-            found = Posterior(self._network, own, None, nothing, keys, particles, SWEEPS)
+            block = values[:, first : first + step]
+            keys = row_keys(self._row, self._seed).repeat(block.shape[1])
+            found = Posterior(self._network, block, None, nothing, keys, particles, SWEEPS)
             logs[first : first + step] += found.log_sums
         return logs
 
@@ -177,8 +180,10 @@ def _error(runs: np.ndarray) -> np.ndarray:
 
 
 def _announce(answers: Sequence[Marginal]) -> None:
-    shares = [own.attrs["error"] for own in answers if isinstance(own, pd.Series)]
-    means = [own.error / (own.std() or 1) for own in answers if isinstance(own, Distribution)]
+    shares = [answer.attrs["error"] for answer in answers if isinstance(answer, pd.Series)]
+    means = [
+        answer.error / (answer.std() or 1) for answer in answers if isinstance(answer, Distribution)
+    ]
     parts = [
         f"{max(errors):.1g} {unit}"
         for errors, unit in ((shares, "in a probability"), (means, "standard deviations in a mean"))

@@ -47,22 +47,22 @@ def _rises(logs: np.ndarray, left: np.ndarray) -> np.ndarray:
     logs = np.where(is_possible, logs - np.where(top > -np.inf, top, 0), -np.inf)
     least = is_possible.sum(axis=1) / 2
 
-    def keeps_half(rises: np.ndarray, own: np.ndarray | slice) -> np.ndarray:
-        weights = np.exp(rises[:, None] * logs[own])
-        return weights.sum(axis=1) ** 2 >= least[own] * (weights * weights).sum(axis=1)
+    def keeps_half(rises: np.ndarray, which: np.ndarray | slice) -> np.ndarray:
+        weights = np.exp(rises[:, None] * logs[which])
+        return weights.sum(axis=1) ** 2 >= least[which] * (weights * weights).sum(axis=1)
 
-    rises, own = left.copy(), (~keeps_half(left, slice(None))).nonzero()[0]
+    rises, slower = left.copy(), (~keeps_half(left, slice(None))).nonzero()[0]
     # Half of the particles keep nearly their whole weight at the low end.
-    middle = -np.take_along_axis(np.sort(logs[own]), -1 - least[own, None].astype(int), axis=1)[
-        :, 0
-    ]
-    high = np.minimum(left[own], 16 / (middle + 1e-300))
+    middle = -np.take_along_axis(
+        np.sort(logs[slower]), -1 - least[slower, None].astype(int), axis=1
+    )[:, 0]
+    high = np.minimum(left[slower], 16 / (middle + 1e-300))
     low = high / 256
     for _ in range(5):
         rise = np.sqrt(low * high)
-        keeps = keeps_half(rise, own)
+        keeps = keeps_half(rise, slower)
         low, high = np.where(keeps, rise, low), np.where(keeps, high, rise)
-    rises[own] = low
+    rises[slower] = low
     return rises
 
 
@@ -71,8 +71,8 @@ def sweep(cloud: Cloud, chosen: np.ndarray, powers: np.ndarray, salt: int) -> No
     heats = np.where(cloud.is_evidence, powers[cloud.factor_components], 1)[:, None]
     holes = cloud.holes_in(chosen)
     with np.errstate(invalid="ignore"):  # from one impossible point to another is no move
-        for variable, own in cloud.by_variable(holes):
-            _move_one(cloud, variable, own, heats, salt)
+        for variable, moved in cloud.by_variable(holes):
+            _move_one(cloud, variable, moved, heats, salt)
         is_number = holes & (cloud.network.sizes[cloud.variables] == 0)
         is_joint = np.bincount(cloud.components[is_number], minlength=len(chosen)) > 1
         if is_joint.any():
@@ -123,10 +123,10 @@ def _move_together(
     lengths = 2.5 * uniforms(keys, salt, cloud.size) / np.sqrt(np.bincount(owners))[:, None]
     steps, is_void = _differences(before, salt) * lengths[owners], np.zeros(lengths.shape, bool)
     for variable, holes in cloud.by_variable(is_moved):
-        own = is_moved.nonzero()[0].searchsorted(holes)
-        after, is_valid = _stepped(cloud.network.regressions[variable], before[own], steps[own])
-        cloud.points[holes] = np.where(is_valid, after, before[own])
-        is_void[owners[own]] |= ~is_valid
+        slots = is_moved.nonzero()[0].searchsorted(holes)
+        after, is_valid = _stepped(cloud.network.regressions[variable], before[slots], steps[slots])
+        cloud.points[holes] = np.where(is_valid, after, before[slots])
+        is_void[owners[slots]] |= ~is_valid
 
     factors = (is_touched := chosen[cloud.factor_components]).nonzero()[0]
     logs = cloud.logs[factors]

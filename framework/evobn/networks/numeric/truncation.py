@@ -33,7 +33,7 @@ class Truncated(Numeric):
 
     @property
     def heaps(self) -> tuple[float, ...]:
-        return tuple(own for own in self.whole.heaps if self.first <= own <= self.last)
+        return tuple(heap for heap in self.whole.heaps if self.first <= heap <= self.last)
 
     @property
     def rest(self) -> Numeric:
@@ -56,7 +56,7 @@ class Truncated(Numeric):
         """A sign that puts the range in the lower tail, and the log masses below and within it."""
         ends = np.nextafter(self.first, -inf), self.last
         low, high = np.broadcast_arrays(
-            *(self.whole.edge_scores(given, np.array([own])) for own in ends)
+            *(self.whole.edge_scores(given, np.array([end])) for end in ends)
         )
         sign = np.where(low > -high, -1.0, 1.0)
         below, up_to = log_ndtr(np.sort([sign * low, sign * high], axis=0))

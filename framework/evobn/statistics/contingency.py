@@ -14,7 +14,7 @@ BLOCK_WORDS = 256
 """Bitsets are counted this many words at a time, so that the masks stay in the cache."""
 
 
-class Columns(NamedTuple):
+class PackedColumns(NamedTuple):
     """The data as kernels read it. The last entry of each per-variable array describes `NOBODY`."""
 
     codes: np.ndarray
@@ -79,7 +79,7 @@ def pack_bitsets(codes: np.ndarray, first_bitset: np.ndarray, bitsets: np.ndarra
                 bitsets[block, first + state, word] |= 1 << (row & 63)
 
 
-def measure_tables(columns: Columns, queries: Queries) -> Shapes:
+def measure_tables(columns: PackedColumns, queries: Queries) -> Shapes:
     """What each table will look like, and how it is best counted."""
     size = len(queries.added)
     shapes = Shapes(*(np.empty(size, kind) for kind in (np.float64, np.int64, np.int64, np.bool_)))
@@ -118,7 +118,7 @@ def _measure(
 
 
 def count_tables(
-    columns: Columns, queries: Queries, shapes: Shapes
+    columns: PackedColumns, queries: Queries, shapes: Shapes
 ) -> tuple[np.ndarray, np.ndarray]:
     """Count the tables. Return their cells, and where each table starts."""
     rows, height = columns.codes.shape[1], (queries.bases.shape[1] + 1) * BITSET_CELLS // 2 + 2
@@ -132,7 +132,7 @@ def count_tables(
 
 @inner_kernel
 def _count(
-    columns: Columns,
+    columns: PackedColumns,
     children: np.ndarray,
     bases: np.ndarray,
     groups: np.ndarray,
@@ -176,7 +176,9 @@ def _count(
 
 
 @subroutine
-def _number_strata(columns: Columns, base: np.ndarray, strata: np.ndarray, rank: np.ndarray) -> int:
+def _number_strata(
+    columns: PackedColumns, base: np.ndarray, strata: np.ndarray, rank: np.ndarray
+) -> int:
     """Number the configurations of `base` that occur, in order, and write each row's into `strata`.
 
     A row with a hole there gets -1. Renumbering after each variable means that nothing overflows.
@@ -206,7 +208,12 @@ def _number_strata(columns: Columns, base: np.ndarray, strata: np.ndarray, rank:
 
 @subroutine
 def _count_rows(
-    columns: Columns, child: int, extra: int, strata: np.ndarray, cells: np.ndarray, start: int
+    columns: PackedColumns,
+    child: int,
+    extra: int,
+    strata: np.ndarray,
+    cells: np.ndarray,
+    start: int,
 ) -> None:
     """Add each row's weight to its cell."""
     states, extra_states = columns.cardinalities[child], columns.cardinalities[extra]
@@ -221,7 +228,7 @@ def _count_rows(
 
 @subroutine
 def _mask_cells(
-    columns: Columns, bitsets: np.ndarray, child: int, base: np.ndarray, masks: Masks
+    columns: PackedColumns, bitsets: np.ndarray, child: int, base: np.ndarray, masks: Masks
 ) -> tuple[int, int]:
     """Split a block's rows into a mask for each cell of the family. Return where those lie."""
     bits, labels, child_states, sizes = masks
@@ -231,8 +238,8 @@ def _mask_cells(
     for position in range(len(base) + 1):
         variable = base[position] if position < len(base) else child
         if variable >= 0:
-            own = bitsets[columns.first_bitset[variable] :][: columns.cardinalities[variable]]
-            begin, end = end, _split_masks(bits, labels, sizes, begin, end, own)
+            by_state = bitsets[columns.first_bitset[variable] :][: columns.cardinalities[variable]]
+            begin, end = end, _split_masks(bits, labels, sizes, begin, end, by_state)
     for mask in range(begin, end):
         labels[mask], child_states[mask] = divmod(labels[mask], columns.cardinalities[child])
     return begin, end
@@ -240,7 +247,7 @@ def _mask_cells(
 
 @subroutine
 def _intersect(
-    columns: Columns,
+    columns: PackedColumns,
     bitsets: np.ndarray,
     masks: Masks,
     begin: int,
