@@ -10,7 +10,12 @@ from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.cleaning import names_in
 from evobn.data.preparing.experiments import notice_of_experiments, set_rows, with_experiments
-from evobn.data.preparing.lagging import FEWEST_ROWS, lagged_for_learning, notice_of_lags
+from evobn.data.preparing.lagging import (
+    FEWEST_ROWS,
+    check_lags,
+    lagged_for_learning,
+    notice_of_lags,
+)
 from evobn.data.preparing.notices import twins_among
 from evobn.data.preparing.seasons import notice_of_baselines, with_baselines
 from evobn.data.preparing.strays import with_strays_marked
@@ -69,7 +74,9 @@ class Design:
         if len(unit_names) > 1:
             data = replace(data, groups=units)
         schedule = self._schedule(rows) if self.options.lags else None
-        data = with_baselines(data, schedule, self.options) if schedule else data
+        if schedule:
+            check_lags(data, schedule)
+            data = with_baselines(data, schedule, self.options)
         data, of_strays = with_strays_marked(data, rows)
         if schedule:
             data = lagged_for_learning(data, schedule)

@@ -35,20 +35,25 @@ def with_lags(data: Dataset, schedule: Schedule) -> Dataset:
     return replace(lagged, timing=timing, timeline=timeline, is_stray=is_stray)
 
 
-def lagged_for_learning(data: Dataset, schedule: Schedule) -> Dataset:
-    """Just the rows that have all their lags, in order of time."""
-    timing = data.timing or schedule.timing
-    rows = schedule.order[schedule.behind >= timing.lags]
-    if len(rows) < FEWEST_ROWS:
+def check_lags(data: Dataset, schedule: Schedule) -> None:
+    """Refuse lags that the table is too short or too wide for, or whose names it has."""
+    timing = schedule.timing
+    if (rows := np.count_nonzero(schedule.behind >= timing.lags)) < FEWEST_ROWS:
         where = "" if timing.unit is None else f" within one {timing.unit!r}"
         raise DataError(
             f"There are too few rows for lags={timing.lags}. The longest stretch without a gap"
             f"{where} has {schedule.behind.max() + 1:,}, and its first rows only serve as lags."
         )
-    check_shape(len(rows), len(data.variables) * (timing.lags + 1))
+    check_shape(int(rows), len(data.variables) * (timing.lags + 1))
     for clash, (series, _) in timing.sources(data.names).items():
         raise DataError(f"{clash!r} is the name of a lag of {series!r}. Rename it, or drop it.")
-    static = _static(data, schedule)
+
+
+def lagged_for_learning(data: Dataset, schedule: Schedule) -> Dataset:
+    """Just the rows that have all their lags, in order of time."""
+    timing = data.timing or schedule.timing
+    rows = schedule.order[schedule.behind >= timing.lags]
+    static = _static(data.unadjusted(), schedule)
     if len(static) == len(data.names):
         raise DataError(f"No column changes within a {timing.unit!r}, so there is nothing to lag.")
     timing = replace(timing, static=static, targets=tuple(data.is_set), rows=len(rows))
