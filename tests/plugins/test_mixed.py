@@ -220,6 +220,11 @@ def test_if_the_time_ends_before_the_curves_the_lines_stand(monkeypatch):
     assert list(map(set, result.arcs)) == [{"x", "line"}]
 
 
+def test_a_limit_keeps_to_knowledge_that_lines_have_no_model_for():
+    table = pd.DataFrame(noise(10, 200).T).assign(kind=lambda rows: rows[0] > 0)
+    assert (0, "kind") in evobn.learn(table, required=[(0, "kind")], time_limit=6000).arcs
+
+
 def test_a_slow_search_with_lines_seeds_the_one_with_curves(monkeypatch):
     monkeypatch.setattr("evobn.engine.drafts.BRIEF", 0)
     evolution = evobn.evolve(curved_chain(), time_limit=6000)

@@ -2,6 +2,7 @@
 
 from evobn.components.recipes import Recipe
 from evobn.components.stop_rules import Stop
+from evobn.data.preparing.latent import hidden_in
 from evobn.engine.loop import Loop, stop_reason
 from evobn.engine.run import ActiveRun
 from evobn.engine.search import Search
@@ -33,7 +34,9 @@ class Draft:
             return None
         if not (search.problem.observations and given.representation.encodes_graphs):
             return None
-        if (quick := given.fitness.draft(table := search.problem.observed.source)) is None:
+        table = search.problem.observed.source
+        # Structural EM shares the time out among its own searches.
+        if hidden_in(table) or (quick := given.fitness.draft(table)) is None:
             return None
         recipe = given.replace(fitness=quick).for_data(table)
         try:

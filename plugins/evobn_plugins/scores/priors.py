@@ -15,6 +15,8 @@ from evobn_plugins.discrete.bayesian import K2, Adaptive
 from evobn_plugins.gaussian import CgBic, GaussianBic
 from evobn_plugins.mixed import Mixed
 
+DRAFT_SHARE = 0.9
+"""With fewer measurements among the variables, `cg-bic` is hardly quicker than `mixed`."""
 _ADAPTIVE = Adaptive()
 
 Names = tuple[Hashable, ...]
@@ -47,7 +49,7 @@ class Sparse(evobn.DecomposableScore):
 
     def draft(self, data: Dataset) -> Self | None:
         """An unfinished search with curves finds far fewer arcs than a finished one with lines."""
-        if self.score is not None or not data.is_measurement.any():
+        if self.score is not None or data.is_measurement.mean() < DRAFT_SHARE:
             return None
         return self.replace(score=GaussianBic() if data.is_measurement.all() else CgBic())
 
