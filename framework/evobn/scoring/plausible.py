@@ -113,7 +113,11 @@ class PlausibleSets:
         rest, dropped = less_one(held)
         of_dropped = self.lists.parents[visits[0, dropped]]
         gaining = Sets.of(dropped, np.column_stack([of_dropped, rest.owners]))
-        near = Sets.joined(held, rest, gaining, turned(rest, dropped)).legal(constraints)
+        # A child that is nearly a copy of its parent may take that one's place.
+        heirs = Sets.of(rest.owners, np.column_stack([rest.parents, of_dropped]))
+        copies = Sets.of(dropped, rest.owners[:, None])
+        near = Sets.joined(held, rest, gaining, turned(rest, dropped), heirs, copies)
+        near = near.legal(constraints)
         found = [scored(near.part(self._unlisted(near)), scores)]
 
         most = min(most, 4 * MOST_EXTENSIONS // size)  # else the work grows with the pairs
