@@ -9,14 +9,12 @@ import numpy as np
 from evobn import Dag, Run
 from evobn.kit import Counter, FamilyScores, including, without
 
-MOST_RIVALS, SPLITS, FEWEST_ROWS = 40, 3, 10
+MOST_RIVALS, SPLITS, FEWEST_ROWS = 40, 4, 10
 CLOSE = 1.5
-"""A rival is close if its margin is under so many deviations."""
+"""A rival's weight falls with its margin, as a normal density of so many deviations does."""
 ROUNDING = 1e-3
 """A rival with less noise is equivalent to the graph."""
-PROBIT = 0.63
-"""√(π/8). Noise of deviation s blurs a margin as a temperature of so many s does."""
-MOST_DEVIATIONS = 2.0
+MOST_MISFIT = 3.0
 LEAST = 2.0
 """Under a right model, a margin of ln 9, which would just make an arc firm, has this deviation."""
 
@@ -25,12 +23,12 @@ def measured_temperature(graph: Dag, run: Run) -> float:
     """From the close rivals of a graph, each of which has one of its arcs turned round.
 
     A margin varies from one table to the next as much as it differs between two halves of one.
-    The temperature follows the close rivals' deviation, times the factor by which all the rivals'
-    variances exceed those under a right model.
+    The temperature is the close rivals' deviation, times the factor by which all the rivals'
+    variances exceed those under a right model. It is the table's, and so the same for any seed.
     """
     if run.fitness.listed:
         return 1.0
-    rng, parents, arcs = np.random.default_rng(run.settings.seed), graph.parents, graph.arcs
+    rng, parents, arcs = np.random.default_rng(0), graph.parents, graph.arcs
     families = []
     for a, b in rng.permutation(arcs)[:MOST_RIVALS].tolist():
         families += [(a, parents[a]), (b, parents[b])]
@@ -51,8 +49,11 @@ def measured_temperature(graph: Dag, run: Run) -> float:
         noise = np.sqrt(np.mean([difference() ** 2 for _ in range(SPLITS)], axis=0))
         margin = np.abs(margins(run.families))
     differs = np.isfinite(noise + margin) & (noise > ROUNDING) & (margin > 0)
-    noise, margin = noise[differs], margin[differs]
-    if (is_close := margin < CLOSE * noise).sum() < 2:  # a single one may be close by chance
+    if not differs.any():
         return LEAST
+    noise, margin = noise[differs], margin[differs]
+    closeness = np.exp(-((margin / noise / CLOSE) ** 2) / 2)
+    # One imagined rival at the least, since a single real one may be close by chance.
+    deviation = np.exp(np.average(np.log([*noise, LEAST]), weights=[*closeness, 1]))
     misfit = np.median(noise**2 / (2 * margin))
-    return max(float(np.median(noise[is_close]) * min(PROBIT * misfit, MOST_DEVIATIONS)), LEAST)
+    return max(float(deviation * min(misfit, MOST_MISFIT)), LEAST)
