@@ -100,7 +100,7 @@ class Profile:
         self.is_whole = bool((seen == seen.round()).all())
         has_sample = is_seen.any()
         own = (x[sample[is_seen]], weights[is_seen]) if has_sample else (seen, np.ones(len(seen)))
-        self.tally, self._is_thinned = Tally.of(*own), len(own[0]) < len(seen) / 2
+        self.tally = Tally.of(*own)
 
     @cached_property
     def is_ordered(self) -> bool:
@@ -190,10 +190,6 @@ class Profile:
             gaps = np.maximum(gap * steps, self.step)
             logs = np.log(rest.values - low + gaps[:, None])
             gap = gaps[(rest.normal_fit(logs) - logs @ rest.weights).argmax()]
-        if self._is_thinned and low > self.step:  # a long table shows the error of an estimate
-            logs = np.log(rest.values - low + np.array([[gap], [low]]))
-            estimated, from_zero = rest.normal_fit(logs) - logs @ rest.weights
-            gap = np.array(low) if from_zero > estimated - price / 2 else gap
         least = max(float(gap), abs(low) * 1e-12)
         return Normalising(Power(0.0, least - low, (low - 0.75 * least, self.reach[1])), price)
 

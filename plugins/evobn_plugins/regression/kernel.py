@@ -15,7 +15,13 @@ from evobn_plugins.loops import (
     weighted_dot,
 )
 from evobn_plugins.regression.covariances import BLOCK, TILE, gather
-from evobn_plugins.regression.least_squares import Fit, least_variance, price_of, select_forms
+from evobn_plugins.regression.least_squares import (
+    Fit,
+    least_variance,
+    price_of,
+    select_forms,
+    worth_of,
+)
 from evobn_plugins.regression.noise import GRID, shape_gain
 from evobn_plugins.regression.spread import (
     MOST_TERMS,
@@ -66,6 +72,8 @@ class Workspace(NamedTuple):
     block: np.ndarray
     grid: np.ndarray
     promises: np.ndarray
+    worths: np.ndarray
+    """What each parent is worth to lines and curves on all the rows."""
 
     @classmethod
     def of(cls, features: Features, parents: np.ndarray) -> "Workspace":
@@ -82,7 +90,7 @@ class Workspace(NamedTuple):
         terms, factors = np.empty((size + parents.shape[1] ** 2, 6), int), np.empty((size, 2), int)
         spread = Spread(design, np.empty(height, int), *own)
         room = np.zeros((size, BLOCK), np.float32), np.empty(GRID), np.empty(parents.shape[1] ** 2)
-        return cls(fit, terms, factors, np.empty(size), spare, spread, *room)
+        return cls(fit, terms, factors, np.empty(size), spare, spread, *room, np.empty(size))
 
 
 @inner_kernel
@@ -90,18 +98,18 @@ def regress(
     features: Features,
     prices: Prices,
     work: Workspace,
-    size: float,
     children: np.ndarray,
     scales: np.ndarray,
     parents: np.ndarray,
     outcomes: np.ndarray,
     residuals: np.ndarray,
 ) -> None:
-    """An outcome for each child, padded row of parents and scale, on a table of this `size`.
+    """An outcome for each child, padded row of parents and scale, on the sample's rows.
 
     `scales[family, scale]` has what takes a feature's score to its measurement's, and the feature's
     rounding. If there is room for `residuals`, each family gets them and their sizes.
     """
+    size = features.sample.size
     for family, child in enumerate(children):
         count = 0
         while count < parents.shape[1] and parents[family, count] >= 0:
@@ -116,14 +124,17 @@ def regress(
             outcome.score = -np.inf
             if offset == -np.inf:
                 continue
-            _additive(features, prices, work, size, child, scale, own, outcome)
+            is_long = features.whole.size > 1.01 * size and not _has_hidden(features, own)
+            if is_long:
+                _weigh_on_all_rows(features, prices, work, child, scale, own)
+            _additive(features, prices, work, child, scale, own, outcome)
+            faint = _faint_parents(features, prices, work, count) if is_long else 0.0
             shape, of_shape = _noise(features, prices, work, step, outcome)
-            doubt = _doubt(features, work, size, outcome) if best > -np.inf else 0.0
-            plain = outcome.score
-            additive = outcome.score + offset + shape * size / features.sample.size
+            additive = outcome.score + offset + shape
             if additive > best_additive - HOPELESS * size and not outcome.is_exact:
-                _enrich(features, prices, work, size, child, own, step, shape, of_shape, outcome)
-            outcome.score = max(outcome.score - doubt, min(outcome.score, plain)) + offset
+                _enrich(features, prices, work, child, own, step, shape, of_shape, outcome)
+            # Lines that lack an interaction lean on other columns to make up for it.
+            outcome.score += offset + (faint if outcome.terms == count else 0.0)
             if len(residuals) and outcome.score > best and not outcome.is_exact:
                 weigh_residuals(residuals[0, family], work.rows[STANDARD], features.weights, 1e-9)
                 residual_sizes(
@@ -136,13 +147,31 @@ def regress(
 
 
 @subroutine
-def _doubt(features: Features, work: Workspace, size: float, outcome: np.record) -> float:
-    """How far the sample's luck may flatter a skewed column's own scale, against its other one."""
-    sample = features.sample.size
-    if size < 1.01 * sample or outcome.is_exact:
-        return 0.0
-    excess = log(_mean_square(work.rows[RESIDUALS], features) / outcome.variance) / 2
-    return size * (max(excess, 0.0) + 3 * sqrt(1 / sample - 1 / size))
+def _weigh_on_all_rows(
+    features: Features, prices: Prices, work: Workspace, child: int, scale: int, parents: np.ndarray
+) -> None:
+    count = lay_out(features, child, scale, parents, work.terms, work.factors)
+    _select(features, prices, work, features.whole, features.weights, count)
+    width = width_of(work.terms[:count])
+    for place in range(count):
+        work.worths[place] = worth_of(
+            work.fit, work.terms[place], width, features.whole.size, prices
+        )
+
+
+@subroutine
+def _faint_parents(features: Features, prices: Prices, work: Workspace, count: int) -> float:
+    """What it adds that a parent which pays only in all the rows has its worth from those.
+
+    The other parents keep the sample's: likelihoods of different rows differ by chance by far more
+    than an arc costs.
+    """
+    size, width, total = features.sample.size, width_of(work.terms[:count]), 0.0
+    for place in range(count):
+        sampled = worth_of(work.fit, work.terms[place], width, size, prices)
+        if sampled < 0 < work.worths[place]:
+            total += work.worths[place] * size / features.whole.size - sampled
+    return total
 
 
 @subroutine
@@ -150,21 +179,22 @@ def _additive(
     features: Features,
     prices: Prices,
     work: Workspace,
-    size: float,
     child: int,
     scale: int,
     parents: np.ndarray,
     outcome: np.record,
 ) -> None:
-    """Lines and curves with even, normal noise, on all rows if their covariances are known."""
-    count = lay_out(features, child, scale, parents, work.terms, work.factors)
-    known = features.whole if count == len(parents) else features.sample
+    """Lines and curves with even, normal noise."""
+    count, known = (
+        lay_out(features, child, scale, parents, work.terms, work.factors),
+        features.sample,
+    )
     outcome.scale, outcome.terms, outcome.spread_width = scale, count, 0
     gain = _select(features, prices, work, known, features.weights, count)
     _leave_residuals(features, work, outcome, len(known.means) > 0 and count == len(parents))
     outcome.price = price_of(work.terms[:count], prices)
     score = -known.size / 2 * log(2 * pi * e * outcome.variance) - outcome.price
-    outcome.score = score * size / known.size if gain > -np.inf else gain
+    outcome.score = score if gain > -np.inf else gain
 
 
 @subroutine
@@ -172,7 +202,6 @@ def _enrich(
     features: Features,
     prices: Prices,
     work: Workspace,
-    size: float,
     child: int,
     parents: np.ndarray,
     step: float,
@@ -180,12 +209,11 @@ def _enrich(
     of_shape: float,
     outcome: np.record,
 ) -> None:
-    """Add the interactions, the spread and the noise that pay. They are read from the sample."""
-    thinning = size / features.sample.size
+    """Add the interactions, the spread and the noise that pay."""
     if (
         len(parents) > 1
         and prices.interaction < np.inf
-        and _interact(features, prices, work, size, child, parents, outcome)
+        and _interact(features, prices, work, child, parents, outcome)
     ):
         shape, of_shape = _noise(features, prices, work, step, outcome)
     outcome.spread_width = (
@@ -197,7 +225,7 @@ def _enrich(
             shape, of_shape = uneven, price
         else:
             outcome.spread_width *= -1
-    outcome.score += _scaled_up(shape, thinning, len(parents))
+    outcome.score += shape
     outcome.price += of_shape
 
 
@@ -206,7 +234,6 @@ def _interact(
     features: Features,
     prices: Prices,
     work: Workspace,
-    size: float,
     child: int,
     parents: np.ndarray,
     outcome: np.record,
@@ -222,24 +249,16 @@ def _interact(
         terms = offer_interactions(
             features, prices, parents, work.promises, work.terms, count, work.factors
         )
-        sampled = _mean_square(work.rows[RESIDUALS], features)
-        before = -sample.size / 2 * log(sampled) - outcome.price
-        luck = size / 2 * log(sampled / outcome.variance)
+        before = -sample.size / 2 * log(outcome.variance) - outcome.price
         _select(features, prices, work, sample, weights, terms)
-        outcome.terms, price, thinning = (
-            terms,
-            price_of(work.terms[:terms], prices),
-            size / sample.size,
-        )
+        outcome.terms, price = terms, price_of(work.terms[:terms], prices)
         _leave_residuals(features, work, outcome, False)
-        gain = thinning * (-sample.size / 2 * log(outcome.variance) - price - before)
-        if (gain := gain - (thinning - 1) * prices.parameter * count) > 1e-2:
-            # What lines leave in the other rows says nothing of a model that is far better.
-            gain -= luck if size > 1.01 * sample.size and gain > HOPELESS * size else 0.0
+        gain = -sample.size / 2 * log(outcome.variance) - price - before
+        if gain > 1e-2:
             outcome.score, outcome.price = outcome.score + gain, price
             return True
         score, has_shape = outcome.score, outcome.has_shape
-        _additive(features, prices, work, size, child, outcome.scale, parents, outcome)
+        _additive(features, prices, work, child, outcome.scale, parents, outcome)
         outcome.score, outcome.has_shape = score, has_shape
     return False
 
@@ -315,12 +334,6 @@ def _noise(
 
 
 @subroutine
-def _scaled_up(gain: float, thinning: float, parents: int) -> float:
-    """From the sample to the table, less an allowance for each parent's luck in the sample."""
-    return max(thinning * gain - 4 * (sqrt(thinning) - 1) * parents, min(thinning * gain, 0.0))
-
-
-@subroutine
 def _select(
     features: Features,
     prices: Prices,
@@ -349,11 +362,10 @@ def _leave_residuals(
             )
             intercept -= fit.swept[0, feature] * work.means[feature]
     add_multiple(out, -intercept, rows[ONE])
-    sampled, least = _mean_square(out, features), least_variance(fit, width)
-    variance = fit.swept[0, 0] if is_precise else sampled
+    least = least_variance(fit, width)
+    variance = fit.swept[0, 0] if is_precise else _mean_square(out, features)
     outcome.variance, outcome.is_exact = max(variance, least), variance <= least
-    # By the table's variance, the sample's chance difference from it would pass for a shape.
-    set_multiple(work.rows[STANDARD], 1 / sqrt(max(sampled, least)), out)
+    set_multiple(work.rows[STANDARD], 1 / sqrt(outcome.variance), out)
 
 
 @subroutine

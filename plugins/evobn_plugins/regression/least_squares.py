@@ -60,6 +60,17 @@ def price_of(terms: np.ndarray, prices: Prices) -> float:
 
 
 @subroutine
+def worth_of(fit: Fit, term: np.ndarray, width: int, size: float, prices: Prices) -> float:
+    """What one term gains in its present form, given the others, less its price."""
+    least, high = EXACT * fit.variances[0], term[HIGH]
+    with_it, term[HIGH] = max(fit.swept[0, 0], least), term[LOW]
+    _adopt(fit, term, width)
+    without, term[HIGH] = max(fit.swept[0, 0], least), high
+    _adopt(fit, term, width)
+    return size / 2 * log(without / with_it) - _price(term, high - term[LOW], prices)
+
+
+@subroutine
 def least_variance(fit: Fit, width: int) -> float:
     """What an identity is given, for lack of any noise.
 

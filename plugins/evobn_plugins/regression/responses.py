@@ -42,7 +42,8 @@ class Responses:
         outcomes, _, _ = self._regressed(children, parents, self.rows.prices)
         is_constant = [self._scales(child)[0, 0] == -inf for child in children.tolist()]
         is_exact = np.asarray(outcomes["is_exact"].any(axis=1))
-        return np.where(is_constant, 0, outcomes["score"].max(axis=1)), is_exact
+        scores = self.rows.thinning * outcomes["score"].max(axis=1)
+        return np.where(is_constant, 0, scores), is_exact
 
     def screen(self, queries: Queries) -> np.ndarray:
         """What each added parent may gain, for the mean or for the spread."""
@@ -77,8 +78,13 @@ class Responses:
         rows, line, is_exact = self.rows, int(outcome["scale"]), bool(outcome["is_exact"])
         (centre, unit), (scale, price) = rows.standardising(child, line), self._scale(child, line)
         (members,) = work.fit.is_member[: width_of(work.terms[: outcome["terms"]])].nonzero()
-        slopes = work.fit.swept[0, members]
-        intercept = (ONE, ONE), work.means[0] - slopes @ work.means[members]
+        slopes, means = work.fit.swept[0, members], work.means[[0, *members]]
+        features, others = work.factors[[0, *members]].T
+        whole, is_even = rows.features.whole, outcome["spread_width"] < 2
+        if whole.size > rows.features.sample.size and is_even and (others == ONE).all():
+            moments, means = whole.covariance[np.ix_(features[1:], features)], whole.means[features]
+            slopes = np.linalg.solve(moments[:, 1:], moments[:, 0])
+        intercept = (ONE, ONE), means[0] - slopes @ means[1:]
         effects = [intercept, *zip(map(tuple, work.factors[members].tolist()), slopes, strict=True)]
         fitted = rows.features.rows[work.factors[0, 0]] - work.rows[RESIDUALS]
         location = self._predictor(centre, unit, effects)
@@ -93,7 +99,7 @@ class Responses:
         noise: Scale = IDENTITY
         if outcome["has_shape"]:
             noise = free_noise(work.rows[STANDARD], rows.features.sample.size, work.grid)
-        elif outcome["spread_width"] < 2:  # least squares leaves a little less than the noise
+        elif is_even:  # least squares leaves a little less than the noise
             std *= sqrt(rows.size / max(rows.size - len(effects), rows.size / 2))
         spread = Predictor((log(std * unit),))
         if (width := outcome["spread_width"]) > 1:
@@ -138,7 +144,7 @@ class Responses:
             scales[:, 1 - only, 0] = -inf
         work, outcomes = Workspace.of(features, parents), np.zeros((len(children), 2), OUTCOME)
         residuals = np.zeros((2 * screens, len(children), len(rows.weights)), np.float32)
-        regress(features, prices, work, rows.size, children, scales, parents, outcomes, residuals)
+        regress(features, prices, work, children, scales, parents, outcomes, residuals)
         return outcomes, residuals, work
 
     def _scales_of(self, child: int) -> np.ndarray:
@@ -148,9 +154,9 @@ class Responses:
             (scale, price), (_, unit) = self._scale(child, line), rows.standardising(child, line)
             if unit:
                 logs = scale.log_slope(rows.values(child)) - log(unit)
-                shares = rows.weights / rows.weights.sum()
+                shares = rows.weights / (size := rows.weights.sum())
                 step = rows.profiles[child].step * sqrt(np.sum(np.exp(2 * logs) * shares))
-                found[line] = rows.size * np.sum(logs * shares) - price, step
+                found[line] = size * np.sum(logs * shares) - price, step
         return found
 
     def _scale(self, child: int, line: int) -> tuple[Scale, float]:
