@@ -12,7 +12,7 @@ from evobn_plugins.score_tests import extension_promises
 
 SMOOTH_CONTRASTS = 4
 """An ordered child has slopes for no more contrasts, which are polynomials."""
-WORK, FEWEST_ROWS = 1 << 16, 2048
+WORK, FEWEST_ROWS = 1 << 18, 2048
 """A score reads so few rows that rows times levels times contrasts are at most `WORK`."""
 MOST_SCORED_WEIGHTS = 400
 FAINT_RIDGE, ROWS_PER_FREE_SLOPE = 0.01, 10

@@ -17,10 +17,10 @@ from evobn_plugins.loops import (
 from evobn_plugins.regression.covariances import BLOCK, TILE, gather
 from evobn_plugins.regression.least_squares import (
     Fit,
+    drop_term,
     least_variance,
     price_of,
     select_forms,
-    worth_of,
 )
 from evobn_plugins.regression.noise import GRID, shape_gain
 from evobn_plugins.regression.spread import (
@@ -72,8 +72,7 @@ class Workspace(NamedTuple):
     block: np.ndarray
     grid: np.ndarray
     promises: np.ndarray
-    worths: np.ndarray
-    """What each parent is worth to lines and curves on all the rows."""
+    is_faint: np.ndarray
 
     @classmethod
     def of(cls, features: Features, parents: np.ndarray) -> "Workspace":
@@ -90,7 +89,7 @@ class Workspace(NamedTuple):
         terms, factors = np.empty((size + parents.shape[1] ** 2, 6), int), np.empty((size, 2), int)
         spread = Spread(design, np.empty(height, int), *own)
         room = np.zeros((size, BLOCK), np.float32), np.empty(GRID), np.empty(parents.shape[1] ** 2)
-        return cls(fit, terms, factors, np.empty(size), spare, spread, *room, np.empty(size))
+        return cls(fit, terms, factors, np.empty(size), spare, spread, *room, np.empty(size, bool))
 
 
 @inner_kernel
@@ -124,11 +123,8 @@ def regress(
             outcome.score = -np.inf
             if offset == -np.inf:
                 continue
-            is_long = features.whole.size > 1.01 * size and not _has_hidden(features, own)
-            if is_long:
-                _weigh_on_all_rows(features, prices, work, child, scale, own)
+            faint = _faint_parents(features, prices, work, child, scale, own)
             _additive(features, prices, work, child, scale, own, outcome)
-            faint = _faint_parents(features, prices, work, count) if is_long else 0.0
             shape, of_shape = _noise(features, prices, work, step, outcome)
             additive = outcome.score + offset + shape
             if additive > best_additive - HOPELESS * size and not outcome.is_exact:
@@ -147,31 +143,29 @@ def regress(
 
 
 @subroutine
-def _weigh_on_all_rows(
+def _faint_parents(
     features: Features, prices: Prices, work: Workspace, child: int, scale: int, parents: np.ndarray
-) -> None:
-    count = lay_out(features, child, scale, parents, work.terms, work.factors)
-    _select(features, prices, work, features.whole, features.weights, count)
-    width = width_of(work.terms[:count])
-    for place in range(count):
-        work.worths[place] = worth_of(
-            work.fit, work.terms[place], width, features.whole.size, prices
-        )
+) -> float:
+    """What the score gains if parents that pay only in all the rows take their worth from those.
 
-
-@subroutine
-def _faint_parents(features: Features, prices: Prices, work: Workspace, count: int) -> float:
-    """What it adds that a parent which pays only in all the rows has its worth from those.
-
-    The other parents keep the sample's: likelihoods of different rows differ by chance by far more
-    than an arc costs.
+    The others keep the sample's: likelihoods of different rows differ by chance by far more than an
+    arc costs.
     """
-    size, width, total = features.sample.size, width_of(work.terms[:count]), 0.0
-    for place in range(count):
-        sampled = worth_of(work.fit, work.terms[place], width, size, prices)
-        if sampled < 0 < work.worths[place]:
-            total += work.worths[place] * size / features.whole.size - sampled
-    return total
+    size, whole, terms = features.sample.size, features.whole.size, work.terms[: len(parents)]
+    if whole < 1.01 * size or _has_hidden(features, parents):
+        return 0.0
+    lay_out(features, child, scale, parents, work.terms, work.factors)
+    _select(features, prices, work, features.sample, features.weights, len(terms))
+    width, sampled, worth = width_of(terms), 0.0, 0.0
+    for place in range(len(terms)):
+        own = drop_term(work.fit, terms[place], width, size, prices, 0.0)
+        work.is_faint[place], sampled = own < 0, sampled + min(own, 0.0)
+    lay_out(features, child, scale, parents, work.terms, work.factors)
+    _select(features, prices, work, features.whole, features.weights, len(terms))
+    for place in range(len(terms)):
+        if work.is_faint[place]:
+            worth += drop_term(work.fit, terms[place], width, whole, prices, np.inf)
+    return worth * size / whole - sampled if worth > 0 else 0.0
 
 
 @subroutine

@@ -60,14 +60,19 @@ def price_of(terms: np.ndarray, prices: Prices) -> float:
 
 
 @subroutine
-def worth_of(fit: Fit, term: np.ndarray, width: int, size: float, prices: Prices) -> float:
-    """What one term gains in its present form, given the others, less its price."""
-    least, high = EXACT * fit.variances[0], term[HIGH]
-    with_it, term[HIGH] = max(fit.swept[0, 0], least), term[LOW]
+def drop_term(
+    fit: Fit, term: np.ndarray, width: int, size: float, prices: Prices, least: float
+) -> float:
+    """Return a term's gain less its price, and take it out of the fit if that is under `least`."""
+    exact, high = EXACT * fit.variances[0], term[HIGH]
+    left, term[HIGH] = max(fit.swept[0, 0], exact), term[LOW]
     _adopt(fit, term, width)
-    without, term[HIGH] = max(fit.swept[0, 0], least), high
-    _adopt(fit, term, width)
-    return size / 2 * log(without / with_it) - _price(term, high - term[LOW], prices)
+    worth = size / 2 * log(max(fit.swept[0, 0], exact) / left)
+    worth -= _price(term, high - term[LOW], prices)
+    if worth >= least:
+        term[HIGH] = high
+        _adopt(fit, term, width)
+    return worth
 
 
 @subroutine

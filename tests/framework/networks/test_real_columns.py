@@ -268,3 +268,14 @@ def test_a_table_longer_than_the_sample_gets_no_shape_by_chance(rng):
     result = evobn.learn(table)
     assert len(result.arcs) == len(result.reversible) == 7
     assert not any("not normal" in result.network.describe(name) for name in table)
+
+
+def test_a_long_table_keeps_its_faint_lines_and_adds_no_arc_beside_an_interaction(rng):
+    a, b, c, *noise = rng.normal(size=(6, 300_000))
+    product = a * b + a + noise[0]
+    table = pd.DataFrame({"a": a, "b": b, "c": c, "d": product, "e": product + noise[1]})
+    result = evobn.learn(table := table.assign(f=0.015 * c + noise[2]))
+    assert {"".join(sorted(arc)) for arc in result.arcs} == {"ad", "bd", "de", "cf"}
+    fitted = evobn.fit([("c", "f")], table[["c", "f"]])
+    slope = fitted.query("f", {"c": 1}).mean() - fitted.query("f", {"c": 0}).mean()
+    assert slope == pytest.approx(np.polyfit(c, table.f, 1)[0], rel=0.02)
