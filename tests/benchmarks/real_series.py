@@ -38,8 +38,12 @@ def to_design_on():
         "Chickenpox": Series(pox.iloc[:, :5], 2, 52, 8),
         "The Nile": Series(shipped("nile", ["volume"], "1871", "YS"), 2, None, 5),
         "CO₂": Series(co2, 2, 12, 12),
-        "Danish money": Series(shipped("danish_data", ["lrm", "lry", "lpy", "ibo", "ide"], "1974", "QS"), 2, 4, 4),
-        "German rates": Series(shipped("interest_inflation", ["Dp", "R"], "1972-04", "QS"), 2, 4, 4),
+        "Danish money": Series(
+            shipped("danish_data", ["lrm", "lry", "lpy", "ibo", "ide"], "1974", "QS"), 2, 4, 4
+        ),
+        "German rates": Series(
+            shipped("interest_inflation", ["Dp", "R"], "1972-04", "QS"), 2, 4, 4
+        ),
     }
 
 
@@ -51,8 +55,12 @@ def to_report_on():
     bikes = bikes[["RentedBikeCount", "Temperature", "Humidity", "WindSpeed"]]
     days = bikes.groupby(bikes.index // 24).mean()
     return {
-        "US output": Series(shipped("macrodata", ["realgdp", "realcons", "realinv"], "1959", "QS"), 2, 4, 8),
-        "US rates": Series(shipped("macrodata", ["unemp", "infl", "tbilrate"], "1959", "QS"), 2, 4, 8),
+        "US output": Series(
+            shipped("macrodata", ["realgdp", "realcons", "realinv"], "1959", "QS"), 2, 4, 8
+        ),
+        "US rates": Series(
+            shipped("macrodata", ["unemp", "infl", "tbilrate"], "1959", "QS"), 2, 4, 8
+        ),
         "Sunspots": Series(shipped("sunspots", ["SUNACTIVITY"], "1700", "YS"), 3, None, 5),
         "El Niño": Series(seas, 2, 12, 12),
         "Electrical orders": Series(orders.set_axis(["orders"], axis=1), 2, 12, 12),
@@ -71,7 +79,12 @@ def by_var(past, series):
 def by_smoothing(past, series):
     """For each column, the form with the best AIC, on its last 1,000 steps."""
     forms = [
-        {"trend": trend, "damped_trend": is_damped, "seasonal": period and "add", "seasonal_periods": period}
+        {
+            "trend": trend,
+            "damped_trend": is_damped,
+            "seasonal": period and "add",
+            "seasonal_periods": period,
+        }
         for trend, is_damped in ((None, False), ("add", False), ("add", True))
         for period in {None, series.period}
     ]
@@ -106,7 +119,9 @@ def of_evobn(series):
     for past, true in windows(series):
         network = evobn.learn(past, lags=series.lags, threads=1).network
         on, off = (network.forecast(past, series.steps, adapt=own) for own in (True, False))
-        means, plain, low, high = np.reshape([on["mean"], off["mean"], on["low"], on["high"]], (4, *true.shape))
+        means, plain, low, high = np.reshape(
+            [on["mean"], off["mean"], on["low"], on["high"]], (4, *true.shape)
+        )
         found.append([means - true, plain - true, (low <= true) & (true <= high)])
     return np.swapaxes(found, 0, 1)
 
@@ -119,7 +134,9 @@ def compared(title, tables):
             peers = {"VAR": errors(series, by_var), "Smoothing": errors(series, by_smoothing)}
         row = {"Series": name, "Steps": series.steps}
         row |= {peer: size(ours) / size(own) for peer, own in peers.items()}
-        row["Better, first step"] = size(ours[:, :1]) / min(size(own[:, :1]) for own in peers.values())
+        row["Better, first step"] = size(ours[:, :1]) / min(
+            size(own[:, :1]) for own in peers.values()
+        )
         rows.append(row | {"Without `adapt`": size(ours) / size(plain), "Held": held.mean()})
     show(f"{title}: evobn's error as a share of each other's", rows)
 

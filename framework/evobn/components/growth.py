@@ -55,7 +55,7 @@ class GrowParentSets(Operator):
         if leaders and (leaders != sets.exhausted or run.stagnation == 1):
             _nominate_listed(run)
             if run.stagnation or age == WIDE_GENERATION:
-                found += _by_every_variable(leaders[0], run)
+                found += _by_every_variable(leaders[0], run) + _by_changes(leaders[0], run)
             if (
                 self.joint
                 and not sets.joint_searched
@@ -102,6 +102,19 @@ def _by_every_variable(graph: Dag, run: Run) -> list[Entries]:
     )
     _nominate(found[1:], run)
     return found
+
+
+def _by_changes(graph: Dag, run: Run) -> list[Entries]:
+    """Add two steps of a drifting series at once. Its change may tell what neither does alone."""
+    if not len(pairs := run.data.changes):
+        return []
+    held, series = near.families(graph), run.data.series
+    children, places = np.nonzero(
+        ~run.data.is_given[:, None] & (series[:, None] != series[pairs[:, 0]])
+    )
+    sets = Sets.of(children, np.column_stack([held.parents[children], pairs[places]]))
+    entries = scored(sets.legal(run.constraints), run.families)
+    return [entries.part(entries.scores > run.families.of_arrays(*held)[entries.owners])]
 
 
 def _for_each_order(graphs: list[Dag], run: Run) -> list[Entries]:

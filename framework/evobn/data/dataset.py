@@ -11,7 +11,7 @@ import pandas as pd
 
 from evobn.data.baselines import Baseline
 from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest, renumbered
-from evobn.data.timing import Timing
+from evobn.data.timing import Timing, lag_name
 from evobn.data.variable import MISSING, Variable
 
 __all__ = ["MISSING", "Dataset"]
@@ -107,6 +107,27 @@ class Dataset:
         """Which variables are earlier values of others."""
         lags = self.timing.sources(self.names) if self.timing else {}
         return np.array([name in lags for name in self.names], dtype=bool)
+
+    @cached_property
+    def series(self) -> np.ndarray:
+        """For each variable, the number of the one that it is a lag of, or else its own."""
+        lags = self.timing.sources(self.names) if self.timing else {}
+        places = {name: place for place, name in enumerate(self.names)}
+        return np.array([places[lags[name][0] if name in lags else name] for name in self.names])
+
+    @cached_property
+    def changes(self) -> np.ndarray:
+        """Each two neighbouring steps of a drifting series, as a row: the later one first."""
+        places = {name: place for place, name in enumerate(self.names)}
+        steps = [
+            (places.get(lag_name(series, lag - 1), MISSING), places[name])
+            for name, (series, lag) in (
+                self.timing.sources(self.names) if self.timing else {}
+            ).items()
+        ]
+        return np.array([own for own in steps if self.drifts[own[1]] and own[0] >= 0], int).reshape(
+            -1, 2
+        )
 
     @cached_property
     def drifts(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How a table of series was lagged, and which of its variables are lags."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +16,13 @@ def series_of(name: Hashable) -> str | None:
     """The series that a variable of this name would be a lag of."""
     series, _, lag = str(name).rpartition("_lag")
     return series if lag.isdecimal() else None
+
+
+def meant_by(name: Hashable, names: Sequence[Hashable]) -> list[Hashable]:
+    """What a name in the user's knowledge stands for: `x*` is the column `x` and then its lags."""
+    if not str(name).endswith("*") or name in names:
+        return [name]
+    return [series := str(name)[:-1], *(own for own in names if series_of(own) == series)]
 
 
 @dataclass(frozen=True)

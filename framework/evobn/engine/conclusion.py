@@ -109,6 +109,9 @@ def _add_graph(result: Result, search: Search, answer: Answer) -> None:
     result.sample_graphs = Sampler.after(search)
     if table.timing:
         result.tables["links"] = links(result.arcs, table.names, table.timing)
+        for notice in problem.observed.knowledge.notice_of_free_lags(table):
+            result.notices.append(notice)
+            notify(notice)
     if search.state.is_halted and search.state.generation <= 1:
         _flag_as_unfinished(result, answer.dag.arcs != problem.observed.knowledge.required.arcs)
     is_best = answer.dag is search.run.best_graph

@@ -30,7 +30,8 @@ class Settings(Options):
     required: tuple[tuple[Any, Any], ...] = ()
     """Arcs, as (from, to), that the graph must have."""
     forbidden: tuple[tuple[Any, Any], ...] = ()
-    """Arcs that it must not have. The opposite arc stays possible."""
+    """Arcs that it must not have. The opposite arc stays possible. With lags, `"x*"` here
+    and in all other knowledge is the column `x` and all its lags."""
     tiers: tuple[tuple[Any, ...], ...] = ()
     """Groups of variables, earliest first. No arc points into an earlier tier."""
     forbid_within: tuple[tuple[Any, ...], ...] = ()

@@ -10,6 +10,7 @@ from math import prod
 import numpy as np
 
 from evobn.data.dataset import Dataset
+from evobn.data.timing import lag_name, meant_by
 from evobn.errors import GraphError
 from evobn.graphs.dag import Arc, Dag, Parents, including, leads_to
 from evobn.graphs.named import NamedArc, dag_of, indexer
@@ -54,18 +55,22 @@ class Constraints:
             required, forbidden, tiers, forbid_within: As in `Settings`.
         """
         index = indexer(names)
-        needed = dag_of(required, names, "The required arcs")
+
+        def places(*group: Hashable) -> list[int]:
+            return list(dict.fromkeys(index(n) for name in group for n in meant_by(name, names)))
+
+        arcs = [(each, meant_by(b, names)[0]) for a, b in required for each in meant_by(a, names)]
+        needed = dag_of(arcs, names, "The required arcs")
         allowed = ~np.eye(len(names), dtype=bool)
         for parent, child in forbidden:
-            allowed[index(parent), index(child)] = False
+            allowed[np.ix_(places(parent), places(child))] = False
         for group in forbid_within:
-            members = list(map(index, group))
-            allowed[np.ix_(members, members)] = False
+            allowed[np.ix_(places(*group), places(*group))] = False
         _refuse_clash(needed, allowed, names, "both required and forbidden")
 
         earlier: list[int] = []
         for tier in tiers:
-            members = list(dict.fromkeys(map(index, tier)))
+            members = places(*tier)
             if twice := set(members) & set(earlier):
                 raise GraphError(f"{names[min(twice)]!r} is in two tiers.")
             allowed[np.ix_(members, earlier)] = False
@@ -97,6 +102,19 @@ class Constraints:
         inwards = ~data.is_given[:, None] & data.is_given
         inwards |= [variable.kind == "hidden" for variable in data.variables]
         return replace(self.limited_to(~inwards), regimes=data.regimes if data.targets else ())
+
+    def notice_of_free_lags(self, data: Dataset) -> list[str]:
+        """Say so if the knowledge forbids an arc within a step, and not from any earlier one."""
+        is_free = ~self.allowed & ~self.required.matrix().T & ~data.is_given
+        is_free &= np.isin(np.arange(len(is_free)), data.series[data.is_lag])[:, None]
+        for lag in np.flatnonzero(data.is_lag).tolist():
+            is_free[data.series[lag]] &= self.allowed[lag]
+        np.fill_diagonal(is_free, False)
+        return [
+            f"A bare name means the present step, so {lag_name(a, 1)} -> {b} is still allowed. To "
+            f"bind a column and all its lags, put a star after its name: '{a}*'."
+            for a, b in ((self.names[a], self.names[b]) for a, b in np.argwhere(is_free)[:1])
+        ]
 
     def tells_apart(self, a: int, b: int) -> bool:
         """Whether some experiment set just one of the two, which directs an edge between them.

@@ -13,15 +13,26 @@ BLOCK = 500
 
 
 def clearly_dependent(data: Dataset) -> int:
-    """How many variables have a rank correlation with another that chance is unlikely to give."""
+    """How many variables have a rank correlation with another that chance is unlikely to give.
+
+    Among series, only links between two of them count, and only in what their own lags leave.
+    """
     size = len(data.variables)
     sample = unweighted_sample(data, max(MOST_CELLS // size, FEWEST_ROWS))
     cells = np.array([data.column(variable)[sample] for variable in range(size)], float)
     ranks = pd.DataFrame(cells).mask(data.codes[:, sample] == MISSING).rank(axis=1)
-    ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy(np.float32)
+    ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy(np.float32, copy=True)
+    series, is_lag = data.series, data.is_lag
+    for variable in np.unique(series[is_lag]).tolist():
+        past = ranks[is_lag & (series == variable)]
+        ranks[variable] -= np.linalg.lstsq(past.T, ranks[variable])[0] @ past
+    later, earlier = data.changes[is_lag[data.changes[:, 0]]].T
+    ranks[later] -= ranks[earlier]
     ranks = ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9)
     least, found = (4 * log(size) + 2) / len(sample), 0
     for first in range(0, size, BLOCK):
-        is_clear = (ranks[first : first + BLOCK] @ ranks.T) ** 2 > min(least, 0.9)
-        found += int((is_clear.sum(axis=1) > 1).sum())  # each correlates with itself
+        part = slice(first, first + BLOCK)
+        is_clear = (ranks[part] @ ranks.T) ** 2 > min(least, 0.9)
+        is_clear &= (series[part, None] != series) & ~(is_lag[part, None] & is_lag)
+        found += int(is_clear.any(axis=1).sum())
     return found

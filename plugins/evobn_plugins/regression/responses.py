@@ -36,6 +36,7 @@ class Responses:
 
     def __init__(self, rows: Rows) -> None:
         self.rows, self._scales = rows, cache(self._scales_of)
+        self._drifts = np.array([profile.drifts for profile in rows.profiles])
 
     def scores(self, children: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each family's score, and whether it is an identity."""
@@ -144,7 +145,14 @@ class Responses:
             scales[:, 1 - only, 0] = -inf
         work, outcomes = Workspace.of(features, parents), np.zeros((len(children), 2), OUTCOME)
         residuals = np.zeros((2 * screens, len(children), len(rows.weights)), np.float32)
-        regress(features, prices, work, children, scales, parents, outcomes, residuals)
+        # A drifting series leaves the range in which any curve was seen, so it has lines alone.
+        drifts, lines = self._drifts[children], prices._replace(curve=inf, interaction=inf)
+        for own, is_due in (prices, ~drifts), (lines, drifts):
+            if is_due.any():
+                found, left = outcomes[is_due], residuals.compress(is_due, axis=1)
+                families = children[is_due], scales[is_due], parents[is_due]
+                regress(features, own, work, *families, found, left)
+                outcomes[is_due], residuals[:, is_due] = found, left
         return outcomes, residuals, work
 
     def _scales_of(self, child: int) -> np.ndarray:

@@ -17,6 +17,11 @@ from evobn_plugins.mixed import Mixed
 
 DRAFT_SHARE = 0.9
 """With fewer measurements among the variables, `cg-bic` is hardly quicker than `mixed`."""
+OWN_LAG_REFUND = 0.5
+"""A series likely follows its own past, so such an arc gets back this share of the charge."""
+DRIFT_CHARGE = 2.0
+"""Of a drifting series with another as a parent. Chance alone makes two walks more alike."""
+NO_VARIABLE = NOBODY - 1
 _ADAPTIVE = Adaptive()
 
 Names = tuple[Hashable, ...]
@@ -191,11 +196,24 @@ class CountsWithPrior(evobn.Score):
 
 class _WithPrior(Scorer):
     def __init__(self, prior: Sparse, counter: Counter) -> None:
-        self._prior, self._names = prior, counter.data.names
+        self._prior, self._data = prior, counter.data
         self._scorer = prior.charged.scorer(counter)
+        self._earlier = np.full(len(counter.data.names) + 1, NO_VARIABLE)
+        self._earlier[counter.data.changes[:, 0]] = counter.data.changes[:, 1]
 
     def __call__(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
-        return self._scorer(queries, only_gains) + self._prior.log_prior(queries, self._names)
+        prior, data = self._prior, self._data
+        scores = self._scorer(queries, only_gains) + prior.log_prior(queries, data.names)
+        if not data.is_lag.any():
+            return scores
+        children, parents = queries.arrays()
+        is_own = (parents >= 0) & (data.series[parents] == data.series[children, None])
+        is_drifting = (parents >= 0) & ~is_own & data.drifts[parents] & data.drifts[children, None]
+        # Two neighbouring steps of a drifting series are its change, and so one link.
+        earlier = np.where(is_own, NO_VARIABLE, self._earlier[parents])
+        changes = (earlier[:, :, None] == parents[:, None]).sum(axis=(1, 2))
+        refunds = prior._charge(data.names) * (OWN_LAG_REFUND * is_own.sum(axis=1) + changes)
+        return np.asarray(scores + refunds - DRIFT_CHARGE * is_drifting.any(axis=1))
 
 
 @lru_cache(4)

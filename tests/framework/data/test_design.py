@@ -166,7 +166,7 @@ def test_draws_keep_the_size_of_each_experiment(weights):
 
 
 def test_a_series_is_drawn_in_blocks_and_its_end_is_held_out():
-    data, rng = evobn.prepare(counting(1001), lags=1), np.random.default_rng(0)
+    data, rng = evobn.prepare(counting(1001), lags=1, trend=False), np.random.default_rng(0)
     for drawn in data.split(0.5, rng)[1], data.resample(rng):
         rows = np.unique(drawn.numbers["x"])
         stretches = np.diff(np.flatnonzero(np.diff(rows) > 1))

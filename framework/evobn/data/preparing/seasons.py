@@ -5,7 +5,7 @@ Every choice is made beside the series' own lags. Otherwise its slow swings woul
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import exp, log, sqrt
+from math import exp, inf, log, sqrt
 
 import numpy as np
 
@@ -25,6 +25,8 @@ SPIKE = 3.0
 """A slip is so many times further from its neighbours than all but a few cells are."""
 DRIFT_PRICE, LEVEL_PRICE, TREND_PRICE = 2.0, 3.0, 6.5
 """In natural logs, against a plain random walk, and near Dickey and Fuller's critical values."""
+JUMP_PRICE = 3.0
+"""If one change of level fits better than a line by so much, the series follows no line."""
 HEAP, WORTH_A_HEAP = 0.1, 0.25
 """Adjusting smears a floor that this share of the rows lie on, so it must explain so much."""
 EXACT = 1e-9
@@ -33,10 +35,20 @@ EXACT = 1e-9
 
 def with_baselines(data: Dataset, schedule: Schedule, options: TableOptions) -> Dataset:
     """The table with each measurement's baseline in its timing, and out of its numbers."""
-    finder, found = _Finder(data, schedule, options), []
-    for name, x in data.numbers.items():
-        x = np.where(data.is_set.get(name, False), np.nan, x)
-        found += filter(None, [finder.baseline(name, x[schedule.order])])
+    finder = _Finder(data, schedule, options)
+    series = {
+        name: np.where(data.is_set.get(name, False), np.nan, x)[schedule.order]
+        for name, x in data.numbers.items()
+    }
+    found = [own for name, x in series.items() if (own := finder.baseline(name, x))]
+    if any(own.slope for own in found):
+        # What follows a walk may seem to have a trend, and their link needs both without theirs.
+        found = [
+            own
+            if own.slope or not own.drifts
+            else finder.baseline(own.name, series[own.name], True) or own
+            for own in found
+        ]
     span = float(schedule.ticks.min()), float(schedule.ticks.max())
     timing = replace(schedule.timing, baselines=tuple(found), span=span)
     return data.adjusted(timing, schedule.row_ticks)
@@ -76,7 +88,7 @@ class _Finder:
             float(own): harmonics(ticks[rows], own, min(int(own // 2), most)) for own in periods
         }
 
-    def baseline(self, name: object, x: np.ndarray) -> Baseline | None:
+    def baseline(self, name: object, x: np.ndarray, needs_trend: bool = False) -> Baseline | None:
         """Of one series, in the schedule's order, if it has enough rows that change."""
         is_positive = np.fmin.reduce(x) > 0
         scales = [x, np.log(x)] if is_positive else [x]
@@ -93,7 +105,9 @@ class _Finder:
             or self._grows_ever_faster(scales[0], windows)
         )
         y, (_, counts) = scales[int(is_factor)], choices[int(is_factor)]
-        baseline = replace(self._fitted(name, y, windows, counts), is_factor=bool(is_factor))
+        baseline = replace(
+            self._fitted(name, y, windows, counts, needs_trend), is_factor=bool(is_factor)
+        )
         rest, seen = y - baseline.at(self._ticks), x[~np.isnan(x)]
         level, spread = float(np.nanmean(rest)), float(np.nanstd(rest))
         is_exact = spread <= 10 * EXACT * np.nanstd(y)
@@ -142,9 +156,14 @@ class _Finder:
         return best, counts
 
     def _fitted(
-        self, name: object, y: np.ndarray, windows: np.ndarray, counts: dict[float, int]
+        self,
+        name: object,
+        y: np.ndarray,
+        windows: np.ndarray,
+        counts: dict[float, int],
+        needs_trend: bool,
     ) -> Baseline:
-        """By least squares: on the levels, or on the changes of a series that drifts."""
+        """By least squares. The seasons of a series that drifts are read from its changes."""
         places, at = np.unique(windows, return_inverse=True)
         ticks = self._ticks[places] - self._middle
         waves = [harmonics(self._ticks[places], period, count) for period, count in counts.items()]
@@ -152,8 +171,10 @@ class _Finder:
         levels, changes = self._within(design, places), design[:, at[0]] - design[:, at[1]]
         rest = design[-1] - _slopes(levels)[1:] @ design[1:-1]
         has_trend, drift = self._hypothesis(rest[at], ticks[at[0]], windows[0])
-        slopes = np.zeros(len(design) - 1)
-        slopes[not has_trend :] = _slopes((changes if drift > 0.5 else levels)[not has_trend :])
+        slopes, first = np.zeros(len(design) - 1), int(not (has_trend or needs_trend))
+        slopes[first:] = _slopes(levels[first:])
+        if drift > 0.5:
+            slopes[1:] = _slopes(changes)[1:]
         pairs = np.split(slopes[1:], np.cumsum([len(own) for own in waves], dtype=int))
         seasons = tuple(
             Season(period, tuple(map(tuple, own.reshape(-1, 2).tolist())))
@@ -180,6 +201,8 @@ class _Finder:
         drifting = _t(np.vstack([*earlier, np.ones(len(now)), change])) ** 2 / 2
         level = returning() - LEVEL_PRICE
         walk, trend = drifting - DRIFT_PRICE, drifting + returning(ticks) - TREND_PRICE
+        if len(now) / 2 * log(own[1] / _after_a_jump(*line)) > JUMP_PRICE:
+            trend = -inf
         has_trend = self._has_trend and max(walk, trend) > max(0, level)
         odds = trend - walk if has_trend else level
         return has_trend, round(1 / (1 + exp(min(odds, 50))), 3)
@@ -211,6 +234,13 @@ def _spike(distances: np.ndarray) -> float:
     ranked = np.sort(distances)[::-1]
     usual = ranked[min(max(len(ranked) // 100, 3), len(ranked) - 1)]
     return float(SPIKE * (usual or ranked[0]))
+
+
+def _after_a_jump(ticks: np.ndarray, y: np.ndarray) -> float:
+    """The squares that the best single change of level leaves of a centred series."""
+    before = np.arange(1, len(y))
+    sums = y[np.argsort(ticks, kind="stable")].cumsum()[:-1]
+    return float(max(y @ y - (sums**2 * len(y) / (before * (len(y) - before))).max(), 1e-300))
 
 
 def _nested(gram: np.ndarray, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
