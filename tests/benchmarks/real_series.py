@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from statsmodels import datasets
+from statsmodels.datasets import elec_equip
 from statsmodels.tsa.api import VAR, AutoReg, ExponentialSmoothing
 
 import evobn
@@ -50,7 +51,7 @@ def to_design_on():
 def to_report_on():
     seas = datasets.elnino.load_pandas().data.drop(columns="YEAR").to_numpy().ravel()
     seas = pd.DataFrame({"sea": seas}, pd.date_range("1950", periods=len(seas), freq="MS"))
-    orders = datasets.elec_equip.load_pandas().data
+    orders = elec_equip.load().data
     bikes = pd.read_csv(DATA / "real" / "seoul-bike.txt.gz", sep="\t")
     bikes = bikes[["RentedBikeCount", "Temperature", "Humidity", "WindSpeed"]]
     days = bikes.groupby(bikes.index // 24).mean()

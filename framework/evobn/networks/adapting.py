@@ -1,6 +1,6 @@
 """Corrects a forecast by the errors that the network has just made on the same series.
 
-The level gets an intercept correction (Clements and Hendry), and the spread follows the recent
+The level gets an intercept correction (Clements and Hendry), and the intervals follow the recent
 squared errors. Each is shrunk as by James and Stein, and is 0 unless the history clearly needs it.
 """
 
@@ -18,31 +18,21 @@ SIGNIFICANCE = 0.01
 LARGEST_ERROR = 4.0
 """In standard deviations. One mistyped cell must not decide the next forecasts."""
 FEWEST_ERRORS = 30
-MOST_PERSISTENCE = 1.0
 
 
 class Correction(NamedTuple):
-    """Of one measurement's noise. The arrays have a column for each unit."""
+    """Of one measurement. The arrays have an entry for each unit."""
 
-    gains: np.ndarray
-    """What the next error is expected to keep of each of the `errors`."""
-    errors: np.ndarray
-    """The last error, and the moving average of the errors."""
+    error: np.ndarray
+    """The normal score that the next step is expected to have."""
+    decay: float
+    """What each later step keeps of that."""
     stretch: np.ndarray
-    """The factor on the spread."""
+    """The factor on the width of the intervals."""
 
-    def later(self) -> "Correction":
-        """One step on, if that step's error is the expected one."""
-        return self._replace(errors=_remembered(self.errors, self.gains @ self.errors))
-
-    def of_units(self, units: slice) -> "Correction":
-        """For a part of a panel."""
-        return Correction(self.gains, self.errors[:, units], self.stretch[units])
-
-    def moved(self, scores: np.ndarray) -> np.ndarray:
-        """The normal scores of some draws, of which each unit has as many."""
-        by_unit = scores.reshape(len(self.stretch), -1) * self.stretch[:, None]
-        return np.asarray(by_unit + (self.gains @ self.errors)[:, None]).ravel()
+    def expected(self, step: int, units: slice) -> np.ndarray:
+        """The errors of some units, so many steps after the next."""
+        return self.error[units] * self.decay**step
 
 
 def errors_of(model: Numeric, parents: Mapping[int, np.ndarray], x: np.ndarray) -> np.ndarray:
@@ -68,24 +58,17 @@ def corrections(errors: dict[int, np.ndarray]) -> dict[int, Correction]:
     }
 
 
-def _level(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Regress each error on the one before it and on their moving average."""
+def _level(errors: np.ndarray) -> tuple[np.ndarray, float]:
+    """Regress each error on the moving average of those before it."""
     is_known, errors = ~np.isnan(errors), np.nan_to_num(errors)
-    memories = np.zeros((len(errors) + 1, 2, errors.shape[1]))
+    averages = np.zeros((len(errors) + 1, errors.shape[1]))
     for step, own in enumerate(errors):
-        memories[step + 1] = _remembered(memories[step], own)
-    design, errors = memories[:-1].transpose(0, 2, 1)[is_known], errors[is_known]
-    gains = np.zeros(2)
-    if len(errors) >= FEWEST_ERRORS:
-        gains = np.linalg.lstsq(design, errors)[0]
-        fitted = design @ gains
-        gains *= _credence(fitted @ fitted / (np.mean((errors - fitted) ** 2) + 1e-300), 2)
-        gains /= max(gains.clip(0).sum() / MOST_PERSISTENCE, -gains.sum(), -gains[0], 1)
-    return gains, memories[-1]
-
-
-def _remembered(memory: np.ndarray, error: np.ndarray) -> np.ndarray:
-    return np.array([error, LEVEL_MEMORY * memory[1] + (1 - LEVEL_MEMORY) * error])
+        averages[step + 1] = LEVEL_MEMORY * averages[step] + (1 - LEVEL_MEMORY) * own
+    x, y, gain = averages[:-1][is_known], errors[is_known], 0.0
+    if len(y) >= FEWEST_ERRORS and x @ y > 0:
+        gain = x @ y / (x @ x)
+        gain = min(gain * _credence(gain * (x @ y) / (np.mean((y - gain * x) ** 2) + 1e-300), 1), 1)
+    return gain * averages[-1], LEVEL_MEMORY + (1 - LEVEL_MEMORY) * gain
 
 
 def _variances(scores: np.ndarray) -> np.ndarray:

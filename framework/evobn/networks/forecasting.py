@@ -17,8 +17,9 @@ from evobn.data.preparing.new_rows import adjusted, read_history, schedule_of
 from evobn.data.preparing.times import Schedule
 from evobn.data.timing import Timing
 from evobn.errors import DataError, listed, notify
+from evobn.networks.adapting import Correction
 from evobn.networks.model import Model
-from evobn.networks.paths import LARGEST, Stepper, Values, too_large
+from evobn.networks.paths import Step, Stepper
 from evobn.networks.places import limits_of
 from evobn.networks.querying.evidence import Assignment, read
 from evobn.networks.question import Question
@@ -30,6 +31,8 @@ ADAPTING_STEPS = 1000
 """The errors of so many steps may correct a forecast."""
 CELLS_AT_ONCE = 1 << 22
 MOST_PATHS = 1_000_000
+LARGEST = 1e100
+"""Beyond this, the next step's products may overflow."""
 
 
 def forecast(
@@ -67,14 +70,17 @@ def forecast(
     at_once = max(CELLS_AT_ONCE // (paths * len(network.variables)), 1)
     for first in range(0, units, at_once):
         part = slice(first, first + at_once)
-        ticks = ends[part] + np.arange(1, steps + 1)[:, None]
-        own = {v: correction.of_units(part) for v, correction in corrected.items()}
-        drawn = stepper.paths(recent[..., part], _timed(network, plan, ticks), own, paths, rng)
+        future = list(_steps(network, plan, ends[part], steps, corrected, part))
+        drawn = stepper.paths(recent[..., part], future, paths, rng)
+        stretches = {v: own.stretch[part] for v, own in corrected.items()}
         summaries = [
-            np.hstack([_summary(network, v, each[v], ticks, step, level) for v in stepper.shown])
-            for step, each in enumerate(drawn)
+            [
+                _summary(network, v, each[v], step.ticks, stretches.get(v), level)
+                for v in stepper.shown
+            ]
+            for step, each in zip(future, drawn, strict=True)
         ]
-        parts.append(np.stack(summaries, axis=1))
+        parts.append(np.stack(list(map(np.hstack, summaries)), axis=1))
     figures = np.concatenate(parts).reshape(-1, 4)
 
     found = pd.DataFrame(outcomes * (units * steps), columns=["variable", "state"], dtype=object)
@@ -110,17 +116,23 @@ def _plan(network: Model, do: Assignment | None, steps: int, seed: int) -> list[
     return [dict(read(network, own, "do")[0]) for own in each]
 
 
-def _timed(
-    network: Model, plan: list[dict[int, float]], ticks: np.ndarray
-) -> Iterator[tuple[np.ndarray, Values]]:
-    """Each step's times, and the adjusted values that it sets."""
+def _steps(
+    network: Model,
+    plan: list[dict[int, float]],
+    ends: np.ndarray,
+    count: int,
+    corrected: dict[int, Correction],
+    units: slice,
+) -> Iterator[Step]:
+    """Those after some units' `ends`, with what the plan sets in adjusted numbers."""
     moving = network.timing.moving if network.timing else {}
-    for times, forced in zip(ticks, itertools.cycle(plan)):
-        values = {v: np.full(len(times), float(value)) for v, value in forced.items()}
+    for step, forced in zip(range(count), itertools.cycle(plan)):
+        ticks = ends + step + 1
+        values = {v: np.full(len(ticks), float(value)) for v, value in forced.items()}
         for variable in values:
             if known := moving.get(network.names[variable]):
-                values[variable] = known[0].removed(values[variable], known[0].at(times))
-        yield times, values
+                values[variable] = known[0].removed(values[variable], known[0].at(ticks))
+        yield Step(ticks, values, {v: own.expected(step, units) for v, own in corrected.items()})
 
 
 def _history(
@@ -186,7 +198,7 @@ def _recent(values: np.ndarray, schedule: Schedule, is_recorded: np.ndarray) -> 
 
 
 def _summary(
-    network: Model, variable: int, x: np.ndarray, ticks: np.ndarray, step: int, level: float
+    network: Model, variable: int, x: np.ndarray, ticks: np.ndarray, stretch: Any, level: float
 ) -> np.ndarray:
     """`[unit, outcome, figure]`: a state's probability, or a mean and an interval's ends."""
     (units, count), size, name = x.shape, int(network.sizes[variable]), network.names[variable]
@@ -195,11 +207,16 @@ def _summary(
         cells = (np.arange(units)[:, None] * size + x).astype(np.intp).ravel()
         block[..., 0] = np.bincount(cells, None, units * size).reshape(units, size) / count
         return block
+    limits = network.regressions[variable].limits
     if network.timing and (known := network.timing.moving.get(name)):
+        limits = limits_of(known[0])
         with np.errstate(over="ignore", invalid="ignore"):
-            x = limits_of(known[0]).kept(known[0].restored(x, known[0].at(ticks[step])[:, None]))
-        if not abs(x).max() < LARGEST:
-            raise too_large(name, step + 1)
-    block[:, 0, 1] = x.mean(axis=1)
-    block[:, 0, 2:] = np.quantile(x, [(1 - level) / 2, (1 + level) / 2], axis=1).T
+            x = limits.kept(known[0].restored(x, known[0].at(ticks)[:, None]))
+    if not abs(x).max() < LARGEST:
+        raise DataError(
+            f"{name!r} grows without bound, beyond what a number holds. Ask for fewer steps."
+        )
+    block[:, 0, 1] = mean = x.mean(axis=1)
+    ends = np.quantile(x, [(1 - level) / 2, (1 + level) / 2], axis=1)
+    block[:, 0, 2:] = np.where(stretch > 1, limits.bounded(mean + (ends - mean) * stretch), ends).T
     return block

@@ -8,17 +8,24 @@ import numpy as np
 
 from evobn.data.baselines import Baseline
 from evobn.data.timing import Timing, lag_name
-from evobn.errors import DataError
 from evobn.models.conditionals import normal_scores
 from evobn.networks.adapting import Correction, corrections, errors_of
 from evobn.networks.model import Model
 
-LARGEST = 1e100
-"""Beyond this, the next step's products may overflow."""
 PERSISTENT = 0.8
 """A series that keeps less of its own past drifts only because its parents do."""
 
 Values = Mapping[int, np.ndarray]
+
+
+class Step(NamedTuple):
+    """What is known of a future step. The arrays have an entry for each unit."""
+
+    ticks: np.ndarray
+    forced: Values
+    """What some variables are set to."""
+    errors: Values
+    """The normal score that each measurement is expected to have."""
 
 
 class Walk(NamedTuple):
@@ -104,18 +111,14 @@ class Stepper:
     def paths(
         self,
         recent: np.ndarray,
-        plan: Iterable[tuple[np.ndarray, Values]],
-        corrected: dict[int, Correction],
+        plan: Iterable[Step],
         count: int,
         rng: np.random.Generator,
     ) -> Iterator[np.ndarray]:
-        """Yield `values[variable, unit, path]` for each step of the plan.
-
-        A step of it has each unit's time, and the values that some variables are set to.
-        """
+        """Yield `values[variable, unit, path]` for each step of the plan."""
         network, places, lags = self._network, self._places, self._timing.lags
         series, static, units = np.array(self.series), self.is_static, recent.shape[2]
-        values, ticks = np.zeros((len(network.variables), units * count)), None
+        values = np.zeros((len(network.variables), units * count))
 
         def shares() -> np.ndarray:
             """A Latin hypercube: each unit's paths cover 0 to 1 evenly, for a steady mean."""
@@ -125,13 +128,14 @@ class Stepper:
         walks = {v: shares() < own.series[0][0].drift for v, own in self._walks.items()}
         doubts = {v: normal_scores(np.array([shares(), shares()])) for v in self._measured}
 
-        def drawn(child: int) -> np.ndarray:
+        def drawn(child: int, step: Step | None) -> np.ndarray:
             if child not in doubts:
                 return network.local(child).quantile(values, shares())
             scores, model = normal_scores(shares()), network.regressions[child]
-            if ticks is not None:
-                scores = corrected[child].moved(scores) if child in corrected else scores
+            if step:
+                ticks = step.ticks.repeat(count)
                 scores = self._doubted(child, scores, doubts[child], ticks, walks.get(child, False))
+                scores += step.errors[child].repeat(count)
             given: Values = {v: values[v] for v in network.dag.parents[child]}
             if (walk := self._walks.get(child)) is None:
                 return model.limits.kept(model.at_scores(given, scores))
@@ -139,11 +143,11 @@ class Stepper:
             x = walk.series[0][0].restored(model.at_scores(given, scores), shifts)
             return model.limits.kept(x)
 
-        def draw(variables: np.ndarray, known: np.ndarray) -> None:
+        def draw(variables: np.ndarray, known: np.ndarray, step: Step | None = None) -> None:
             for variable, own in zip(variables.tolist(), known, strict=True):
                 values[variable] = own.repeat(count)
                 if (is_hole := np.isnan(values[variable])).any():
-                    values[variable] = np.where(is_hole, drawn(variable), values[variable])
+                    values[variable] = np.where(is_hole, drawn(variable, step), values[variable])
 
         draw(series[static], recent[-1, static])
         for lag, known in zip(range(lags, 0, -1), recent, strict=False):
@@ -151,15 +155,12 @@ class Stepper:
         for known in recent[lags:]:
             draw(series[~static], known[~static])
             values[places[1:]] = values[places[:-1]]
-        for step, (times, forced) in enumerate(plan, start=1):
-            ticks, is_drawn = times.repeat(count), ~static | np.isin(series, list(forced))
-            held = np.array([forced.get(v, np.full(units, np.nan)) for v in self.series])
-            draw(series[is_drawn], held[is_drawn])
-            for variable in np.flatnonzero(~(abs(values).max(axis=1) < LARGEST)):
-                raise too_large(network.names[variable], step)
+        for step in plan:
+            is_drawn = ~static | np.isin(series, list(step.forced))
+            held = np.array([step.forced.get(v, np.full(units, np.nan)) for v in self.series])
+            draw(series[is_drawn], held[is_drawn], step)
             yield values.reshape(-1, units, count)
             values[places[1:]] = values[places[:-1]]
-            corrected = {v: own.later() for v, own in corrected.items()}
 
     def _doubted(
         self,
@@ -180,11 +181,3 @@ class Stepper:
                 away = (ticks - known[0].middle) / (timing.span[1] - timing.span[0]) * 12**0.5
                 errors = errors + doubts[1] * away * np.logical_not(walks)
         return np.asarray(scores * (1 + width / rows) ** 0.5 + errors / rows**0.5)
-
-
-def too_large(name: object, step: int) -> DataError:
-    """The error of a series that has overflowed."""
-    return DataError(
-        f"{name!r} grows without bound, and is too large for a number by step {step:,}. "
-        "Ask for fewer steps."
-    )
