@@ -37,8 +37,12 @@ class Dag:
     """Each variable's parents, in ascending order."""
 
     def __post_init__(self) -> None:
-        parents = tuple(tuple(sorted({int(parent) for parent in own})) for own in self.parents)
-        if any(own and not 0 <= own[0] <= own[-1] < len(parents) for own in parents):
+        parents = tuple(
+            tuple(sorted({int(parent) for parent in members})) for members in self.parents
+        )
+        if any(
+            members and not 0 <= members[0] <= members[-1] < len(parents) for members in parents
+        ):
             raise GraphError(f"A parent is not one of the {len(parents)} variables.")
         topological_order(parents)
         object.__setattr__(self, "parents", parents)
@@ -61,7 +65,7 @@ class Dag:
     @property
     def arcs(self) -> list[Arc]:
         """Every arc, ordered by child."""
-        return [(parent, child) for child, own in enumerate(self.parents) for parent in own]
+        return [(parent, child) for child, parents in enumerate(self.parents) for parent in parents]
 
     def matrix(self) -> np.ndarray:
         """The adjacency matrix, true at `[parent, child]`."""
@@ -79,12 +83,12 @@ class Dag:
 
     def with_parents(self, child: int, parents: Iterable[int]) -> Dag:
         """Give `child` these parents instead of its own."""
-        own = tuple(sorted({int(parent) for parent in parents}))
-        if own and not 0 <= own[0] <= own[-1] < len(self):
+        members = tuple(sorted({int(parent) for parent in parents}))
+        if members and not 0 <= members[0] <= members[-1] < len(self):
             raise GraphError(f"A parent is not one of the {len(self)} variables.")
-        if self.leads_to(child, own):
-            raise GraphError(f"The parents {own} of variable {child} would close a cycle.")
-        return self._replacing(child, own)
+        if self.leads_to(child, members):
+            raise GraphError(f"The parents {members} of variable {child} would close a cycle.")
+        return self._replacing(child, members)
 
     def add(self, parent: int, child: int) -> Dag:
         """Add an arc."""
@@ -102,8 +106,8 @@ class Dag:
 
     def can_add(self, parent: int, child: int, constraints: Rules) -> bool:
         """Whether the arc is new, allowed, and closes no cycle."""
-        own = self.parents[child]
-        return constraints.may_join(parent, child, own) and not self.leads_to(child, (parent,))
+        parents = self.parents[child]
+        return constraints.may_join(parent, child, parents) and not self.leads_to(child, (parent,))
 
     def can_remove(self, parent: int, child: int, constraints: Rules) -> bool:
         """Whether the arc is there and is not required."""
@@ -130,9 +134,9 @@ class Dag:
         """Every arc that can be reversed."""
         return [arc for arc in self.arcs if self.can_reverse(*arc, constraints)]
 
-    def _replacing(self, child: int, own: Parents) -> Dag:
+    def _replacing(self, child: int, members: Parents) -> Dag:
         parents = list(self.parents)
-        parents[child] = own
+        parents[child] = members
         return Dag.trusted(tuple(parents))
 
 

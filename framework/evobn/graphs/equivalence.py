@@ -215,8 +215,8 @@ def sinks_first(
     Among equals, it takes the variable that overturns the fewest `preferred` arcs.
     """
     left = {node: parents[node] | undirected[node] for node in range(len(parents))}
-    for child, own in enumerate(parents):
-        for parent in own:
+    for child, members in enumerate(parents):
+        for parent in members:
             left[parent].add(child)
 
     def harm(node: int) -> tuple[float, int, int]:

@@ -63,16 +63,18 @@ class WeightedGraphs:
     def covering(self) -> list[Dag]:
         """A few of the graphs, which between them have every family that any has."""
         columns = zip(*(dag.parents for dag in self.dags), strict=True)
-        places = {at for own in columns for at in dict(zip(own, count(), strict=False)).values()}
+        places = {
+            at for column in columns for at in dict(zip(column, count(), strict=False)).values()
+        }
         return [self.dags[place] for place in sorted(places)]
 
     def votes(self, constraints: Constraints) -> Votes:
         """The share of the weight that each arc has, in the graphs and in their classes."""
         weights, size = np.array(self.weights), len(constraints.names)
         shares = np.zeros((2, size, size))
-        for own, holders in zip(shares, holders_of(self.dags, constraints), strict=True):
+        for share, holders in zip(shares, holders_of(self.dags, constraints), strict=True):
             for child, parents in enumerate(holders):
-                own[list(parents), child] = _bits(parents.values(), len(weights)) @ weights
+                share[list(parents), child] = _bits(parents.values(), len(weights)) @ weights
         return Votes(*shares.round(DIGITS))
 
 
@@ -113,8 +115,8 @@ class Votes:
     def probabilities(self, names: Sequence[Hashable]) -> pd.DataFrame:
         """A row for each way round of every pair that some graph joins, likeliest first."""
         arcs, labels = np.nonzero(self.joined), np.fromiter(names, object)
-        ends = [pd.Series(labels[own], dtype=object) for own in arcs]
-        shares = [own[arcs] for own in (self.arc, self.joined, self.directed)]
+        ends = [pd.Series(labels[end], dtype=object) for end in arcs]
+        shares = [share[arcs] for share in (self.arc, self.joined, self.directed)]
         frame = pd.DataFrame(dict(zip(PROBABILITIES, [*ends, *shares], strict=True)))
         order = np.lexsort((-frame["arc"], -frame["joined"]))
         return frame.take(order).reset_index(drop=True)
@@ -142,5 +144,7 @@ class Sureness(NamedTuple):
 def _bits(numbers: Iterable[int], bits: int) -> np.ndarray:
     """A row for each number, with its lowest so many bits."""
     length = -(-bits // 8)
-    packed = np.frombuffer(b"".join(own.to_bytes(length, "little") for own in numbers), np.uint8)
+    packed = np.frombuffer(
+        b"".join(number.to_bytes(length, "little") for number in numbers), np.uint8
+    )
     return np.unpackbits(packed.reshape(-1, length), axis=1, count=bits, bitorder="little")

@@ -94,14 +94,14 @@ def _of_category(profile: Profile, degree: int) -> Expansion:
 def _of_number(profile: Profile, degree: int) -> Expansion:
     """Its lines, an indicator of each heap, and then ever rougher splines."""
     tally, straight = profile.tally, [Line(profile.index)]
-    if own := profile.normalising if degree else None:
-        is_held = profile.heaps or not isinstance(own.scale, Power)
+    if scale := profile.normalising if degree else None:
+        is_held = profile.heaps or not isinstance(scale.scale, Power)
         span = tuple(profile.rest.values[[0, -1]].tolist()) if is_held else None
         if not (is_held or profile.may_drift):  # a logarithm plunges just below the least value
             span = profile.low, profile.reach[1]
-        straight.append(Line(profile.index, own.scale, span=span))
+        straight.append(Line(profile.index, scale.scale, span=span))
     lines = tuple(_standardised(line, profile) for line in straight)
-    main = int(bool(own and isinstance(own.scale, Power)))
+    main = int(bool(scale and isinstance(scale.scale, Power)))
     held = [replace(line, span=line.span or profile.reach) for line, _ in lines]
 
     heaps = [Equals(profile.index, heap) for heap in profile.heaps if degree]
@@ -124,7 +124,7 @@ def _of_number(profile: Profile, degree: int) -> Expansion:
     values -= means
     matrix = orthonormalising(values * (tally.weights / tally.size) @ values.T, len(lines))
     matrix[: len(lines)] = np.eye(len(lines), len(values)) * [[slope] for _, slope in lines]
-    blocks = np.split(matrix @ functions, np.cumsum([own.width for own in bases[:-1]]), axis=1)
+    blocks = np.split(matrix @ functions, np.cumsum([basis.width for basis in bases[:-1]]), axis=1)
     return Expansion(
         {None: -matrix @ means, **dict(zip(bases, blocks, strict=True))}, lines, 1, main
     )
@@ -161,8 +161,8 @@ def orthonormalising(
     """
     kept = np.empty((0, len(covariance)))
     for place, unit in enumerate(np.eye(len(covariance))):
-        own = unit - (kept @ covariance[place]) @ kept
-        left, least = own @ covariance @ own, redundant * covariance[place, place]
+        rest = unit - (kept @ covariance[place]) @ kept
+        left, least = rest @ covariance @ rest, redundant * covariance[place, place]
         if left > least or place < needed:
-            kept = np.vstack([kept, own / np.sqrt(max(left, least * redundant))])
+            kept = np.vstack([kept, rest / np.sqrt(max(left, least * redundant))])
     return kept

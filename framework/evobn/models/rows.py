@@ -126,9 +126,12 @@ class Rows:
 
     def simplest(self, parents: Sequence[int]) -> list[int]:
         """`ONE`, and the features by which each parent enters in its simplest form."""
-        own = self.features
-        firsts = own.starts[:-1] + own.main
-        return [ONE, *(f for v in parents for f in range(firsts[v], firsts[v] + own.fewest[v]))]
+        features = self.features
+        firsts = features.starts[:-1] + features.main
+        return [
+            ONE,
+            *(f for v in parents for f in range(firsts[v], firsts[v] + features.fewest[v])),
+        ]
 
     def predictor_of(self, factors: Iterable[Sequence[int]], coefficients: np.ndarray) -> Predictor:
         """The same for any features.
@@ -145,7 +148,7 @@ class Rows:
             for (first, x), (second, y) in product(
                 *(self._spelt(f, is_line).items() for f in (a, b))
             ):
-                term = tuple(own for own in (first, second) if own is not None)
+                term = tuple(basis for basis in (first, second) if basis is not None)
                 blocks[term] = blocks.get(term, 0) + np.outer(np.outer(x, y), weight)
         intercepts, *slopes = map(tuple, np.vstack(list(blocks.values())).tolist())
         return Predictor(intercepts, tuple(blocks)[1:], tuple(slopes))
@@ -156,9 +159,9 @@ class Rows:
         Args:
             line: 0 for its own scale, and 1 for the normalising one.
         """
-        (_, means, units), (own, slope) = self._expanded, self.expansions[variable].lines[line]
+        (_, means, units), (basis, slope) = self._expanded, self.expansions[variable].lines[line]
         feature = self._starts[variable] + line
-        return own.centre + means[feature] / slope, units[feature] / slope
+        return basis.centre + means[feature] / slope, units[feature] / slope
 
     def where(self, chosen: np.ndarray, has_covariances: bool = True) -> "Rows":
         """Some of the sample's rows, which stand for as many as they did.
@@ -203,8 +206,11 @@ class Rows:
                 whole = Known(
                     (raw.means - means) / units, raw.covariance / np.outer(units, units), raw.size
                 )
-        shapes = [(own.fewest, max(len(own.lines), 1), own.main) for own in self.expansions]
-        is_hidden = np.array([own.variable.kind == "hidden" for own in self.profiles])
+        shapes = [
+            (expansion.fewest, max(len(expansion.lines), 1), expansion.main)
+            for expansion in self.expansions
+        ]
+        is_hidden = np.array([profile.variable.kind == "hidden" for profile in self.profiles])
         fewest, lines, main = map(np.array, zip(*shapes, strict=True))
         weights = self.weights.astype(np.float32)
         return Features(rows, weights, self._starts, fewest, lines, main, is_hidden, whole, sample)
@@ -212,13 +218,17 @@ class Rows:
     @cached_property
     def moments(self) -> Moments:
         """Of each variable's main line, or its first contrast."""
-        own = self.features
-        lines, varies = np.minimum(own.starts[:-1] + own.main, len(own.rows) - 2), own.fewest > 0
-        if len(own.whole.means):
-            scatter = own.whole.covariance[np.ix_(lines, lines)]
+        features = self.features
+        lines, varies = (
+            np.minimum(features.starts[:-1] + features.main, len(features.rows) - 2),
+            features.fewest > 0,
+        )
+        if len(features.whole.means):
+            scatter = features.whole.covariance[np.ix_(lines, lines)]
         else:
             scatter = (
-                Moments.of(own.rows[lines].astype(float), self.weights).scatter[0] / own.sample.size
+                Moments.of(features.rows[lines].astype(float), self.weights).scatter[0]
+                / features.sample.size
             )
         return Moments(
             np.array([self.size]), self.size * (scatter * np.outer(varies, varies))[None]
@@ -226,18 +236,18 @@ class Rows:
 
     @cached_property
     def _starts(self) -> np.ndarray:
-        return np.cumsum([0, *(own.width for own in self.expansions)])
+        return np.cumsum([0, *(expansion.width for expansion in self.expansions)])
 
     @cached_property
     def _expanded(self) -> tuple[np.ndarray, ...]:
-        blocks = [own.astype(np.float32) for own in self._blocks(self.sample)]
+        blocks = [block.astype(np.float32) for block in self._blocks(self.sample)]
         return _standardised(
             np.vstack([*blocks, np.ones(len(self.sample), np.float32)]), self.weights
         )
 
     def _blocks(self, rows: np.ndarray | slice) -> list[np.ndarray]:
         members = self._each(zip(self.expansions, self.profiles, self.columns, strict=True))
-        return [expand(own.index, x[rows].astype(float)) for expand, own, x in members]
+        return [expand(profile.index, x[rows].astype(float)) for expand, profile, x in members]
 
     def _each(self, members: Iterable[Any]) -> Iterator[Any]:
         for member in members:
@@ -258,12 +268,12 @@ class Rows:
 
 def _standardised(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """Centre and scale all features but the last, in place. Also give their means and units."""
-    own, shares = rows[:-1], (weights / weights.sum()).astype(np.float32)
-    means = own @ shares
-    own -= means[:, None]
-    units = np.sqrt(np.einsum("fr,fr,r->f", own, own, shares))
+    features, shares = rows[:-1], (weights / weights.sum()).astype(np.float32)
+    means = features @ shares
+    features -= means[:, None]
+    units = np.sqrt(np.einsum("fr,fr,r->f", features, features, shares))
     units[units < 1e-5 * (1 + abs(means))] = 0
-    own /= np.where(units > 0, units, np.float32(inf))[:, None]
+    features /= np.where(units > 0, units, np.float32(inf))[:, None]
     return rows, means.astype(float), units.astype(float)
 
 
@@ -273,8 +283,8 @@ def _known(block: Callable[[slice], np.ndarray], width: int, weights: np.ndarray
     step = max(BLOCK_CELLS // width, 2048)
     for first in range(0, len(weights), step):  # BLAS has threads of its own
         roots = np.sqrt(weights[first : first + step])
-        own = block(slice(first, first + step)) * roots
-        totals += own @ roots
-        products += own @ own.T
+        weighted = block(slice(first, first + step)) * roots
+        totals += weighted @ roots
+        products += weighted @ weighted.T
     size = float(weights.sum())
     return Known(totals / size, products / size - np.outer(totals, totals) / size**2, size)

@@ -29,18 +29,22 @@ def network_of(
     A measurement needs only its name. Its bins are then cut at quantiles of a sample.
     """
     given = tuple(
-        own if isinstance(own, Variable) else Variable(own, ("any",), kind="measurement")
-        for own in variables
+        variable
+        if isinstance(variable, Variable)
+        else Variable(variable, ("any",), kind="measurement")
+        for variable in variables
     )
-    others = {v: own for v, own in enumerate(models) if isinstance(own, Conditional)}
+    others = {v: model for v, model in enumerate(models) if isinstance(model, Conditional)}
     tables = [
-        no_table(given[v]) if v in others else np.asarray(own) for v, own in enumerate(models)
+        no_table(given[v]) if v in others else np.asarray(model) for v, model in enumerate(models)
     ]
     network = Network(given, dag, tuple(tables), models=others)
     values = drawn_values(network, ROWS_FOR_CUTS, seed=0)
     cut = (
-        _with_bins(own, values[v]) if v in network.regressions and not own.cuts else own
-        for v, own in enumerate(given)
+        _with_bins(variable, values[v])
+        if v in network.regressions and not variable.cuts
+        else variable
+        for v, variable in enumerate(given)
     )
     return replace(network, variables=tuple(cut))
 
@@ -53,7 +57,9 @@ def linear_network(lines: Lines) -> Network:
         if not (std > 0 and all(map(isfinite, (intercept, std, *slopes.values())))):
             raise DataError(f"{name!r} needs finite coefficients, and a variance above 0.")
         models.append(LinearGaussian.of(intercept, {index(p): b for p, b in slopes.items()}, std))
-    arcs = [(parent, child) for child, own in enumerate(models) for parent in own.location.parents]
+    arcs = [
+        (parent, child) for child, model in enumerate(models) for parent in model.location.parents
+    ]
     return network_of(list(lines), Dag.from_arcs(len(models), arcs), models)
 
 
@@ -62,5 +68,5 @@ def _with_bins(variable: Variable, numbers: np.ndarray) -> Variable:
         raise DataError(f"The numbers of {variable.name!r} overflow.")
     digits = 2 - floor(log10(numbers.std() or 1))
     quantiles = np.quantile(numbers, np.arange(1, BINS) / BINS).tolist()
-    cuts = tuple(sorted({round(own, digits) + 0.0 for own in quantiles}))
+    cuts = tuple(sorted({round(cut, digits) + 0.0 for cut in quantiles}))
     return replace(variable, states=tuple(bin_names(cuts)), cuts=cuts, kind="measurement")

@@ -61,7 +61,7 @@ def known_counts(data: Dataset, dag: Dag) -> Iterator[np.ndarray]:
 def table_sizes(data: Dataset, dag: Dag) -> list[int]:
     """How many cells each table has."""
     sizes = data.cardinalities.tolist()
-    return [prod(sizes[v] for v in (*own, child)) for child, own in enumerate(dag.parents)]
+    return [prod(sizes[v] for v in (*parents, child)) for child, parents in enumerate(dag.parents)]
 
 
 def logarithm(probabilities: np.ndarray) -> np.ndarray:
@@ -94,6 +94,6 @@ def set_cells(data: Dataset, for_fitting: bool = False) -> np.ndarray | None:
     is_set = np.zeros(data.codes.shape, bool)
     for target in data.targets:
         is_seen = data.codes[target] >= 0
-        own = data.is_set[data.names[target]] & is_seen
-        is_set[target] = own & (not for_fitting or (own != is_seen).any())
+        was_set = data.is_set[data.names[target]] & is_seen
+        is_set[target] = was_set & (not for_fitting or (was_set != is_seen).any())
     return is_set

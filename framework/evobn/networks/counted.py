@@ -43,7 +43,9 @@ def counted_network(
         return fitting.network()
     if data.has_holes.any():
         notify("The tables are too large for EM, so each rests on the rows that have its family.")
-    return _network(dag, data, ((own, prior_of(own, smoothing)) for own in known_counts(data, dag)))
+    return _network(
+        dag, data, ((counts, prior_of(counts, smoothing)) for counts in known_counts(data, dag))
+    )
 
 
 def effort_within(check: Callable[[], None]) -> Effort:
@@ -70,7 +72,7 @@ class Fitting:
         self._even = 1 / data.cardinalities.repeat(sizes)
         known = list(known_counts(data, dag))
         self.known_counts = self.counts = np.concatenate(known, axis=None)
-        priors = [prior_of(own, smoothing)[None].repeat(len(own), axis=0) for own in known]
+        priors = [prior_of(counts, smoothing)[None].repeat(len(counts), axis=0) for counts in known]
         self._prior = np.concatenate(priors, axis=None)
 
         self._is_complete = not data.has_holes.any()
@@ -119,7 +121,7 @@ class Fitting:
 
     def network(self) -> Network:
         """The network as it stands."""
-        priors = (own[0] for own in self.split(self._prior))
+        priors = (prior[0] for prior in self.split(self._prior))
         return _network(self.dag, self.data, zip(self.split(self.counts), priors, strict=True))
 
     def split(self, cells: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -138,7 +140,7 @@ class Fitting:
 
 def _network(dag: Dag, data: Dataset, parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> Network:
     """From each table's counts and prior. Only one table at a time need be whole in memory."""
-    tables, support = zip(*(stored_forms(*own) for own in parts), strict=True)
+    tables, support = zip(*(stored_forms(*part) for part in parts), strict=True)
     return Network(
         data.variables,
         dag,
@@ -151,7 +153,9 @@ def _network(dag: Dag, data: Dataset, parts: Iterable[tuple[np.ndarray, np.ndarr
 
 def _announce_unseen_families(fitting: Fitting) -> None:
     data, known = fitting.data, fitting.split(fitting.known_counts)
-    if names := listed(name for name, own in zip(data.names, known, strict=True) if not own.any()):
+    if names := listed(
+        name for name, counts in zip(data.names, known, strict=True) if not counts.any()
+    ):
         notify(f"No row has the whole family of {names}, so their tables are largely a guess.")
 
 

@@ -7,7 +7,7 @@ from math import inf, nan
 import numpy as np
 
 from evobn.models.families import MOST_ROWS
-from evobn.networks.fitter import Family, Fitter
+from evobn.networks.fitter import FamilyRows, Fitter
 from evobn.networks.network import Network
 
 PARTICLES, FEW_PARTICLES = 12, 3
@@ -102,13 +102,13 @@ class Em:
 
     def completed(
         self, copies: int = PARTICLES, check: Callable[[], None] = lambda: None
-    ) -> Iterator[Family]:
+    ) -> Iterator[FamilyRows]:
         """The rows of each family that has a hole."""
         for child in np.unique(self.cloud.children).tolist():
             check()
             yield self._completed(child, copies)
 
-    def _completed(self, child: int, copies: int) -> Family:
+    def _completed(self, child: int, copies: int) -> FamilyRows:
         """The rows that have the family and, once for each particle, those with a hole in it."""
         cloud, factors = self.cloud, self.cloud.factor_at[child]
         is_whole = (

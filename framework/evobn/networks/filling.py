@@ -132,7 +132,7 @@ def _with_numbers(cells: pd.Series, holes: np.ndarray, numbers: np.ndarray) -> p
     seen = np.delete(np.arange(len(cells)), holes)
     new: list[Any] = numbers[holes].tolist()
     if kind.type is Decimal:
-        new = [round(Decimal(own), kind.pyarrow_dtype.scale) for own in new]
+        new = [round(Decimal(number), kind.pyarrow_dtype.scale) for number in new]
     elif kind.kind in "iu" and not (numbers[holes] % 1).any():
         new = list(map(int, new))
     elif kind.kind in "iu" and not is_categorical:
@@ -158,7 +158,7 @@ def _spelling(texts: list[Any], numbers: np.ndarray) -> Callable[[float], str]:
         "," in text and amount_in(text.replace(".", "").replace(",", ".")) == number
         for text, number in plain
     )
-    dressings = Counter(own.groups() for text, _ in plain if (own := _DRESSED.fullmatch(text)))
+    dressings = Counter(match.groups() for text, _ in plain if (match := _DRESSED.fullmatch(text)))
     before, after = dressings.most_common(1)[0][0] if dressings else ("", "")
 
     def spell(number: float) -> str:

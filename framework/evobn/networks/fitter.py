@@ -21,7 +21,7 @@ THIN_ROWS_PER_CELL = 10
 """A table of several parents with fewer rows for each free cell leans on a logistic."""
 FEWEST_ROWS = 10
 
-Family = tuple[Mapping[int, np.ndarray], np.ndarray]
+FamilyRows = tuple[Mapping[int, np.ndarray], np.ndarray]
 """The values of some parents and, last, of their child; and the rows' weights."""
 Local = tuple[Stored, Stored, Conditional | None]
 """A table and its support, or else another model."""
@@ -45,7 +45,7 @@ def modelled(dag: Dag, data: Dataset, smoothing: float | None = None) -> list[in
         is_thin = len(parents) > 1 and cells * THIN_ROWS_PER_CELL > data.sample_size
         return is_thin or any(is_quantity[v] for v in (child, *parents))
 
-    return [v for v, own in enumerate(dag.parents) if needs_model(v, own)]
+    return [v for v, parents in enumerate(dag.parents) if needs_model(v, parents)]
 
 
 class Fitter:
@@ -69,18 +69,18 @@ class Fitter:
                 found[child] = self._local(child, None)
                 continue
             members = [*parents, child]
-            own = rows if data.has_holes[members].any() else np.arange(data.rows)
-            own = own[self.is_free(child)[own] & ~np.isnan(values[child, own])]
-            if not len(own) and child in self._modelled:
+            used = rows if data.has_holes[members].any() else np.arange(data.rows)
+            used = used[self.is_free(child)[used] & ~np.isnan(values[child, used])]
+            if not len(used) and child in self._modelled:
                 raise DataError(f"{data.names[child]!r} has no observed cell to be fitted to.")
-            cells = values[np.ix_(members, own)]
+            cells = values[np.ix_(members, used)]
             is_whole = ~np.isnan(cells).any(axis=0)
             unseen += [] if is_whole.any() else [data.names[child]]
-            if is_whole.sum() >= min(FEWEST_ROWS, len(own)):
-                cells, own = cells[:, is_whole], own[is_whole]
+            if is_whole.sum() >= min(FEWEST_ROWS, len(used)):
+                cells, used = cells[:, is_whole], used[is_whole]
             cells = guessed(cells, values[members])
             found[child] = self._local(
-                child, (dict(zip(members, cells, strict=True)), data.row_weights[own])
+                child, (dict(zip(members, cells, strict=True)), data.row_weights[used])
             )
         if unseen:
             notify(f"No row has the whole family of {listed(unseen)}, so they are largely a guess.")
@@ -91,16 +91,16 @@ class Fitter:
         )
 
     def refitted(
-        self, network: Network, families: Iterable[Family], most_rows: int = MOST_ROWS
+        self, network: Network, families: Iterable[FamilyRows], most_rows: int = MOST_ROWS
     ) -> Network:
         """With new models for these families' children. An identity stays, as draws are rough."""
         exact = {v for v, model in network.regressions.items() if model.identity}
-        children = ((next(reversed(list(own[0]))), own) for own in families)
+        children = ((next(reversed(list(family[0]))), family) for family in families)
         return _with(
             network,
             {
-                child: self._local(child, own, most_rows)
-                for child, own in children
+                child: self._local(child, family, most_rows)
+                for child, family in children
                 if child not in exact
             },
         )
@@ -118,7 +118,7 @@ class Fitter:
             0 if self.is_set is None or not self.is_set[child].any() else self.data.regimes[child]
         )
 
-    def _local(self, child: int, family: Family | None, most_rows: int = MOST_ROWS) -> Local:
+    def _local(self, child: int, family: FamilyRows | None, most_rows: int = MOST_ROWS) -> Local:
         """Without a `family`, the rows are the whole table, whose features all families share."""
         data, parents = self.data, self.dag.parents[child]
         states = States(parents, tuple(data.cardinalities[list(parents)].tolist()))
@@ -137,7 +137,7 @@ class Fitter:
             )
 
         if child not in self._modelled:
-            return *stored_forms(own := counts(), prior_of(own, self._smoothing)), None
+            return *stored_forms(table := counts(), prior_of(table, self._smoothing)), None
         if (regime := self._regime(child)) not in self._columns:
             self._columns[regime] = Columns(
                 data.not_setting([child] if regime else []), self._modelling
@@ -151,7 +151,7 @@ class Fitter:
             )
         is_small = (states.width + 1) * data.cardinalities[child].item() <= MOST_DENSE_CELLS
         if is_small and not data.is_measurement[[child, *parents]].any():
-            return leaning_table(own := counts(), states, model), own.sum(axis=1), None
+            return leaning_table(table := counts(), states, model), table.sum(axis=1), None
         unseen = self._unseen(child)
         return (
             no_table(data.variables[child]),
@@ -183,7 +183,7 @@ def _with(network: Network, found: Mapping[int, Local]) -> Network:
     assert network.support is not None
     tables, models = list(network.stored), dict(network.models)
     support = list(getattr(network.support, "stored", network.support))
-    for child, own in found.items():
-        tables[child], support[child], model = own
+    for child, local in found.items():
+        tables[child], support[child], model = local
         models |= {child: model} if model else {}
     return replace(network, tables=expanded(tables), support=expanded(support, True), models=models)

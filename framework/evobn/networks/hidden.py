@@ -84,10 +84,10 @@ def with_hidden_states(
     network = fitter.refitted(untouched, best.completed())
     size = max(combinations, PARTICLES) if holey_parents else combinations
     with suppress(Halted):
-        for own, steps in (rows, MOST_STEPS), (every, LONG_STEPS * (data.rows > len(rows))):
+        for part, steps in (rows, MOST_STEPS), (every, LONG_STEPS * (data.rows > len(rows))):
             if steps:
-                em = Em(fitter, network, values, own, weights[own], size)
-                run(em, SAMPLED_STEPS if holey_parents else steps, tolerance, weights[own].sum())
+                em = Em(fitter, network, values, part, weights[part], size)
+                run(em, SAMPLED_STEPS if holey_parents else steps, tolerance, weights[part].sum())
                 best, network = em, em.network
     return fitter.refitted(network, _commonest_first(best, hidden).completed(), MOST_LISTED_ROWS)
 
@@ -120,7 +120,10 @@ class HiddenStates:
         self._states = np.indices(sizes).reshape(len(sizes), -1)
         with warnings.catch_warnings(action="ignore", category=Notice):
             logs = np.array(
-                [log_probabilities(network, revealed(data, own[:, None])) for own in self._states.T]
+                [
+                    log_probabilities(network, revealed(data, states[:, None]))
+                    for states in self._states.T
+                ]
             )
         odds = np.exp((logs := logs.clip(-1e300)) - logs.max(axis=0))
         self._shares = odds / odds.sum(axis=0)

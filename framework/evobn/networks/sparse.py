@@ -57,17 +57,17 @@ class Expanded(Sequence[np.ndarray]):
         return len(self.stored)
 
     def __getitem__(self, place: Any) -> Any:
-        own = self.stored[place]
-        if isinstance(own, tuple):
-            return Expanded(own, self.is_support)
-        if isinstance(own, SparseTable):
-            return own.support() if self.is_support else own.probabilities()
-        return own
+        stored = self.stored[place]
+        if isinstance(stored, tuple):
+            return Expanded(stored, self.is_support)
+        if isinstance(stored, SparseTable):
+            return stored.support() if self.is_support else stored.probabilities()
+        return stored
 
 
 def expanded(stored: Sequence[Stored], is_support: bool = False) -> Sequence[np.ndarray]:
     """A plain tuple, unless a table is sparse."""
-    dense = tuple(own for own in stored if isinstance(own, np.ndarray))
+    dense = tuple(table for table in stored if isinstance(table, np.ndarray))
     return dense if len(dense) == len(stored) else Expanded(tuple(stored), is_support)
 
 

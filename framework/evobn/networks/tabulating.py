@@ -25,7 +25,9 @@ Kind = TypeVar("Kind", bound=Model)
 def binned_sizes(network: Model) -> dict[int, int]:
     """How many cells the table of each variable with another local model would have."""
     sizes = _state_counts(network)
-    return {v: prod(sizes[own] for own in (v, *network.dag.parents[v])) for v in network.models}
+    return {
+        v: prod(sizes[member] for member in (v, *network.dag.parents[v])) for v in network.models
+    }
 
 
 def binned(network: Kind, variables: Sequence[int] | None = None) -> Kind:
@@ -67,9 +69,9 @@ def _state_counts(network: Model) -> list[int]:
 
 
 def _with_fewer_bins(variable: Variable, bins: int) -> Variable:
-    if bins == (own := len(variable.states)):
+    if bins == (states := len(variable.states)):
         return variable
     cuts = tuple(
-        variable.cuts[(2 * edge * own + bins) // (2 * bins) - 1] for edge in range(1, bins)
+        variable.cuts[(2 * edge * states + bins) // (2 * bins) - 1] for edge in range(1, bins)
     )
     return replace(variable, states=tuple(bin_names(cuts)), cuts=cuts)

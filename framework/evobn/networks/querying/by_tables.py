@@ -42,8 +42,8 @@ class TableAnswers:
         first = 0
         for target in self._asked:
             states = self._network.state_indexes[target]
-            own = slice(first, first := first + len(states))
-            answers[target] = probabilities(shares[own], states, errors[own].max())
+            span = slice(first, first := first + len(states))
+            answers[target] = probabilities(shares[span], states, errors[span].max())
         return answers
 
     def joint(self, index: pd.MultiIndex) -> pd.Series:
