@@ -1,6 +1,7 @@
 """The baseline, which fills nothing."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -24,10 +25,8 @@ def on_available_cases(run: Run, stop: evobn.StopRule) -> Round:
     """A round on the table as it is."""
     fitness = run.recipe.fitness
     if isinstance(fitness, evobn.DecomposableScore):
-        counted = fitness.over_counts
-        fitness = (
-            GainOnAvailableCases(score=counted) if counted else GainOnAvailableRows(score=fitness)
-        )
+        gain = GainOnAvailableCases if fitness.reads_counts else GainOnAvailableRows
+        fitness = gain(score=fitness)
     return Round(run.table, fitness, stop)
 
 
@@ -37,7 +36,7 @@ class GainOnAvailableCases(evobn.Score):
     The score itself would favour the parents with most holes, since fewer rows cost less.
     """
 
-    score: evobn.Score
+    score: evobn.DecomposableScore
 
     def batch(self, tables: Tables) -> np.ndarray:
         starts, ones = np.append(0, tables.states.cumsum()), np.ones_like(tables.states)
@@ -54,8 +53,9 @@ class GainOnAvailableCases(evobn.Score):
             parents=0 * ones,
             queries=Queries(children, bases[:, :0], groups, np.full_like(added, NOBODY)),
         )
-        with self.score.blamed():
-            return np.asarray(self.score.batch(tables) - self.score.batch(margins))
+        counted = cast(evobn.Score, self.score.over_counts)
+        with counted.blamed():
+            return np.asarray(counted.batch(tables) - counted.batch(margins))
 
 
 class GainOnAvailableRows(evobn.DecomposableScore):

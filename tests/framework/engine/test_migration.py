@@ -65,3 +65,11 @@ def test_a_run_on_the_models_of_version_0_3_is_scored_anew(name, options, tmp_pa
     assert len(result.history) > 4
     if not options:
         assert result.score == pytest.approx(evobn.score(result.graph, table(name == "holes")))
+
+
+def test_a_round_on_available_cases_goes_on_with_the_score_that_it_wrapped(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "version-0.3/available-cases.checkpoint", tmp_path)
+    options = {"completion": "available-cases", "stagnation": 8}
+    evolution = evobn.evolve(table(True).drop(columns="d"), checkpoint=path, **options)
+    assert evolution.run.generation == 2
+    assert list(map(set, evolution.finish().arcs)) == [{"a", "b"}]
