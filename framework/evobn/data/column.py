@@ -144,9 +144,9 @@ class Table:
         places = rows if self.kept_rows is None else self.kept_rows[rows]
         return replace(self, columns=columns, kept_rows=places, vouched=())
 
-    def row_number(self, row: int) -> int:
-        """The number by which the user knows a row."""
-        return 1 + (row if self.kept_rows is None else int(self.kept_rows[row]))
+    def row_number(self, row: Any) -> Any:
+        """The number by which the user knows a row, or each of an array of rows."""
+        return 1 + (row if self.kept_rows is None else self.kept_rows[row])
 
     @property
     def rows(self) -> int:

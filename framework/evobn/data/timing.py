@@ -6,6 +6,9 @@ from functools import cached_property
 
 from evobn.data.baselines import Baseline
 
+YEARS = range(1600, 2200)
+"""The numbers that may be years."""
+
 
 def lag_name(series: Hashable, lag: int) -> Hashable:
     """The variable that holds what a series was so many steps earlier."""

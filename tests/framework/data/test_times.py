@@ -64,6 +64,19 @@ def test_years_order_a_panel_and_an_index():
     assert pairs(data) == [pair for pair in forwards(40) if pair != (19, 20)]
     indexed = counting().set_axis(range(1980, 2020))[::-1]
     assert pairs(evobn.prepare(indexed, lags=1)) == forwards(40)
+    indexed = counting().set_axis(dates("2024-01-01", "D", "%d %b %Y", rows=40))[::-1]
+    assert pairs(evobn.prepare(indexed, lags=1)) == forwards(40)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_column_of_short_years_crosses_the_century(direction):
+    table = counting(year=np.arange(80, 120) % 100)[::direction]
+    assert pairs(evobn.prepare(table, lags=1)) == forwards(40)
+
+
+def test_a_countdown_may_be_a_variable():
+    table = counting(stock=range(40, 0, -1))
+    assert pairs(evobn.prepare(table, lags=1, continuous="stock")) == forwards(40)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +88,7 @@ def test_years_order_a_panel_and_an_index():
         {"time": dates("2024-01-01", "min", "%H:%M")},
         {"time": np.random.default_rng(0).exponential(size=ROWS).cumsum()},
         {"row": range(ROWS)},
+        {"d": np.arange(ROWS) % 30 + 1},
     ],
     ids=lambda columns: next(iter(columns)),
 )

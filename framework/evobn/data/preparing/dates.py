@@ -85,7 +85,9 @@ def readings(
     for form in forms:
         with suppress(ValueError):
             dates = {day: _date(day, form) for day in dict.fromkeys(days)}
-            dates = _in_their_centuries(dates) if "%y" in form else dates
+            if "%y" in form:
+                years = full_years([date.year % 100 for date in dates.values()])
+                dates = {day: dates[day].replace(y) for day, y in zip(dates, years, strict=True)}
             clock = {time: pd.Timestamp(time).time() for time in set(times)}
             both = zip(days, times, strict=True)
             ways.append(_in_days([datetime.combine(dates[day], clock[time]) for day, time in both]))
@@ -100,14 +102,18 @@ def _date(day: str, form: str) -> datetime:
     return date.replace(month=3 * date.month - 2) if "q" in form else date
 
 
-def _in_their_centuries(dates: dict[str, datetime]) -> dict[str, datetime]:
+def full_years(short: list[int]) -> list[int]:
     """Years of two digits begin after their longest gap or, without one, at an end of the table."""
-    short = [date.year % 100 for date in dates.values()]
     years, ends = sorted(set(short)), {short[0], short[-1]}
     neighbours = zip(years[-1:] + years[:-1], years, strict=True)
     last, _ = max(neighbours, key=lambda pair: ((pair[1] - pair[0]) % 100, set(pair) == ends))
     end = LAST_SHORT_YEAR - (LAST_SHORT_YEAR - last) % 100
-    return {day: date.replace(year=end - (end - date.year) % 100) for day, date in dates.items()}
+    return [end - (end - year) % 100 for year in short]
+
+
+def year_in(text: str) -> int | None:
+    """The first year that stands among words."""
+    return int(found[0]) if (found := re.search(rf"(?<![\d.]){_YEAR}(?!\d)", text)) else None
 
 
 def _in_days(moments: Any) -> np.ndarray:

@@ -8,12 +8,13 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
-from evobn.data.preparing.dates import holds_dates, readings
+from evobn.data.preparing.dates import full_years, holds_dates, readings, year_in
 from evobn.data.spelling import natural_order
-from evobn.data.timing import Timing
+from evobn.data.timing import YEARS, Timing
 from evobn.data.variable import MISSING
 from evobn.errors import DataError
 
@@ -21,12 +22,11 @@ SLACK = 0.25
 """How far from one step two neighbouring times may be: months differ, and clocks are changed."""
 FORTNIGHT, YEAR = 14, 365.25
 _LABEL = re.compile(r"([^\W\d_]+)[ _]?(\d+)")
-_YEAR = re.compile(r"(?<![\d.])(?:1[6-9]|2[01])\d\d(?!\d)")
+_YEAR_NAME = re.compile(r"(?i)year|^yr$")
 _CYCLES = "quarter|month|week|day|hour|minute|second"
-_CYCLE_NAME = re.compile(f"(?i){_CYCLES}")
 _TIME_NAME = re.compile(
-    rf"(?i)(?:^|[\W_])(?:t|(?:date|time)(?:time|stamp|step)?|year|step|period|wave|visit|{_CYCLES})s?"
-    r"(?:$|[\W_])"
+    r"(?i)(^|[\W_])(t|(date|time)(time|stamp|step)?|year|yr|step|period|wave|visit|elapsed"
+    rf"|{_CYCLES})s?($|[\W_])"
 )
 
 
@@ -48,12 +48,12 @@ class Schedule(NamedTuple):
     @classmethod
     def of(cls, table: Table, rows: np.ndarray, timing: Timing, find_step: bool) -> "Schedule":
         """Order some rows of a table. With `find_step`, their times decide what a step is."""
-        numbers = _row_numbers(table, rows)
+        numbers = table.row_number(rows)
         units, unit_names = units_in(table, rows, timing.unit)
         if timing.time is None:
             times, is_dated = _row_times(units, numbers), False
         else:
-            column = _filled(table, timing.time, rows, numbers)
+            column = _filled(table, timing.time, rows)
             times, is_dated = _times(column, numbers)
         order = np.lexsort((times, units))
         units, times = units[order], times[order]
@@ -95,10 +95,9 @@ def time_column(table: Table, options: TableOptions, taken: Collection[Hashable]
     columns = list(_candidates(table, options, taken))
     if len(dates := [column.name for column in columns if holds_dates(column)]) == 1:
         return dates[0]
-    variables = set(map(str, (*options.continuous, *options.discrete, *options.ordered)))
+    states = set(map(str, (*options.discrete, *options.ordered)))
     for column in sorted(columns, key=lambda column: column.name not in dates):
-        is_named = _TIME_NAME.search(str(column.name)) or column.name in dates
-        if str(column.name) not in variables and (is_named or _are_years(column.numbers)):
+        if str(column.name) not in states and _tells_of_time(column):
             with suppress(DataError):  # its values repeat, or are no times
                 if _counts_steps(table, column, options.unit):
                     return column.name
@@ -111,33 +110,37 @@ def check_direction(table: Table, options: TableOptions, unit: Hashable) -> None
     units = next((c.codes for c in table.columns if str(c.name) == str(unit)), np.zeros(table.rows))
     order = np.argsort(units, kind="stable")
     for column in _candidates(table, options, [unit]):
-        times = _rough_times(column)
-        steps = np.diff(column.spread(column.numbers if times is None else times, np.nan)[order])
-        steps = steps[(np.diff(units[order]) == 0) & np.isfinite(steps)]
-        if times is None:  # other numbers tell only if they count the rows down
-            falls = len(steps) > FORTNIGHT and (steps == -1).all() and not column.numbers[0] % 1
-        else:  # months rise once a year even so
+        is_time = _tells_of_time(column)
+        times = column.spread(_rough_times(column) if is_time else column.numbers, np.nan)[order]
+        steps = np.diff(times)[(np.diff(units[order]) == 0) & np.isfinite(np.diff(times))]
+        if is_time:  # months rise once a year even so
             falls = np.count_nonzero(steps < 0) > 3 * np.count_nonzero(steps > 0)
+        else:  # other whole numbers tell only if they count the rows down
+            falls = len(steps) > FORTNIGHT and (steps == -1).mean() > 0.7 and not times[0] % 1 > 0
         if falls:
             raise DataError(
                 f"{column.name!r} falls from row to row, so the newest rows may come first. Name "
                 "the column of times with --time (time=), or sort the rows from the oldest. If "
-                f"they are in order, --drop {column.name!r}."
+                f"they are in order, give --drop or --continuous {column.name!r}."
             )
 
 
 def _candidates(
     table: Table, options: TableOptions, taken: Collection[Hashable]
 ) -> Iterator[Column]:
-    others, markers = set(map(str, (*options.drop, *taken))), options.markers(table.in_file)
+    others = set(map(str, (*options.drop, *options.continuous, *taken)))
     for column in table.columns:
         if str(column.name) not in others:
-            yield column.trimmed(table.in_file).without(markers)
+            yield column.trimmed(table.in_file).without(options.markers(table.in_file))
 
 
-def _are_years(numbers: np.ndarray) -> bool:
-    numbers = numbers[np.isfinite(numbers)]
-    return len(numbers) > 1 and bool(((numbers >= 1600) & (numbers < 2200)).all())
+def _tells_of_time(column: Column) -> bool:
+    """Whether it has such a name, or holds dates, years, or years among words, as `FY2020` does."""
+    if _TIME_NAME.search(str(column.name)) or holds_dates(column):
+        return True
+    if np.isnan(column.numbers).all():
+        return None not in map(year_in, column.texts)
+    return bool(((column.numbers >= YEARS.start) & (column.numbers < YEARS.stop)).all())
 
 
 def _counts_steps(table: Table, column: Column, unit: Hashable) -> bool:
@@ -147,50 +150,41 @@ def _counts_steps(table: Table, column: Column, unit: Hashable) -> bool:
         return False
     schedule = Schedule.of(table, rows, Timing(1, column.name, unit), find_step=True)
     turns = np.sign(np.diff(schedule.order))[np.diff(schedule.units) == 0]
-    if _CYCLE_NAME.search(str(column.name)) and len(set(turns)) > 1 and not holds_dates(column):
-        return False
-    return 4 * schedule.gaps < len(turns)
+    is_cycle = re.search(_CYCLES, str(column.name).lower()) and not holds_dates(column)
+    return 4 * schedule.gaps < len(turns) and not (is_cycle and len(set(turns)) > 1)
 
 
-def _rough_times(column: Column) -> np.ndarray | None:
-    """For each value of a column that tells of time, a number that rises with it."""
-    is_named = _TIME_NAME.search(str(column.name))
+def _rough_times(column: Column) -> np.ndarray:
+    """For each value of a column that tells of time, a number that mostly rises with it."""
     if holds_dates(column) and (found := readings(column.texts)):
         return max(found, key=_regularity)
     if np.isfinite(column.numbers).any():
-        are_years = _are_years(column.numbers) and not (column.numbers % 1 > 0).any()
-        return column.numbers if is_named or are_years else None
-    if column.texts and all(map(_YEAR.search, column.texts)):
-        return np.array([float(_YEAR.findall(text)[0]) for text in column.texts])
-    if is_named and column.ordered:
-        return np.arange(len(column.values), dtype=float)
-    if is_named and all(re.search(r"\d", text) for text in column.texts):
-        ranks = {text: rank for rank, text in enumerate(sorted(column.texts, key=natural_order))}
-        return np.array([ranks[text] for text in column.texts], float)
-    return None
+        return column.numbers
+    if None not in (years := list(map(year_in, column.texts))):
+        return np.array(years, float)
+    if not column.ordered and not all(re.search(r"\d", text) for text in column.texts):
+        return column.numbers  # words have no order
+    order = column.texts if column.ordered else sorted(column.texts, key=natural_order)
+    return pd.Index(order).get_indexer(column.texts).astype(float)
 
 
 def units_in(table: Table, rows: np.ndarray, name: object) -> tuple[np.ndarray, list[str]]:
     """The number of each row's unit, and the units' names. Without a column, all are of one."""
     if name is None:
         return np.zeros(len(rows), np.int64), []
-    column = _filled(table, name, rows, _row_numbers(table, rows))
+    column = _filled(table, name, rows)
     names = sorted(compress(column.texts, column.counts()), key=natural_order)
     ranks = {unit: rank for rank, unit in enumerate(names)}
     return np.array([ranks.get(text, MISSING) for text in column.texts])[column.codes], names
 
 
-def _row_numbers(table: Table, rows: np.ndarray) -> np.ndarray:
-    return 1 + (rows if table.kept_rows is None else table.kept_rows[rows])
-
-
-def _filled(table: Table, name: object, rows: np.ndarray, numbers: np.ndarray) -> Column:
+def _filled(table: Table, name: object, rows: np.ndarray) -> Column:
     column = next((c for c in table.columns if str(c.name) == str(name)), None)
     if column is None:
         raise DataError(f"The table has no column {name!r}, which the rows are ordered by.")
     column = column.take(rows).trimmed(table.in_file).without(frozenset({""}))
-    if len(empty := np.flatnonzero(column.codes == MISSING)):
-        raise DataError(f"Row {numbers[empty[0]]} has nothing in {name!r}. Fill or drop it.")
+    if len(empty := table.row_number(rows[column.codes == MISSING])):
+        raise DataError(f"Row {empty[0]} has nothing in {name!r}. Fill or drop it.")
     return column
 
 
@@ -208,7 +202,11 @@ def _times(column: Column, numbers: np.ndarray) -> tuple[np.ndarray, bool]:
         # 01/02 may be in January or in February. The reading with the fewest gaps is meant.
         return max((days[column.codes] for days in found), key=_regularity), True
     if is_number.all():
-        return column.numbers[column.codes], False
+        times = column.numbers[column.codes]
+        wraps = (
+            _YEAR_NAME.search(str(column.name)) and 0 <= times.min() < 10 < 90 < times.max() < 100
+        )
+        return np.array(full_years(times.tolist())) if wraps else times, False
     if column.ordered:
         return column.codes.astype(float), False
     if (counted := _counted(column.texts)) is not None:

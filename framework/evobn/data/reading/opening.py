@@ -18,6 +18,7 @@ from evobn.data.reading.delimited import read_delimited
 from evobn.data.reading.frames import as_frame, frame_columns, read_labelled, read_parquet
 from evobn.data.reading.headers import named
 from evobn.data.reading.workbooks import read_workbook
+from evobn.data.timing import YEARS
 from evobn.data.writing import unguarded
 from evobn.errors import DataError, FileError
 
@@ -66,8 +67,8 @@ def with_index(table: Table) -> Table:
     for number in range(table.index.nlevels):
         level = table.index.get_level_values(number)
         level = level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level
-        are_years = level.dtype.kind == "i" and level.isin(range(1600, 2200)).all()
-        is_bare = level.name is None and (are_years or level.inferred_type.startswith("date"))
+        # Row numbers say nothing of time: reversing a frame reverses them too.
+        is_bare = level.name is None and (level.dtype.kind != "i" or level.isin(YEARS).all())
         if (name := "index" if is_bare else level.name) is not None and str(name) not in taken:
             levels[name] = level if table.kept_rows is None else level[table.kept_rows]
     return replace(table, columns=table.columns + frame_columns(pd.DataFrame(levels)), index=None)
