@@ -66,11 +66,11 @@ def _parquet(table: pd.DataFrame | pa.Table) -> bytes:
 def _csv(table: pd.DataFrame | pa.Table) -> bytes:
     import pandas as pd
 
+    from evobn.data.reading.frames import as_frame
     from evobn.data.writing import csv_text, guarded_columns
-    from evobn.networks.filling import exact_frame
 
     if not isinstance(table, pd.DataFrame):
-        table = exact_frame(table)
+        table = as_frame(table)
         if any(table.index.names) or not table.index.equals(pd.RangeIndex(len(table))):
             table = table.reset_index(allow_duplicates=True)
     if guarded := guarded_columns(table):

@@ -71,15 +71,6 @@ def filled_polars(frame: Any, fillings: list[Filling]) -> Any:
     return frame
 
 
-def exact_frame(table: pa.Table) -> pd.DataFrame:
-    """An Arrow table in pandas, where whole numbers with nulls would become rounded floats."""
-    frame = table.to_pandas(integer_object_nulls=True)
-    for place, (name, cells) in enumerate(frame.items()):
-        if cells.dtype == object and pa.types.is_integer(kind := table.field(str(name)).type):
-            frame.isetitem(place, pd.array(cells, str(kind).replace("u", "U").replace("i", "I")))
-    return frame
-
-
 def _placed(fillings: list[Filling], names: Any) -> Iterator[tuple[int, Filling]]:
     places = {str(name): place for place, name in enumerate(names)}
     for filling in fillings:

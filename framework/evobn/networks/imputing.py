@@ -12,6 +12,7 @@ from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.encoding import decode
 from evobn.data.preparing.new_rows import encode_rows
+from evobn.data.reading.frames import is_parquet, parquet_table
 from evobn.data.reading.opening import is_path, read_frame
 from evobn.data.reading.stray_rows import without_stray_rows
 from evobn.errors import notify
@@ -63,11 +64,7 @@ def _typed_table(rows: Any) -> Any:
     if not is_path(rows):
         is_polars = type(rows).__module__.startswith("polars.dataframe")
         return rows if is_polars or isinstance(rows, pa.Table) else None
-    if (path := Path(rows).expanduser()).is_dir() or path.suffix.lower() in (".parquet", ".pq"):
-        import pyarrow.parquet
-
-        return pyarrow.parquet.read_table(path, partitioning="hive" if path.is_dir() else None)
-    return None
+    return parquet_table(path) if is_parquet(path := Path(rows).expanduser()) else None
 
 
 def completed(

@@ -13,6 +13,7 @@ import pandas as pd
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.new_rows import encode_rows
+from evobn.data.reading.frames import as_frame
 from evobn.data.reading.stray_rows import without_stray_rows
 from evobn.errors import DataError, listed, notify
 from evobn.files import PathLike
@@ -22,7 +23,6 @@ from evobn.networks import describing, likelihoods
 from evobn.networks.answers import Explanation
 from evobn.networks.cells import weighted_sum
 from evobn.networks.distributions import Distribution
-from evobn.networks.filling import exact_frame
 from evobn.networks.forecasting import forecast
 from evobn.networks.imputing import imputed
 from evobn.networks.information import ranking
@@ -183,7 +183,7 @@ class Network(Model):
             draw: Draw each hole from its distribution, which keeps the column's spread.
         """
         filled = imputed(self, rows, draw, seed, table_options)
-        return filled if isinstance(filled, pd.DataFrame | type(rows)) else exact_frame(filled)
+        return filled if isinstance(filled, pd.DataFrame | type(rows)) else as_frame(filled)
 
     def forecast(
         self,

@@ -91,6 +91,7 @@ def test_a_parquet_folder_has_the_columns_of_all_its_files(tmp_path):
     data = evobn.prepare(tmp_path)
     found = dict(zip(data.names, data.codes.tolist(), strict=True))
     assert found == {"a": [0, 2, 1, 2], "b": [-1, -1, 0, 1], "c": [-1, -1, 0, 0]}
+    assert evobn.fit([], data).impute(tmp_path)["b"].notna().sum() == 4
 
 
 def test_parquet_keeps_every_categorical(tmp_path):
@@ -104,6 +105,8 @@ def test_parquet_keeps_every_categorical(tmp_path):
     )
     table.to_parquet(tmp_path / "t.parquet")
     assert kinds(tmp_path / "t.parquet") == kinds(table)
+    filled = evobn.fit([], table).impute(tmp_path / "t.parquet")
+    assert (filled["grade"].cat.ordered, filled.isna().sum().sum()) == (True, 0)
     assert kinds(table)["size"] == ("ordered", "low", "high")
 
 

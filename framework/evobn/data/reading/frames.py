@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evobn.data import limits
 from evobn.data.column import Codebook, Column
@@ -71,8 +72,13 @@ def _column(name: Hashable, cells: Any) -> Column:
     return Column(name, [text_of(number) for number in numbers.tolist()], codes)
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
-    """Read a file, or a folder of them with any `column=value` folders inside."""
+def is_parquet(path: Path) -> bool:
+    """Whether it is a file of Parquet, or a folder of them."""
+    return path.is_dir() or path.suffix.lower() in (".parquet", ".pq")
+
+
+def parquet_table(path: Path) -> pa.Table:
+    """Read a file, or a folder with the columns of all its files and its `column=value` folders."""
     from pyarrow.dataset import FileSystemDataset, ParquetFileFormat
     from pyarrow.parquet import ParquetDataset
 
@@ -88,14 +94,17 @@ def read_parquet(path: Path) -> pd.DataFrame:
             if column["numpy_type"].startswith("dictionary<"):
                 column["numpy_type"] = "object"
         schema = schema.with_metadata({"pandas": json.dumps(about)})
-    frame = as_frame(FileSystemDataset(dataset.fragments, schema, ParquetFileFormat()).to_table())
-    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    table = FileSystemDataset(dataset.fragments, schema, ParquetFileFormat()).to_table()
     # Arrow restores only categoricals of text, though the file lists all.
     if parts and (written := (parts[0].metadata or {}).get(b"ARROW:schema")):
         for field in pa.ipc.read_schema(pa.py_buffer(base64.b64decode(written))):
-            if pa.types.is_dictionary(field.type) and field.name in frame:
-                frame[field.name] = pd.Categorical(frame[field.name], ordered=field.type.ordered)
-    return frame
+            cells = table[field.name] if pa.types.is_dictionary(field.type) else None
+            if cells is not None and not pa.types.is_dictionary(cells.type):
+                values = pc.unique(cells.drop_null()).sort()
+                codes = pc.index_in(cells, values).combine_chunks()
+                coded = pa.DictionaryArray.from_arrays(codes, values, ordered=field.type.ordered)
+                table = table.set_column(schema.get_field_index(field.name), field.name, coded)
+    return table
 
 
 def read_labelled(path: Path) -> tuple[pd.DataFrame, Codebook]:

@@ -15,14 +15,19 @@ import pyarrow as pa
 from evobn.data.column import Codebook, Table
 from evobn.data.options import TableOptions
 from evobn.data.reading.delimited import read_delimited
-from evobn.data.reading.frames import as_frame, frame_columns, read_labelled, read_parquet
+from evobn.data.reading.frames import (
+    as_frame,
+    frame_columns,
+    is_parquet,
+    parquet_table,
+    read_labelled,
+)
 from evobn.data.reading.headers import named
 from evobn.data.reading.workbooks import read_workbook
 from evobn.data.timing import YEARS
 from evobn.data.writing import unguarded
 from evobn.errors import DataError, FileError
 
-PARQUET = {".parquet", ".pq"}
 LABELLED = {".dta", ".sav", ".zsav"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 UNREAD = {".xlsb", ".zip", ".json", ".jsonl", ".sas7bdat", ".xpt", ".rds", ".rdata", ".feather"}
@@ -90,8 +95,9 @@ def _opened(source: Any, options: TableOptions) -> tuple[Table | pd.DataFrame, C
     if ending in UNREAD:
         raise FileError(f"Cannot read {ending} files. Save {path} as CSV, .xlsx or Parquet.")
     try:
-        if path.is_dir() or ending in PARQUET:
-            return read_parquet(path), {}
+        if is_parquet(path):
+            frame = as_frame(parquet_table(path))
+            return frame.reset_index([n for n in frame.index.names if n and n not in frame]), {}
         if ending in LABELLED:
             return read_labelled(path)
         grid = (read_workbook if ending in WORKBOOKS else read_delimited)(path, options)
