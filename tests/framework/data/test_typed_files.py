@@ -7,6 +7,7 @@ import pyreadstat
 import pytest
 
 import evobn
+from evobn.data.preparing.pipeline import prepare_as
 
 rng = np.random.default_rng(0)
 SURVEY = pd.DataFrame({"q": np.arange(210.0) % 7 + 1, "age": rng.normal(60, 20, 210).round()})
@@ -39,7 +40,7 @@ def test_a_few_labels_leave_numbers_as_they_are(labelled):
 def test_labels_take_the_order_of_their_codes(labelled):
     path = labelled(SURVEY[::-1], {"q": WORDS})
     assert kinds(path)["q"] == ("ordered", *WORDS.values())
-    assert kinds(path, discrete="q")["q"] == ("category", *WORDS.values())
+    assert kinds(path, discrete="q")["q"] == ("category", *sorted(WORDS.values()))
 
 
 @pytest.mark.parametrize("marker", [9, "refused"])
@@ -66,6 +67,13 @@ def test_new_rows_that_hold_only_labelled_values_are_still_numbers(labelled):
     network = evobn.fit([], labelled(SURVEY, ENDS))
     rows = pd.DataFrame({"q": [1.0, 7.0], "age": 89.0})
     assert network.log_likelihood(labelled(rows, ENDS)) == network.log_likelihood(rows)
+
+
+def test_a_network_that_has_labels_among_its_numbers_still_reads_its_file(labelled):
+    mixed = SURVEY.assign(q=[ENDS["q"].get(code, f"{code:g}") for code in SURVEY["q"]])
+    data = evobn.prepare(mixed)  # as 0.3.0 read such a file
+    again = prepare_as(data.variables, labelled(SURVEY, {"q": ENDS["q"]}))
+    assert again.fingerprint == data.fingerprint
 
 
 def test_the_measure_of_spss_is_believed(tmp_path):

@@ -8,6 +8,7 @@ from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
 from evobn.data.preparing.decimals import with_points
 from evobn.data.preparing.markers import has_code_na, marker_question
+from evobn.data.variable import Variable
 from evobn.errors import DataError, listed, unknown
 
 
@@ -34,6 +35,15 @@ def markers_in(
     declared = set(options.declared_markers(column.name))
     labelled = (pair for pair in table.codebook.get(column.name, {}).items() if declared & {*pair})
     return markers.union(declared, *labelled)
+
+
+def as_known(column: Column, table: Table, variable: Variable) -> Column:
+    """Spell a labelled value by its label if the variable knows that, and otherwise by its code."""
+    if not (labels := table.codebook.get(column.name)):
+        return column
+    known, codes = {*variable.states, *variable.missing_markers}, {v: k for k, v in labels.items()}
+    texts = (labels.get(text, text) for text in column.texts)
+    return column.respelt([text if text in known else codes.get(text, text) for text in texts])
 
 
 def with_plain_numbers(

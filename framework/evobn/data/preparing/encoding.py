@@ -11,7 +11,13 @@ import pandas as pd
 from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import markers_in, weight_column, weights_in, with_plain_numbers
+from evobn.data.preparing.cleaning import (
+    as_known,
+    markers_in,
+    weight_column,
+    weights_in,
+    with_plain_numbers,
+)
 from evobn.data.preparing.markers import infinity_notice, uncensored, without_infinities
 from evobn.data.reading.opening import read_table
 from evobn.data.spelling import text_of
@@ -136,16 +142,9 @@ def _cleaned(
         if (variable := variables.get(name := str(written.name))) is None:
             continue
         column, states = written.trimmed(table.in_file), frozenset(variable.states)
-        known = states.union(variable.missing_markers)
-        markers = markers_in(column, table, options, known)
+        markers = markers_in(column, table, options, states.union(variable.missing_markers))
         column = column.without((markers - states).union(options.declared_markers(name)))
-        if labels := table.codebook.get(column.name):  # training may have seen codes or labels
-            codes = {label: code for code, label in labels.items()}
-            either = ((text, labels.get(text), codes.get(text)) for text in column.texts)
-            column = column.respelt(
-                [next(filter(known.__contains__, each), each[2] or each[0]) for each in either]
-            )
-        columns[name] = column
+        columns[name] = column = as_known(column, table, variable)
         keeps_commas = not variable.cuts and any("," in state for state in states)
         if type(column.values) is list and not (states.issuperset(column.values) or keeps_commas):
             doubtful.append(column)

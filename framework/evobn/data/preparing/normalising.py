@@ -1,10 +1,10 @@
 """Gives the cells of a table to learn from their holes, and one spelling for each number."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import markers_in, with_plain_numbers
+from evobn.data.preparing.cleaning import as_known, markers_in, with_plain_numbers
 from evobn.data.preparing.markers import (
     check_labels,
     check_sentinels,
@@ -36,7 +36,9 @@ class Normaliser:
             markers = markers_in(column, self.table, self.options)
             if markers and type(column.values) is list:
                 self.markers_met |= markers.intersection(column.values) - {""}
-            columns.append(column.without(markers))
+            variable = self.wishes.known.get(column.name)
+            column = column.without(markers)
+            columns.append(column if variable is None else as_known(column, self.table, variable))
         open_to = [c for c in columns if self.options.decimal or c.name not in self.wishes.discrete]
         plain, self.routine_notices = with_plain_numbers(open_to, self.table, self.options)
         return [plain.get(column.name, column) for column in columns]
@@ -46,6 +48,8 @@ class Normaliser:
         columns, merged, censored, infinite = [], [], [], []
         for column in observed:
             if column.name in self.wishes.discrete:
+                if column.name in self.table.codebook:  # codes need not mean an order
+                    column = replace(column, ordered=False)
                 is_uniform = len({text.partition(".")[2] for text in column.texts}) == 1
                 columns.append(column.whole() if is_uniform else column)
                 continue

@@ -207,7 +207,7 @@ def _variable(column: Column, cuts: tuple[float, ...], wishes: Wishes, reason: s
     # A word among numbers, or a state for empty cells, has no place in an order.
     if cuts and len(states) == len(cuts) + 1:
         return replace(variable, kind="ordered" if why_bins else "measurement")
-    if column.ordered and not (cuts or missing_state or column.name in wishes.discrete):
+    if column.ordered and not (cuts or missing_state):
         return replace(variable, kind="ordered")
     return variable
 
