@@ -1,8 +1,9 @@
 from . import kit as kit
 from . import testing as testing
 from .analysis.checks import check as check
+from .analysis.coefficients import coefficients as coefficients
 from .analysis.effects.answer import Effect as Effect
-from .analysis.effects.estimating import effect as effect
+from .analysis.effects.estimator import effect as effect
 from .analysis.independence import d_separated as d_separated
 from .analysis.independence import independence_test as independence_test
 from .checks.check import Check as Check
@@ -72,6 +73,8 @@ from .errors import RecipeError as RecipeError
 from .estimator import NetworkEstimator as NetworkEstimator
 from .estimator import NetworkRegressor as NetworkRegressor
 from .fitting import fit as fit
+from .formats.causal import to_dagitty as to_dagitty
+from .formats.causal import to_dowhy as to_dowhy
 from .graphs.dag import Dag as Dag
 from .graphs.distances import distance as distance
 from .graphs.distances import sid as sid

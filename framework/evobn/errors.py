@@ -56,13 +56,19 @@ def _place_of(code: CodeType) -> str:
     return code.co_qualname if code.co_filename == "<dynamic-code>" else Path(code.co_filename).name
 
 
+def nearest_to(name: object, valid: Iterable[object]) -> object:
+    """The one that `name` may be a misspelling of, or None."""
+    spelled = {str(candidate).lower(): candidate for candidate in valid}
+    nearest = difflib.get_close_matches(str(name).lower(), spelled, n=1, cutoff=0.5)
+    return spelled[nearest[0]] if nearest else None
+
+
 def unknown(what: str, name: object, valid: Iterable[object]) -> str:
     """Say that `name` is no valid `what`, and offer the nearest name that is."""
-    spelled = {str(candidate).lower(): candidate for candidate in valid}
-    message = f"Unknown {what} {name!r}."
-    if nearest := difflib.get_close_matches(str(name).lower(), spelled, n=1, cutoff=0.5):
-        return f"{message} Did you mean {spelled[nearest[0]]!r}?"
-    return f"{message} Choose from {listed(spelled.values(), 20)}." if spelled else message
+    message, valid = f"Unknown {what} {name!r}.", list(valid)
+    if (nearest := nearest_to(name, valid)) is not None:
+        return f"{message} Did you mean {nearest!r}?"
+    return f"{message} Choose from {listed(valid, 20)}." if valid else message
 
 
 def listed(names: Iterable[object], most: int = 8, quote: Callable[[object], str] = repr) -> str:

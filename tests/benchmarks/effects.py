@@ -1,6 +1,6 @@
-"""How often the 95% intervals of `effect` cover the truth, on simulated confounded tables.
+"""How often the 95% intervals of `effect` cover the truth, on simulated tables and on real ones.
 
-python -m tests.benchmarks.effects [given] [learnt] [harder]
+python -m tests.benchmarks.effects [learnt] [given] [harder] [units] [real]
 
 EVOBN_TABLES sets how many tables each row of the output takes.
 """
@@ -12,13 +12,16 @@ import pandas as pd
 from scipy.special import expit
 
 import evobn
-from tests.benchmarks.harness import main, show
+from tests.benchmarks.harness import main, present, show
 
 TABLES, FIRST_SEED = (
     int(os.environ.get("EVOBN_TABLES", "200")),
     int(os.environ.get("EVOBN_SEED", "1000")),
 )
-ROWS, MANY = 600, 100_000
+FEW, ROWS, MANY = 200, 600, 100_000
+TIERS = [["a", "b"], ["x"], ["m"], ["y"]]
+STRENGTHS = {"none": 0, "barely visible": 0.1, "weak": 0.2, "strong": 0.6}
+SEEDS = range(FIRST_SEED, FIRST_SEED + TABLES)
 CONFOUNDED = [("a", "x"), ("b", "x"), ("a", "y"), ("b", "y"), ("x", "m"), ("m", "y"), ("x", "y")]
 
 
@@ -138,17 +141,88 @@ def experiments(draw, rng):
     return table, {"interventions": "set"}
 
 
-def trial(world, design, seed, learns=False):
-    """An estimated effect, and the true one."""
+def trial(world, design, seed):
+    """An effect that is estimated on the true graph, and the true one."""
     rng = np.random.default_rng(seed)
     draw, values = world(rng)
     first, second = (np.mean(draw(np.random.default_rng(0), MANY, x)["y"]) for x in values)
     table, options = design(draw, rng)
-    graph = CONFOUNDED
-    if learns:
-        tiers = [["a", "b"], ["x"], ["m"], ["y"]] if learns == "tiers" else ()
-        graph = evobn.learn(table, tiers=tiers, threads=1, **options)
-    return evobn.effect(graph, table, "x", "y", values, **options), second - first
+    return evobn.effect(CONFOUNDED, table, "x", "y", values, **options), second - first
+
+
+def small(kind, strength, seed):
+    """A table of `FEW` rows, its true graph, two values of x, and the effect on y.
+
+    `a` confounds, by anything from nothing to much. `b` bears on y alone, or as an instrument on x.
+    """
+    rng = np.random.default_rng(seed)
+    (on_x, on_y), slope = rng.uniform(-0.8, 0.8, 2), strength * rng.choice([-1, 1])
+    of_b = (1, 0) if kind == "instrument" else (0, 0.5)
+
+    def draw(rng, rows, x=None):
+        a, b, *noise = rng.normal(size=(5, rows))
+        if x is None:
+            x = on_x * a + of_b[0] * b + noise[0]
+            x = 1 * (x > 0) if kind == "yes or no" else x
+        m = (slope if kind == "mediated" else 0.5) * x + noise[1]
+        push = {"mediated": m, "bent": slope * (x + x**2 / 2), "yes or no": 2 * slope * x}
+        y = (
+            push.get(kind, slope * x)
+            + on_y * a
+            + of_b[1] * b
+            + noise[2] / (1 + (kind == "mediated"))
+        )
+        return {"a": a, "b": b, "x": x, "m": m, "y": 1 * (y > 0) if kind == "yes or no" else y}
+
+    values = (0.5, 1.5) if kind == "bent" else (0, 1)
+    first, second = (np.mean(draw(np.random.default_rng(0), MANY, x)["y"]) for x in values)
+    graph = [("a", "x"), ("a", "y"), ("b", "x" if of_b[0] else "y"), ("x", "m")]
+    graph.append(("m" if kind == "mediated" else "x", "y"))
+    return pd.DataFrame(draw(rng, FEW)), graph, values, second - first
+
+
+def firms(seed, slope=0.0):
+    """150 firms over 12 years, whose ads and sales share each firm's level."""
+    rng = np.random.default_rng(seed)
+    level, (ads, sales) = rng.normal(size=150).repeat(12), rng.normal(size=(2, 1800))
+    columns = {"ads": level + ads, "sales": level + slope * (level + ads) + sales}
+    return pd.DataFrame(
+        {"firm": np.arange(150).repeat(12), "year": np.tile(range(12), 150), **columns}
+    )
+
+
+def visits(seed):
+    """A trial of 20 people at 20 visits, with no effect."""
+    rng, person = np.random.default_rng(seed), np.arange(20).repeat(20)
+    pain = rng.normal(size=20)[person] + rng.normal(size=400)
+    return pd.DataFrame({"person": person, "arm": person % 2, "pain": pain})
+
+
+def observational():
+    """LaLonde's treated men with the survey's controls, and NHEFS, each with its tiers."""
+    from causaldata import cps_mixtape, nhefs_complete, nsw_mixtape
+
+    trial, survey, smokers = (
+        own.load_pandas().data for own in (nsw_mixtape, cps_mixtape, nhefs_complete)
+    )
+    men = pd.concat([trial[trial.treat == 1], survey]).drop(columns="data_id")
+    earlier = [
+        "sex",
+        "race",
+        "age",
+        "education",
+        "smokeintensity",
+        "smokeyrs",
+        "exercise",
+        "active",
+        "wt71",
+    ]
+    wages = [list(men.columns.drop(["treat", "re78"])), ["treat"], ["re78"]]
+    return {
+        "trial": (trial.drop(columns="data_id"), wages),
+        "survey": (men, wages),
+        "NHEFS": (smokers[[*earlier, "qsmk", "wt82_71"]], [earlier, ["qsmk"], ["wt82_71"]]),
+    }
 
 
 def series(seed):
@@ -163,6 +237,10 @@ def series(seed):
     return evobn.effect(graph, table, "x_lag2", "y", (0, 1), lags=2), 0.5 * (0.5 + 0.4)
 
 
+def holds(found, truth):
+    return found.low <= truth <= found.high
+
+
 def summary(name, trials):
     found = np.array([(own.low, own.estimate, own.high, truth) for own, truth in trials])
     low, estimate, high, truth = found.T
@@ -174,14 +252,9 @@ def summary(name, trials):
     }
 
 
-def _rows(cases, count=TABLES, learns=False):
-    first = FIRST_SEED + 4000 * bool(learns)  # the rivals' margin was chosen on the earlier seeds
-    seeds = range(first, first + count)
+def _rows(cases):
     return [
-        summary(
-            f"{world.__name__}, {design.__name__}",
-            [trial(world, design, seed, learns) for seed in seeds],
-        )
+        summary(f"{world.__name__}, {design.__name__}", [trial(world, design, s) for s in SEEDS])
         for world, design in cases
     ]
 
@@ -191,18 +264,74 @@ def given():
     show(f"The true graph, {TABLES} tables each", _rows((world, plain) for world in worlds))
 
 
+def _learnt(kind, strength, seed):
+    table, graph, values, truth = small(kind, strength, seed)
+    results = evobn.learn(table, tiers=TIERS, threads=1), evobn.learn(table, threads=1)
+    ordered, free, ideal = (evobn.effect(own, table, "x", "y", values) for own in (*results, graph))
+    return {
+        "with tiers": holds(ordered, truth),
+        "without": holds(free, truth),
+        "wrong way round, without": holds(evobn.effect(results[1], None, "y", "x"), 0),
+        "true graph": holds(ideal, truth),
+        "width": ordered.high - ordered.low,
+        "true width": ideal.high - ideal.low,
+    }
+
+
 def learnt():
-    for learns in "tiers", "no knowledge":
-        rows = _rows([(linear, plain), (categorical, plain)], TABLES // 2, learns)
-        show(f"A graph learnt from the same table with {learns}, {TABLES // 2} tables each", rows)
+    cells = [(kind, name) for kind in ("direct", "mediated") for name in STRENGTHS]
+    cells += [("yes or no", "weak"), ("bent", "barely visible"), ("instrument", "weak")]
+    means = pd.DataFrame(
+        {
+            f"{kind}, {name}": pd.DataFrame(
+                _learnt(kind, STRENGTHS[name], [place, seed]) for seed in SEEDS
+            ).mean()
+            for place, (kind, name) in enumerate(cells)
+        }
+    ).T
+    means.loc["all"] = means.mean()
+    ratios = means.pop("width") / means.pop("true width")
+    rows = means.map("{:.1%}".format).assign(**{"width with tiers": ratios})
+    title = f"Coverage from learnt graphs, {TABLES} tables of {FEW} rows each"
+    show(title, rows.reset_index(names="effect").to_dict("records"))
 
 
 def harder():
     designs = holes, chained_holes, survey, experiments
     cases = [(w, design) for design in designs for w in (linear, categorical)]
-    lagged = summary("series", map(series, range(FIRST_SEED, FIRST_SEED + TABLES)))
+    lagged = summary("series", map(series, SEEDS))
     show(f"Holes, weights, experiments and lags, {TABLES} tables each", [*_rows(cases), lagged])
 
 
+def units():
+    def of(table, cause, outcome, **options):
+        return evobn.effect(evobn.learn(table, threads=1, **options), None, cause, outcome, (0, 1))
+
+    panel = {"unit": "firm", "time": "year", "lags": 1}
+    trials = {
+        "firms": lambda seed: of(firms(seed), "ads", "sales", unit="firm", drop=["year"]),
+        "firms, with a lag": lambda seed: of(firms(seed), "ads_lag1", "sales", **panel),
+        "visits": lambda seed: of(
+            visits(seed), "arm", "pain", unit="person", tiers=[["arm"], ["pain"]]
+        ),
+    }
+    rows = [summary(name, [(own(seed), 0) for seed in SEEDS]) for name, own in trials.items()]
+    show(f"Rows that belong together, with no effect, {TABLES} tables each", rows)
+
+
+def real():
+    rows = []
+    for name, (table, tiers) in observational().items() if present("causaldata") else ():
+        for known in tiers, ():
+            result, among = (
+                evobn.learn(table, tiers=known),
+                "treated" if name == "survey" else "all",
+            )
+            found = evobn.effect(result, None, *tiers[1], *tiers[2], among=among)
+            figures = {key: getattr(found, key) for key in ("estimate", "low", "high")}
+            rows.append({"table": name, "tiers": bool(known), **figures})
+    show("Real tables", rows)
+
+
 if __name__ == "__main__":
-    main(given, learnt, harder)
+    main(learnt, given, harder, units, real)

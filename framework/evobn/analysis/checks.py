@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evobn.analysis.effects.setting import rows_for
+from evobn.analysis.tables import rows_for
 from evobn.checks.check import Check
 from evobn.checks.checking import compared
 from evobn.data.preparing.new_rows import encode_rows

@@ -13,7 +13,6 @@ from evobn.errors import DataError
 
 if TYPE_CHECKING:
     from evobn.data.variable import Variable
-    from evobn.networks.model import Model
 
 given_option = click.option(
     "--given",
@@ -40,10 +39,12 @@ def assignments(texts: Iterable[str], names: Sequence[Hashable]) -> dict[str, st
     return found
 
 
-def evidence_in(texts: dict[str, str], network: Model) -> dict[str, Any]:
+def evidence_in(texts: dict[str, str], variables: Sequence[Variable]) -> dict[str, Any]:
     """Read each text as several states, a likelihood or a range, unless it is one state."""
-    variables = network.variables
-    return {name: _observed(text, variables[network.index(name)]) for name, text in texts.items()}
+    from evobn.graphs.named import indexer
+
+    index = indexer([variable.name for variable in variables])
+    return {name: _observed(text, variables[index(name)]) for name, text in texts.items()}
 
 
 def plan_in(texts: dict[str, str], network: Model) -> dict[str, Any]:

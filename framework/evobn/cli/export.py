@@ -23,16 +23,18 @@ def command(network: Path, files: tuple[Path, ...]) -> None:
       .xdsl, .net         GeNIe and Hugin
       .dot, .gv           Graphviz
       .graphml            Gephi, Cytoscape, yEd, igraph
+      .gml, .dagitty      DoWhy and dagitty. NETWORK may be a table of arcs
       .svg, .png, .pdf    a picture
       .txt                bnlearn's model string
     """
     from evobn.engine.saved_results import load
     from evobn.formats.saving import exported
     from evobn.networks.loading import read_network
-    from evobn.results.reopening import is_result
+    from evobn.results.reopening import is_result, read_graph
 
     check_destinations(files)
     doing("Exporting")
-    source = load(network) if is_result(network) else read_network(network)
+    read = read_graph if {file.suffix for file in files} <= {".gml", ".dagitty"} else read_network
+    source = load(network) if is_result(network) else read(network)
     write_files({file: exported(source, file) for file in files})
     click.echo(f"Wrote {', '.join(map(str, files))}.")

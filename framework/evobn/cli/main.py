@@ -20,6 +20,7 @@ COMMANDS = (
     "sample",
     "query",
     "effect",
+    "coefficients",
     "impute",
     "forecast",
     "fit",

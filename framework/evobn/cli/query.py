@@ -62,7 +62,8 @@ def command(
     targets = list(dict.fromkeys(map(network.index, variables or unset)))
     if information and (most_probable or not variables):
         raise DataError("--information needs a target variable, and no --most-probable.")
-    question = Question(network, evidence_in(evidence, network), forced, seed)
+    question = Question(network, evidence_in(evidence, network.variables), forced, seed)
+    question.check_unobserved(targets)
     conditions = [f"{name} = {state}" for name, state in evidence.items()]
     conditions += [f"do({name} = {state})" for name, state in forced.items()]
     show = _explanation if most_probable else _rankings if information else _distributions

@@ -28,6 +28,6 @@ def command(
     from evobn.results.reopening import open_network
 
     network = open_network(source)
-    evidence = evidence_in(assignments(given, network.names), network)
+    evidence = evidence_in(assignments(given, network.names), network.variables)
     doing("Drawing rows")
     hand_over(network.sample(rows, seed, assignments(do, network.names), evidence), out)

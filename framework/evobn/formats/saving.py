@@ -12,10 +12,10 @@ from evobn.data.spelling import printable
 from evobn.drawing.picture import BORDER, FILL, PLAIN, looks_of, picture_bytes
 from evobn.errors import FileError, listed
 from evobn.files import PathLike, check_writable, write_file
+from evobn.formats.causal import to_dagitty, to_dowhy
 from evobn.formats.gaussian_json import linear_json
 from evobn.formats.names import changes, report_changes, respelled
 from evobn.formats.peers import model_string
-from evobn.formats.tabular import bif_text, hugin_text, xdsl_bytes
 
 
 def _network(source: Any) -> Any:
@@ -31,6 +31,8 @@ WRITERS: dict[str, Callable[[Any], str | bytes]] = {
     ".dot": lambda source: dot_text(source),
     ".gv": lambda source: dot_text(source),
     ".graphml": lambda source: graphml_bytes(source.graph),
+    ".gml": lambda source: gml_text(source),
+    ".dagitty": to_dagitty,
     ".svg": lambda source: picture_bytes(source, "svg"),
     ".png": lambda source: picture_bytes(source, "png"),
     ".pdf": lambda source: picture_bytes(source, "pdf"),
@@ -78,6 +80,11 @@ def graphml_bytes(graph: nx.DiGraph) -> bytes:
     file = io.BytesIO()
     nx.write_graphml_xml(graph, file)
     return file.getvalue()
+
+
+def gml_text(source: Any) -> str:
+    """The graph for DoWhy."""
+    return "\n".join(nx.generate_gml(_with_text_names(to_dowhy(source), "the GML file"))) + "\n"
 
 
 def _with_text_names(graph: nx.DiGraph, where: str) -> nx.DiGraph:

@@ -61,6 +61,13 @@ class LogOdds(Categorical):
         odds -= odds.max(axis=0)
         return np.asarray(odds - np.log(np.exp(odds).sum(axis=0)))
 
+    def derivatives(self, given: Given, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        chances = self.probabilities(given)[1:]
+        states = np.arange(1, len(chances) + 1)[:, None]
+        return (x == states) - chances, chances * (
+            (states == states.T)[..., None] - chances[:, None]
+        )
+
     def describe(self, variables: Sequence[Variable], child: int) -> str:
         kind = "An ordinal" if self.is_ordinal else "A"
         return f"{kind} logistic regression{effects_in_words(self.log_odds, variables)}."
@@ -91,6 +98,9 @@ class LinearGaussian(Numeric):
 
     def at_scores(self, given: Given, scores: np.ndarray) -> np.ndarray:
         return np.asarray(self.location(given)[0] + self.std * scores)
+
+    def derivatives(self, given: Given, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.scores(given, x)[None] / self.std, np.full((1, 1, 1), self.std**-2)
 
     def gaussian(self, known: Mapping[int, float]) -> Gaussian | None:
         line = self.location.line(known)

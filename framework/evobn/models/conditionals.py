@@ -70,6 +70,11 @@ class Conditional(ABC):
             return found[0].rename(str(own.name))
         return found.set_axis(pd.Index(own.states[1:], name=own.name), axis=1)
 
+    def derivatives(self, given: Given, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For standard errors: the fit's scores `[output, row]` by the `predictor`'s outputs, and
+        their information `[output, output, row]`."""
+        raise DataError(f"A {self.kind} model has no standard errors.")
+
     def saved(self) -> dict[str, Any]:
         """Its fields as plain data."""
         return asdict(self)

@@ -165,6 +165,11 @@ def columns_of(term: Term, given: Given) -> np.ndarray:
     return columns
 
 
+def design_of(terms: Sequence[Term], given: Given, rows: int) -> np.ndarray:
+    """`[column, row]`: ones, and then the columns of each term."""
+    return np.vstack([np.ones(rows), *(columns_of(term, given) for term in terms)])
+
+
 def weighted_sum(term: Term, block: np.ndarray, given: Given) -> np.ndarray:
     """`block @ columns_of(term)`, by the quickest way."""
     if len(term) == 1 and isinstance(term[0], States | Spline):

@@ -105,6 +105,7 @@ class Network(Model):
         """
         targets = list(map(self.index, variable if isinstance(variable, list) else [variable]))
         question = self._asked(targets, evidence, do, seed)
+        question.check_unobserved(targets)
         if isinstance(variable, list):
             return question.joint(targets)
         return question.marginals(targets)[0]
@@ -118,7 +119,9 @@ class Network(Model):
     ) -> dict[Hashable, pd.Series | Distribution]:
         """The distribution of each of `variables`, or of every variable, in one pass."""
         targets = self._places(variables)
-        answers = self._asked(targets, evidence, do, seed).marginals(targets)
+        question = self._asked(targets, evidence, do, seed)
+        question.check_unobserved(() if variables is None else targets)
+        answers = question.marginals(targets)
         return {self.names[target]: own for target, own in zip(targets, answers, strict=True)}
 
     def most_probable(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
 from typing import Any
@@ -12,6 +12,7 @@ import pandas as pd
 
 from evobn.data.dataset import Dataset
 from evobn.data.limits import check_shape
+from evobn.data.timing import series_of
 from evobn.errors import DataError, listed
 from evobn.networks.answers import (
     Answers,
@@ -68,6 +69,15 @@ class Question:
         """The network with an observed variable for each piece of soft evidence."""
         self._given = self.seen | self.forced
         self.known = {**self._given, **witnesses}
+
+    def check_unobserved(self, targets: Iterable[int]) -> None:
+        """Refuse what reads as a counterfactual, and would only get its own evidence back."""
+        for target in self.seen.keys() & set(targets) if self.forced else ():
+            raise DataError(
+                f"{self.network.names[target]!r} is both asked about and observed. Evidence comes "
+                "after the intervention, so `do` cannot change it. evobn does not work out what "
+                "would have been for a row that was seen: drop that evidence."
+            )
 
     def marginals(self, targets: Sequence[int], also: Known | None = None) -> list[Any]:
         """The posterior of each target, perhaps with further variables known."""
@@ -150,13 +160,20 @@ class Question:
                 "A weak arc that the search missed would change that."
             )
         paths = reached.intersection(self.network.ancestors([*asked, *observed]))
+
+        def series(variable: int) -> object:
+            """Knowledge names an arc by its copy in the present step."""
+            is_lag = variable in self._lags or variable >= self.size
+            return series_of(names[variable]) if is_lag else names[variable]
+
         if unsure := [
-            f"{names[a]} -> {names[b]}"
+            f"{series(a)} -> {series(b)}"
             for a, b in sorted(self.network.reversible)
             if a in self.forced or b in self.forced or {a, b} <= paths
         ]:
+            arcs = listed(dict.fromkeys(unsure))
             cautions.append(
-                f"The answer rests on arcs that could point the other way: {listed(unsure)}. "
+                f"The answer rests on arcs that could point the other way: {arcs}. "
                 "Settle them with required arcs or tiers."
             )
         return cautions

@@ -71,6 +71,10 @@ class LocationScale(Numeric):
         for noise, mass in zip(self._noises, MASSES, strict=True):
             yield mass, self.limits.bounded(self.scale.inverse(location + spread * noise))
 
+    def derivatives(self, given: Given, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        precisions = np.exp(-2 * self.log_spread(given))
+        return (self.scale.forward(x) - self.location(given)) * precisions, precisions[None]
+
     @property
     def identity(self) -> Gaussian | None:
         return self.gaussian({}) if self.is_exact else None

@@ -1,5 +1,9 @@
 """Effects, against least squares, stratified means, and simulated truths."""
 
+import json
+import pickle
+import re
+from ast import literal_eval
 from itertools import combinations
 
 import networkx as nx
@@ -15,6 +19,7 @@ from evobn.cli.main import main
 from evobn.graphs.adjustment import adjustment_set, alternatives, causal_nodes
 from evobn.graphs.equivalence import cpdag
 from tests.benchmarks import effects as worlds
+from tests.support import public
 
 pytestmark = pytest.mark.filterwarnings("ignore::evobn.Notice", "error::RuntimeWarning")
 TRIANGLE = [("z", "x"), ("z", "y"), ("x", "y")]
@@ -30,10 +35,12 @@ def table():
 def test_a_line_equals_least_squares_with_robust_errors(table):
     ols = pytest.importorskip("statsmodels.formula.api").ols("y ~ x + z", table).fit(cov_type="HC3")
     found = evobn.effect(TRIANGLE, table, "x", "y", (1, 3))
-    assert found.estimate == pytest.approx(2 * ols.params.x)
-    assert [found.low, found.high] == pytest.approx(2 * ols.conf_int().loc["x"].values, abs=3e-3)
+    assert (found.estimate, found.std_error) == pytest.approx((2 * ols.params.x, 2 * ols.bse.x))
+    assert [found.low, found.high] == pytest.approx(2 * ols.conf_int().loc["x"].values, abs=0.05)
     assert (found.adjust, found.rows, found.unsettled) == (["z"], 500, [])
-    assert "no hidden common cause" in repr(found)
+    assert "x comes before y" in repr(found)
+    partial = ols.params.x**2 * table.x.var() * (1 - table.x.corr(table.z) ** 2) / ols.resid.var()
+    assert found.robustness == pytest.approx((np.sqrt(partial**2 + 4 * partial) - partial) / 2)
 
 
 def test_categories_equal_stratified_means_whether_counted_or_not(table):
@@ -46,6 +53,64 @@ def test_categories_equal_stratified_means_whether_counted_or_not(table):
     assert (weighed.low, weighed.high) == pytest.approx((found.low, found.high), abs=1e-4)
     other = evobn.effect(TRIANGLE, flags, "x", "y", state=False)
     assert other.estimate == pytest.approx(-found.estimate)
+    treated = evobn.effect(TRIANGLE, flags, "x", "y", among="treated")
+    shares = flags.z[flags.x].value_counts(normalize=True)
+    means = flags.groupby(["x", "z"]).y.mean().unstack() @ shares
+    assert treated.means == pytest.approx(tuple(means), abs=2e-3)
+
+
+def test_a_risk_ratio_has_the_usual_interval_of_its_logarithm():
+    rows = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [900, 100, 800, 200]})
+    found = evobn.effect([("x", "y")], rows, "x", "y", frequency_weights="n")
+    margin = 1.96 * np.sqrt(1 / 100 + 1 / 200 - 2 / 1000)
+    assert found.ratio == pytest.approx(2)
+    assert found.ratio_interval == pytest.approx(2 * np.exp([-margin, margin]), rel=3e-3)
+    never = evobn.effect(
+        [("x", "y")], rows.assign(n=[20, 0, 17, 3]), "x", "y", frequency_weights="n"
+    )
+    assert never.low < 0 < never.estimate == pytest.approx(0.15, abs=1e-3)
+
+
+def test_a_subgroup_is_the_effect_in_its_rows(table):
+    table = table.assign(sex=np.resize(["f", "m"], 500))
+    table = table.assign(y=table.y + table.x * (table.sex == "m"))
+    for subgroup, rows in ({"sex": "m"}, table.sex == "m"), ({"z": (0, None)}, table.z >= 0):
+        found = evobn.effect(TRIANGLE, table, "x", "y", (0, 1), given=subgroup, adjust=["z"])
+        alone = evobn.effect(TRIANGLE, table[rows], "x", "y", (0, 1))
+        assert (found.estimate, found.rows) == pytest.approx((alone.estimate, rows.sum()))
+
+
+def test_a_chosen_set_is_used_and_its_faults_are_named(table):
+    found = evobn.effect(TRIANGLE, table, "x", "y", (0, 1), adjust=[])
+    assert found.estimate == pytest.approx(np.polyfit(table.x, table.y, 1)[0])
+    assert "back-door path open" in found.notes[0]
+    found = evobn.effect([*TRIANGLE, ("x", "apart")], table, "x", "y", adjust=["z", "apart"])
+    assert "'x' may affect 'apart'" in found.notes[0]
+
+
+def test_the_band_of_a_curve_holds_the_true_means():
+    rng = np.random.default_rng(0)
+    draw, values = worlds.curved(rng)
+    found = evobn.effect(worlds.CONFOUNDED, pd.DataFrame(draw(rng, 2000)), "x", "y", values)
+    curve = pickle.loads(pickle.dumps(found)).curve()
+    truths = [draw(np.random.default_rng(0), 20_000, x)["y"].mean() for x in curve.index]
+    assert ((curve.low < truths) & (truths < curve.high) & (curve.high < curve.low + 0.6)).all()
+    assert tuple(found.curve(values)["mean"]) == pytest.approx(found.means)
+
+
+def test_the_interval_allows_for_a_bend_that_is_too_slight_to_be_chosen():
+    trials = [worlds.small("bent", 0.15, seed) for seed in range(40)]
+    found = [(evobn.effect(graph, rows, "x", "y", (1, 2)), rows) for rows, graph, *_ in trials]
+    truths = [2.5 * truth / 2 for *_, truth in trials]
+    errors = [
+        abs(own.estimate - truth) / own.std_error
+        for (own, _), truth in zip(found, truths, strict=True)
+    ]
+    assert np.mean(np.array(errors) < 1.96) < 0.8
+    assert (
+        np.mean([worlds.holds(own, truth) for (own, _), truth in zip(found, truths, strict=True)])
+        >= 0.9
+    )
 
 
 @pytest.mark.parametrize("world", [worlds.linear, worlds.categorical])
@@ -124,9 +189,9 @@ def test_the_alternatives_are_the_effects_of_all_equivalent_graphs(seed):
         other = evobn.Dag.from_arcs(size, [sorted(arc, key=order.index) for arc in arcs])
         if cpdag(other).arcs == essential:
             truths.add(slope(other, other.parents[0]))
-    for is_cautious in False, True:
-        graphs = [graph for _, graph in alternatives(cpdag(dag), 0, 1)]
-        assert {slope(g, adjustment_set(g, 0, 1, set(), is_cautious)) for g in graphs} == truths
+    for before in None, ():
+        graphs = alternatives(cpdag(dag), 0, 1)
+        assert {slope(g, adjustment_set(g, 0, 1, set(), (), before)) for g in graphs} == truths
 
 
 def test_reversible_arcs_give_a_range_until_they_are_settled(table):
@@ -137,23 +202,131 @@ def test_reversible_arcs_give_a_range_until_they_are_settled(table):
     assert found.range == pytest.approx((-1, 0.5), abs=0.15)
     assert found.low < found.range[0] <= found.estimate <= found.range[1] <= found.high
     settled = evobn.effect(result, None, "x", "y", (0, 1), required=[("z", "x"), ("x", "y")])
-    assert (settled.estimate, settled.unsettled) == (found.range[0], [])
+    assert (settled.estimate, settled.unsettled) == (pytest.approx(-1, abs=0.1), [])
+    assert found.alternatives.weight.sum() == pytest.approx(1)
+    for learnt in result, result.network, result.graph:
+        none = evobn.effect(learnt, table, "apart", "y")
+        assert none.low < 0 < none.high
+        assert none.estimate != 0
+        assert not none.has_path
+    drawn = evobn.effect(result.arcs, table, "apart", "y")
+    assert (drawn.low, drawn.estimate, drawn.high) == (0, 0, 0)
 
-    with pytest.warns(evobn.Notice, match="No directed path.*weak arc"):
-        none = evobn.effect(result, table, "apart", "y")
-    assert none.low < none.estimate == 0 < none.high
-    assert not none.has_path
+
+def test_a_weak_first_link_does_not_make_a_mediator_a_covariate():
+    held = []
+    for seed in range(20):
+        x, *noise = np.random.default_rng(seed).normal(size=(3, 400))
+        m = 0.2 * x + noise[0]
+        rows = pd.DataFrame({"x": x, "m": m, "y": m + 0.2 * noise[1]})
+        found = evobn.effect(evobn.learn(rows, tiers=["x", "m", "y"]), None, "x", "y", (0, 1))
+        assert found.adjust == []
+        held.append(worlds.holds(found, 0.2))
+    assert sum(held) >= 18
 
 
-def test_the_interval_includes_a_graph_that_nearly_ties():
-    rng = np.random.default_rng(1059)
-    draw, values = worlds.linear(rng)
-    table = pd.DataFrame(draw(rng, 600))
-    truth = evobn.effect(worlds.CONFOUNDED, table, "x", "y", values).estimate
-    with pytest.warns(evobn.Notice, match="fits almost as well"):
-        found = evobn.effect(evobn.learn(table), table, "x", "y", values)
-    assert found.range == (0, 0)
-    assert found.low < truth < found.high
+def test_a_firm_reverse_order_leads_the_text_and_its_advice_settles_it():
+    a, b, *noise = np.random.default_rng(0).normal(size=(4, 2000))
+    y = a + b + noise[0]
+    rows = pd.DataFrame({"a": a, "b": b, "y": y, "x": y + noise[1]})
+    found = evobn.effect(evobn.learn(rows), None, "x", "y", (0, 1))
+    assert repr(found).startswith("The table firmly favours the other order")
+    assert found.low == 0 < found.estimate == pytest.approx(0.75, abs=0.05)
+    tiers = literal_eval(re.search(r"tiers=(\[.*?\]\])", repr(found))[1])
+    settled = evobn.effect(result := evobn.learn(rows, tiers=tiers), None, "x", "y", (0, 1))
+    assert (settled.reverse, settled.low > 0) == (0, True)
+    barred = evobn.effect(result, None, "y", "x")
+    assert (barred.low, barred.estimate, barred.high) == (0, 0, 0)
+
+
+def test_an_experiment_and_time_rule_out_a_path():
+    y, noise, dice = np.random.default_rng(0).normal(size=(3, 600))
+    is_set = np.arange(600) < 300
+    rows = pd.DataFrame({"x": np.where(is_set, dice, y + noise), "y": y})
+    result = evobn.learn(rows.assign(set=np.where(is_set, "x", "")), interventions="set")
+    assert evobn.effect(result, None, "x", "y").range == (0, 0)
+    assert evobn.effect(evobn.learn(rows, lags=1), None, "x", "y_lag1").high == 0
+
+
+def test_advice_about_lags_can_be_followed_as_printed():
+    ads, noise = np.random.default_rng(0).normal(size=(2, 400))
+    sales = ads + noise
+    rows = pd.DataFrame(
+        {"ads": ads, "sales": sales, "stock": np.roll(sales, 1) + np.roll(noise, 7)}
+    )
+    result = evobn.learn(rows, lags=1)
+    found = evobn.effect(result, rows, "ads_lag1", "stock")
+    assert list(map(set, found.unsettled)) == [{"ads", "sales"}]
+    assert not evobn.effect(result, rows, "ads_lag1", "stock", required=found.unsettled).unsettled
+    evobn.learn(rows, lags=1, required=found.unsettled)
+    with pytest.warns(evobn.Notice, match="other way: '(ads -> sales|sales -> ads)'\\."):
+        result.network.query("stock", do={"ads_lag1": 1})
+
+
+def test_a_mistyped_outcome_is_named_and_left_out(table):
+    rows = table.assign(y=table.x + table.apart + 20)
+    rows.loc[6, "y"] *= 100
+    found = evobn.effect(evobn.learn(rows, tiers=["z", "x", "y"]), rows, "x", "y", (0, 1))
+    assert 0.8 < found.low < 1 < found.high < 1.2
+    assert re.search(r"Row 7 \(y = .*With them it is", repr(found))
+
+
+def test_a_few_numbers_have_a_mean_and_an_order():
+    rng = np.random.default_rng(0)
+    speed = rng.choice([31.7, 39.6, 55.5, 71.3], 400)
+    rows = pd.DataFrame({"x": speed, "y": (speed / 20 + rng.normal(3, 1, 400)).round().clip(3, 8)})
+    found, means = evobn.effect([("x", "y")], rows, "x", "y"), rows.groupby("x").y.mean()
+    assert (found.state, found.notes) == (None, [])
+    assert found.means == pytest.approx((means[31.7], means[71.3]))
+
+
+def test_evidence_comes_after_an_intervention(table):
+    network = evobn.fit(TRIANGLE, table)
+    with pytest.raises(evobn.DataError, match="after the intervention"):
+        network.query("y", evidence={"y": 1}, do={"x": 0})
+    assert network.query("y", evidence={"y": 1}).mean() == 1
+
+
+def test_a_trial_and_a_mothers_schooling():
+    men = pd.read_csv(public("real/job-training.csv"))
+    tiers = [list(men.columns.drop(["treat", "re78"])), ["treat"], ["re78"]]
+    found = evobn.effect(evobn.learn(men, tiers=tiers), men, "treat", "re78")
+    assert 0 < found.low < found.estimate == pytest.approx(1794, abs=250)
+    tiers = json.loads(public("real/time-order.json").read_text())["student.txt"]
+    result = evobn.learn(public("real/student.txt"), tiers=tiers)
+    assert 1.5 < evobn.effect(result, None, "Medu", "G3", (1, 4)).estimate < 3.5
+
+
+def test_observational_studies_hold_their_known_answers():
+    pytest.importorskip("causaldata")
+    (men, wages), (smokers, tiers) = map(worlds.observational().get, ("survey", "NHEFS"))
+    found = evobn.effect(evobn.learn(men, tiers=wages), None, "treat", "re78", among="treated")
+    assert worlds.holds(found, 1794)
+    assert found.estimate > 800
+    for known in tiers, ():
+        assert worlds.holds(
+            evobn.effect(evobn.learn(smokers, tiers=known), None, "qsmk", "wt82_71"), 3.4
+        )
+
+
+def test_a_cause_that_is_set_for_whole_units_has_their_evidence():
+    from scipy.stats import ttest_ind
+
+    rows = worlds.visits(seed=0)
+    found = evobn.effect([("arm", "pain")], rows, "arm", "pain", unit="person")
+    means = rows.groupby("person").pain.mean()
+    test = ttest_ind(means[1::2], means[::2]).confidence_interval()
+    assert found.estimate == pytest.approx(np.mean(test))
+    assert 1 < (found.high - found.low) / np.ptp(test) < 1.06
+
+
+@pytest.mark.parametrize("count", [4, 150])
+def test_a_cause_that_varies_within_units_is_compared_within_them(count):
+    rows = worlds.firms(seed=0).drop(columns="year").query("firm < @count")
+    found = evobn.effect([("ads", "sales")], rows, "ads", "sales", (0, 1), unit="firm")
+    within = rows - rows.groupby("firm").transform("mean")
+    assert found.estimate == pytest.approx(np.polyfit(within.ads, within.sales, 1)[0], abs=0.01)
+    assert worlds.holds(found, 0)
 
 
 def test_a_result_brings_its_weights_and_experiments():
@@ -174,8 +347,22 @@ def test_an_unmeasured_confounder_is_blocked_elsewhere_or_refused(table):
     assert evobn.effect(
         [("z", "x"), ("z", "u"), ("u", "y"), ("x", "y")], table, "x", "y"
     ).adjust == ["z"]
-    with pytest.raises(evobn.GraphError, match="no cell of 'u', on a back-door path"):
-        evobn.effect([("u", "x"), ("u", "y"), ("x", "y")], table, "x", "y")
+
+
+@pytest.mark.parametrize(
+    ("arcs", "advice"),
+    [
+        (["xy"], "no instrument for it, and no front door.$"),
+        (["xy", "zx"], "by the instrument 'z'"),
+        (["xy", "zx", "uz"], "no instrument"),
+        (["xz", "zy"], "by the front door through 'z'"),
+        (["xz", "zy", "xy"], "no front door"),
+        (["xz", "zy", "uz"], "no front door"),
+    ],
+)
+def test_a_refusal_names_the_method_that_would_work(table, arcs, advice):
+    with pytest.raises(evobn.GraphError, match=f"no cell of 'u', on a back-door path.*{advice}"):
+        evobn.effect(list(map(tuple, ["ux", "uy", *arcs])), table, "x", "y")
 
 
 @pytest.mark.parametrize(
@@ -188,12 +375,19 @@ def test_an_unmeasured_confounder_is_blocked_elsewhere_or_refused(table):
         (("x", "y", (0, "a")), {}, "'x' takes a number"),
         (("x", "y"), {"state": "a"}, "'y' is a measurement"),
         (("x", "y"), {"level": 95}, "level is 95"),
-        (("x", "y"), {"required": [("y", "x")]}, "No equivalent graph has the arc 'y' -> 'x'"),
+        (("x", "y"), {"required": [("y", "x")]}, "has no arc 'y' -> 'x'"),
+        ((["x", "z"], "y"), {}, "one cause and one outcome"),
+        (("u", "y"), {}, "no cell of 'u', so no adjustment, instrument or front door"),
+        (("x", "y"), {"adjust": ["y"]}, "cannot be held fixed"),
+        (("x", "y"), {"given": {"z": 0.5}}, "Only 0 rows.*range"),
+        (("x", "y"), {"given": "z"}, "no mapping"),
+        (("x", "y"), {"among": "treated"}, "'x' is a measurement"),
+        (("x", "y"), {"among": "some"}, "`among` is one of"),
         (("copy", "y"), {}, "'copy' never varies apart from"),
     ],
 )
 def test_bad_questions_are_refused(table, arguments, options, message):
-    graph = [*TRIANGLE, ("z", "copy"), ("copy", "y")]
+    graph = [*TRIANGLE, ("z", "copy"), ("copy", "y"), ("u", "z")]
     with pytest.raises(evobn.EvobnError, match=message):
         evobn.effect(graph, table.assign(copy=2 * table.z), *arguments, **options)
 
@@ -206,5 +400,14 @@ def test_the_command(table, tmp_path, monkeypatch):
     found = evobn.effect(TRIANGLE, "table.csv", "x", "y", (-1, 1), state="q")
     assert done.stdout.count("Effect of setting x to 1, not -1") == 3
     assert found.figures()[1] in done.stdout
+    done = CliRunner().invoke(main, "effect arcs.csv table.csv x z --curve")
+    assert "no directed path" in done.stdout
+    options = "--state r --adjust z,apart --given z=..1 --curve"
+    done = CliRunner().invoke(main, f"effect arcs.csv table.csv x y {options}")
+    found = evobn.effect(
+        TRIANGLE, "table.csv", "x", "y", adjust=["z", "apart"], given={"z": (None, 1)}
+    )
+    assert found.figures()[1] in done.stdout
+    assert f"{found.curve().high.iloc[0]:.6f}" in done.stdout
     refused = CliRunner().invoke(main, "effect arcs.csv x y")
     assert (refused.exit_code, "Give a table" in refused.stderr) == (2, True)

@@ -1,8 +1,9 @@
-"""What an effect compares: two values of the cause, and a mean or a probability of the outcome."""
+"""What an effect compares: two values of the cause, by a mean or a probability, in some rows."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,12 @@ from evobn.data.dataset import MISSING, Dataset
 from evobn.data.preparing.encoding import number_of
 from evobn.data.spelling import number_in
 from evobn.data.variable import Variable
-from evobn.errors import DataError
+from evobn.errors import DataError, listed
+from evobn.graphs.named import indexer
+from evobn.networks.querying.evidence import Range, observed
+
+FEWEST_ROWS, CURVE_POINTS = 10, 19
+POPULATIONS = "untreated", "treated", "all"
 
 
 @dataclass(frozen=True)
@@ -25,49 +31,100 @@ class Contrast:
     """For an outcome that is a category, the number that each state counts as."""
     passed_over: tuple[str, ...]
     """The other states of a cause without an order, if the user chose none."""
+    population: str
 
     @classmethod
-    def of(cls, data: Dataset, cause: int, outcome: int, values: Any, state: Any) -> Contrast:
+    def of(
+        cls, data: Dataset, cause: int, outcome: int, values: Any, state: Any, among: str
+    ) -> Contrast:
         """By default it compares a measurement's quartiles, or the first and last states."""
         variable = data.variables[cause]
         if data.is_constant[cause]:
             raise DataError(f"{variable.name!r} has one value, so the table shows no effect of it.")
-        first, second = _usual(data, cause) if values is None else _coded(data, cause, values)
-        shown: tuple[Any, Any] = first, second
-        if not data.is_measurement[cause]:
-            shown = variable.states[int(first)], variable.states[int(second)]
+        pair = values
+        if values is None:
+            ends = _quantiles(data, cause, 0.25 * data.is_measurement[cause])
+            pair = ends if data.is_measurement[cause] else [variable.states[int(v)] for v in ends]
+        if not isinstance(pair, tuple | list | np.ndarray) or np.shape(np.array(pair, object)) != (
+            2,
+        ):
+            raise DataError(
+                f"`values` takes two values of {variable.name!r}, and not {pair!r:.60}."
+            )
+        shown, (first, second) = doses(data, cause, pair)
         if first == second:
             raise DataError(f"Both `values` of {variable.name!r} are {shown[0]!r}. Give two.")
-        is_arbitrary = values is None and variable.kind == "category"
+        if among not in POPULATIONS:
+            raise DataError(f"`among` is one of {listed(POPULATIONS)}, and not {among!r:.60}.")
+        if among != "all" and data.is_measurement[cause]:
+            raise DataError(
+                f"{variable.name!r} is a measurement, so no rows are {among}. That needs a "
+                "category: cut it in two with `cuts` (--cuts)."
+            )
+        is_arbitrary = values is None and variable.kind == "category" and not variable.has_numbers
         others = tuple(own for own in variable.states if is_arbitrary and own not in shown)
-        return cls((first, second), shown, *_measure(data, outcome, state), others)
+        return cls((first, second), tuple(shown), *_measure(data, outcome, state), others, among)
+
+    @property
+    def among(self) -> float | None:
+        """The state of the cause in the rows that the effect is averaged over, if not in all."""
+        return (*self.coded, None)[POPULATIONS.index(self.population)]
 
     def outcomes(self, column: np.ndarray) -> np.ndarray:
         """The number that each row's outcome counts as."""
         return column if self.worths is None else self.worths[column.astype(np.intp)]
 
 
-def _usual(data: Dataset, cause: int) -> list[float]:
-    is_seen = data.codes[cause] != MISSING
-    column = data.column(cause)[is_seen]
-    ends = [float(column.min()), float(column.max())]
-    if not data.is_measurement[cause]:
-        return ends
-    weights = None if data.weights is None else data.weights[is_seen]
-    low, high = np.quantile(column, [0.25, 0.75], weights=weights, method="inverted_cdf").tolist()
-    return [low, high] if low < high else ends
+def subgroup(data: Dataset, given: Any) -> tuple[Dataset, set[int]]:
+    """The rows that have what is `given`, and its variables."""
+    if not hasattr(given, "items"):
+        raise DataError(f"`given` maps variables to states, and {given!r:.60} is no mapping.")
+    index, is_kept = indexer(data.names), np.ones(data.rows, bool)
+    for name, value in given.items():
+        variable, column = data.variables[place := index(name)], data.column(place)
+        known = observed(variable, data.is_measurement[place], value)
+        if isinstance(known, Range):
+            is_kept &= (known.low <= column) & (column <= known.high)
+        else:
+            is_kept &= np.isin(column, known.nonzero() if isinstance(known, np.ndarray) else known)
+        if data.row_weights @ is_kept < FEWEST_ROWS:
+            hint = f" Give a range of {name!r} as (low, high), or in the command as LOW..HIGH."
+            raise DataError(
+                f"Only {is_kept.sum()} rows have {dict(given)!r:.80}. That is too few for an "
+                f"effect.{hint * bool(data.is_measurement[place])}"
+            )
+    return data.take(is_kept.nonzero()[0]) if given else data, set(map(index, given))
 
 
-def _coded(data: Dataset, cause: int, values: Any) -> list[float]:
+def doses(data: Dataset, cause: int, values: Any) -> tuple[list[Any], list[float]]:
+    """Some values of a cause as they are shown, and coded. By default they span the table."""
     variable = data.variables[cause]
-    if not isinstance(values, tuple | list | np.ndarray) or len(values) != 2:
-        raise DataError(f"`values` takes two values of {variable.name!r}, and not {values!r:.60}.")
+    if values is not None:
+        coded = [_coded(data, cause, value) for value in np.array(values, object).ravel()]
+    elif data.is_measurement[cause]:
+        low, high = _quantiles(data, cause, 0.05)
+        coded = np.linspace(low, high, CURVE_POINTS).round(2 - floor(log10(high - low))).tolist()
+    else:
+        coded = np.unique(data.having([cause]).codes[cause]).tolist()
+    return coded if data.is_measurement[cause] else [variable.states[int(v)] for v in coded], coded
+
+
+def _quantiles(data: Dataset, cause: int, tail: float) -> tuple[float, float]:
+    """Those that cut off this share at each end or, if they are equal, the ends themselves."""
+    seen = data.select([cause]).having([0])
+    shares = [0, tail, 1 - tail, 1]
+    found = np.quantile(seen.column(0), shares, weights=seen.weights, method="inverted_cdf")
+    least, low, high, most = found.tolist()
+    return (low, high) if low < high else (least, most)
+
+
+def _coded(data: Dataset, cause: int, value: Any) -> float:
+    variable = data.variables[cause]
     if not data.is_measurement[cause]:
-        return [_code(variable, value) for value in values]
-    numbers = [number for own in values if (number := number_of(own, variable)) is not None]
-    if len(numbers) < 2:
-        raise DataError(f"`values` takes two numbers of {variable.name!r}, and not {values!r}.")
-    return numbers
+        return _code(variable, value)
+    if (number := number_of(value, variable)) is None:
+        raise DataError(f"{variable.name!r} takes a number, and not {value!r}.")
+    return number
 
 
 def _code(variable: Variable, value: Any) -> int:
@@ -82,9 +139,9 @@ def _measure(data: Dataset, outcome: int, state: Any) -> tuple[str | None, np.nd
         if state is not None:
             raise DataError(f"{variable.name!r} is a measurement, and has no state {state!r}.")
         return None, None
-    numbers = list(map(number_in, variable.states))
-    if state is None and len(numbers) > 2 and None not in numbers and variable.kind == "ordered":
-        return None, np.array(numbers)
-    last = len(numbers) - 1 - variable.missing_state
+    count = len(variable.states)
+    if state is None and count > 2 and variable.has_numbers:
+        return None, np.array(list(map(number_in, variable.states)))
+    last = count - 1 - variable.missing_state
     code = last if state is None else _code(variable, state)
-    return variable.states[code], 1.0 * (np.arange(len(numbers)) == code)
+    return variable.states[code], 1.0 * (np.arange(count) == code)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from evobn.analysis.effects.regressing import Response
+from evobn.analysis.effects.nuisance import Response
 from evobn.data.dataset import MISSING, Dataset
 from evobn.networks.values import values_of
 

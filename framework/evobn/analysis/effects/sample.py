@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from evobn.analysis.effects.adjustments import Adjustment
+from evobn.analysis.effects.contrast import FEWEST_ROWS
 from evobn.analysis.effects.holes import chances_of_completeness
-from evobn.analysis.effects.regressing import Response
+from evobn.analysis.effects.nuisance import Response, with_column
 from evobn.data.dataset import Dataset
-from evobn.data.resampling import blocks_in_time
+from evobn.data.resampling import has_many_units
 from evobn.errors import DataError, listed
 from evobn.models.conditionals import Conditional
-from evobn.networks.values import values_of
+from evobn.models.terms import Line, States
 
-FEWEST_ROWS = 10
+CAUSE = 0
 
 
 @dataclass(frozen=True)
@@ -23,27 +26,23 @@ class Sample:
     """Rows that have the cause, the outcome and the adjustment set."""
 
     data: Dataset
-    values: dict[int, np.ndarray]
-    weights: np.ndarray
-    """They add up to the number of observations."""
+    """Its variables are the `CAUSE`, the adjustment set, and any levels of the units."""
+    outcome: np.ndarray
     repeats: np.ndarray
     """How many separate observations each row is."""
     is_natural: np.ndarray
     """The rows whose adjustment set no experiment disturbed. The effect is averaged over those."""
     blocks: np.ndarray | None
-    """In series, a number that is shared by the rows whose errors may go together."""
+    """A number that is shared by the rows whose errors may go together."""
     lacking: int
     """How many other rows have a hole."""
 
     @classmethod
-    def of(
-        cls, data: Dataset, used: Sequence[int], between: Collection[int], earlier: Collection[int]
-    ) -> Sample:
-        """An experiment on a variable `between` cuts the effect, so its rows are left out."""
-        everyone = data.rows
-        data = data.not_setting(between)
-        is_complete = data.codes[list(used)].min(axis=0) >= 0
-        weights = np.ones(data.rows) if data.weights is None else data.weights.astype(float)
+    def of(cls, data: Dataset, cause: int, outcome: int, adjustment: Adjustment) -> Sample:
+        """The weights add up to the number of observations."""
+        everyone, used = data.rows, [cause, outcome, *adjustment.variables]
+        data = data.not_setting(adjustment.cutting)
+        is_complete, weights = data.codes[used].min(axis=0) >= 0, data.row_weights
         repeats = np.ones(data.rows) if data.sampling_weights else weights
         if (count := repeats[is_complete].sum()) < FEWEST_ROWS + len(used):
             how = ", without an experiment that cuts the path," * (data.rows < everyone)
@@ -55,20 +54,65 @@ class Sample:
             chances = chances_of_completeness(data, used, weights)
             is_complete = chances > 0
             weights = weights / np.where(is_complete, chances, 1)
-        repeats = repeats[is_complete]
-        whole, weights = data.take(is_complete.nonzero()[0]), weights[is_complete]
-        weights *= repeats.sum() / weights.sum()
-        own, whole = whole.select(used), replace(whole, weights=weights)
-        values = dict(zip(used, values_of(own, own.is_measurement), strict=True))
-        is_natural = np.ones(whole.rows, bool)
-        for variable in set(earlier).intersection(whole.targets):
-            is_natural &= ~whole.is_set[whole.names[variable]]
-        is_natural |= is_natural.sum() < FEWEST_ROWS
-        blocks = None
-        if whole.timing and whole.timeline is not None:
-            blocks = blocks_in_time(whole.timeline, whole.timing.lags, np.random.default_rng(0))
-        return cls(whole, values, weights, repeats, is_natural, blocks, data.rows - whole.rows)
+        is_natural = np.ones(data.rows, bool)
+        for variable in adjustment.disturbing.intersection(data.targets):
+            is_natural &= ~data.is_set[data.names[variable]]
+        (kept,) = is_complete.nonzero()
+        weights = weights[kept] * (repeats[kept].sum() / weights[kept].sum())
+        whole = replace(data.select(used).take(kept), weights=weights)
+        is_natural = is_natural[kept] | (is_natural[kept].sum() < FEWEST_ROWS)
+        varying = [place for place in range(2, len(used)) if not whole.is_constant[place]]
+        given = whole.select([CAUSE, *varying])
+        levels, blocks = list(_levels(given)), whole.blocks(np.random.default_rng(0))
+        if whole.groups is not None and not levels:
+            blocks = whole.groups  # however few they are, since the cause is set for whole groups
+        for level in levels:
+            given = with_column(given, *level)
+        return cls(
+            given,
+            whole.column(1),
+            repeats[kept],
+            is_natural,
+            blocks if blocks.max() + 1 < whole.rows else None,
+            data.rows - whole.rows,
+        )
 
-    def model(self, x: np.ndarray, is_binary: bool, parents: Sequence[int]) -> Conditional:
-        """Of the mean of something in these rows."""
+    @cached_property
+    def values(self) -> dict[int, np.ndarray]:
+        """Each variable's numbers or codes, as local models read them."""
+        return {v: self.data.column(v).astype(float) for v in range(len(self.data.names))}
+
+    def model(self, x: np.ndarray, is_binary: bool, given_cause: bool = False) -> Conditional:
+        """Of the mean of something in these rows, given all the other variables."""
+        parents = range(not given_cause, len(self.data.names))
         return Response(self.data, parents, x, is_binary).model()
+
+
+def plain(data: Dataset, variable: int) -> Line | States:
+    """A measurement's line, or a category's states."""
+    if data.is_measurement[variable]:
+        return Line(variable)
+    return States((variable,), (int(data.cardinalities[variable]),))
+
+
+def _levels(data: Dataset) -> Iterator[tuple[np.ndarray, int]]:
+    """Columns, with their numbers of states, that keep the comparison within each unit.
+
+    They are each unit's means, after Mundlak, or among a few units the unit itself.
+    """
+    if (groups := data.groups) is None:
+        return
+    weights, member = data.row_weights, np.unique(groups, return_index=True)[1][groups]
+    changing = [
+        v for v in range(len(data.names)) if (data.column(v) != data.column(v)[member]).any()
+    ]
+    if CAUSE not in changing:
+        return
+    if not has_many_units(groups):
+        yield groups, groups.max() + 1
+        return
+    for variable in changing:
+        for column in plain(data, variable).columns({variable: data.column(variable)}):
+            means = np.bincount(groups, weights * column) / np.bincount(groups, weights)
+            if np.ptp(means) > 1e-9 * np.ptp(column):
+                yield means[groups], 0

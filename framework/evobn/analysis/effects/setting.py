@@ -1,182 +1,220 @@
-"""The rows and the graph that an effect is estimated from."""
+"""The rows and the graphs that an effect is estimated from, and what is known of their order."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from functools import cached_property, reduce
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.preparing.design import ROLES
-from evobn.data.preparing.encoding import encode
-from evobn.data.preparing.pipeline import prepare, prepare_as
 from evobn.data.timing import lag_name
+from evobn.engine.settings import KNOWLEDGE
 from evobn.errors import DataError, GraphError
 from evobn.findings import Findings
+from evobn.graphs.adjustment import alternatives, ancestors, descendants, in_order, with_arc
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Dag
 from evobn.graphs.equivalence import Pdag
-from evobn.graphs.named import NamedArc, dag_of, indexer, nodes_and_arcs
+from evobn.graphs.named import NamedArc, dag_of, indexer, named_arcs, nodes_and_arcs
+from evobn.graphs.weighted import WeightedGraphs
 from evobn.networks.model import Model
-
-Lags = dict[Hashable, tuple[Hashable, int]]
 
 
 @dataclass(frozen=True)
 class Setting:
-    """A table, and a graph over its variables and any others, which come last."""
+    """A table, and graphs over its variables and any others, which come last."""
 
     data: Dataset
     names: tuple[Hashable, ...]
-    dag: Dag
-    pdag: Pdag
-    """The same with its reversible arcs undirected."""
+    cause: int
+    outcome: int
+    graphs: WeightedGraphs
     is_learnt: bool
-    """Whether it may lack weak arcs."""
-    knowledge: Constraints | None = None
-    """What the search was told, if the graph is a result's and can be learnt again."""
+    """Whether the graphs may lack weak arcs, and have others the wrong way round."""
+    before: set[int]
+    """What knowledge, an experiment or time puts before the cause of a learnt graph."""
+    after: set[int]
 
     @classmethod
     def of(
-        cls, graph: Any, data: Dataset, cause: Hashable, required: Iterable[NamedArc]
+        cls, graph: Any, data: Dataset, cause: Hashable, outcome: Hashable, required: Any
     ) -> Setting:
-        """With lags, the graph is repeated back to the time of the cause."""
-        nodes, arcs = nodes_and_arcs(graph)
-        reversible, required, steps = _reversible(graph), nodes_and_arcs(required)[1], 0
-        is_static = False
-        if data.timing:
-            lags = data.timing.sources(data.names)
-            steps = lags.get(data.names[indexer(data.names)(cause)], (None, 0))[1]
-            data = _with_earlier_lags(data, steps)
-            static = data.timing.static if data.timing else ()
-            unrolled = partial(_unrolled, lags=lags, static=static, steps=steps)
-            arcs, required = unrolled(arcs), unrolled(required)
-            reversible = None if reversible is None else unrolled(reversible)
-            if is_static := str(cause) in map(str, static):
-                arcs = [*arcs, *_arcs_into_lags(arcs, lags, static)]
-        known = set(map(str, data.names))
-        ends = dict.fromkeys([*nodes, *(end for arc in arcs for end in arc)])
-        names = (*data.names, *(node for node in ends if str(node) not in known))
-        dag, index = dag_of(arcs, names), indexer(names)
-        pdag = Pdag.from_arcs(
-            len(names), [*dag.arcs, *((index(b), index(a)) for a, b in reversible or ())]
-        )
-        for a, b in dag_of(required, names, "The required arcs").arcs:
-            if a not in pdag.undirected[b] | pdag.parents[b]:
-                raise GraphError(
-                    f"No equivalent graph has the arc {names[a]!r} -> {names[b]!r}. "
-                    "Learn again with it required."
-                )
-            pdag.orient(a, b)
-            pdag.propagate()
-            if any(
-                parent not in dag.parents[v] for v, own in enumerate(pdag.parents) for parent in own
-            ):
-                dag = pdag.to_dag(ranking=dag.arcs)
-        knowledge = None
-        is_searched = isinstance(graph, Findings) and graph.settings and not (steps or is_static)
-        if (
-            is_searched
-            and names == data.names
-            and not any(v.kind == "hidden" for v in data.variables)
-        ):
-            told = {
-                key: graph.settings.get(key) or ()
-                for key in ("required", "forbidden", "tiers", "forbid_within")
-            }
-            told["required"] = [*told["required"], *required]
-            knowledge = Constraints.from_knowledge(
-                names, [1] * len(names), max_parents=graph.settings.get("max_parents"), **told
-            ).for_design(data)
-        return cls(data, names, dag, pdag, reversible is not None, knowledge)
+        """With lags, the graphs are repeated back to the time of the cause."""
+        (nodes, arcs), required = nodes_and_arcs(graph), nodes_and_arcs(required)[1]
+        if any(isinstance(own, list | set | dict | np.ndarray) for own in (cause, outcome)):
+            raise DataError(
+                "An effect has one cause and one outcome. To set several variables at once, ask "
+                "the network: query(outcome, do={cause: value, other: value})."
+            )
+        present = _names(data, nodes)
+        _check_ends(data, present, cause, outcome, _reversible(graph) is not None)
+        steps = _Steps.of(data, present[indexer(present)(cause)])
+        sampled, weights = _sampled(graph)
+        arcs, *sampled = map(steps.unrolled, [arcs, *sampled])
+        longer = _with_earlier_lags(data, steps.count) if steps.count else data
+        names = _names(longer, [*nodes, *(v for own in (arcs, *sampled) for a in own for v in a)])
+        dag, index, reversible = dag_of(arcs, names), indexer(names), _reversible(graph)
+        x, y = index(cause), index(outcome)
 
-    @property
+        def numbered(arcs: Iterable[NamedArc]) -> list[tuple[int, int]]:
+            return [(index(a), index(b)) for a, b in arcs]
+
+        if reversible is None:
+            for a, b in set(numbered(required)) - set(dag.arcs):
+                raise GraphError(
+                    f"The graph that you gave has no arc {names[a]!r} -> {names[b]!r}."
+                )
+            return cls(longer, names, x, y, WeightedGraphs.of([dag]), False, set(), set())
+
+        dags = [Dag.from_arcs(len(names), numbered(own)) for own in sampled]
+        if not dags:
+            turned = [(b, a) for a, b in numbered(steps.unrolled(reversible))]
+            dags = alternatives(Pdag.from_arcs(len(names), [*dag.arcs, *turned]), x, y)
+        known = _order(graph, data, present, steps.series, required)
+        before, after = steps.order(*known, names)
+        needed = numbered(steps.unrolled(required))
+        # Tiers let a path lead back through a variable that is in none of them.
+        dags = [
+            reduce(lambda dag, arc: with_arc(dag, *arc), needed, own)
+            for own in (in_order(in_order(own, before, {x}), {x}, after) for own in dags)
+        ]
+        return cls(longer, names, x, y, WeightedGraphs.of(dags, weights), True, before, after)
+
+    @cached_property
     def unmeasured(self) -> set[int]:
         """The variables that have no column, or nothing in it."""
         is_seen = self.data.codes.max(axis=1) > MISSING
         return set(range(len(self.names))) - set(is_seen.nonzero()[0].tolist())
 
+    def share_leading(self, source: int, target: int) -> float:
+        """The weight of the graphs that have a directed path from the one to the other."""
+        leads = [dag.leads_to(source, [target]) for dag in self.graphs.dags]
+        return round(float(np.dot(self.graphs.weights, leads)), 10)
 
-def rows_for(graph: Any, table: Any, options: dict[str, Any]) -> Dataset:
-    """Read a table as the graph's own was read, with its weights, experiments and lags."""
-    if table is None:
-        if not isinstance(graph, Findings) or (training := graph.training_data()) is None:
-            raise DataError("Give a table: this graph has no training table on record.")
-        return prepare(training, **options)
-    if isinstance(table, Dataset) or not isinstance(graph, Findings | Model):
-        return prepare(table, **options)
-    timing, inherited = graph.timing, dict[str, Any]()
-    lags = timing.sources(own.name for own in graph.variables) if timing else {}
-    variables = [v for v in graph.variables if v.name not in lags and v.kind != "hidden"]
-    if timing:
-        inherited = {"lags": timing.lags, "time": timing.time, "unit": timing.unit}
-    if "drop" not in options:
-        inherited["keep"] = [own.name for own in variables]
-    if isinstance(graph, Findings):
-        if (known := graph.data) and known.targets and not options and not known.origin:
-            # What the codes of a frame's experiments stood for is on record nowhere else.
-            given = encode(table, variables).codes
-            if np.array_equal(
-                given, known.codes[list(map(known.names.index, (v.name for v in variables)))]
-            ):
-                return known
-        inherited |= _design_of(graph, table, options)
-    return prepare_as(variables, table, **inherited | options)
+    def present(self, variable: int) -> Hashable:
+        """The name that knowledge calls a variable by, which for a lag is that of its series."""
+        name, timing = self.names[variable], self.data.timing
+        return timing.sources(self.names).get(name, (name, 0))[0] if timing else name
 
 
-def _design_of(result: Findings, table: Any, options: dict[str, Any]) -> dict[str, Any]:
-    weighing = {"frequency_weights", "sampling_weights"}
-    if origin := result.origin:
-        is_same = isinstance(table, str | Path) and Path(table).absolute() == Path(origin.path)
-        shared = {*weighing, "interventions", "targets", "missing"}
-        found = {key: own for key, own in origin.options.items() if is_same or key in shared}
-    else:
-        is_survey = result.data is not None and result.data.sampling_weights
-        keys = {
-            ROLES["interventions"]: "interventions",
-            "the rows' weights": "sampling_weights" if is_survey else "frequency_weights",
-        }
-        found = {keys[why]: name for name, why in result.left_out.items() if why in keys}
-    replaced = weighing if weighing & options.keys() else set()
-    return {key: own for key, own in found.items() if key not in replaced}
+def _names(data: Dataset, nodes: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    known = set(map(str, data.names))
+    return *data.names, *(node for node in dict.fromkeys(nodes) if str(node) not in known)
+
+
+def _check_ends(
+    data: Dataset, names: Sequence[Hashable], cause: Hashable, outcome: Hashable, is_learnt: bool
+) -> None:
+    for name in cause, outcome:
+        if why := data.left_out.get(name):
+            raise DataError(f"{name!r} was left out of the table: {why}.")
+    ends = list(map(indexer(names), (cause, outcome)))
+    if ends[0] == ends[1]:
+        raise DataError(f"{cause!r} is both the cause and the outcome.")
+    for end in ends:
+        if end >= len(data.names) or data.codes[end].max() == MISSING:
+            raise DataError(
+                f"The table has no cell of {names[end]!r}, so no adjustment, instrument or front "
+                "door can show this effect. For a hidden variable, ask the network instead: "
+                "query(outcome, do={cause: value})."
+            )
+    if is_learnt and (data.is_earlier & ~data.is_lag)[ends].all():
+        raise DataError(
+            f"Neither {cause!r} nor {outcome!r} changes within a unit, so no arc was sought "
+            "between them. Learn without lags from a table with one row for each unit."
+        )
+
+
+def _sampled(graph: Any) -> tuple[list[list[NamedArc]], Sequence[float] | None]:
+    """The weighted graphs of a search's result, if it has several or can still sample them."""
+    if isinstance(graph, Findings) and graph.settings:
+        with suppress(DataError):
+            found, names = graph.weighted or graph.weigh(), graph.sorted_names
+            if len(found.dags) > 1:
+                return [named_arcs(dag.arcs, names) for dag in found.dags], found.weights
+    return [], None
 
 
 def _reversible(graph: Any) -> list[NamedArc] | None:
-    """The arcs that a search could not direct, or None for a graph that is the user's own."""
+    """The arcs that a search could not direct, or None for a graph that the user drew."""
+    if isinstance(graph, Model):
+        return named_arcs(graph.reversible, graph.names) if graph.is_learnt else None
     if isinstance(graph, Findings):
         return list(graph.reversible)
-    if isinstance(graph, Model):
-        return [(graph.names[a], graph.names[b]) for a, b in graph.reversible] or None
     marked = list(graph.edges(data="reversible")) if hasattr(graph, "edges") else []
-    return (
-        [(a, b) for a, b, mark in marked if mark]
-        if any(m is not None for *_, m in marked)
-        else None
-    )
+    if any(mark is not None for *_, mark in marked):
+        return [(a, b) for a, b, mark in marked if mark]
+    return None
 
 
-def _unrolled(
-    arcs: Iterable[NamedArc], lags: Lags, static: Collection[Hashable], steps: int
-) -> list[NamedArc]:
-    def earlier(name: Hashable, step: int) -> Hashable:
-        series, lag = lags.get(name, (name, 0))
-        return name if name in static else lag_name(series, lag + step)
+def _order(
+    graph: Any, data: Dataset, names: Sequence[Hashable], cause: Hashable, required: list[NamedArc]
+) -> tuple[list[Hashable], list[Hashable]]:
+    """What is known to come before a cause in the present step, and what after it."""
+    settings, index = graph.settings if isinstance(graph, Findings) else {}, indexer(names)
+    told = {key: list(settings.get(key) or ()) for key in KNOWLEDGE if key != "max_parents"}
+    told["required"] += required
+    rules, x = Constraints.from_knowledge(names, [1] * len(names), **told), index(cause)
+    allowed = rules.allowed.copy()
+    allowed[:, data.is_given.nonzero()[0]] = False
+    is_reached = np.arange(len(names)) == x
+    while (more := allowed[is_reached].any(axis=0) & ~is_reached).any():
+        is_reached |= more
+    before = {*(~is_reached).nonzero()[0].tolist(), *ancestors(rules.required, [x])}
+    after = descendants(rules.required, [x])
+    tiers = {index(name): place for place, tier in enumerate(told["tiers"]) for name in tier}
+    before |= {v for v, tier in tiers.items() if tier < tiers.get(x, 0)}
+    after |= {v for v, tier in tiers.items() if tier > tiers.get(x, tier)}
+    return [names[v] for v in before - {x}], [names[v] for v in after - before]
 
-    return [(earlier(a, step), earlier(b, step)) for a, b in arcs for step in range(steps + 1)]
 
+@dataclass(frozen=True)
+class _Steps:
+    """From the present back to the step of the cause, which is so many steps earlier."""
 
-def _arcs_into_lags(
-    arcs: Iterable[NamedArc], lags: Lags, static: Collection[Hashable]
-) -> list[NamedArc]:
-    """What never changes has acted on the earlier steps too, so they carry a part of its effect."""
-    links = nx.DiGraph((lags.get(a, (a, 0))[0], b) for a, b in arcs)
-    reached = {own: nx.descendants(links, own) for own in static if own in links}
-    return [(a, b) for a in reached for b, (series, _) in lags.items() if series in reached[a]]
+    series: Hashable
+    count: int
+    lags: dict[Hashable, tuple[Hashable, int]]
+    static: tuple[Hashable, ...]
+
+    @classmethod
+    def of(cls, data: Dataset, cause: Hashable) -> _Steps:
+        lags = data.timing.sources(data.names) if data.timing else {}
+        return cls(*lags.get(cause, (cause, 0)), lags, data.timing.static if data.timing else ())
+
+    def earlier(self, name: Hashable, steps: int) -> Hashable:
+        series, lag = self.lags.get(name, (name, 0))
+        return name if name in self.static else lag_name(series, lag + steps)
+
+    def unrolled(self, arcs: list[NamedArc]) -> list[NamedArc]:
+        """The arcs in each step. What never changes has acted on the earlier steps too."""
+        if self.series in self.static:
+            links = nx.DiGraph((self.lags.get(a, (a, 0))[0], b) for a, b in arcs)
+            reached = {a: nx.descendants(links, a) for a in self.static if a in links}
+            return arcs + [
+                (a, b) for a in reached for b in self.lags if self.lags[b][0] in reached[a]
+            ]
+        steps = range(self.count + 1)
+        return [(self.earlier(a, step), self.earlier(b, step)) for a, b in arcs for step in steps]
+
+    def order(
+        self, before: list[Hashable], after: list[Hashable], names: Sequence[Hashable]
+    ) -> tuple[set[int], set[int]]:
+        """An order within the present step, moved to that of the cause. Later steps follow it."""
+        later = {self.earlier(name, self.count) for name in after}
+        later |= {lag_name(a, step) for a, _ in self.lags.values() for step in range(self.count)}
+        if self.series in self.static:
+            later |= self.lags.keys()
+        earlier = {self.earlier(name, self.count) for name in before} - later
+        return (
+            {v for v, name in enumerate(names) if name in earlier},
+            {v for v, name in enumerate(names) if name in later},
+        )
 
 
 def _with_earlier_lags(data: Dataset, steps: int) -> Dataset:

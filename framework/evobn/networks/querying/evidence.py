@@ -38,19 +38,24 @@ def read(
     values: dict[int, float] = {}
     soft: dict[int, Soft] = {}
     for name, value in () if given is None else given.items():
-        variable = network.variables[place := network.index(name)]
-        is_number, found = place in network.regressions, None
-        if pd.api.types.is_list_like(value):
-            soft[place] = _range(variable, value) if is_number else _likelihood(variable, value)
-        elif is_number:
-            found = number_of(value, variable)
-        elif (code := variable.code(value)) != MISSING:
-            found = code
-        if found is not None:
+        place = network.index(name)
+        found = observed(network.variables[place], place in network.regressions, value)
+        if isinstance(found, Soft):
+            soft[place] = found
+        elif found is not None:
             values[place] = found
         elif what == "do":
             raise DataError(f"`do` needs a state for {name!r}, and {value!r} is none.")
     return values, soft
+
+
+def observed(variable: Variable, is_number: bool, value: Any) -> float | Soft | None:
+    """What is known of one variable, or None for an empty cell."""
+    if pd.api.types.is_list_like(value):
+        return _range(variable, value) if is_number else _likelihood(variable, value)
+    if is_number:
+        return number_of(value, variable)
+    return None if (code := variable.code(value)) == MISSING else code
 
 
 def spelled_softly(variable: Variable, soft: Soft) -> str:

@@ -1,8 +1,9 @@
-"""The local models, put to a question of their own: the mean of any column given some variables."""
+"""Nuisance models: the local models, asked for the mean of any column given some variables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
+from typing import Final
 
 import numpy as np
 
@@ -20,19 +21,23 @@ LEAST_GAIN = 5.0
 """What a further predictor must gain besides its price."""
 
 
+def with_column(data: Dataset, x: np.ndarray, states: int) -> Dataset:
+    """With one more variable: a category of so many `states`, or with none a measurement."""
+    kind: Final = "category" if states else "measurement"
+    variable = Variable(object(), tuple(map(str, range(states or 2))), kind=kind)
+    numbers = {**data.numbers, **({} if states else {variable.name: x})}
+    codes = np.vstack([data.codes, (x * bool(states)).astype(np.int16)])
+    return replace(data, variables=(*data.variables, variable), codes=codes, numbers=numbers)
+
+
 class Response:
     """A number, or a 0 or 1, for each row of a table whose `variables` have no holes."""
 
     def __init__(
         self, data: Dataset, variables: Sequence[int], x: np.ndarray, is_binary: bool
     ) -> None:
-        own, self._variables = data.select(variables), list(variables)
-        child = Variable(object(), ("0", "1"), kind="category" if is_binary else "measurement")
-        numbers = {**own.numbers, **({} if is_binary else {child.name: x})}
-        codes = np.vstack([own.codes, (x * is_binary).astype(np.int16)])
-        own = replace(
-            own, variables=(*own.variables, child), codes=codes, numbers=numbers, timing=None
-        )
+        own = with_column(replace(data.select(variables), timing=None), x, 2 * is_binary)
+        self._variables = list(variables)
         modelling = replace(
             default_modelling(), prices=OF_MEANS, degree=round(own.sample_size**0.2)
         )

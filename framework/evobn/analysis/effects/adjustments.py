@@ -1,0 +1,117 @@
+"""What the graphs say to adjust for, if the cause comes first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from evobn.analysis.effects.setting import Setting
+from evobn.errors import GraphError, listed, nearest_to
+from evobn.graphs.adjustment import (
+    adjustment_set,
+    ancestors,
+    blocks_back_doors,
+    causal_nodes,
+    front_door,
+    instruments,
+    with_arc,
+)
+from evobn.graphs.dag import Dag
+from evobn.graphs.weighted import FIRM
+
+MOST_SETS = 20
+"""Of more sets, so many are drawn in proportion to their weights."""
+
+
+class Adjustment(NamedTuple):
+    """A set to adjust for, and the experiments that bear on it."""
+
+    variables: tuple[int, ...]
+    cutting: frozenset[int]
+    """Rows in which one of these was set are left out, since that cuts the effect."""
+    disturbing: frozenset[int]
+    """Setting one of these changes the `variables`."""
+
+
+def adjustments(
+    setting: Setting, given: set[int], chosen: set[int] | None
+) -> dict[Adjustment | None, float]:
+    """Each one's weight, heaviest first. None stands for the graphs in which no set will do.
+
+    What is known to precede the cause does no harm. So each set has all of that which some graphs
+    ask for, and the sets differ only where the order is in doubt.
+    """
+    x, y, targets = setting.cause, setting.outcome, frozenset(setting.data.targets)
+    before = setting.before | given if setting.is_learnt else None
+    graphs, sets, asked = list(_forwards(setting)), [], defaultdict[int, float](float)
+    for dag, weight in graphs:
+        found = (
+            adjustment_set(dag, x, y, setting.unmeasured, given, before)
+            if chosen is None
+            else chosen
+        )
+        sets.append(found)
+        for variable in found or ():
+            asked[variable] += weight
+    shared = {v for v in setting.before if asked[v] >= 1 - FIRM}
+    weights = defaultdict[Adjustment | None, float](float)
+    for (dag, weight), found in zip(graphs, sets, strict=True):
+        if found is None:
+            weights[None] += weight
+            continue
+        variables = tuple(sorted(found - setting.before | shared))
+        cutting = targets and targets & causal_nodes(dag, x, y)
+        weights[Adjustment(variables, cutting, targets & ancestors(dag, variables))] += weight
+    ranked = sorted(weights, key=weights.__getitem__, reverse=True)
+    if len(ranked) <= MOST_SETS:
+        return {own: weights[own] for own in ranked}
+    edges = np.cumsum([weights[own] for own in ranked])
+    drawn = Counter(edges.searchsorted((np.arange(MOST_SETS) + 0.5) / MOST_SETS).tolist())
+    return {ranked[place]: count / MOST_SETS for place, count in drawn.items()}
+
+
+def is_confounded(setting: Setting, held: set[int]) -> bool:
+    """Whether these variables leave a back-door path open in most of the graphs."""
+    x, y = setting.cause, setting.outcome
+    return sum(w for dag, w in _forwards(setting) if blocks_back_doors(dag, [x], y, held)) < 0.5
+
+
+def unidentified(setting: Setting) -> GraphError:
+    """The refusal where no set will do. It names the method that would, if one would."""
+    x, y, names, unmeasured = setting.cause, setting.outcome, setting.names, setting.unmeasured
+    dags = (dag for dag, _ in _forwards(setting))
+    dag = next((own for own in dags if adjustment_set(own, x, y, unmeasured) is None), None)
+    dag = dag or setting.graphs.dags[0]
+    ways = [
+        f"{way} {listed(names[v] for v in found)}"
+        for way, find in (("the front door through", front_door), ("the instrument", instruments))
+        if (found := find(dag, x, y, unmeasured))
+    ]
+    advice = "The graph has no instrument for it, and no front door."
+    if ways:
+        advice = (
+            f"DoWhy can estimate it by {', or by '.join(ways)}. `evobn.to_dowhy` (evobn export "
+            "GRAPH graph.gml) writes the graph for it."
+        )
+    advice = " ".join([advice, *mistyped(setting)])
+    hidden = listed(names[v] for v in sorted(unmeasured & ancestors(dag, [x])))
+    return GraphError(
+        f"No adjustment gives the effect of {names[x]!r} on {names[y]!r}, since the table has no "
+        f"cell of {hidden}, on a back-door path between them. {advice}"
+    )
+
+
+def mistyped(setting: Setting) -> Iterator[str]:
+    """Name the nodes of a drawn graph that are no columns, but resemble one that it lacks."""
+    data, drawn = setting.data, {v for arc in setting.graphs.dags[0].arcs for v in arc}
+    spare = [name for v, name in enumerate(data.names) if v not in drawn]
+    for name in () if setting.is_learnt else setting.names[len(data.names) :]:
+        if name not in data.left_out and (nearest := nearest_to(name, spare)) is not None:
+            yield f"{name!r} has no column, so it counts as unmeasured. Did you mean {nearest!r}?"
+
+
+def _forwards(setting: Setting) -> Iterator[tuple[Dag, float]]:
+    """Each graph and its weight. A learnt one is given an arc from the cause to the outcome."""
+    for dag, weight in zip(setting.graphs.dags, setting.graphs.weights, strict=True):
+        yield with_arc(dag, setting.cause, setting.outcome) if setting.is_learnt else dag, weight

@@ -1,0 +1,277 @@
+"""The mean outcome under a value of a cause, by augmented inverse-propensity weighting.
+
+The outcome's local model is averaged over the rows, and then corrected by a weighted sum of its
+residuals. The weights balance each of the model's terms, which undoes any shrinkage in its fit.
+For a category they hold inverse propensities too, which makes the estimate doubly robust. Each
+row's share of the error follows from the same weights, so no resampling is needed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from math import log
+from operator import sub
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from evobn.analysis.effects.contrast import Contrast
+from evobn.analysis.effects.intervals import Estimate, Mixture
+from evobn.analysis.effects.sample import CAUSE, Sample, plain
+from evobn.errors import DataError, listed
+from evobn.graphs.weighted import FIRM
+from evobn.models.terms import Line, Predictor, Spline, Term, design_of
+
+RARE = 0.01
+"""A row with a smaller propensity has hardly any like it under that value of the cause."""
+KNOTS = 0.05, 0.35, 0.65, 0.95
+"""Harrell's quantiles for a natural spline."""
+
+
+class Mean(NamedTuple):
+    """A mean outcome, or a difference of two."""
+
+    value: float
+    influence: np.ndarray
+    """The weight of each row's outcome in it."""
+    scatter: np.ndarray
+    """Each row's share of the error that comes from its other variables being a sample."""
+
+    def __sub__(self, other: "Mean") -> "Mean":
+        return Mean(*map(sub, self, other))
+
+    def log(self) -> "Mean":
+        """Its logarithm, by the delta method."""
+        value = max(self.value, 1e-12)
+        return Mean(log(value), self.influence / value, self.scatter / value)
+
+
+class Propensities:
+    """Weights by which the rows in each state of the cause stand for those that are asked about."""
+
+    def __init__(self, sample: Sample, among: float | None) -> None:
+        self._sample, self._among, self._column = sample, among, sample.data.column(CAUSE)
+        self._chances = cache(self._modelled)
+        shares = sample.data.row_weights * sample.is_natural
+        shares = shares if among is None else shares * (self._column == among)
+        self.shares = shares / shares.sum()
+        """Of each row in the average."""
+
+    def inverse(self, value: float) -> np.ndarray:
+        """They add up to 1. A measurement has none."""
+        if self._sample.data.is_measurement[CAUSE]:
+            return np.zeros(len(self.shares))
+        weights, size = self._sample.data.row_weights, self._sample.data.sample_size
+        found = weights * (self._column == value)
+        if value != self._among:
+            # Gruber and others' bound, without which a few rows would decide the estimate.
+            found /= self._chances(value).clip(min(5 / size**0.5 / log(size), found.sum() / size))
+            found *= 1 if self._among is None else self._chances(self._among)
+        return np.asarray(found / found.sum())
+
+    def unmatched(self, values: Sequence[float]) -> float:
+        """The share of the rows for which one of the states is `RARE`."""
+        weights, is_rare = self._sample.data.row_weights, np.zeros(len(self.shares), bool)
+        for value in () if self._sample.data.is_measurement[CAUSE] else {*values} - {self._among}:
+            usual = np.average(self._column == value, weights=weights)
+            is_rare |= self._chances(value) < min(RARE, usual / 10)
+        return float(self.shares @ is_rare)
+
+    def _modelled(self, value: float) -> np.ndarray:
+        model = self._sample.model(1.0 * (self._column == value), is_binary=True)
+        return model.expectations(self._sample.values)[1]
+
+
+class Aipw:
+    """One form of the outcome's model: its fitted `predictor`, and the `terms` to balance."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        contrast: Contrast,
+        propensities: Propensities,
+        predictor: Predictor,
+        terms: Sequence[Term],
+    ) -> None:
+        self._sample, self._propensities, self._predictor = sample, propensities, predictor
+        self._terms, self._is_binary = list(dict.fromkeys(terms)), contrast.state is not None
+        self._weights = weights = sample.data.row_weights
+        design = design_of(self._terms, sample.values, len(weights))
+        self._centres = np.append(0, design[1:] @ weights / weights.sum())[:, None]
+        design -= self._centres
+        self._units = np.sqrt(design**2 @ weights).clip(1e-150)[:, None]
+        self._design = design = design / self._units
+        fitted, self._slopes = self._predicted(sample.values)
+        information = (design * weights * self._slopes) @ design.T
+        self._inverse = np.linalg.pinv(information, 1e-11, hermitian=True)
+        self._rank = float((information * self._inverse).sum())
+        errors = contrast.outcomes(sample.outcome) - fitted
+        self._step = self._inverse @ (score := design @ (weights * errors))
+        self._residuals = errors - self._slopes * (self._step @ design)
+        self._variance = float(weights @ self._residuals**2 / weights.sum())
+        dispersion = 1 if self._is_binary else self._variance + 1e-300
+        self.merit = float(self._step @ score / dispersion / 2 - self._rank)
+        """Its log-likelihood less Akaike's price, up to a constant."""
+
+    def mean(self, value: float) -> Mean:
+        """If the cause were set to `value`."""
+        shares, inverse = self._propensities.shares, self._propensities.inverse(value)
+        given = self._sample.values | {CAUSE: np.full(len(shares), value)}
+        design = (design_of(self._terms, given, len(shares)) - self._centres) / self._units
+        under, slopes = self._predicted(given)
+        under = under + slopes * (self._step @ design)
+        imbalance = design @ (shares * slopes) - self._design @ (inverse * self._slopes)
+        influence = inverse + self._weights * (imbalance @ self._inverse @ self._design)
+        found = float(shares @ under + inverse @ self._residuals)
+        found = min(max(found, 0), 1) if self._is_binary else found
+        return Mean(found, influence, shares * (under - shares @ under))
+
+    def estimate(self, mean: Mean) -> Estimate:
+        """With the sandwich error HC3 or, among blocks, its like, and Satterthwaite's freedom."""
+        influence, blocks, repeats = mean.influence, self._sample.blocks, self._sample.repeats
+        parts = influence * self._residuals, mean.scatter, influence**2 / repeats
+        noise, scatter, squares = (
+            parts if blocks is None else (np.bincount(blocks, x) for x in parts)
+        )
+        floor = 0.0
+        if self._is_binary:  # a few heavy rows may all agree, so Firth's chances give a floor
+            floor = parts[2] @ (self._slopes + self._leverages * (0.5 - 2 * self._slopes))
+        leverages, most = self._leverages, self._weights.sum() - self._rank
+        if blocks is not None:
+            leverages, most, repeats = self._of_blocks(blocks, influence), blocks.max(), np.ones(1)
+        variance = ((noise / (1 - leverages.clip(0, 0.9)) + scatter) ** 2 / repeats).sum()
+        freedom = squares.sum() ** 2 / ((squares**2 / repeats).sum() + 1e-300)
+        return Estimate(mean.value, float(max(variance, floor)) ** 0.5, max(min(freedom, most), 1))
+
+    def robustness(self, effect: Mean) -> float:
+        """Cinelli and Hazlett's robustness value, in Chernozhukov and others' general form."""
+        weights = self._weights
+        reach = self._variance * weights.sum() * (effect.influence**2 / weights).sum()
+        return float(2 / (1 + (1 + 4 * reach / (effect.value**2 + 1e-300)) ** 0.5))
+
+    @cached_property
+    def _leverages(self) -> np.ndarray:
+        """Of one observation in each row."""
+        reaches = np.einsum("cr,cr->r", self._design, self._inverse @ self._design)
+        return np.asarray(reaches * self._slopes * self._weights / self._sample.repeats.clip(1))
+
+    def _of_blocks(self, blocks: np.ndarray, influence: np.ndarray) -> np.ndarray:
+        """Each block's leverage on that sum of its own rows which enters the estimate."""
+        pulls, pushes = (
+            np.array([np.bincount(blocks, column * factors) for column in self._design])
+            for factors in (influence, influence * self._weights * self._slopes)
+        )
+        sizes = np.bincount(blocks, influence**2) + 1e-300
+        return np.asarray((pulls * (self._inverse @ pushes)).sum(axis=0) / sizes)
+
+    def _predicted(self, given: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's mean, and its derivative by the linear predictor."""
+        line = np.broadcast_to(self._predictor(given)[0], self._weights.shape)
+        if self._is_binary:
+            return expit(line), expit(line) * expit(-line)
+        return line, np.ones_like(line)
+
+
+class Reading(NamedTuple):
+    """The effect under one adjustment set."""
+
+    difference: Mixture
+    log_ratio: Mixture
+    """Empty, unless the outcome is a probability."""
+    means: tuple[float, float]
+    robustness: float
+    rows: int
+    lacking: int
+    unmatched: float
+    span: tuple[float, float]
+    """Of the cause in the rows."""
+
+    @property
+    def estimate(self) -> float:
+        """In the first form."""
+        return self.difference[0][1].value
+
+
+class Fit:
+    """The forms of the outcome's model on one sample, each with a weight."""
+
+    def __init__(self, sample: Sample, contrast: Contrast) -> None:
+        self._sample, self._contrast = sample, contrast
+        self._check(contrast.coded)
+        if _is_determined(sample, contrast.coded):
+            cause, *others = (own for own in sample.data.names if type(own) is not object)
+            raise DataError(
+                f"{cause!r} never varies {'apart from ' + listed(others) if others else 'here'}, "
+                "so the table cannot show its effect."
+            )
+        self._propensities = Propensities(sample, contrast.among)
+        self._forms = _forms(sample, contrast, self._propensities)
+
+    def reading(self) -> Reading:
+        """The difference and the ratio of the two means."""
+        sample, contrast, chosen = self._sample, self._contrast, self._forms[0][1]
+        means = [(weight, form, *map(form.mean, contrast.coded)) for weight, form in self._forms]
+        (*_, first, second), dose = means[0], sample.values[CAUSE]
+        ratios = means if contrast.state is not None else []
+        return Reading(
+            [(weight, form.estimate(b - a)) for weight, form, a, b in means],
+            [(weight, form.estimate(b.log() - a.log())) for weight, form, a, b in ratios],
+            (first.value, second.value),
+            chosen.robustness(second - first),
+            round(sample.data.sample_size),
+            sample.lacking,
+            self._propensities.unmatched(contrast.coded),
+            (dose.min(), dose.max()),
+        )
+
+    def means(self, values: Sequence[float]) -> list[Mixture]:
+        """The mean outcome under each of some values."""
+        self._check(values)
+        return [[(w, form.estimate(form.mean(x))) for w, form in self._forms] for x in values]
+
+    def _check(self, values: Sequence[float]) -> None:
+        data = self._sample.data
+        for code in () if data.is_measurement[CAUSE] else set(values).difference(data.codes[CAUSE]):
+            state = data.variables[CAUSE].states[int(code)]
+            raise DataError(f"No row that can be used has {data.names[CAUSE]!r} at {state!r}.")
+
+
+def _forms(
+    sample: Sample, contrast: Contrast, propensities: Propensities
+) -> list[tuple[float, Aipw]]:
+    """The form that the local models choose and, if that is a line, a curve with Akaike's weight.
+
+    A term is balanced if it shapes the outcome or a measured cause: double selection. The curve
+    comes first only if its weight is firm.
+    """
+    data, outcomes, dose = sample.data, contrast.outcomes(sample.outcome), sample.values[CAUSE]
+    predictor = sample.model(outcomes, contrast.state is not None, given_cause=True).predictor
+    assert predictor is not None
+    predictor, terms = replace(predictor, span=None), list(predictor.terms)
+    if data.is_measurement[CAUSE] and data.names[1:]:
+        terms += getattr(sample.model(dose, is_binary=False).predictor, "terms", ())
+    alone = [term[0] for term in terms if len(term) == 1 and term[0].parents == (CAUSE,)]
+    if not (alone and data.is_measurement[CAUSE]):  # each state has a mean of its own
+        terms.append((plain(data, CAUSE),))
+    chosen = Aipw(sample, contrast, propensities, predictor, terms)
+    knots = np.unique(np.quantile(dose, KNOTS, weights=data.weights, method="inverted_cdf"))
+    if len(knots) < 3 or not data.is_measurement[CAUSE] or Spline in map(type, alone):
+        return [(1.0, chosen)]
+    bent = [*terms, (Spline(Line(CAUSE), tuple(knots.tolist())),)]
+    curve = Aipw(sample, contrast, propensities, predictor, bent)
+    share = float(expit(curve.merit - chosen.merit))
+    return [(1 - share, chosen), (share, curve)][:: -1 if share >= FIRM else 1]
+
+
+def _is_determined(sample: Sample, values: Sequence[float]) -> bool:
+    """Whether the other variables leave the cause no freedom, as a copy of it would."""
+    data, given = sample.data, sample.values
+    design = design_of([(plain(data, v),) for v in given], given, data.rows)[1:]
+    if not data.is_measurement[CAUSE]:
+        others = design[data.cardinalities[CAUSE] - 1 :]
+        design = np.vstack([given[CAUSE], others])[:, np.isin(given[CAUSE], values)]
+    design -= design.mean(axis=1, keepdims=True)
+    design /= np.linalg.norm(design, axis=1, keepdims=True).clip(1e-150)
+    gram = design @ design.T
+    return bool(gram[0, 0] - gram[0, 1:] @ np.linalg.pinv(gram[1:, 1:], 1e-11) @ gram[0, 1:] < 1e-9)

@@ -1,0 +1,86 @@
+"""What else the user should know of an effect, in sentences."""
+
+from collections.abc import Iterator
+from shlex import join
+
+from evobn.analysis.effects.adjustments import is_confounded, mistyped
+from evobn.analysis.effects.aipw import Reading
+from evobn.analysis.effects.contrast import Contrast
+from evobn.analysis.effects.setting import Setting
+from evobn.data.dataset import Dataset
+from evobn.data.spelling import told_apart
+from evobn.errors import listed
+from evobn.graphs.named import NamedArc
+from evobn.graphs.weighted import FIRM
+
+MOST_UNMATCHED = 0.05
+
+
+def of_order(setting: Setting, reverse: float, unsettled: list[NamedArc]) -> Iterator[str]:
+    """The directions that are in doubt, and how to settle them."""
+    x, y = pair = setting.present(setting.cause), setting.present(setting.outcome)
+    if reverse:
+        opening = (
+            "The table firmly favours the other order"
+            if reverse >= FIRM
+            else "The order is in doubt"
+        )
+        yield (
+            f"{opening}: {reverse:.0%} of the graphs put {y!r} before {x!r}, and there the effect "
+            f"is 0. If you know that {x!r} comes first, one tier settles it: learn with "
+            f"tiers={[[x], [y]]!r} ({join(['--tier', str(x), '--tier', str(y)])})."
+        )
+    if others := [arc for arc in unsettled if arc != pair]:
+        yield (
+            "The effect depends on arcs that could point either way: "
+            f"{listed(f'{a} -> {b}' for a, b in others)}. Their directions would settle it: "
+            "give them with `required` (--require)."
+        )
+
+
+def of_question(
+    setting: Setting, contrast: Contrast, given: set[int], chosen: set[int] | None
+) -> Iterator[str]:
+    """Where the user's choices, or their defaults, may not be what was meant."""
+    x, names = setting.cause, setting.names
+    yield from mistyped(setting)
+    if contrast.passed_over:
+        yield (
+            f"The states of {names[x]!r} have no order, and the comparison leaves out "
+            f"{listed(contrast.passed_over)}. Choose any two with `values` (--values)."
+        )
+    held = sorted(given.union(chosen or ()))
+    if later := [v for v in held if v in setting.after or setting.share_leading(x, v) >= FIRM]:
+        yield (
+            f"{names[x]!r} may affect {listed(names[v] for v in later)}, which you hold fixed. "
+            "So this need not be its total effect."
+        )
+    if chosen is not None and is_confounded(setting, set(held)):
+        yield "By the graph, `adjust` leaves a back-door path open, so this may be confounded."
+
+
+def of_rows(setting: Setting, contrast: Contrast, reading: Reading, failed: float) -> Iterator[str]:
+    """Where the table falls short."""
+    cause = setting.names[setting.cause]
+    if failed >= 0.01:
+        yield f"In {failed:.0%} of the graphs no adjustment is possible. They are left out."
+    if reading.lacking:
+        yield (
+            f"{reading.lacking:,} rows have a hole in a variable that is needed. The others were "
+            "weighted to stand for them. That assumes that no hole depends on its own value."
+        )
+    if reading.unmatched > MOST_UNMATCHED:
+        yield (
+            f"For {reading.unmatched:.0%} of the rows, hardly any similar row has one of the two "
+            f"values of {cause!r}. The estimate is an extrapolation there."
+        )
+    if not all(reading.span[0] <= value <= reading.span[1] for value in contrast.coded):
+        span = " to ".join(told_apart(*reading.span))
+        yield f"The table has {cause!r} only from {span}, so this is an extrapolation."
+
+
+def of_strays(data: Dataset, estimate: float, low: float, high: float) -> str:
+    """Name the rows that were left out, and give the effect with them."""
+    named = [notice for notice in data.notices if "far from all others" in notice]
+    figures = f"{estimate:,.5g} ({low:,.5g} to {high:,.5g})"
+    return " ".join([*named, f"The estimate leaves out such strays. With them it is {figures}."])

@@ -1,0 +1,30 @@
+"""Graphs for DoWhy and dagitty, which know instruments, the front door and mediation."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from evobn.data.spelling import printable
+from evobn.formats.names import changes, report_changes, respelled
+from evobn.graphs.named import dag_of, digraph, indexer, named_arcs, nodes_and_arcs
+
+
+def to_dowhy(graph: Any) -> Any:
+    """A `networkx.DiGraph` for DoWhy, which takes a node that has no column as unmeasured."""
+    names = nodes_and_arcs(graph)[0]
+    return digraph(names, named_arcs(dag_of(graph, names).arcs, names))
+
+
+def to_dagitty(graph: Any, unmeasured: Iterable[Hashable] = ()) -> str:
+    """The graph in the language of dagitty, the R package and the web page.
+
+    Args:
+        unmeasured: Variables to mark as latent, besides the hidden ones of a result or a network.
+    """
+    given = nodes_and_arcs(graph)[0]
+    hidden = [own.name for own in getattr(graph, "variables", ()) if own.kind == "hidden"]
+    latent = set(map(indexer(given), [*hidden, *unmeasured]))
+    names = respelled(given, lambda name: printable(name).replace('"', "'").replace("\\", "/"))
+    report_changes("dagitty's graph", changes(given, names))
+    lines = [f'"{name}"{" [latent]" * (v in latent)}' for v, name in enumerate(names)]
+    lines += [f'"{names[a]}" -> "{names[b]}"' for a, b in dag_of(graph, given).arcs]
+    return "dag {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
