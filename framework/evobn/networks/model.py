@@ -46,7 +46,7 @@ class Model:
     reversible: frozenset[Arc] = frozenset()
     """The arcs that the data could not direct, if the graph was learnt."""
     is_learnt: bool = field(default=False, kw_only=True)
-    """Whether it is a result's, so that pictures of it show no direction as sure."""
+    """Whether it is a result's, so that it may lack weak arcs, and no direction is sure."""
     inputs: tuple[str, ...] = ()
     """The training file, if there is one. Saving never replaces it."""
     models: Mapping[int, Conditional] = field(default_factory=dict)

@@ -14,7 +14,7 @@ from operator import sub
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from evobn.analysis.effects.contrast import Contrast
 from evobn.analysis.effects.intervals import Estimate, Mixture
@@ -25,8 +25,11 @@ from evobn.models.terms import Line, Predictor, Spline, Term, design_of
 
 RARE = 0.01
 """A row with a smaller propensity has hardly any like it under that value of the cause."""
-KNOTS = 0.05, 0.35, 0.65, 0.95
-"""Harrell's quantiles for a natural spline."""
+KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
+"""Harrell's quantiles for natural splines of one bend and of two."""
+PRICE = 1.5
+"""Of a coefficient, in weighing a curve against a line. Akaike's 1 would widen the interval of a
+straight effect by a third."""
 
 
 class Mean(NamedTuple):
@@ -111,8 +114,8 @@ class Aipw:
         self._residuals = errors - self._slopes * (self._step @ design)
         self._variance = float(weights @ self._residuals**2 / weights.sum())
         dispersion = 1 if self._is_binary else self._variance + 1e-300
-        self.merit = float(self._step @ score / dispersion / 2 - self._rank)
-        """Its log-likelihood less Akaike's price, up to a constant."""
+        self.merit = float(self._step @ score / dispersion / 2 - PRICE * self._rank)
+        """Its log-likelihood less its price, up to a constant."""
 
     def mean(self, value: float) -> Mean:
         """If the cause were set to `value`."""
@@ -240,10 +243,10 @@ class Fit:
 def _forms(
     sample: Sample, contrast: Contrast, propensities: Propensities
 ) -> list[tuple[float, Aipw]]:
-    """The form that the local models choose and, if that is a line, a curve with Akaike's weight.
+    """The form that the local models choose and, if that is a line, curves, weighed by merit.
 
-    A term is balanced if it shapes the outcome or a measured cause: double selection. The curve
-    comes first only if its weight is firm.
+    A term is balanced if it shapes the outcome or a measured cause: double selection. A curve
+    comes first only if the weights are firm against the line.
     """
     data, outcomes, dose = sample.data, contrast.outcomes(sample.outcome), sample.values[CAUSE]
     predictor = sample.model(outcomes, contrast.state is not None, given_cause=True).predictor
@@ -254,14 +257,14 @@ def _forms(
     alone = [term[0] for term in terms if len(term) == 1 and term[0].parents == (CAUSE,)]
     if not (alone and data.is_measurement[CAUSE]):  # each state has a mean of its own
         terms.append((plain(data, CAUSE),))
-    chosen = Aipw(sample, contrast, propensities, predictor, terms)
-    knots = np.unique(np.quantile(dose, KNOTS, weights=data.weights, method="inverted_cdf"))
-    if len(knots) < 3 or not data.is_measurement[CAUSE] or Spline in map(type, alone):
-        return [(1.0, chosen)]
-    bent = [*terms, (Spline(Line(CAUSE), tuple(knots.tolist())),)]
-    curve = Aipw(sample, contrast, propensities, predictor, bent)
-    share = float(expit(curve.merit - chosen.merit))
-    return [(1 - share, chosen), (share, curve)][:: -1 if share >= FIRM else 1]
+    choices = [terms]
+    for shares in KNOTS if data.is_measurement[CAUSE] and Spline not in map(type, alone) else ():
+        knots = np.unique(np.quantile(dose, shares, weights=data.weights, method="inverted_cdf"))
+        if len(knots) == len(shares):
+            choices.append([*terms, (Spline(Line(CAUSE), tuple(knots.tolist())),)])
+    forms = [Aipw(sample, contrast, propensities, predictor, choice) for choice in choices]
+    weighted = list(zip(softmax([form.merit for form in forms]).tolist(), forms, strict=True))
+    return weighted if weighted[0][0] > 1 - FIRM else sorted(weighted, key=lambda pair: -pair[0])
 
 
 def _is_determined(sample: Sample, values: Sequence[float]) -> bool:

@@ -81,7 +81,7 @@ def subgroup(data: Dataset, given: Any) -> tuple[Dataset, set[int]]:
         raise DataError(f"`given` maps variables to states, and {given!r:.60} is no mapping.")
     index, is_kept = indexer(data.names), np.ones(data.rows, bool)
     for name, value in given.items():
-        variable, column = data.variables[place := index(name)], data.column(place)
+        variable, column = data.variables[place := index(name)], data.unadjusted().column(place)
         known = observed(variable, data.is_measurement[place], value)
         if isinstance(known, Range):
             is_kept &= (known.low <= column) & (column <= known.high)

@@ -13,13 +13,14 @@ from evobn.analysis.effects.adjustments import Adjustment, adjustments, unidenti
 from evobn.analysis.effects.aipw import Fit, Reading
 from evobn.analysis.effects.answer import Effect
 from evobn.analysis.effects.contrast import FEWEST_ROWS, Contrast, doses, subgroup
-from evobn.analysis.effects.intervals import Mixture, interval
+from evobn.analysis.effects.intervals import Mixture, deciding, interval
 from evobn.analysis.effects.notes import of_order, of_question, of_rows, of_strays
 from evobn.analysis.effects.sample import Sample
 from evobn.analysis.effects.setting import Setting
 from evobn.analysis.tables import rows_for
 from evobn.data.dataset import Dataset
 from evobn.errors import DataError, GraphError, notify
+from evobn.graphs.dag import Arc
 from evobn.graphs.named import NamedArc, indexer
 
 SLIGHT = 0.025
@@ -208,27 +209,19 @@ class Estimator:
         edges = np.cumsum([self._weights[own] for own in ranked])
         return ranked[edges.searchsorted(edges[-1] / 2)]
 
-    def _grouped(self) -> dict[tuple[tuple[int, int], ...], list[Adjustment]]:
+    def _grouped(self) -> dict[tuple[Arc, ...], list[Adjustment]]:
         """The sets by the arcs at the cause that move the estimate, heaviest group first."""
-        weights, cause = np.array(list(self._weights.values())), self._setting.cause
-        estimates, errors, _ = np.array([own.difference[0][1] for own in self._readings.values()]).T
-
-        def matters(variable: int) -> bool:
-            has = np.array([variable in own.variables for own in self._weights])
-            if min(weights @ has, weights @ ~has) < self._slight:
-                return False
-            held, free = (np.average(estimates, weights=weights * own) for own in (has, ~has))
-            return bool(abs(held - free) > np.average(errors, weights=weights))
-
-        deciding = list(
-            filter(matters, sorted({v for own in self._weights for v in own.variables}))
+        cause, groups = self._setting.cause, defaultdict(list)
+        sets, estimates = list(self._weights), [x.difference[0][1] for x in self._readings.values()]
+        variables = deciding(
+            [x.variables for x in sets],
+            list(zip(self._weights.values(), estimates, strict=True)),
+            self._slight,
         )
-        groups = defaultdict(list)
-        for own in self._weights:
-            groups[
-                tuple((v, cause) if v in own.variables else (cause, v) for v in deciding)
-            ].append(own)
-        totals = {arcs: sum(map(self._weights.__getitem__, own)) for arcs, own in groups.items()}
+        for member in sets:
+            arcs = tuple((v, cause) if v in member.variables else (cause, v) for v in variables)
+            groups[arcs].append(member)
+        totals = {arcs: sum(map(self._weights.__getitem__, x)) for arcs, x in groups.items()}
         ranked = sorted(groups, key=totals.__getitem__, reverse=True)
         return {arcs: groups[arcs] for arcs in ranked if totals[arcs] >= self._slight}
 
@@ -245,7 +238,7 @@ class Estimator:
         ends += [mixtures[self._best][0][1].value, *also]
         return min(ends), max(ends)
 
-    def _named(self, arcs: Iterable[tuple[int, int]]) -> list[NamedArc]:
+    def _named(self, arcs: Iterable[Arc]) -> list[NamedArc]:
         return [(self._setting.present(a), self._setting.present(b)) for a, b in arcs]
 
     def _names_of(self, adjustment: Adjustment) -> list[Hashable]:
