@@ -41,7 +41,7 @@ SECTIONS = {
     "Networks": ["networks", "fitting", "demo"],
     "Checks, effects and independence": ["analysis", "checks"],
     "Tables": ["data"],
-    "Graphs": ["graphs"],
+    "Graphs": ["graphs", "formats"],
     "Estimators": ["estimator"],
     "Studies": ["studies"],
     "Errors": ["errors"],

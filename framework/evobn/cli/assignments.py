@@ -13,6 +13,7 @@ from evobn.errors import DataError
 
 if TYPE_CHECKING:
     from evobn.data.variable import Variable
+    from evobn.networks.model import Model
 
 given_option = click.option(
     "--given",

@@ -16,6 +16,7 @@ from evobn.formats.causal import to_dagitty, to_dowhy
 from evobn.formats.gaussian_json import linear_json
 from evobn.formats.names import changes, report_changes, respelled
 from evobn.formats.peers import model_string
+from evobn.formats.tabular import bif_text, hugin_text, xdsl_bytes
 
 
 def _network(source: Any) -> Any:

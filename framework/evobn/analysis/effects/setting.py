@@ -12,7 +12,7 @@ import networkx as nx
 import numpy as np
 
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.timing import lag_name
+from evobn.data.timing import lag_name, meant_by
 from evobn.engine.settings import KNOWLEDGE
 from evobn.errors import DataError, GraphError
 from evobn.findings import Findings
@@ -167,7 +167,11 @@ def _order(
         is_reached |= more
     before = {*(~is_reached).nonzero()[0].tolist(), *ancestors(rules.required, [x])}
     after = descendants(rules.required, [x])
-    tiers = {index(name): place for place, tier in enumerate(told["tiers"]) for name in tier}
+    tiers = {
+        index(meant_by(name, names)[0]): place
+        for place, tier in enumerate(told["tiers"])
+        for name in tier
+    }
     before |= {v for v, tier in tiers.items() if tier < tiers.get(x, 0)}
     after |= {v for v, tier in tiers.items() if tier > tiers.get(x, tier)}
     return [names[v] for v in before - {x}], [names[v] for v in after - before]
