@@ -114,7 +114,7 @@ class Validating(NetworkEstimator):
     [(NetworkRegressor, []), (Validating, ["check_classifiers_regression_target"])],
 )
 def test_the_checks_of_scikit_learn(kind, failures, monkeypatch):
-    monkeypatch.setattr("evobn.estimator.targeting.MOST_TESTED_ROWS", 1)  # one fold, for speed
+    monkeypatch.setattr("evobn.estimator.target.MOST_TESTED_ROWS", 1)  # one fold, for speed
     checks = check_estimator(kind("hill-climb", max_parents=2, threads=1), on_fail=None)
     assert len(checks) > 50
     assert [own["check_name"] for own in checks if own["status"] == "failed"] == failures

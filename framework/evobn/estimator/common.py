@@ -19,7 +19,7 @@ from evobn.data.variable import Variable
 from evobn.engine.evolution import learn
 from evobn.errors import DataError, unknown
 from evobn.estimator.inputs import frame_of, has_names, new_name, weighted, with_column
-from evobn.estimator.targeting import learn_to_predict
+from evobn.estimator.target import learn_to_predict
 
 
 class NetworkPredictor(BaseEstimator, ABC):

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 
 from evobn.data.options import TableOptions
-from evobn.data.preparing.recognising import CODE_NAME
+from evobn.data.preparing.kinds import CODE_NAME
 from evobn.data.reading.frames import as_frame
 from evobn.errors import DataError
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from evobn.data.preparing.design import ROLES
-from evobn.data.preparing.recognising import Kind
+from evobn.data.preparing.kinds import Kind
 from evobn.data.timing import lag_name
 from evobn.data.variable import Variable
 from evobn.findings import Findings

@@ -9,7 +9,7 @@ from evobn.data.options import TableOptions
 from evobn.data.preparing.decimals import with_points
 from evobn.data.preparing.markers import has_code_na, marker_question
 from evobn.data.variable import Variable
-from evobn.errors import DataError, listed, unknown
+from evobn.errors import DataError, unknown
 
 
 def names_in(table: Table, wanted: Iterable[Hashable]) -> list[Hashable]:
@@ -50,12 +50,11 @@ def with_plain_numbers(
     columns: list[Column], table: Table, options: TableOptions
 ) -> tuple[dict[Hashable, Column], list[str]]:
     """Respell decimal commas, where a file has them or the user says so. Also give any notice."""
-    found: list[Column] = []
+    notices: list[str] = []
     if table.in_file or options.decimal is not None:
-        columns, found = with_points(columns, options.decimal, table.separator)
+        columns, notices = with_points(columns, options.decimal, table.separator)
     if options.missing:  # `-999,0` has only now become a number
         columns = [c.without(frozenset(options.declared_markers(c.name))) for c in columns]
-    notices = [f"Read decimal commas in {listed(c.name for c in found)}."] if found else []
     return {column.name: column for column in columns}, notices
 
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from evobn.data.column import Column
 from evobn.data.preparing.dates import holds_dates
-from evobn.data.preparing.recognising import FEW_VALUES
+from evobn.data.preparing.kinds import FEW_VALUES
 from evobn.data.spelling import LIMIT_SIGN, UNITS
-from evobn.errors import DataError
+from evobn.errors import DataError, listed
 
 SAMPLE_VALUES = 2000
 _OTHER = {".": ",", ",": "."}
@@ -34,8 +34,8 @@ _TICKS = re.compile(r"[1-9][0-9]?(,[1-9][0-9]?)+")
 
 def with_points(
     columns: list[Column], decimal: str | None, separator: str | None
-) -> tuple[list[Column], list[Column]]:
-    """Respell the columns of numbers. Also return those that were found to have decimal commas."""
+) -> tuple[list[Column], list[str]]:
+    """Respell the columns of numbers. A notice names those found to have decimal commas."""
     marked = [_has_commas(c) or _may_group_by_points(c, separator) for c in columns]
     if decimal is None and not any(marked):
         return columns, []
@@ -54,10 +54,10 @@ def with_points(
             is_number, plain = _NUMBERS[mark].fullmatch, _PLAIN[mark]
             texts = [text.translate(plain) if is_number(text) else text for text in column.texts]
             if mark == "," and decimal is None and texts != column.texts:
-                found.append(column)
+                found.append(column.name)
             column = column.respelt(texts)
         respelt.append(column)
-    return respelt, found
+    return respelt, [f"Read decimal commas in {listed(found)}."] * bool(found)
 
 
 def _has_commas(column: Column) -> bool:

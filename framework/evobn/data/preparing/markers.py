@@ -5,8 +5,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from evobn.data.column import Column
-from evobn.data.preparing.recognising import FEW_VALUES
+from evobn.data.column import Column, Table
+from evobn.data.options import TableOptions
+from evobn.data.preparing.kinds import FEW_VALUES
 from evobn.data.spelling import LIMIT_SIGN, amount_in, looks_numeric, text_of
 from evobn.errors import DataError, listed
 
@@ -41,8 +42,28 @@ def has_code_na(column: Column) -> bool:
     return is_like and 2 * len(codes) > len(others)
 
 
-def signs_in(column: Column) -> list[str]:
-    """The likes of `.`, `*` and `-`, in a column that is otherwise numbers."""
+def without_signs(
+    column: Column, table: Table, options: TableOptions
+) -> tuple[Column, tuple[str, ...]]:
+    """Make holes of the likes of `.` and `*` among a file's numbers, and say which those were.
+
+    A dash may be zero, as it is in accounts, so it is asked about, as are numbers such as -999.
+    """
+    signs, holes = _signs_in(column), tuple[str, ...]()
+    if signs and table.in_file and options.table_markers is None:
+        holes = tuple(sorted(filter(_PLACEHOLDER.fullmatch, signs)))
+        column = column.without(frozenset(holes))
+    if not options.settles_markers(column.name):
+        for sign in signs:
+            if sign in column.texts and column.counts()[column.texts.index(sign)] > 1:
+                raise marker_question(column.name, sign, "a value")
+        if not column.declared and (labels := table.codebook.get(column.name)):
+            _check_labels(column, labels)
+        _check_sentinels(column)
+    return column, holes
+
+
+def _signs_in(column: Column) -> list[str]:
     values = column.values
     if not isinstance(values, list) or len(values) < 3:
         return []
@@ -50,11 +71,6 @@ def signs_in(column: Column) -> list[str]:
         return []
     others = [text for text in values[:SAMPLE_VALUES] if text not in signs]
     return signs if sum(map(looks_numeric, others)) >= max(0.8 * len(others), 2) else []
-
-
-def placeholders(signs: list[str]) -> tuple[str, ...]:
-    """The signs that can only stand for a hole. A dash may be zero, as it is in accounts."""
-    return tuple(sorted(filter(_PLACEHOLDER.fullmatch, signs)))
 
 
 def without_infinities(column: Column) -> Column:
@@ -69,14 +85,7 @@ def infinity_notice(names: list[Hashable]) -> list[str]:
     return [f"Infinite cells count as missing in {listed(names)}."] if names else []
 
 
-def check_signs(column: Column, signs: list[str]) -> None:
-    """Ask about a sign that still recurs."""
-    for sign in signs:
-        if sign in column.texts and column.counts()[column.texts.index(sign)] > 1:
-            raise marker_question(column.name, sign, "a value")
-
-
-def check_sentinels(column: Column) -> None:
+def _check_sentinels(column: Column) -> None:
     """Ask about a number such as -999 that lies far from the rest."""
     few = len(column.values) <= FEW_VALUES
     if few and "-9" not in "".join(column.texts):
@@ -96,7 +105,7 @@ def check_sentinels(column: Column) -> None:
             raise marker_question(column.name, text_of(end), f"a value far from the rest ({span})")
 
 
-def check_labels(column: Column, labels: dict[str, str]) -> None:
+def _check_labels(column: Column, labels: dict[str, str]) -> None:
     """Among numbers, ask about a labelled code that is no end of the scale, as 98, `Refused`."""
     plain = np.sort(column.numbers[[text not in labels for text in column.texts]])
     reach = np.diff(plain).max(initial=1)

@@ -11,7 +11,7 @@ from evobn.data.column import Column
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.copies import copies
 from evobn.data.preparing.dates import holds_dates
-from evobn.data.preparing.recognising import Kind
+from evobn.data.preparing.kinds import Kind
 from evobn.data.spelling import number_in
 from evobn.data.variable import MISSING
 from evobn.errors import listed

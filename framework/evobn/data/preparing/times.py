@@ -114,7 +114,7 @@ def check_direction(table: Table, options: TableOptions, unit: Hashable) -> None
         times = column.spread(_rough_times(column) if is_time else column.numbers, np.nan)[order]
         steps = np.diff(times)[(np.diff(units[order]) == 0) & np.isfinite(np.diff(times))]
         if is_time:  # months rise once a year even so
-            falls = np.count_nonzero(steps < 0) > 3 * np.count_nonzero(steps > 0)
+            falls = bool((steps < 0).sum() > 3 * (steps > 0).sum())
         else:  # other whole numbers tell only if they count the rows down
             falls = len(steps) > FORTNIGHT and (steps == -1).mean() > 0.7 and not times[0] % 1 > 0
         if falls:

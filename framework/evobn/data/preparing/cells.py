@@ -6,16 +6,12 @@ from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
 from evobn.data.preparing.cleaning import as_known, markers_in, with_plain_numbers
 from evobn.data.preparing.markers import (
-    check_labels,
-    check_sentinels,
-    check_signs,
     infinity_notice,
-    placeholders,
-    signs_in,
     uncensored,
     without_infinities,
+    without_signs,
 )
-from evobn.data.preparing.treating import Wishes, if_measurement
+from evobn.data.preparing.variables import Wishes, if_measurement
 from evobn.errors import listed
 
 
@@ -54,7 +50,9 @@ class Normaliser:
                 columns.append(column.whole() if is_uniform else column)
                 continue
             if not column.ordered and not self.wishes.ordered.get(column.name):
-                column = self._without_placeholders(column)
+                column, holes = without_signs(column, self.table, self.options)
+                self.wishes.markers[column.name] += holes
+                self.markers_met.update(holes)
             limited = uncensored(column)
             finite = without_infinities(limited)
             if if_measurement(finite, column, self.wishes) is not column:
@@ -77,17 +75,3 @@ class Normaliser:
                 "upper limit, and a lower limit itself."
             )
         return columns
-
-    def _without_placeholders(self, column: Column) -> Column:
-        signs = signs_in(column)
-        if signs and self.table.in_file and self.options.table_markers is None:
-            holes = placeholders(signs)
-            self.wishes.markers[column.name] += holes
-            self.markers_met.update(holes)
-            column = column.without(frozenset(holes))
-        if not self.options.settles_markers(column.name):
-            check_signs(column, signs)
-            if column.name in self.wishes.scales and (labels := self.table.codebook[column.name]):
-                check_labels(column, labels)
-            check_sentinels(column)
-        return column

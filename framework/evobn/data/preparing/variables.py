@@ -13,7 +13,7 @@ from evobn.data.preparing.binning import Measurement, bin_names
 from evobn.data.preparing.cleaning import names_in
 from evobn.data.preparing.dates import holds_dates, in_order_of_time
 from evobn.data.preparing.encoding import codes_of
-from evobn.data.preparing.recognising import (
+from evobn.data.preparing.kinds import (
     CODE_NAME,
     FEW_VALUES,
     MOST_STRAY_WORDS,
