@@ -135,3 +135,19 @@ def test_the_central_class_serves_any_recipe():
     result = evobn.learn(chain_table(5), "hill-climb", solution="central-class")
     assert result.weighted
     assert evobn.distance(result, list(zip("abcd", "bcde", strict=True))).cpdag == 0
+
+
+def test_a_tie_between_two_copies_is_not_called_firm():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(2, size=(2000, 30))).add_prefix("x")
+    total = table.x0 + table.x1 + table.x2 + (rng.random(2000) < 0.2)
+    result = evobn.learn(table.assign(one=total, other=total), discrete=["one", "other"])
+    joined = result.probabilities.set_index(["from", "to"])["joined"]
+    assert joined["x0", "one"] == pytest.approx(0.5, abs=0.2)
+    assert joined["x0", "other"] == pytest.approx(0.5, abs=0.2)
+
+
+def test_the_measured_temperature_is_the_same_for_any_seed():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)).cumsum(axis=1) ** 3)
+    results = [evobn.learn(table, "mcmc-quick", seed=seed) for seed in (1, 2)]
+    assert len({result.tables["chains"]["temperature"][0] for result in results}) == 1

@@ -23,6 +23,8 @@ class Round:
     """What scores the genomes in this round."""
     stop: StopRule
     """When this round ends."""
+    doubted: tuple[int, ...] = ()
+    """Hidden variables that the observed cells give no reason for. No sampled graph uses them."""
 
 
 class Completion(Component):

@@ -54,10 +54,13 @@ class Sampler:
                 for v in range(len(names))
                 if v != h and not observed.knowledge.allowed[v, h]
             ]
+            # Drawn states would vouch for whichever arcs they were drawn from.
+            barred += [(names[h], v) for h in observed.doubted for v in names if v != names[h]]
             settings = settings.replace(forbidden=(*settings.forbidden, *barred))
         was_searched = isinstance(fitness, DecomposableScore)
         score = fitness if was_searched else settings.score
-        return cls(table, score, settings, type(search.run), search.clock, was_searched)
+        is_start = was_searched and not observed.doubted
+        return cls(table, score, settings, type(search.run), search.clock, is_start)
 
     def __call__(self, arcs: list[NamedArc], seconds: float | None) -> Sampled:
         """Raise a `DataError` if the time ends first."""

@@ -36,6 +36,8 @@ class Observations:
     """The table, or this round's completion of it."""
     knowledge: Constraints
     constraints: Constraints
+    doubted: tuple[int, ...] = ()
+    """As in `Round`."""
 
     @classmethod
     def of(cls, source: Dataset, recipe: Recipe, settings: Settings) -> "Observations":
@@ -100,7 +102,7 @@ class Problem:
 
     def in_round(self, planned: Round) -> "Problem":
         """The problem of a completion's round, of which nothing is known yet."""
-        observations = replace(self.observed, data=planned.data)
+        observations = replace(self.observed, data=planned.data, doubted=planned.doubted)
         return replace(self, observations=observations, fitness=planned.fitness, stop=planned.stop)
 
     def limited_to(self, allowed: np.ndarray) -> "Problem":

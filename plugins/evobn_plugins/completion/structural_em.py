@@ -58,7 +58,7 @@ class StructuralEm(evobn.Completion):
                 int(run.rng.integers(1 << 62)),
                 lambda: None,
             )
-        return Round(data, run.recipe.fitness, run.recipe.stop)
+        return Round(data, run.recipe.fitness, run.recipe.stop, course.doubted)
 
 
 class Candidate(NamedTuple):
@@ -75,6 +75,7 @@ class _Rounds:
         if not isinstance(self.score, evobn.DecomposableScore):
             self.score = score_of(run.settings.score).for_data(run.table)
         self._allowance = Allowance(SHARE_OF_TIME * run.clock.remaining, run.clock)
+        self.doubted: tuple[int, ...] = ()
 
     def best(self, rounds: int) -> Candidate:
         """Start from a parent of everything and from one of a cluster, and keep the better."""
@@ -129,6 +130,7 @@ class _Rounds:
 
     def _compare(self, best: Candidate, plain: Candidate) -> None:
         if (loss := plain.score - best.score) >= 0:
+            self.doubted = tuple(self._hidden)
             names = ", ".join(repr(self._run.table.names[h]) for h in self._hidden)
             self._run.notice(
                 f"The table gives no reason for the hidden {names}: the best graph without scores "

@@ -116,6 +116,15 @@ def test_a_hidden_variable_that_explains_nothing_is_said_to():
     assert "no reason for the hidden 'h'" in " ".join(evobn.learn(table, hidden={"h": 2}).notices)
 
 
+def test_only_a_hidden_variable_that_the_table_supports_has_likely_arcs():
+    noise = pd.DataFrame(np.random.default_rng(3).normal(size=(300, 4)), columns=list("abcd"))
+    unsupported = evobn.learn(noise, hidden={"h": 2})
+    assert unsupported.arcs
+    assert "h" not in set(unsupported.probabilities["from"])
+    table, _ = latent_class()
+    assert set(evobn.learn(table, hidden={"h": 2}).firm) == set(star(table))
+
+
 def test_a_logistic_child_and_a_hole_in_a_parent():
     rng = np.random.default_rng(0)
     table, classes = latent_class(800)

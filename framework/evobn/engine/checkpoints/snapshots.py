@@ -34,6 +34,7 @@ def snapshot_of(search: Search) -> dict[str, Any]:
         "fitness": problem.fitness,
         "stop": problem.stop,
         "data": observations and observations.data,
+        "doubted": observations and observations.doubted,
         "allowed": observations and observations.constraints.allowed,
     }
 
@@ -47,7 +48,8 @@ def restore(search: Search, snapshot: dict[str, Any]) -> None:
     search.clock.work = {key: getattr(snapshot["spent"], key) for key in search.clock.work}
     search.rng.bit_generator.state = snapshot["rng"]
     if problem.observations:
-        planned = Round(snapshot["data"], snapshot["fitness"], snapshot["stop"])
+        doubted = snapshot.get("doubted", ())  # formats before 4 have none
+        planned = Round(snapshot["data"], snapshot["fitness"], snapshot["stop"], doubted)
         search.problem = problem.in_round(planned).limited_to(snapshot["allowed"])
     # The run's seconds go on from where they were, and the time limit is this call's own.
     search.clock.started -= snapshot["spent"].seconds
