@@ -123,6 +123,14 @@ def sizes():
     show("Default settings, on linear measurements", rows[1:])
 
 
+def long_tables():
+    row = dict.fromkeys(SHAPES, 0)
+    for shape, seed in product(SHAPES, SEEDS):
+        table, arcs = simulated(shape, 15, 100_000, seed)
+        row[shape] += errors(evobn.learn(table).cpdag_arcs, equivalence_class(arcs))
+    show("CPDAG errors on two tables of 100,000 rows", [row])
+
+
 def independent():
     rng, rows = np.random.default_rng(300), []
     noises = NOISES | {"log-normal": lambda rng, size: rng.lognormal(size=size)}
@@ -135,4 +143,4 @@ def independent():
 
 
 if __name__ == "__main__":
-    main(shapes, directions, sizes, independent)
+    main(shapes, directions, sizes, long_tables, independent)
