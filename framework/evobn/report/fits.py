@@ -32,7 +32,8 @@ def fits(result: Findings, arcs: Sequence[Arc]) -> list[dict[str, Any]]:
     curved = [arc for arc in arcs if arc[1] in network.models][:MOST_CURVES]
     draws = DRAWS if len(curved) <= MOST_CURVES // 10 else DRAWS // 4
     for child in network.models:
-        shown[child] = {"description": description(network, child), "curves": {}}
+        inputs = {v: str(network.names[v]) for v in network.dag.parents[child]}
+        shown[child] = {"description": description(network, child), "inputs": inputs, "curves": {}}
         if child in network.regressions and not network.dag.parents[child]:
             low, high = _band(network.regressions[child], {}, 1, DRAWS)[:, 0]
             shown[child]["description"] += f" 80% of its values lie from {low:g} to {high:g}."

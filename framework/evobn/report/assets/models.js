@@ -29,7 +29,7 @@ function curveOf(child, parent) {
   const [name, other, curve] = [nameOf(child), nameOf(parent), curves[parent]];
   const title = heading(`${name} by ${other}`);
   if (!curve) return [title, paragraph("Left out, to keep the page small. network.curve gives it.")];
-  const others = parentsOf(child).filter((v) => v !== parent).map(nameOf);
+  const others = Object.entries(report.models[child].inputs).flatMap(([v, input]) => (Number(v) === parent ? [] : input));
   const adjusted = others.length ? ", adjusted" : "";
   const averaged = others.length
     ? `Adjusted for ${new Intl.ListFormat("en-GB").format(others)}: it shows a change in ${other} alone, so it can differ from the table's plain averages. `
