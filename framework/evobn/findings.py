@@ -327,12 +327,14 @@ class Findings:
     def training_data(self) -> Dataset | None:
         """The training table: the one in memory, or its file if that is still there unchanged."""
         if self.data is None and self.origin and Path(self.origin.path).is_file():
-            with suppress(EvobnError):
-                options = self.origin.options
-                if self.timing and not self.timing.baselines:  # releases before 0.4 took none out
-                    options = options | {"trend": False, "period": 0}
-                found = prepare_as(self.variables, self.origin.path, **options)
-                return found if found.has_fingerprint(self.origin.fingerprint) else None
+            options = self.origin.options
+            if self.timing and not self.timing.baselines:  # releases before 0.4 took none out
+                options = options | {"trend": False, "period": 0}
+            for read in options, options | {"independent": True}:  # as those took every row
+                with suppress(EvobnError):
+                    found = prepare_as(self.variables, self.origin.path, **read)
+                    if found.has_fingerprint(self.origin.fingerprint):
+                        return found
         return self.data
 
     def __repr__(self) -> str:

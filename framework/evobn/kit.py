@@ -45,6 +45,7 @@ from evobn.models.conditionals import Gaussian as Gaussian
 from evobn.models.conditionals import Limits as Limits
 from evobn.models.conditionals import Numeric as Numeric
 from evobn.models.conditionals import normal_scores as normal_scores
+from evobn.models.deviations import Deviations as Deviations
 from evobn.models.expansions import MOST_LEVELS as MOST_LEVELS
 from evobn.models.expansions import Expansion as Expansion
 from evobn.models.expansions import orthonormalising as orthonormalising

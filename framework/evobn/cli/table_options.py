@@ -10,7 +10,7 @@ from evobn.errors import DataError
 
 _SINGLE = (
     "header separator quotes decimal skip_rows encoding sheet frequency_weights sampling_weights "
-    "interventions lags time trend unit"
+    "interventions lags time trend unit independent"
 )
 _LISTS = "missing_as_state keep drop discrete continuous drop_rows keep_rows period"
 
@@ -124,7 +124,10 @@ table_options = bundled(
         click.option("--time", metavar="COLUMN", help="With --lags: the rows' times."),
         repeated("--period", "With --lags: the seasons' lengths in steps, or 0 for none.", "7,…"),
         click.option("--trend/--no-trend", default=None, help="With --lags: whether to offer one."),
-        click.option("--unit", metavar="COLUMN", help="With --lags: whose series each row is of."),
+        click.option("--unit", metavar="COLUMN", help="Whose each row is, if they have several."),
+        click.option(
+            "--independent", is_flag=True, default=None, help="Take no ID as unit. Copies count."
+        ),
         repeated("--hidden", "A category that has no column.", "NAME=STATES"),
     ],
     _gather,

@@ -55,6 +55,11 @@ class Fitness(Component):
         return None
 
     @property
+    def reads_units(self) -> bool:
+        """Whether it takes out the units' levels itself. Otherwise it gets rows without them."""
+        return False
+
+    @property
     def reads_counts(self) -> bool:
         """Whether it sees a measurement as bins, so that a family's table must not grow huge."""
         return True

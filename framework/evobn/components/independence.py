@@ -14,6 +14,7 @@ from evobn.components.fitness import Fitness
 from evobn.components.run import Run
 from evobn.data.dataset import Dataset
 from evobn.graphs.dag import Dag
+from evobn.scoring.units import Tiers
 from evobn.statistics.counter import Counter, python_work
 from evobn.statistics.queries import NOBODY, Family, Queries
 from evobn.statistics.tables import Tables, adjusted_freedom
@@ -123,9 +124,17 @@ class ConditionalTest(Fitness):
             groups=np.repeat(np.arange(len(groups)), list(map(len, groups.values()))),
             added=np.array(added, dtype=np.int64)[places],
         )
-        *figures, informative = self.measure(queries, counter)[np.argsort(places)].T
+        *figures, informative = self.measure_units(queries, counter)[np.argsort(places)].T
         verdicts = informative > 0, (informative > 0) & (figures[-1] >= self.alpha)
         return list(map(Evidence, *(column.tolist() for column in (*figures, *verdicts))))
+
+    def measure_units(self, queries: Queries, counter: Counter) -> np.ndarray:
+        """As `measure`, with the evidence counted by any groups of rows."""
+        if counter.data.groups is None:
+            return self.measure(queries, counter)
+        if (key := (Tiers, self.reads_units)) not in counter.bound:
+            counter.bound[key] = Tiers(self, counter)
+        return np.asarray(counter.bound[key].tested(self.measure, queries))
 
     def measure(self, queries: Queries, counter: Counter) -> np.ndarray:
         """Test each child against its added variable, given its base.

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +50,10 @@ class Dataset:
     """True in the rows that lie far from all others, as a mistyped one does, if there are any."""
     groups: np.ndarray | None = None
     """If some rows belong together, as a unit's do, the number of each row's group, from 0 on."""
+    unit: Variable | None = None
+    """The column of the units, if one names the `groups`. Its states are their names."""
+    static: tuple[Hashable, ...] = ()
+    """The variables that never change within a group."""
     ticks: np.ndarray | None = None
     """With lags, each row's time in steps. `numbers` are then without the `timing`'s baselines."""
 
@@ -134,6 +139,11 @@ class Dataset:
         """Which variables are, or are lags of, series that are like random walks."""
         known = self.timing.baseline_of if self.timing else {}
         return np.array([name in known and known[name][0].drifts for name in self.names], bool)
+
+    @cached_property
+    def is_static(self) -> np.ndarray:
+        """Which variables never change within a group."""
+        return np.array([name in self.static for name in self.names], bool)
 
     @cached_property
     def is_earlier(self) -> np.ndarray:
@@ -222,8 +232,20 @@ class Dataset:
             self, codes=codes, numbers=numbers, weights=weights, ticks=ticks, origin=None
         )
         is_stray = None if self.is_stray is None else self.is_stray.take(rows)
-        groups = None if self.groups is None else renumbered(self.groups.take(rows))
-        return replace(taken, is_set=is_set, timeline=timeline, is_stray=is_stray, groups=groups)
+        if self.groups is not None:
+            taken = taken.grouped(self.groups.take(rows), self.unit)
+        return replace(taken, is_set=is_set, timeline=timeline, is_stray=is_stray)
+
+    def grouped(self, groups: np.ndarray, unit: Variable | None = None) -> Self:
+        """The same rows, in groups.
+
+        Args:
+            groups: A number for each row's group, which need not be without gaps.
+            unit: The column whose states those numbers are.
+        """
+        if unit:
+            unit = replace(unit, states=tuple(compress(unit.states, np.bincount(groups))))
+        return replace(self, groups=renumbered(groups), unit=unit)
 
     @cached_property
     def shifts(self) -> dict[Hashable, np.ndarray]:

@@ -114,6 +114,8 @@ class TableOptions(Options):
     """Whether each series is offered a trend."""
     unit: Hashable = None
     """The column that says whose a row is, in a panel or among repeated measures."""
+    independent: bool = False
+    """Whether every row is evidence of its own: no ID is taken as the unit, and copies count."""
     hidden: dict[Hashable, Annotated[int, Field(ge=2)]] = Field(default_factory=dict)
     """Categories that have no column, each with its number of states."""
 

@@ -40,6 +40,8 @@ class Variable:
     """
     reason: str = field(default="", repr=False, compare=False)
     """Why the column got its kind, in a sentence or two."""
+    is_unit: bool = field(default=False, repr=False)
+    """Whether its states are the units of a table, each with levels of its own."""
 
     @property
     def treatment(self) -> str:

@@ -120,6 +120,7 @@ class NetworkPredictor(BaseEstimator, ABC):
             raise DataError(f"Input y ({self.target_!r}) contains infinity, or nothing but NaN.")
         if options.keep is not None:
             options = options.replace(keep=(*options.keep, self.target_))
+        options = options.replace(independent=True)  # ensembles repeat rows on purpose
         data = prepare(table, **dict(self._with_kinds(table, options)))
         _refuse_left_out(self.target_, data.left_out)
         return data

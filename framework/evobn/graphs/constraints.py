@@ -100,6 +100,8 @@ class Constraints:
                 arc = f"{self.names[parent]!r} -> {self.names[child]!r}"
                 raise GraphError(f"The arc {arc} points into {why}.")
         inwards = ~data.is_given[:, None] & data.is_given
+        # What changes causes nothing that never does, unless the knowledge leaves no other way.
+        inwards |= ~data.is_static[:, None] & data.is_static & self.allowed.T
         inwards |= [variable.kind == "hidden" for variable in data.variables]
         return replace(self.limited_to(~inwards), regimes=data.regimes if data.targets else ())
 

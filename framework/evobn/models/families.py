@@ -204,6 +204,7 @@ def sample_of(data: Dataset, most: int = MOST_ROWS) -> tuple[np.ndarray, np.ndar
         column = data.column(variable)
         low, high = np.fmin.reduce(column), np.fmax.reduce(column)
         key += np.nan_to_num((column - low) * (factor / (high - low or 1)), nan=-factor / pi)
+    key += 0 if data.groups is None else data.groups * (2 * len(data.names) + pi)
     order = np.argsort(key)
     firsts = np.flatnonzero(np.diff(key[order], prepend=-inf))
     places, weights = _sample(np.add.reduceat(data.row_weights[order], firsts), most)

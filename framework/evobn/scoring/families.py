@@ -9,6 +9,7 @@ from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
 from evobn.graphs.dag import Dag, Parents, including, without
 from evobn.scoring.regimes import ExperimentScorer
 from evobn.scoring.scorer import Scorer
+from evobn.scoring.units import bound
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import NOBODY, Family, Queries, padded
 
@@ -37,7 +38,7 @@ class FamilyScores:
         self.score, self.data, self.threads = score, counter.data, counter.threads
         with score.blamed():
             self._scorer: Scorer = (
-                ExperimentScorer(score, counter) if self.data.targets else score.scorer(counter)
+                ExperimentScorer(score, counter) if self.data.targets else bound(score, counter)
             )
         self._known: list[dict[Parents, float]] = [{} for _ in counter.data.variables]
         self._capacity = cache_megabytes * 2**20 / BYTES_PER_ENTRY

@@ -8,6 +8,7 @@ import numpy as np
 
 from evobn.data.dataset import Dataset
 from evobn.scoring.scorer import Scorer
+from evobn.scoring.units import bound
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import NOBODY, Queries
 
@@ -80,8 +81,7 @@ class ExperimentScorer(Scorer):
         if rows.sample_size < FEWEST_ROWS:
             return _Unobserved()
         with self._score.blamed():
-            scorer: Scorer = self._score.scorer(self._counter.of(replace(rows, is_set={})))
-        return scorer
+            return bound(self._score, self._counter.of(replace(rows, is_set={})))
 
 
 class _Unobserved(Scorer):

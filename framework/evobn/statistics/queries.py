@@ -39,6 +39,13 @@ class Queries(NamedTuple):
             np.array([NOBODY] * len(families) if added is None else added, dtype=np.int64),
         )
 
+    @classmethod
+    def each(cls, children: np.ndarray, parents: np.ndarray) -> Self:
+        """A family for each child and its row of parents, among which `NOBODY` may stand."""
+        each, ordered = np.arange(len(children)), np.sort(parents.view(np.uint64)).view(np.int64)
+        width = (parents >= 0).sum(axis=1).max(initial=0)
+        return cls(children, ordered[:, :width].copy(), each, np.full_like(each, NOBODY))
+
     def part(self, which: slice | np.ndarray) -> Self:
         """Some of the families.
 

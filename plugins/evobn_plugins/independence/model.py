@@ -92,7 +92,7 @@ class Model:
                 part = slice(done, done + PAIRS_AT_ONCE)
                 x, y = xs[part].copy(), ys[part].copy()
                 with test.blamed():
-                    found = test.measure(Queries(everyone, nothing, x, y), run.counter)
+                    found = test.measure_units(Queries(everyone, nothing, x, y), run.counter)
                 rows[part] = np.column_stack([x, y, found])
                 strengths = strength(test.chi_square(found[:, 0]), found[:, 1])
                 for matrix in self.dependence, self.weakest:

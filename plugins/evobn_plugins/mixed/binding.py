@@ -92,7 +92,7 @@ class MixedFamilies(Scorer):
             with model.blamed():
                 promises[own] = np.fmax(promises[own], model.screen(self._rows, queries.only(own)))
         if np.isfinite(tables := self._table_scores(queries)).any():
-            plain = self._table_scores(_each(queries.children, queries.bases))
+            plain = self._table_scores(Queries.each(queries.children, queries.bases))
             with np.errstate(invalid="ignore"):
                 promises = np.fmax(promises, tables - plain[queries.groups])
         return promises
@@ -108,7 +108,7 @@ class MixedFamilies(Scorer):
         for is_tabled in self._is_nominal, self._is_category:
             tabled = np.where(is_tabled[parents] & is_tabled[children, None], parents, NOBODY)
             if (is_due := ~is_number & (tabled != parents).any(axis=1)).any():
-                part = _each(children[is_due], tabled[is_due])
+                part = Queries.each(children[is_due], tabled[is_due])
                 with np.errstate(invalid="ignore"):
                     found = (
                         self._table_scores(part)
@@ -139,11 +139,3 @@ class MixedFamilies(Scorer):
         if (fits := cells <= MOST_TABLE_CELLS).any():
             scores[fits] = self._tables(queries.part(fits))
         return scores
-
-
-def _each(children: np.ndarray, parents: np.ndarray) -> Queries:
-    each, parents = (
-        np.arange(len(children)),
-        np.sort(parents.view(np.uint64), axis=1).view(np.int64),
-    )
-    return Queries(children, parents, each, np.full_like(each, NOBODY))

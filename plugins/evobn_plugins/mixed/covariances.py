@@ -4,6 +4,7 @@ If x and y are independent given Z, then what Z leaves of a function of x is unc
 what it leaves of a function of y.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +12,16 @@ from scipy.linalg.lapack import dsyev
 from scipy.special import chdtrc
 
 from evobn import Dataset
-from evobn.kit import MISSING, Columns, Expansion, Modelling, Queries, degree_for, unweighted_sample
+from evobn.kit import (
+    MISSING,
+    Columns,
+    Deviations,
+    Expansion,
+    Modelling,
+    Queries,
+    degree_for,
+    unweighted_sample,
+)
 from evobn_plugins.score_tests import MOST_PRODUCTS
 
 LINE_SHARE, OTHER_SHARE = 0.55, 0.15
@@ -30,23 +40,12 @@ class CovarianceTests:
     """Tests on one table, each on the rows of a sample that have all its variables."""
 
     def __init__(self, data: Dataset) -> None:
-        sample, degree = unweighted_sample(data), min(degree_for(data), 8)
-        columns = Columns(data, Modelling(()))
+        sample, deviations = unweighted_sample(data), Deviations(data) if data.unit else None
         self._is_seen, self._has_holes = data.codes[:, sample] != MISSING, data.has_holes
-        self._features: list[np.ndarray] = []
-        """Each variable's `[feature, row]`, with its line or its contrasts first."""
-        self._fewest: list[int] = []
-        for variable, is_seen in enumerate(self._is_seen):
-            own, fewest = np.zeros((0, len(sample))), 0
-            if len(cells := data.column(variable)[sample[is_seen]]):
-                basis = Expansion.of(columns.profile(variable), degree)
-                expanded, fewest = basis(variable, cells.astype(float)), basis.fewest
-                if basis.main:
-                    expanded[[0, basis.main]] = expanded[[basis.main, 0]]
-                own = np.zeros((len(expanded), len(sample)))
-                own[:, is_seen] = expanded
-            self._features.append(own)
-            self._fewest.append(fewest)
+        self._worth, self._is_within = deviations.worth if deviations else 1, bool(deviations)
+        found = _deviations(deviations, data, sample) if deviations else _features(data, sample)
+        self._features, self._fewest = zip(*found, strict=True)
+        """Each variable's `[feature, row]`, and how many first ones are its line or contrasts."""
 
     def __call__(self, queries: Queries) -> np.ndarray:
         """A row for each test, as `ConditionalTest.measure` gives."""
@@ -58,7 +57,8 @@ class CovarianceTests:
                 rows = self._is_seen[holed].all(axis=0) if holed else slice(None)
                 regression = _Regression(self._design(given, rows))
                 shared, of_x = (group, holed), self._residuals(x, regression, rows)
-            found[place] = _combined(of_x, self._residuals(y, regression, rows), regression.spare)
+            spare = int(regression.spare * self._worth)
+            found[place] = _combined(of_x, self._residuals(y, regression, rows), spare)
         return found
 
     def _design(self, given: list[int], rows: np.ndarray | slice) -> np.ndarray:
@@ -84,7 +84,31 @@ class CovarianceTests:
         line = _varying(left[:fewest])
         if len(features) == fewest:
             return [line, left[:0], left[:0]]
+        if self._is_within:  # units may differ in their spreads too
+            return [line, _varying(left), left[:0]]
         return [line, _varying(left), _varying(regression.residuals(np.abs(line)))]
+
+
+def _features(data: Dataset, sample: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    columns, degree = Columns(data, Modelling(())), min(degree_for(data), 8)
+    for variable, is_seen in enumerate(data.codes[:, sample] != MISSING):
+        features, fewest = np.zeros((0, len(sample))), 0
+        if len(cells := data.column(variable)[sample[is_seen]]):
+            basis = Expansion.of(columns.profile(variable), degree)
+            expanded, fewest = basis(variable, cells.astype(float)), basis.fewest
+            if basis.main:
+                expanded[[0, basis.main]] = expanded[[basis.main, 0]]
+            features = np.zeros((len(expanded), len(sample)))
+            features[:, is_seen] = expanded
+        yield features, fewest
+
+
+def _deviations(
+    deviations: Deviations, data: Dataset, sample: np.ndarray
+) -> Iterator[tuple[np.ndarray, int]]:
+    for variable in range(len(data.variables)):
+        lines = deviations.lines[deviations.owners == variable]
+        yield np.vstack([lines, deviations.curves(variable)])[:, sample], len(lines)
 
 
 class _Regression:

@@ -19,7 +19,12 @@ class MixedTest(G):
         require_finite(data, self)
 
     def for_data(self, data: Dataset) -> Any:
-        return self if any(own.is_quantity for own in data.variables) else G(**dict(self))
+        needs_residuals = data.unit or any(own.is_quantity for own in data.variables)
+        return self if needs_residuals else G(**dict(self))
+
+    @property
+    def reads_units(self) -> bool:
+        return True
 
     def upgraded(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
         """Before format 3, the default was `g` on any table."""
@@ -37,6 +42,7 @@ class MixedTest(G):
     def measure(self, queries: Queries, counter: Counter) -> np.ndarray:
         is_quantity = np.array([*(own.is_quantity for own in counter.data.variables), False])
         has_any = is_quantity[np.column_stack(queries.arrays())].any(axis=1)
+        has_any |= counter.data.unit is not None
         found = np.empty((len(has_any), 4))
         found[has_any] = evobn.ConditionalTest.measure(self, queries.part(has_any), counter)
         found[~has_any] = super().measure(queries.part(~has_any), counter)

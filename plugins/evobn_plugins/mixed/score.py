@@ -76,10 +76,17 @@ class Mixed(evobn.DecomposableScore):
     def reads_shapes(self) -> bool:
         return True
 
+    @property
+    def reads_units(self) -> bool:
+        return True
+
     def bind(self, data: Dataset) -> Callable[[Queries], np.ndarray]:
         return self.scorer(Counter(data, threads=1))
 
     def scorer(self, counter: Counter) -> Scorer:
         from evobn_plugins.mixed.binding import MixedFamilies  # slow to import
+        from evobn_plugins.mixed.within import WithinFamilies
 
+        if counter.data.unit:
+            return WithinFamilies(counter, self.modelling().prices)
         return MixedFamilies(counter, self.modelling(), self.additive)

@@ -59,7 +59,7 @@ class Sparse(evobn.DecomposableScore):
         return self.replace(score=GaussianBic() if data.is_measurement.all() else CgBic())
 
     def for_data(self, data: Dataset) -> Self:
-        has_quantities = any(variable.is_quantity for variable in data.variables)
+        has_quantities = data.unit or any(variable.is_quantity for variable in data.variables)
         chosen = (self.score or (Mixed() if has_quantities else _ADAPTIVE)).for_data(data)
         if self.charge is None and (charge := chosen.arc_charge(data)) is not None:
             return self.replace(score=chosen, charge=charge)
@@ -85,6 +85,10 @@ class Sparse(evobn.DecomposableScore):
     def over_counts(self) -> evobn.Score | None:
         counted = self.charged.over_counts
         return counted and CountsWithPrior(counted=counted, prior=self)
+
+    @property
+    def reads_units(self) -> bool:
+        return self.charged.reads_units
 
     @property
     def reads_shapes(self) -> bool:

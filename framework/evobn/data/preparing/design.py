@@ -1,6 +1,6 @@
 """The columns that say how a table was gathered: by which experiments, when, and from whom."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,12 +16,20 @@ from evobn.data.preparing.lagging import (
     lagged_for_learning,
     notice_of_lags,
 )
-from evobn.data.preparing.notices import twins_among
 from evobn.data.preparing.seasons import notice_of_baselines, with_baselines
 from evobn.data.preparing.strays import with_strays_marked
 from evobn.data.preparing.times import Schedule, time_column, units_in
+from evobn.data.preparing.units import (
+    copied_rows,
+    found_groups,
+    id_column,
+    notice_of_copies,
+    notices_of_groups,
+    with_static,
+)
 from evobn.data.reading.opening import with_index
 from evobn.data.timing import Timing
+from evobn.data.variable import Variable
 from evobn.errors import DataError, listed
 
 ROLES = {"interventions": "the experiments", "time": "the times", "unit": "the units"}
@@ -37,9 +45,12 @@ class Design:
     """The column that each of the options in `ROLES` names."""
 
     @classmethod
-    def of(cls, table: Table, options: TableOptions) -> "Design":
-        """Check the names. By default, series are ordered by a column or an index of times."""
-        table = with_index(table) if options.lags else table
+    def of(cls, table: Table, options: TableOptions, told: Collection[Hashable]) -> "Design":
+        """Check the names, and look for a column of units and one of times.
+
+        `told` are the columns that the user has spoken for.
+        """
+        table = with_index(table) if options.lags or options.unit is not None else table
         given = {role: name for role in ROLES if (name := getattr(options, role)) is not None}
         columns = dict(zip(given, names_in(table, given.values()), strict=True))
         if len(set(columns.values())) < len(columns):
@@ -48,8 +59,12 @@ class Design:
             raise DataError("`time` says how to make lags. Give `lags` too.")
         if not options.lags and options.period:
             raise DataError("`period` is the length of a season in a series. Give `lags` too.")
+        if options.unit is None and not options.independent:
+            unit = id_column(table, {*told, *columns.values()})
+            columns |= {} if unit is None else {"unit": unit}
         if options.lags and options.time is None:
-            time = time_column(table, options, list(columns.values()))
+            timed = options.model_copy(update={"unit": columns.get("unit")})
+            time = time_column(table, timed, list(columns.values()))
             columns |= {} if time is None else {"time": time}
         return cls(table, options, columns)
 
@@ -70,9 +85,7 @@ class Design:
                 data, rows = replace(data.take(kept), origin=data.origin), rows[kept]
             data = with_experiments(data, name, self.table, self.options, rows)
             notices.append(notice_of_experiments(data, name))
-        units, unit_names = units_in(self.table, rows, self.columns.get("unit"))
-        if len(unit_names) > 1:
-            data = replace(data, groups=units)
+        data, rows, of_groups = self._grouped(data, rows)
         schedule = self._schedule(rows) if self.options.lags else None
         if schedule:
             check_lags(data, schedule)
@@ -81,9 +94,25 @@ class Design:
         if schedule:
             data = lagged_for_learning(data, schedule)
             notices += [notice_of_lags(data, schedule), *notice_of_baselines(data)]
-        if twins := twins_among(unit_names):
-            notices.append(f"Units that differ only in case or form were kept apart: {twins}.")
-        return data, notices + of_strays
+        return data, of_groups + notices + of_strays
+
+    def _grouped(self, data: Dataset, rows: np.ndarray) -> tuple[Dataset, np.ndarray, list[str]]:
+        """Copies count where the user says so, where weights do, and as the steps of a series."""
+        options, name, notices = self.options, self.columns.get("unit"), []
+        units, names = units_in(self.table, rows, name)
+        if len(names) > 1:
+            data = data.grouped(units, Variable(name, tuple(names), is_unit=True))
+        if not (options.independent or options.lags or options.frequency_weights is not None):
+            if (is_copy := copied_rows(data)).any():
+                notices.append(notice_of_copies(is_copy))
+                data = replace(data.take(np.flatnonzero(~is_copy)), origin=data.origin)
+                rows = rows[~is_copy]
+            if name is None and (groups := found_groups(data)) is not None:
+                data = data.grouped(groups)
+        if data.groups is not None:
+            data = with_static(data)
+            notices += notices_of_groups(data, is_guess=options.unit is None)
+        return data, rows, notices
 
     def _schedule(self, rows: np.ndarray) -> Schedule:
         timing = Timing(self.options.lags, self.columns.get("time"), self.columns.get("unit"))

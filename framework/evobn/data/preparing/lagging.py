@@ -1,6 +1,5 @@
 """Gives each row of a table of series the values that came before it."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -53,24 +52,11 @@ def lagged_for_learning(data: Dataset, schedule: Schedule) -> Dataset:
     """Just the rows that have all their lags, in order of time."""
     timing = data.timing or schedule.timing
     rows = schedule.order[schedule.behind >= timing.lags]
-    static = _static(data.unadjusted(), schedule)
-    if len(static) == len(data.names):
+    if len(data.static) == len(data.names):
         raise DataError(f"No column changes within a {timing.unit!r}, so there is nothing to lag.")
-    timing = replace(timing, static=static, targets=tuple(data.is_set), rows=len(rows))
+    timing = replace(timing, static=data.static, targets=tuple(data.is_set), rows=len(rows))
     lagged = with_lags(data, schedule._replace(timing=timing))
     return replace(lagged.take(rows), origin=data.origin)
-
-
-def _static(data: Dataset, schedule: Schedule) -> tuple[Hashable, ...]:
-    """The columns that are seen again within units, and are always the same there."""
-    found = []
-    for variable, name in enumerate(data.names if len(schedule.unit_names) > 1 else ()):
-        is_seen = data.codes[variable, schedule.order] != MISSING
-        is_within = np.diff(schedule.units[is_seen]) == 0
-        changes = np.diff(data.column(variable)[schedule.order[is_seen]])[is_within]
-        if len(changes) and not changes.any():
-            found.append(name)
-    return tuple(found)
 
 
 def notice_of_lags(data: Dataset, schedule: Schedule) -> str:
@@ -87,6 +73,5 @@ def notice_of_lags(data: Dataset, schedule: Schedule) -> str:
         {0: "", 1: "1 gap"}.get(schedule.gaps, f"{schedule.gaps:,} gaps"),
     ]
     found = f", with {' and '.join(filter(None, facts))}" if any(facts) else ""
-    static = listed(data.timing.static if data.timing else ())
-    given = f" What never changes within a unit gets no lags: {static}." * bool(static)
+    given = f" Static columns get none: {listed(data.static)}." * bool(data.static)
     return f"{order}{found}. {data.rows:,} of {len(schedule.order):,} have all their lags.{given}"

@@ -43,8 +43,9 @@ def prepare_as(variables: Sequence[Variable], table: Any, **options: Any) -> Dat
     """Read a training table again, with the variables that were made of it before."""
     if isinstance(table, Dataset):
         return encode(table, variables)
+    known = {own.name: own for own in variables if not own.is_unit}
     with warnings.catch_warnings(action="ignore", category=Notice):
-        return _prepared(table, TableOptions(**options), {own.name: own for own in variables})
+        return _prepared(table, TableOptions(**options), known)
 
 
 def _prepared(table: Any, chosen: TableOptions, known: dict[Hashable, Variable]) -> Dataset:
@@ -52,8 +53,9 @@ def _prepared(table: Any, chosen: TableOptions, known: dict[Hashable, Variable])
     refuse_matrix(found)
     wishes = replace(Wishes.of(chosen, found), known=known)
     weigher = weight_column(found, chosen)
-    design = Design.of(found, chosen)
-    dropped = _dropped(found, chosen, weigher) | design.left_out
+    dropped = _dropped(found, chosen, weigher)
+    design = Design.of(found, chosen, {*dropped, *known, *wishes.told, weigher})
+    dropped |= design.left_out
 
     normaliser = Normaliser(found, chosen, wishes)
     columns = normaliser.cleaned([c for c in found.columns if c.name not in dropped])

@@ -1,0 +1,200 @@
+"""How each variable departs from its unit's level, and how much evidence those departures are."""
+
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from evobn.data.dataset import MISSING, Dataset
+from evobn.models.expansions import Expansion
+from evobn.models.families import Columns, Modelling
+from evobn.models.profiles import Profile
+
+DEGREE = 4
+SIGNIFICANT = 3.0
+"""So many standard errors show that a column has levels, or that a pair's rows go together."""
+MOST_COMPARED, MOST_STEPS = 60, 50
+NOTHING_LEFT = 1e-9
+
+
+class Deviations:
+    """The features of a table with groups, less their units' means if the units have levels.
+
+    A variable's *lines* are its one line, or a category's contrasts. A hole counts as 0.
+
+    Args:
+        is_linear: Whether each measurement keeps its own scale, and has no curve.
+    """
+
+    def __init__(self, data: Dataset, is_linear: bool = False) -> None:
+        assert data.groups is not None
+        self._data, self._groups, self._weights = data, data.groups, data.row_weights
+        self._members = csr_array((self._weights, (self._groups, np.arange(data.rows))))
+        self._sizes = self._members.sum(axis=1)
+        lags = data.timing.sources(data.names) if data.timing else {}
+        self._sources = {
+            data.names.index(name): (data.names.index(series), lag)
+            for name, (series, lag) in lags.items()
+        }
+        columns, self._readers = Columns(data, Modelling(())), []
+        for variable in range(len(data.variables)):
+            profile = columns.profile(self._sources.get(variable, [variable])[0])
+            expansion = Expansion.of(profile, 0 if is_linear else DEGREE)
+            self._readers.append((profile.index, expansion, self._lines_of(profile, expansion)))
+        self.owners = np.arange(len(data.variables)).repeat([len(r[2]) for r in self._readers])
+        """The variable of each line."""
+        self.recorded = np.vstack(
+            [self._features(v)[lines] for v, (*_, lines) in enumerate(self._readers)]
+        )
+        """`[line, row]`, with their levels, and NaN for a hole."""
+        self._is_present = ~(data.is_lag | data.is_static)[self.owners]
+        self._is_past = data.is_lag[self.owners]
+
+    @cached_property
+    def has_levels(self) -> np.ndarray:
+        """Which variables differ among the units by more than chance and their past explain."""
+        found, units = np.zeros(len(self._data.variables), bool), len(self._sizes)
+        if self._data.unit is None or np.median(self._lengths[self._groups]) < 2:
+            return found  # most rows are alone in their units, and would be left with nothing
+        pooled, within = (
+            np.square(self._innovations(own)) @ self._weights
+            for own in (np.nan_to_num(self.recorded), self._centred(self.recorded))
+        )
+        spare, between = self._lengths.sum() - units, max(units - 1, 1)
+        ratio = (pooled - within) / between / (within / spare + NOTHING_LEFT)
+        chance = 1 + SIGNIFICANT * sqrt(2 / between + 2 / spare)
+        found[self.owners[self._is_present][ratio > chance]] = True
+        return found
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """`[line, row]`. Their regression on the lags is free of Nickell's bias."""
+        if not self.has_levels.any():
+            return np.nan_to_num(self.recorded)
+        lines = self._centred(self.recorded)
+        if self._has_lags:
+            lines[self._is_present] += self._nickell(lines) @ lines[self._is_past]
+        return lines
+
+    def curves(self, variable: int) -> np.ndarray:
+        """`[feature, row]`: what a variable may add to its line, as a parent."""
+        return self._centred(np.delete(self._features(variable), self._readers[variable][2], 0))
+
+    @cached_property
+    def worth(self) -> float:
+        """What a row is worth, beside an independent one: the inverse of the design effect.
+
+        Each level uses up a row. Rows are worth less still if the products of two columns vary
+        more from unit to unit than those of independent rows would.
+        """
+        lines = self._innovations(self.lines)[:MOST_COMPARED]
+        lines = lines[(squares := np.square(lines) @ self._weights) > NOTHING_LEFT]
+        lines /= np.sqrt(squares[squares > NOTHING_LEFT])[:, None]
+        own, effects = self._members @ np.square(lines.T), [np.empty(0)]
+        for first in range(len(lines)):
+            products = self._members @ (lines[:first] * lines[first]).T
+            r = products.sum(axis=0)
+            influence = products - r * (own[:, :first] + own[:, [first]]) / 2
+            effects.append(np.square(influence).sum(axis=0) / np.maximum(1 - r**2, 0.5) ** 2)
+        found, error = np.concatenate(effects) * self._sizes.sum(), sqrt(2 / len(self._sizes))
+        pairs = max(len(found), 1)
+        usual = found.sum() / pairs / (1 + SIGNIFICANT * error / sqrt(pairs))
+        worst = found.max(initial=0) / (1 + 2 * SIGNIFICANT * error)
+        free = 1 - len(self._sizes) / self._lengths.sum() if self.has_levels.any() else 1.0
+        # The correction of the bias is itself an estimate, which costs about a row more.
+        return float(free**self._has_lags / max(1 / free, usual, worst))
+
+    def means(self, lines: np.ndarray) -> np.ndarray:
+        """`[line, unit]` of the cells that are no holes, or NaN if a unit has none.
+
+        Args:
+            lines: `[line, row]`.
+        """
+        with np.errstate(invalid="ignore"):
+            totals = self._members @ np.nan_to_num(lines.T)
+            return np.asarray(totals / (self._members @ ~np.isnan(lines.T))).T
+
+    def _centred(self, lines: np.ndarray) -> np.ndarray:
+        found = np.nan_to_num(lines - self.means(lines)[:, self._groups])
+        return found * (np.square(found).mean(axis=1, keepdims=True) > NOTHING_LEFT)
+
+    def _features(self, variable: int) -> np.ndarray:
+        """A lag is read as its series is, so that the two are on one scale."""
+        (index, expansion, _), is_seen = self._readers[variable], self._is_seen(variable)
+        features = np.full((expansion.width, self._data.rows), np.nan)
+        features[:, is_seen] = expansion(index, self._data.column(variable)[is_seen].astype(float))
+        return features
+
+    def _is_seen(self, variable: int) -> np.ndarray:
+        return np.asarray(self._data.codes[variable] != MISSING)
+
+    def _lines_of(self, profile: Profile, expansion: Expansion) -> list[int]:
+        """Of a measurement's two scales, the one on which the levels add to the deviations."""
+        if len(expansion.lines) < 2 or not profile.normalising:
+            return list(range(expansion.fewest))
+        if profile.heaps or self._data.is_static[profile.index]:
+            return [expansion.main]
+        x, is_seen = self._data.column(profile.index), self._is_seen(profile.index)
+        scale = profile.normalising.scale
+        both = np.array([x, np.where(is_seen, scale.forward(np.where(is_seen, x, profile.low)), x)])
+        both -= self.means(both)[:, self._groups]
+        plain, other = np.nanstd(both, axis=1)
+        return [int(other < plain * np.exp(np.mean(scale.log_slope(x[is_seen]))))]
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        """How many observations each unit has. A step that is repeated is still one step."""
+        if (timeline := self._data.timeline) is not None:
+            return np.bincount(self._groups[np.unique(timeline[1], return_index=True)[1]])
+        return np.bincount(self._groups) if self._data.sampling_weights else self._sizes
+
+    @cached_property
+    def _has_lags(self) -> bool:
+        """Whether there are lags to regress on, with rows to spare."""
+        return bool(0 < 2 * self._is_past.sum() < self._lengths.sum() - len(self._lengths))
+
+    def _regression(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The present's slopes on all the lags, and the inverse of the lags' moments."""
+        weighted = (past := lines[self._is_past]) * self._weights
+        inverse = np.linalg.pinv(weighted @ past.T, NOTHING_LEFT, hermitian=True)
+        return lines[self._is_present] @ weighted.T @ inverse, inverse
+
+    def _innovations(self, lines: np.ndarray) -> np.ndarray:
+        present = lines[self._is_present]
+        if not self._has_lags:
+            return present
+        return np.asarray(present - self._regression(lines)[0] @ lines[self._is_past])
+
+    def _nickell(self, lines: np.ndarray) -> np.ndarray:
+        """What to add to the slopes on the lags (Nickell, 1981; Bun and Carree, 2005).
+
+        A unit's mean of a lag holds the echoes of its earlier noise. How large those are follows
+        from the slopes themselves, so the two are worked out in turns.
+        """
+        (slopes, inverse), past = self._regression(lines), lines[self._is_past]
+        lengths, shares = self._lengths, self._sizes / self._lengths
+        pairs = [shares @ (1 - k / lengths).clip(0) for k in range(1, MOST_STEPS + 1)]
+        errors, spare = self._innovations(lines), shares @ (lengths - 1)
+        noise, scatter = errors * self._weights @ errors.T, past * self._weights @ past.T
+        enters, shifts = self._companion()
+        added = np.zeros(slopes.shape)
+        for _ in range(MOST_STEPS):
+            step = enters @ (slopes + added) + shifts
+            if abs(np.linalg.eigvals(step)).max() > 1:  # no echo is left to account for
+                break
+            echo, total = enters @ (noise + added @ scatter @ added.T) / spare, 0.0
+            for count in filter(None, pairs):
+                total, echo = total + count * echo, step @ echo
+            before, added = added, (inverse @ total).T
+            if abs(added - before).max(initial=0) < 1e-4:
+                break
+        return added
+
+    def _companion(self) -> tuple[np.ndarray, np.ndarray]:
+        """`[lag, line]`: true where a present line, and where a lag, is that lag a step later."""
+        ranks = np.arange(len(self.owners)) - self.owners.searchsorted(self.owners)
+        series, lags = np.array([self._sources.get(v, (v, 0)) for v in self.owners.tolist()]).T
+        is_next = (series[:, None] == series) & (ranks[:, None] == ranks)
+        is_next = (is_next & (lags[:, None] == lags + 1))[self._is_past]
+        return is_next[:, self._is_present], is_next[:, self._is_past]

@@ -1,0 +1,206 @@
+"""Any score or test on rows that belong together.
+
+What changes is judged within the units, and what never does on one row for each unit.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evobn.data.dataset import MISSING, Dataset
+from evobn.data.preparing.binning import Measurement, bin_names
+from evobn.data.variable import Variable
+from evobn.models.deviations import Deviations
+from evobn.scoring.scorer import Scorer
+from evobn.statistics.counter import Counter
+from evobn.statistics.queries import NOBODY, Queries
+
+MOST_MEDIATED = 3
+SAVING = 2.0
+"""The most that a family earns by making a static parent needless."""
+
+
+def bound(score: Any, counter: Counter) -> Scorer:
+    """A `DecomposableScore` on the counter's rows, whether or not they belong together."""
+    return score.scorer(counter) if counter.data.groups is None else UnitScorer(score, counter)
+
+
+class Tiers:
+    """The two tables that stand for one with groups. Each has all its variables."""
+
+    def __init__(self, fitness: Any, counter: Counter) -> None:
+        self._counter, self._reads_units = counter, fitness.reads_units
+        data = counter.data
+        self._deviations = Deviations(data, is_linear=not fitness.reads_units)
+        self.is_static = np.append(data.is_static, False)
+        lags = data.timing.sources(data.names) if data.timing else {}
+        series = [data.names.index(lags.get(name, [name])[0]) for name in data.names]
+        self._series = np.array([*series, NOBODY])
+
+    @cached_property
+    def within(self) -> Counter:
+        """All the rows, without their levels, and weighted by what they are worth."""
+        data, deviations = self._counter.data, self._deviations
+        if deviations.has_levels.any():
+            if self._reads_units:
+                return self._counter.of(data)
+            data = _without_levels(data, deviations)
+        weights = data.weights if deviations.worth == 1 else data.row_weights * deviations.worth
+        return self._counter.of(replace(data, weights=weights, groups=None, unit=None))
+
+    @cached_property
+    def between(self) -> Counter:
+        """One row for each unit, in which a variable that changes is its mean."""
+        return self._counter.of(_by_unit(self._counter.data, self._deviations))
+
+    def apart_from(self, variables: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Rows of `variables` without the other steps of a series, whose means are all but one."""
+        return np.where(self._series[variables] == self._series[others, None], NOBODY, variables)
+
+    def tested(self, measure: Callable[[Queries, Counter], np.ndarray], asked: Queries) -> Any:
+        """A test's figures: between the units if x or y is static, and otherwise within them."""
+        (x, bases, groups, y), found = asked, np.empty((len(asked.added), 4))
+        is_between = self.is_static[x[groups]] | self.is_static[y]
+        if not is_between.all():
+            within = asked._replace(bases=_packed(np.where(self.is_static[bases], NOBODY, bases)))
+            found[~is_between] = measure(within.only(~is_between), self.within)
+        if is_between.any():
+            given = self.apart_from(self.apart_from(bases[groups], x[groups]), y)
+            between = Queries(x[groups], _packed(given), np.arange(len(y)), y)
+            found[is_between] = measure(between.only(is_between), self.between)
+        return found
+
+
+class UnitScorer(Scorer):
+    """A family that changes scores within the units, plus what its static parents gain between.
+
+    So columns that share only their levels earn nothing by an arc.
+    """
+
+    def __init__(self, score: Any, counter: Counter) -> None:
+        self._score, self._tiers = score, Tiers(score, counter)
+        self._within: Scorer = score.scorer(self._tiers.within)
+
+    def __call__(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
+        if not (is_static := self._tiers.is_static).any():
+            return self._within(queries, only_gains)
+        (children, parents), scores = queries.arrays(), np.empty(len(queries.added))
+        changes, bases = ~is_static[children], queries.bases
+        within = queries._replace(
+            bases=_packed(np.where(is_static[bases], NOBODY, bases)),
+            added=np.where(is_static[queries.added], NOBODY, queries.added),
+        )
+        for scorer, asked, own, may_skip in (
+            (self._between, queries, ~changes, only_gains),
+            (self._within, within, changes & (within.added >= 0), only_gains),
+            (self._within, within, changes & (within.added < 0), False),
+        ):
+            if own.any():
+                scores[own] = scorer(asked.only(own), may_skip)
+        if (own := changes & (scores > -np.inf)).any():
+            static = np.where(is_static[parents], parents, NOBODY)[own]
+            scores[own] += self._gains(children[own], static[:, :0], static)
+            scores[own] += self._mediated(children[own], parents[own], static)
+        return scores
+
+    def _mediated(self, children: np.ndarray, parents: np.ndarray, static: np.ndarray) -> Any:
+        """What static columns would gain, and no longer do beside the means of these parents.
+
+        Without it, a static cause would get an arc to all that it acts on through other columns.
+        """
+        lacking = self._tellers[children]
+        lacking = np.where((lacking[:, :, None] == static[:, None]).any(axis=2), NOBODY, lacking)
+        parents, credit = self._tiers.apart_from(parents, children), np.zeros(len(children))
+        if (own := (lacking >= 0).any(axis=1) & (parents != static).any(axis=1)).any():
+            alone, beside = (
+                self._gains(children[own], base[own], lacking[own]) for base in (static, parents)
+            )
+            credit[own] = alone - np.where(beside > -np.inf, beside.clip(-SAVING), np.inf)
+        return credit.clip(0)
+
+    @cached_property
+    def _tellers(self) -> np.ndarray:
+        """For each variable, the few static columns that gain most as its only parent."""
+        (static,), size = self._tiers.is_static.nonzero(), len(self._tiers.is_static) - 1
+        parents = np.tile(static, size)[:, None]
+        children = np.arange(size).repeat(len(static))
+        parents[self._tiers.is_static[children]] = NOBODY
+        gains = self._gains(children, parents[:, :0], parents).reshape(size, -1)
+        best = np.argsort(-gains, stable=True)[:, :MOST_MEDIATED]
+        return np.where(np.take_along_axis(gains, best, 1) > 0, static[best], NOBODY)
+
+    def _gains(self, children: np.ndarray, bases: np.ndarray, added: np.ndarray) -> np.ndarray:
+        """Of further parents, between the units."""
+        gains, own = np.zeros(len(children)), (added >= 0).any(axis=1)
+        if own.any():
+            larger, smaller = (
+                self._between(Queries.each(children[own], parents[own]))
+                for parents in (np.hstack([bases, added]), bases)
+            )
+            gains[own] = larger - np.where(smaller > -np.inf, smaller, np.inf)
+        return gains
+
+    @cached_property
+    def _between(self) -> Scorer:
+        scorer: Scorer = self._score.scorer(self._tiers.between)
+        return scorer
+
+
+def _packed(parents: np.ndarray) -> np.ndarray:
+    return Queries.each(np.zeros(len(parents), np.int64), parents).bases
+
+
+def _without_levels(data: Dataset, deviations: Deviations) -> Dataset:
+    """A measurement gets its deviations. For counts, each unit gets the same mix of states."""
+    assert data.groups is not None
+    codes, numbers, rng = data.codes.copy(), dict(data.numbers), np.random.default_rng(0)
+    for variable in np.unique(deviations.owners[~data.is_static[deviations.owners]]).tolist():
+        name, (seen,) = data.names[variable], np.nonzero(codes[variable] != MISSING)
+        x, groups = data.column(variable), data.groups[seen]
+        if name in numbers:
+            line = deviations.lines[deviations.owners.searchsorted(variable)]
+            numbers[name] = x = np.where(np.isnan(x), x, np.nanmean(x) + np.nanstd(x) * line)
+        order, sizes = np.lexsort((rng.random(len(seen)), x[seen], groups)), np.bincount(groups)
+        ranks = np.arange(len(seen)) - (sizes.cumsum() - sizes)[groups[order]]
+        shares = (ranks + rng.random(len(seen))) / sizes[groups[order]]
+        pooled = np.sort(codes[variable, seen])
+        codes[variable, seen[order]] = pooled[(shares * len(seen)).astype(int)]
+            (shares * len(seen)).astype(int)
+        ]
+    return replace(data, codes=codes, numbers=numbers)
+
+
+def _by_unit(data: Dataset, deviations: Deviations) -> Dataset:
+    assert data.groups is not None
+    sizes = np.bincount(data.groups)
+    variables, codes, numbers = [], [], {}
+    for index, variable in enumerate(data.variables):
+        if data.is_measurement[index]:
+            (means,) = deviations.means(data.column(index)[None])
+        elif data.is_static[index]:
+            variables.append(variable)
+            codes.append(np.full(len(sizes), MISSING))
+            np.maximum.at(codes[-1], data.groups, data.codes[index])
+            continue
+        else:  # the contrast in which the units differ most
+            means = deviations.means(deviations.recorded[deviations.owners == index])
+            means = np.vstack([means, np.zeros(len(sizes))])
+            means = np.linalg.eigh(np.nan_to_num(means) @ np.nan_to_num(means).T)[1][:, -1] @ means
+        digits = 10 - int(np.log10(np.fmax.reduce(abs(data.column(index)), initial=0) or 1))
+        numbers[variable.name] = means = means.round(digits)  # or equal means would seem to differ
+        tally = np.unique(means[~np.isnan(means)], return_counts=True)
+        cuts = (len(tally[0]) > 1 and Measurement(*tally).cuts()) or (0.0,)
+        variables.append(Variable(variable.name, tuple(bin_names(cuts)), cuts, kind="measurement"))
+        codes.append(np.where(np.isnan(means), MISSING, np.searchsorted(cuts, means)))
+    weights = np.bincount(data.groups, data.weights) / sizes if data.sampling_weights else None
+    return Dataset(
+        tuple(variables),
+        np.array(codes, np.int16),
+        None if weights is None else weights / weights.mean(),
+        sampling_weights=data.sampling_weights,
+        numbers=numbers,
+        is_set={name: np.bincount(data.groups, own) == sizes for name, own in data.is_set.items()},
+    )
