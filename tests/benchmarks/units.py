@@ -39,7 +39,7 @@ class Kind:
             return self._frame(
                 np.array([*self._chain(levels * 0, shape, seed, is_linked)])[..., -1:]
             )
-        levels *= 0 if is_plain else 0.7 if self.states else 1.5
+        levels *= 0 if is_plain or self.rows == 1 else 0.7 if self.states else 1.5
         x = np.array([*self._chain(levels, shape, seed, is_linked)])[..., start:]
         frame = self._frame(x).mask(rng.random((x[0].size, 6)) < self.holes)
         if self.rows == 1:

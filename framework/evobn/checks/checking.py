@@ -9,18 +9,20 @@ import pandas as pd
 
 from evobn.checks.check import FIGURES, MEASURES, POINTS, Check, is_problem
 from evobn.checks.pairs import pairs
-from evobn.checks.rows import Rows, evidence, most_rows, thinned
+from evobn.checks.rows import Rows, evidence, held_out, most_rows, thinned, worth_of_rows
 from evobn.checks.variables import margin, predictions
 from evobn.clock import Allowance
 from evobn.data.dataset import Dataset
+from evobn.data.preparing.encoding import encode
 from evobn.errors import DataError, Notice, notify
 from evobn.findings import Findings
+from evobn.graphs.named import dag_of
 from evobn.models.families import Modelling
 from evobn.networks.fitting import fitted
 from evobn.networks.imputing import completed
+from evobn.networks.levels import with_new_units
 from evobn.networks.network import Network
 
-HELD_OUT = 1 / 3
 SECONDS_PER_CELL = 1.5e-6
 """What a check takes, besides fitting the graph again."""
 
@@ -29,17 +31,23 @@ def compared(network: Network, data: Dataset, seed: int, refit: Modelling | None
     """A training table needs models to `refit` to a part of it. Any other is held out already."""
     rng = np.random.default_rng(seed)
     with warnings.catch_warnings(action="ignore", category=Notice):  # they concern only our sample
-        data = thinned(replace(data, timing=network.timing), rng)
+        data = replace(encode(data, network.variables), timing=network.timing)
+        network, worth = with_new_units(network, data), worth_of_rows(data, network)
+        data = thinned(data, rng)
         # The observed cells alone would differ from a right network, unless holes fell at random.
         data = completed(network, data, True, seed) if data.has_holes.any() else data
         predictor, test, fitted_rows = network, data, inf
         if refit:
-            training, test = data.hold_out(HELD_OUT, rng)
-            predictor = fitted(network.dag, training, None, Allowance(), refit)
-            fitted_rows = evidence(Rows.of(training, network).weights)
-    predicted = dict(predictions(predictor, Rows.of(test, predictor), fitted_rows, rng))
+            training, test = held_out(data, network, rng)
+            predictor, fitted_rows = (
+                _refitted(network, training, refit),
+                evidence(training.row_weights),
+            )
+            test = encode(test.select(range(len(network.graph))), predictor.variables)
+            predictor = with_new_units(predictor, test)
+    predicted = dict(predictions(predictor, Rows.of(test, predictor, worth), fitted_rows, rng))
     predicted = {v: own for v, own in predicted.items() if network.variables[v].kind != "hidden"}
-    table = Rows.of(data, network)
+    table = Rows.of(data, network, worth)
     drawn = table.redrawn(network, rng)
 
     figures, points = [], []
@@ -54,6 +62,11 @@ def compared(network: Network, data: Dataset, seed: int, refit: Modelling | None
     variables = variables.set_index("variable").astype(float)
     plotted = pd.DataFrame(points, columns=POINTS, dtype=object)
     return Check(variables, pairs(network, table, drawn), plotted)
+
+
+def _refitted(network: Network, rows: Dataset, modelling: Modelling) -> Network:
+    rows = rows.select(range(len(network.graph)))  # a fit adds the unit itself
+    return fitted(dag_of(network.graph, rows.names), rows, None, Allowance(), modelling)
 
 
 def add_check(result: Findings, fitting_seconds: float) -> None:

@@ -33,7 +33,7 @@ def pairs(network: Network, table: Rows, drawn: Rows) -> pd.DataFrame:
     """The pairs that differ most, each by its worst features. Those beyond chance come first."""
     from scipy.special import ndtr
 
-    each = (_features(network, v, table, drawn) for v in range(len(network.names)))
+    each = (_features(network, v, table, drawn) for v in range(len(network.graph)))
     in_turns = (own for turn in zip_longest(*each) for own in turn if own)
     features = list(islice(in_turns, MOST_FEATURES))
     owners = np.array([own.variable for own in features], int)
@@ -54,6 +54,7 @@ def pairs(network: Network, table: Rows, drawn: Rows) -> pd.DataFrame:
         for own, rows in zip(scores, (table, drawn), strict=True)
     ]
     variance = np.maximum(*spreads) * (1 / evidence(table.weights) + 1 / evidence(drawn.weights))
+    variance /= np.minimum(table.worth[owners[a]], table.worth[owners[b]])
     z = gaps[a, b] / np.sqrt(variance + 1e-12)
     p = np.minimum(2 * ndtr(-z) * tests, 1)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.data.baselines import Baseline
+from evobn.data.limits import MOST_STATES
 from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest, renumbered
 from evobn.data.timing import Timing, lag_name
 from evobn.data.variable import MISSING, Variable
@@ -246,6 +247,21 @@ class Dataset:
         if unit:
             unit = replace(unit, states=tuple(compress(unit.states, np.bincount(groups))))
         return replace(self, groups=renumbered(groups), unit=unit)
+
+    def with_unit(self, known: Variable) -> Self:
+        """With a network's unit as its last variable, and any further units as further states.
+
+        Args:
+            known: The network's variable. If the rows name no units, all its cells are holes.
+        """
+        codes = np.full((1, self.rows), MISSING, np.int16)
+        if self.unit and self.groups is not None:
+            states = tuple(dict.fromkeys(known.states + tuple(filter(None, self.unit.states))))
+            known = replace(known, states=states[:MOST_STATES])
+            codes[0] = pd.Index(known.states).get_indexer(list(self.unit.states))[self.groups]
+        return replace(
+            self, variables=(*self.variables, known), codes=np.vstack([self.codes, codes])
+        )
 
     @cached_property
     def shifts(self) -> dict[Hashable, np.ndarray]:

@@ -1,7 +1,7 @@
 """How a table of series was lagged, and which of its variables are lags."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evobn.data.baselines import Baseline
@@ -62,6 +62,10 @@ class Timing:
     def moving(self) -> dict[Hashable, tuple[Baseline, int]]:
         """The same for just those that have a trend or a season."""
         return {name: own for name, own in self.baseline_of.items() if own[0].moves}
+
+    def with_unit(self) -> "Timing":
+        """That of a network which has the unit as a variable."""
+        return replace(self, static=(*self.static, self.unit))
 
     def sources(self, names: Iterable[Hashable]) -> dict[Hashable, tuple[Hashable, int]]:
         """For each variable that is a lag, its series and how many steps back it looks."""

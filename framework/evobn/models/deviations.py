@@ -14,8 +14,17 @@ from evobn.models.profiles import Profile
 DEGREE = 4
 SIGNIFICANT = 3.0
 """So many standard errors show that a column has levels, or that a pair's rows go together."""
+CLEAR = 4.5
+"""So many show that a slope on a lag is not 0."""
 MOST_COMPARED, MOST_STEPS = 60, 50
 NOTHING_LEFT = 1e-9
+
+
+def have_levels(between: np.ndarray, within: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The F test of some lines' sums of squares, between and within units of these lengths."""
+    units, spare = max(len(lengths) - 1, 1), lengths.sum() - len(lengths)
+    chance = 1 + SIGNIFICANT * sqrt(2 / units + 2 / spare)
+    return np.asarray(between / units > chance * (within / spare + NOTHING_LEFT))
 
 
 class Deviations:
@@ -29,9 +38,12 @@ class Deviations:
 
     def __init__(self, data: Dataset, is_linear: bool = False) -> None:
         assert data.groups is not None
-        self._data, self._groups, self._weights = data, data.groups, data.row_weights
-        self._members = csr_array((self._weights, (self._groups, np.arange(data.rows))))
-        self._sizes = self._members.sum(axis=1)
+        self._data, self._groups = data, data.groups
+        self.weights = data.row_weights * (1 if data.is_stray is None else 1e-6**data.is_stray)
+        """The rows' weights. A stray row has next to none."""
+        self._members = csr_array((self.weights, (self._groups, np.arange(data.rows))))
+        self.sizes = self._members.sum(axis=1)
+        """The units' weights."""
         lags = data.timing.sources(data.names) if data.timing else {}
         self._sources = {
             data.names.index(name): (data.names.index(series), lag)
@@ -44,9 +56,7 @@ class Deviations:
             self._readers.append((profile.index, expansion, self._lines_of(profile, expansion)))
         self.owners = np.arange(len(data.variables)).repeat([len(r[2]) for r in self._readers])
         """The variable of each line."""
-        self.recorded = np.vstack(
-            [self._features(v)[lines] for v, (*_, lines) in enumerate(self._readers)]
-        )
+        self.recorded = np.vstack([self.features(v)[0] for v in range(len(data.variables))])
         """`[line, row]`, with their levels, and NaN for a hole."""
         self._is_present = ~(data.is_lag | data.is_static)[self.owners]
         self._is_past = data.is_lag[self.owners]
@@ -54,17 +64,15 @@ class Deviations:
     @cached_property
     def has_levels(self) -> np.ndarray:
         """Which variables differ among the units by more than chance and their past explain."""
-        found, units = np.zeros(len(self._data.variables), bool), len(self._sizes)
-        if self._data.unit is None or np.median(self._lengths[self._groups]) < 2:
+        found = np.zeros(len(self._data.variables), bool)
+        if self._data.unit is None or np.median(self.lengths[self._groups]) < 2:
             return found  # most rows are alone in their units, and would be left with nothing
         pooled, within = (
-            np.square(self._innovations(own)) @ self._weights
-            for own in (np.nan_to_num(self.recorded), self._centred(self.recorded))
+            np.square(self._innovations(own)) @ self.weights
+            for own in (np.nan_to_num(self.recorded), self.centred(self.recorded))
         )
-        spare, between = self._lengths.sum() - units, max(units - 1, 1)
-        ratio = (pooled - within) / between / (within / spare + NOTHING_LEFT)
-        chance = 1 + SIGNIFICANT * sqrt(2 / between + 2 / spare)
-        found[self.owners[self._is_present][ratio > chance]] = True
+        differ = have_levels(pooled - within, within, self.lengths)
+        found[self.owners[self._is_present][differ]] = True
         return found
 
     @cached_property
@@ -72,14 +80,14 @@ class Deviations:
         """`[line, row]`. Their regression on the lags is free of Nickell's bias."""
         if not self.has_levels.any():
             return np.nan_to_num(self.recorded)
-        lines = self._centred(self.recorded)
+        lines = self.centred(self.recorded)
         if self._has_lags:
-            lines[self._is_present] += self._nickell(lines) @ lines[self._is_past]
+            lines[self._is_present] += self._nickell[0] @ lines[self._is_past]
         return lines
 
     def curves(self, variable: int) -> np.ndarray:
         """`[feature, row]`: what a variable may add to its line, as a parent."""
-        return self._centred(np.delete(self._features(variable), self._readers[variable][2], 0))
+        return self.centred(self.features(variable)[1])
 
     @cached_property
     def worth(self) -> float:
@@ -89,7 +97,7 @@ class Deviations:
         more from unit to unit than those of independent rows would.
         """
         lines = self._innovations(self.lines)[:MOST_COMPARED]
-        lines = lines[(squares := np.square(lines) @ self._weights) > NOTHING_LEFT]
+        lines = lines[(squares := np.square(lines) @ self.weights) > NOTHING_LEFT]
         lines /= np.sqrt(squares[squares > NOTHING_LEFT])[:, None]
         own, effects = self._members @ np.square(lines.T), [np.empty(0)]
         for first in range(len(lines)):
@@ -97,13 +105,13 @@ class Deviations:
             r = products.sum(axis=0)
             influence = products - r * (own[:, :first] + own[:, [first]]) / 2
             effects.append(np.square(influence).sum(axis=0) / np.maximum(1 - r**2, 0.5) ** 2)
-        found, error = np.concatenate(effects) * self._sizes.sum(), sqrt(2 / len(self._sizes))
+        found, error = np.concatenate(effects) * self.sizes.sum(), sqrt(2 / len(self.sizes))
         pairs = max(len(found), 1)
         usual = found.sum() / pairs / (1 + SIGNIFICANT * error / sqrt(pairs))
         worst = found.max(initial=0) / (1 + 2 * SIGNIFICANT * error)
-        free = 1 - len(self._sizes) / self._lengths.sum() if self.has_levels.any() else 1.0
-        # The correction of the bias is itself an estimate, which costs about a row more.
-        return float(free**self._has_lags / max(1 / free, usual, worst))
+        free = 1 - len(self.sizes) / self.lengths.sum() if self.has_levels.any() else 1.0
+        of_lags = self._nickell[1] if free < 1 and self._has_lags else 1.0
+        return float(1 / max(1 / free, usual, worst, of_lags))
 
     def means(self, lines: np.ndarray) -> np.ndarray:
         """`[line, unit]` of the cells that are no holes, or NaN if a unit has none.
@@ -115,16 +123,17 @@ class Deviations:
             totals = self._members @ np.nan_to_num(lines.T)
             return np.asarray(totals / (self._members @ ~np.isnan(lines.T))).T
 
-    def _centred(self, lines: np.ndarray) -> np.ndarray:
+    def centred(self, lines: np.ndarray) -> np.ndarray:
+        """Some `lines` less their units' means."""
         found = np.nan_to_num(lines - self.means(lines)[:, self._groups])
         return found * (np.square(found).mean(axis=1, keepdims=True) > NOTHING_LEFT)
 
-    def _features(self, variable: int) -> np.ndarray:
-        """A lag is read as its series is, so that the two are on one scale."""
-        (index, expansion, _), is_seen = self._readers[variable], self._is_seen(variable)
+    def features(self, variable: int) -> tuple[np.ndarray, np.ndarray]:
+        """A variable's recorded lines and curves. A lag is read on the scale of its series."""
+        (index, expansion, lines), is_seen = self._readers[variable], self._is_seen(variable)
         features = np.full((expansion.width, self._data.rows), np.nan)
         features[:, is_seen] = expansion(index, self._data.column(variable)[is_seen].astype(float))
-        return features
+        return features[lines], np.delete(features, lines, axis=0)
 
     def _is_seen(self, variable: int) -> np.ndarray:
         return np.asarray(self._data.codes[variable] != MISSING)
@@ -143,20 +152,20 @@ class Deviations:
         return [int(other < plain * np.exp(np.mean(scale.log_slope(x[is_seen]))))]
 
     @cached_property
-    def _lengths(self) -> np.ndarray:
+    def lengths(self) -> np.ndarray:
         """How many observations each unit has. A step that is repeated is still one step."""
         if (timeline := self._data.timeline) is not None:
             return np.bincount(self._groups[np.unique(timeline[1], return_index=True)[1]])
-        return np.bincount(self._groups) if self._data.sampling_weights else self._sizes
+        return np.bincount(self._groups) if self._data.sampling_weights else self.sizes
 
     @cached_property
     def _has_lags(self) -> bool:
         """Whether there are lags to regress on, with rows to spare."""
-        return bool(0 < 2 * self._is_past.sum() < self._lengths.sum() - len(self._lengths))
+        return bool(0 < 2 * self._is_past.sum() < self.lengths.sum() - len(self.lengths))
 
     def _regression(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The present's slopes on all the lags, and the inverse of the lags' moments."""
-        weighted = (past := lines[self._is_past]) * self._weights
+        weighted = (past := lines[self._is_past]) * self.weights
         inverse = np.linalg.pinv(weighted @ past.T, NOTHING_LEFT, hermitian=True)
         return lines[self._is_present] @ weighted.T @ inverse, inverse
 
@@ -166,30 +175,41 @@ class Deviations:
             return present
         return np.asarray(present - self._regression(lines)[0] @ lines[self._is_past])
 
-    def _nickell(self, lines: np.ndarray) -> np.ndarray:
-        """What to add to the slopes on the lags (Nickell, 1981; Bun and Carree, 2005).
+    @cached_property
+    def _nickell(self) -> tuple[np.ndarray, float]:
+        """What to add to the slopes on the lags, and their design effect once it is added.
 
-        A unit's mean of a lag holds the echoes of its earlier noise. How large those are follows
-        from the slopes themselves, so the two are worked out in turns.
+        A unit's mean of a lag holds the echoes of its earlier noise (Nickell, 1981). How large
+        those are follows from the slopes, so the two are found in turns (Bun and Carree, 2005).
+        Only clear slopes echo, or each would magnify its own chance error.
         """
+        lines, shares = self.centred(self.recorded), self.sizes / self.lengths
         (slopes, inverse), past = self._regression(lines), lines[self._is_past]
-        lengths, shares = self._lengths, self._sizes / self._lengths
-        pairs = [shares @ (1 - k / lengths).clip(0) for k in range(1, MOST_STEPS + 1)]
-        errors, spare = self._innovations(lines), shares @ (lengths - 1)
-        noise, scatter = errors * self._weights @ errors.T, past * self._weights @ past.T
-        enters, shifts = self._companion()
-        added = np.zeros(slopes.shape)
+        errors, spare = self._innovations(lines), shares @ (self.lengths - 1)
+        noise, scatter = errors * self.weights @ errors.T, past * self.weights @ past.T
+        clear = CLEAR * np.sqrt(np.outer(noise.diagonal(), inverse.diagonal().clip(0)) / spare)
+        pairs = [shares @ (1 - k / self.lengths).clip(0) / spare for k in range(1, MOST_STEPS)]
+        (enters, shifts), added = self._companion(), np.zeros(slopes.shape)
+        echoes = np.zeros(enters.shape)
         for _ in range(MOST_STEPS):
-            step = enters @ (slopes + added) + shifts
-            if abs(np.linalg.eigvals(step)).max() > 1:  # no echo is left to account for
+            moved = np.where(abs(slopes + added) > clear, added, -slopes)
+            step = enters @ (slopes + moved) + shifts
+            if abs(np.linalg.eigvals(step)).max() > 1:  # the echoes would grow without end
                 break
-            echo, total = enters @ (noise + added @ scatter @ added.T) / spare, 0.0
-            for count in filter(None, pairs):
-                total, echo = total + count * echo, step @ echo
-            before, added = added, (inverse @ total).T
+            echo, echoes = enters, np.zeros(enters.shape)
+            for share in filter(None, pairs):
+                echoes, echo = echoes + share * echo, step @ echo
+            before, added = added, (inverse @ echoes @ (noise + moved @ scatter @ moved.T)).T
             if abs(added - before).max(initial=0) < 1e-4:
                 break
-        return added
+        errors -= moved @ past
+        instruments = (past + echoes @ errors)[:MOST_COMPARED]
+        found = [
+            np.square(self._members @ (instruments * own).T).sum(axis=0)
+            for own in errors[:MOST_COMPARED]
+        ]
+        usual = np.outer(noise.diagonal()[:MOST_COMPARED], scatter.diagonal()[:MOST_COMPARED])
+        return added, float(np.sum(found) * self.sizes.sum() / (usual.sum() or np.inf))
 
     def _companion(self) -> tuple[np.ndarray, np.ndarray]:
         """`[lag, line]`: true where a present line, and where a lag, is that lag a step later."""

@@ -18,6 +18,7 @@ from evobn.networks.counted import Fitting, counted_network, effort_within, refu
 from evobn.networks.em import PARTICLES, Em, affordable_rows, converge
 from evobn.networks.fitter import Fitter, guessed, modelled
 from evobn.networks.hidden import with_hidden_states
+from evobn.networks.levels import Levelled, within_limits
 from evobn.networks.network import Network
 from evobn.networks.values import dataset_of, values_of
 
@@ -34,6 +35,13 @@ def fitted(
 ) -> Network:
     """The network, after as many steps of EM as the allowance has time for."""
     refuse_hidden_parents(dag, data)
+    own = Levelled.of(dag, within_limits(data))
+    return own.folded(_fitted(own.dag, own.data, smoothing, allowance, modelling))
+
+
+def _fitted(
+    dag: Dag, data: Dataset, smoothing: float | None, allowance: Allowance, modelling: Modelling
+) -> Network:
     others, hidden = modelled(dag, data), hidden_in(data)
     refuse_huge_tables(dag, data, set(others))
     if not others and not hidden:
@@ -66,6 +74,8 @@ def with_drawn_holes(
     """
     from evobn.networks.numeric.blocks import filled
 
+    table, own = data, Levelled.of(dag, data)
+    dag, data = own.dag, own.data
     values, seen = values_of(data, data.is_measurement), np.flatnonzero(data.codes.max(axis=1) >= 0)
     if dag.arcs:
         network = _by_models(
@@ -75,8 +85,8 @@ def with_drawn_holes(
             network, values, set_cells(data), seen.tolist(), True, seed, PARTICLES, between
         )
     values = np.nan_to_num(guessed(values, values.copy(), seed))
-    drawn = dataset_of(data.variables, data.is_measurement, values)
-    return replace(data, codes=drawn.codes, numbers=drawn.numbers)
+    drawn = dataset_of(table.variables, table.is_measurement, values[: len(table.variables)])
+    return replace(table, codes=drawn.codes, numbers=drawn.numbers)
 
 
 def _by_models(

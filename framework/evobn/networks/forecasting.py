@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from evobn.data.baselines import distances_from_neighbours
+from evobn.data.column import Table
 from evobn.data.limits import MOST_CELLS
 from evobn.data.options import TableOptions
 from evobn.data.preparing.encoding import encode
-from evobn.data.preparing.new_rows import adjusted, read_history, schedule_of
+from evobn.data.preparing.new_rows import adjusted, encode_rows, read_history, schedule_of
 from evobn.data.preparing.times import Schedule
 from evobn.data.timing import Timing
 from evobn.errors import DataError, listed, notify
 from evobn.networks.adapting import Correction
+from evobn.networks.levels import with_new_units
 from evobn.networks.model import Model
 from evobn.networks.paths import Step, Stepper
 from evobn.networks.places import limits_of
@@ -50,6 +52,10 @@ def forecast(
     if (timing := network.timing) is None:
         raise DataError("Only a network with lags can forecast. Learn it with --lags (lags=).")
     _check(steps, level, paths)
+    history = read_history(history, TableOptions(**table_options))
+    if network.unit is not None:
+        rows = encode_rows(history, network.variables, timing, **table_options)
+        network = with_new_units(network, rows)
     stepper, plan = Stepper(network, timing), _plan(network, do, steps, seed)
     for lag in plan[0].keys() - set(stepper.series):
         raise DataError(f"{network.names[lag]!r} is in the past, which `do` cannot set.")
@@ -136,15 +142,15 @@ def _steps(
 
 
 def _history(
-    network: Model, stepper: Stepper, history: Any, table_options: dict[str, Any]
+    network: Model, stepper: Stepper, table: Table, table_options: dict[str, Any]
 ) -> tuple[np.ndarray, Schedule]:
     """Adjusted `values[series, row]`. A static column is known from any row of its unit."""
     assert network.timing is not None
     options = TableOptions(**table_options)
-    table = read_history(history, options)
     schedule = schedule_of(table, network.timing, options)
     recorded = list(itertools.compress(stepper.series, stepper.is_recorded))
-    data = encode(table, [network.variables[v] for v in recorded], **table_options)
+    data = encode(table, [network.variables[v] for v in sorted(recorded)], **table_options)
+    data = data.select(np.argsort(np.argsort(recorded)).tolist())
     data = adjusted(data, network.timing, schedule.row_ticks)
     assert data.ticks is not None
     values = np.full((len(stepper.series), data.rows), np.nan)

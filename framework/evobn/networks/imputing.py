@@ -19,6 +19,7 @@ from evobn.errors import notify
 from evobn.networks.cells import set_cells
 from evobn.networks.discrete.inference import Inference
 from evobn.networks.filling import Filling, filled_arrow, filled_frame, filled_polars
+from evobn.networks.levels import with_new_units
 from evobn.networks.likelihoods import announce_sampling, impossible_rows, refuse_impossible_rows
 from evobn.networks.model import Model
 from evobn.networks.places import limits_of
@@ -72,6 +73,7 @@ def completed(
 ) -> Dataset:
     """The rows with the holes of the `wanted` variables filled, or else all of them."""
     wanted = np.flatnonzero(data.has_holes).tolist() if wanted is None else wanted
+    network = with_new_units(network, data)
     if not network.models:
         return replace(data, codes=_filled_codes(network, data, wanted, draw, seed))
     from evobn.networks.numeric.blocks import filled

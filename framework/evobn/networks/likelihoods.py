@@ -12,12 +12,19 @@ from evobn.data.spelling import text_of
 from evobn.errors import DataError, notify
 from evobn.networks.cells import known_cells, set_cells
 from evobn.networks.discrete.inference import Inference
+from evobn.networks.levels import with_new_units
 from evobn.networks.model import Model
 from evobn.networks.values import values_of
 
 
 def log_probabilities(network: Model, data: Dataset) -> np.ndarray:
-    """The log probability of each row's observed cells. With lags it is that given the past."""
+    """The log probability of each row's observed cells. It is given the past, and the unit."""
+    if network.unit is not None:
+        is_known = {network.names[-1]: data.codes[-1] >= 0}
+        network, data = (
+            with_new_units(network, data),
+            replace(data, is_set={**data.is_set, **is_known}),
+        )
     if network.timing:
         marks = np.ones(data.rows, bool)
         earlier = [*network.timing.sources(data.names), *network.timing.static]
@@ -71,6 +78,7 @@ def posteriors(network: Model, data: Dataset, target: int) -> np.ndarray:
 
     That of a number is given by its mean and its variance.
     """
+    network = with_new_units(network, data)
     if network.models:
         from evobn.networks.numeric import blocks
 

@@ -135,10 +135,16 @@ class Model:
         """The variables' names."""
         return tuple(variable.name for variable in self.variables)
 
+    @property
+    def unit(self) -> int | None:
+        """The number of the variable whose states are the table's units, if there is one."""
+        return len(self.variables) - 1 if self.variables[-1].is_unit else None
+
     @cached_property
     def graph(self) -> nx.DiGraph:
-        """The arcs, between the variables' names."""
-        graph = digraph(self.names, named_arcs(self.dag.arcs, self.names))
+        """The arcs, between the variables' names. The unit is no part of it."""
+        arcs = [arc for arc in self.dag.arcs if arc[0] != self.unit]
+        graph = digraph(self.names[: self.unit], named_arcs(arcs, self.names))
         for name, (_, lag) in self.timing.sources(self.names).items() if self.timing else ():
             graph.nodes[name]["lag"] = lag
         return graph

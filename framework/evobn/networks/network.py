@@ -259,7 +259,9 @@ class Network(Model):
         codes = np.delete(given.codes, [target] if self.timing else [], axis=0)
         return replace(
             given,
-            variables=self.variables,
+            variables=(*self.variables[:-1], given.variables[-1])
+            if self.unit not in (None, target)
+            else self.variables,
             codes=np.insert(codes, target, MISSING, axis=0),
             numbers={own: x for own, x in given.numbers.items() if own != name},
         )

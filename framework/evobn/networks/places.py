@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from evobn.data.timing import Timing
 from evobn.data.variable import Variable
 from evobn.graphs.dag import Dag
 from evobn.models.basic import LinearGaussian
-from evobn.models.conditionals import Categorical, Conditional, Limits, Numeric
+from evobn.models.conditionals import Conditional, Limits
+from evobn.models.placed import Placed, PlacedNumber, Reader
 from evobn.models.terms import Given
 from evobn.networks.model import Model
 from evobn.networks.sparse import expanded, no_table
@@ -41,12 +41,9 @@ def placed(network: Model, timing: Timing, lagged: Mapping[int, tuple[Baseline, 
         }:
             reader = _Reader(place, child, parents[child], shifted)
             parents[child] += (place,)
-            if child in network.regressions:
-                own = network.regressions[child]
-                limits = limits_of(lagged[child][0]) if child in lagged else own.limits
-                models[child] = _Measured(reader, own, limits=limits, unseen=model.unseen)
-            else:
-                models[child] = _Counted(reader, cast(Categorical, model), unseen=model.unseen)
+            models[child] = own = Placed.of(reader, model)
+            if child in lagged and isinstance(own, PlacedNumber):
+                models[child] = replace(own, limits=limits_of(lagged[child][0]))
     return replace(
         network,
         variables=(*network.variables, time),
@@ -57,12 +54,12 @@ def placed(network: Model, timing: Timing, lagged: Mapping[int, tuple[Baseline, 
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _Reader(Reader):
     """Takes the baselines out of one family. The time is given as a normal score."""
 
     place: int
     child: int
-    parents: tuple[int, ...]
+    family: tuple[int, ...]
     shifted: Mapping[int, tuple[Baseline, np.ndarray]]
     """Each baseline, with its shift at every time."""
 
@@ -72,56 +69,26 @@ class _Reader:
         heights = self.shifted[variable][1]
         return heights.take((ndtr(given[self.place]) * len(heights)).astype(np.intp), mode="clip")
 
-    def removed(self, given: Given, variable: int, x: np.ndarray) -> np.ndarray:
-        if variable not in self.shifted:
-            return x
-        return self.shifted[variable][0].removed(x, self.shifts(given, variable))
+    @property
+    def moves_child(self) -> bool:  # type: ignore[override]
+        return self.child in self.shifted
+
+    def parents(self, given: Given) -> dict[int, np.ndarray]:
+        return {v: self._removed(given, v, given[v]) for v in self.family}
+
+    def removed(self, given: Given, x: np.ndarray) -> np.ndarray:
+        return self._removed(given, self.child, x)
 
     def restored(self, given: Given, x: np.ndarray) -> np.ndarray:
-        if self.child not in self.shifted:
+        if not self.moves_child:
             return x
         return self.shifted[self.child][0].restored(x, self.shifts(given, self.child))
 
-    def __call__(self, given: Given) -> dict[int, np.ndarray]:
-        return {v: self.removed(given, v, given[v]) for v in self.parents}
+    def log_stretch(self, given: Given) -> np.ndarray | float:
+        is_factor = self.moves_child and self.shifted[self.child][0].is_factor
+        return self.shifts(given, self.child) if is_factor else 0.0
 
-
-@dataclass(frozen=True)
-class _Counted(Categorical):
-    reader: _Reader
-    model: Categorical
-
-    def log_probabilities(self, given: Given) -> np.ndarray:
-        return self.model.log_probabilities(self.reader(given))
-
-
-@dataclass(frozen=True)
-class _Measured(Numeric):
-    reader: _Reader
-    model: Numeric
-
-    def log_density(self, given: Given, x: np.ndarray) -> np.ndarray:
-        reader, child = self.reader, self.reader.child
-        logs = self.model.log_density(reader(given), reader.removed(given, child, x))
-        is_factor = child in reader.shifted and reader.shifted[child][0].is_factor
-        return logs - reader.shifts(given, child) if is_factor else logs
-
-    def scores(self, given: Given, x: np.ndarray) -> np.ndarray:
-        reader = self.reader
-        return self.model.scores(reader(given), reader.removed(given, reader.child, x))
-
-    def at_scores(self, given: Given, scores: np.ndarray) -> np.ndarray:
-        adjusted = self.model.at_scores(self.reader(given), scores)
-        return self.reader.restored(given, self.model.limits.bounded(adjusted))
-
-    def outcomes(self, given: Given) -> Any:
-        for mass, x in self.model.outcomes(self.reader(given)):
-            yield mass, self.limits.bounded(self.reader.restored(given, x))
-
-    @property
-    def heaps(self) -> tuple[float, ...]:
-        return () if self.reader.child in self.reader.shifted else self.model.heaps
-
-    @property
-    def rest(self) -> Numeric:
-        return replace(self, model=self.model.rest) if self.heaps else self
+    def _removed(self, given: Given, variable: int, x: np.ndarray) -> np.ndarray:
+        if variable not in self.shifted:
+            return x
+        return self.shifted[variable][0].removed(x, self.shifts(given, variable))

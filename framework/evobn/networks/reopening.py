@@ -1,17 +1,19 @@
 """Local models from saved fields. Each is opened by its own family, and then checked."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, NoReturn
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from evobn.data.variable import Variable
 from evobn.errors import DataError
 from evobn.models.basic import LinearGaussian, LogOdds
 from evobn.models.conditionals import Categorical, Conditional, Numeric
 from evobn.models.families import validated
+from evobn.models.placed import KIND, Levels, Placed
 from evobn.networks.model import Model
 
 Opener = Callable[[Mapping[str, Any]], Conditional | None]
@@ -42,6 +44,11 @@ def reopened(fields: dict[str, Any], variable: Variable, opener: Opener) -> Cond
     """The model of a variable. Damaged fields raise a `ValueError`."""
     if not isinstance(kind := fields.get("kind"), str):
         raise ValueError(f"the model of {variable.name!r} names no kind")
+    if kind == KIND:
+        model = reopened(dict(fields["model"]), variable, opener)
+        if isinstance(model, Absent):
+            return replace(model, fields=fields)
+        return Placed.of(TypeAdapter(Levels).validate_python(fields), model)
     for basic in LinearGaussian, LogOdds:
         if kind == basic.kind:
             return validated(basic, fields)

@@ -91,12 +91,24 @@ class Document(BaseModel):
     worth: Frame
     tables: dict[str, Frame]
     network: list[Family] | None
+    unit: SavedVariable | None = None
+    """The network's last variable, if its table has units."""
     medians: dict[int, tuple[Number, ...]] = Field(default_factory=dict)
     graphs: Graphs | None = None
 
 
 FROM_THE_TABLE = ("holes", "quantiles", "left_out", "origin")
-CONVERTED = (*FROM_THE_TABLE, "format", "score", "worth", "tables", "network", "medians", "graphs")
+CONVERTED = (
+    *FROM_THE_TABLE,
+    "format",
+    "score",
+    "worth",
+    "tables",
+    "network",
+    "unit",
+    "medians",
+    "graphs",
+)
 AS_THEY_ARE = [key for key in Document.model_fields if key not in CONVERTED]
 
 
@@ -118,6 +130,7 @@ def result_json(result: Findings, network: Network | None, folder: Path) -> byte
         "tables": {name: _frame(table) for name, table in result.tables.items()},
         "medians": network.medians if network else {},
         "graphs": result.weighted and _packed(result.weighted),
+        "unit": network.variables[-1] if network and network.unit is not None else None,
         "network": network and families_of(network),
     }
     lines = [
@@ -184,10 +197,14 @@ def _restored(document: Document, folder: Path, kind: type[Kind]) -> Kind:
         path = os.path.normpath(folder.resolve() / document.origin.path)
         result.origin = replace(document.origin, path=path)
     if document.network is not None:
-        network = restored(
-            document.variables, dag, document.network, document.medians, restored_model
-        )
-        result.network = result.as_own(replace(network, timing=document.timing))
+        variables, timing = document.variables, document.timing
+        if unit := document.unit:
+            saved = Dag(tuple(tuple(family.parents) for family in document.network))
+            if [arc for arc in saved.arcs if arc[0] < len(variables)] != list(dag.arcs):
+                raise ValueError("the network is not that of the arcs")
+            variables, dag, timing = (*variables, unit), saved, timing and timing.with_unit()
+        network = restored(variables, dag, document.network, document.medians, restored_model)
+        result.network = result.as_own(replace(network, timing=timing))
     return result
 
 

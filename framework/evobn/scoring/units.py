@@ -168,8 +168,6 @@ def _without_levels(data: Dataset, deviations: Deviations) -> Dataset:
         shares = (ranks + rng.random(len(seen))) / sizes[groups[order]]
         pooled = np.sort(codes[variable, seen])
         codes[variable, seen[order]] = pooled[(shares * len(seen)).astype(int)]
-            (shares * len(seen)).astype(int)
-        ]
     return replace(data, codes=codes, numbers=numbers)
 
 

@@ -1,16 +1,21 @@
-"""Rows that belong together."""
+"""Which rows are found to belong together."""
 
 import numpy as np
 import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import evobn
+from tests.benchmarks.units import Kind
 
 
-def visits(people=30, each=10, seed=0):
-    rng = np.random.default_rng(seed)
-    levels = rng.normal(size=(people, 1, 6)) * 2
-    numbers = (levels + rng.normal(size=(people, each, 6))).reshape(-1, 6)
-    return pd.DataFrame(numbers, columns=list("abcdef")).assign(who=np.arange(people).repeat(each))
+def visits():
+    return Kind().table(0, is_linked=False, is_plain=False)
+
+
+def numbers(rows, columns, seed=0):
+    return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, columns))).add_prefix("x")
 
 
 def test_draws_keep_the_rows_of_a_unit_together():
@@ -18,4 +23,73 @@ def test_draws_keep_the_rows_of_a_unit_together():
     assert data.groups.tolist() == visits()["who"].tolist()
     for part in (*data.split(0.5, rng), *data.hold_out(0.5, rng)):
         assert np.bincount(part.groups).tolist() == [10] * 15
+        first = part.column(0)[part.groups == 0]
+        assert first.tolist() == visits().query(f"who == {part.unit.states[0]}")["a"].tolist()
     assert not (np.bincount(data.resample(rng).groups) % 10).any()
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("id", int),
+        ("patient_id", str),
+        ("SubjectID", int),
+        ("firm", "f{}".format),
+        ("x", "P{}".format),
+    ],
+)
+def test_an_id_that_recurs_is_the_unit(name, spell):
+    table = visits()
+    table[name] = table.pop("who").map(spell)
+    data = evobn.prepare(table)
+    assert data.unit.name == name
+    assert f"{name!r} was taken as the unit" in data.notices[0]
+    for options in {"independent": True}, {"discrete": [name]}, {"drop": [name]}:
+        assert evobn.prepare(table, **options).groups is None
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("hour", np.arange(300) % 24),
+        ("model year", np.arange(300) // 25 + 70),
+        ("cover", [f"Type{k % 12}" for k in range(300)]),
+        ("subject", ["maths", "art", "music", "history", "physics", "Latin"] * 50),
+        ("household", np.random.default_rng(0).geometric(0.35, 300)),
+        ("id", np.arange(300)),
+        ("lipid", np.arange(300) % 30),
+    ],
+)
+def test_an_ordinary_column_is_no_unit(name, cells):
+    assert evobn.prepare(numbers(300, 3).assign(**{name: cells})).groups is None
+
+
+def test_copies_count_only_where_the_user_says_so():
+    table = numbers(100, 8).round(1)
+    table = pd.concat([table] * 5).assign(times=1)
+    data = evobn.prepare(table)
+    assert data.rows == 100
+    assert "left out: 400 of 500 rows" in data.notices[0]
+    assert data.resample(np.random.default_rng(0)).sample_size == 100
+    for options in {"independent": True}, {"frequency_weights": "times"}:
+        assert evobn.prepare(table, **options).sample_size == 500
+    assert evobn.prepare(table, lags=1).rows == 499
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(3, 6), st.sampled_from([200, 3000]), st.floats(0, 3), st.floats(0, 0.5))
+def test_coarse_measurements_agree_by_chance(columns, rows, shared, zeros):
+    table = (3 * numbers(rows, columns).add(shared * numbers(rows, 1, 1)["x0"], axis=0)).round()
+    table[: int(zeros * rows)] = 0
+    table = table.assign(total=table.sum(axis=1), square=table["x0"] ** 2)
+    data = evobn.prepare(table, continuous=list(table))
+    assert data.groups is None
+    assert data.rows == rows
+
+
+def test_rows_that_share_several_measurements_are_a_group():
+    people = np.random.default_rng(0).permutation(np.arange(40).repeat(6))
+    table = numbers(40, 3).iloc[people].assign(pulse=numbers(240, 1, 1)["x0"].to_numpy())
+    data = evobn.prepare(table)
+    assert data.static == ("x0", "x1", "x2")
+    assert pd.factorize(data.groups)[0].tolist() == pd.factorize(people)[0].tolist()

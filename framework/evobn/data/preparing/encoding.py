@@ -19,7 +19,7 @@ from evobn.data.preparing.cleaning import (
     with_plain_numbers,
 )
 from evobn.data.preparing.markers import infinity_notice, uncensored, without_infinities
-from evobn.data.reading.opening import read_table
+from evobn.data.reading.opening import read_table, with_index
 from evobn.data.spelling import text_of
 from evobn.data.variable import MISSING, Variable
 from evobn.errors import DataError, listed, notify, unknown
@@ -37,9 +37,14 @@ def encode(
 
     With `allow_absent`, a variable that has no column is missing in every row. With
     `allow_unseen`, so is a cell that holds none of the variable's states: in any column, or in
-    those named.
+    those named. Units that were not seen become further states of the unit, for `with_new_units`.
     """
     variables, chosen = tuple(variables), TableOptions(**options)
+    if variables and (unit := variables[-1]).is_unit:
+        allowed: Any = {"allow_absent": allow_absent, "allow_unseen": allow_unseen}
+        table = table if isinstance(table, Dataset) else read_table(table, chosen)
+        data = encode(table, variables[:-1], **allowed, **options)
+        return _with_units_of(table, data, unit, chosen).with_unit(unit)
     if isinstance(table, Dataset):
         return _recoded(table, variables, allow_absent=allow_absent, allow_unseen=allow_unseen)
     found = read_table(table, chosen)
@@ -77,6 +82,24 @@ def encode(
     return Dataset(
         variables, codes, weights, tuple(found.notices), sampling_weights=sampled, numbers=numbers
     )
+
+
+def _with_units_of(table: Any, data: Dataset, unit: Variable, options: TableOptions) -> Dataset:
+    """Group some rows as their table says. Those without a unit are of one that has no name."""
+    name = unit.name if options.unit is None else options.unit
+    if not isinstance(table, Dataset):
+        columns = (own for own in with_index(table).columns if str(own.name) == str(name))
+        if (column := next(columns, None)) is None:
+            return data
+        column = column.trimmed(table.in_file)
+        states, codes = column.texts, column.codes
+    elif name in table.names:
+        states, codes = table.variables[v := table.names.index(name)].states, table.codes[v]
+    elif table.unit and table.groups is not None:
+        states, codes = table.unit.states, table.groups
+    else:
+        return data
+    return data.grouped(codes.astype(np.int64) + 1, replace(unit, states=("", *states)))
 
 
 def decode(data: Dataset) -> pd.DataFrame:
@@ -166,8 +189,8 @@ def _as_numbers(column: Column, variable: Variable, notices: list[str]) -> Colum
 
 
 def _recoded(data: Dataset, variables: tuple[Variable, ...], **allowed: Any) -> Dataset:
-    if data.variables == variables:
-        return data
+    if data.variables[: len(variables)] == variables:  # as before a unit
+        return data if data.variables == variables else data.select(range(len(variables)))
     own = dict(zip(data.names, data.variables, strict=True))
     for variable in variables:
         is_binned = variable.name in own and variable.name not in data.numbers
@@ -175,6 +198,5 @@ def _recoded(data: Dataset, variables: tuple[Variable, ...], **allowed: Any) -> 
             raise DataError(f"{variable.name!r} was cut into other bins. Give the table itself.")
     found = encode(decode(data), variables, **allowed)
     is_set = {name: own for name, own in data.is_set.items() if name in found.names}
-    return replace(
-        found, weights=data.weights, sampling_weights=data.sampling_weights, is_set=is_set
-    )
+    kept = {key: getattr(data, key) for key in ("weights", "sampling_weights", "groups", "unit")}
+    return replace(found, **kept, static=data.static, is_set=is_set)

@@ -36,8 +36,12 @@ def encode_rows(
     allowed: dict[str, Any] = {"allow_absent": allow_absent, "allow_unseen": allow_unseen}
     chosen = TableOptions(**options)
     if isinstance(table, Dataset) and timing:
-        if table.timing == timing and table.variables == tuple(variables):
-            return table
+        if (
+            table.timing
+            and table.timing.baselines == timing.baselines
+            and (table.variables == tuple(own for own in variables if not own.is_unit))
+        ):
+            return replace(encode(table, variables), timing=timing)
         return adjusted(encode(table.unadjusted(), variables, **allowed), timing, table.ticks)
     if isinstance(table, Dataset) or (timing is None and chosen.interventions is None):
         return encode(table, variables, **allowed, **options)

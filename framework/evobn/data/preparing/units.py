@@ -67,11 +67,14 @@ def copied_rows(data: Dataset) -> np.ndarray:
     """True in each row that repeats an earlier one in every column, unless chance would do that."""
     if len(tied := _tied(data)) < SEVERAL or not _are_copied(cells := np.array(tied)):
         return np.zeros(data.rows, bool)
-    shares = np.array([np.bincount(own)[own] / data.rows for own in cells])
-    is_rare = data.rows * shares.prod(axis=0) < 1  # as a row of zeros is not
     parts = [*data.codes, *data.numbers.values(), *data.is_set.values(), data.groups, data.weights]
     rows = pd.DataFrame(dict(enumerate(part for part in parts if part is not None)))
-    return np.asarray(rows.duplicated() & is_rare)
+    is_copy, is_alike = rows.duplicated().to_numpy(), pd.DataFrame(cells.T).duplicated()
+    shares = np.array([np.bincount(own)[own] / data.rows for own in cells])
+    is_rare = data.rows * shares.prod(axis=0) < 1  # as a row of zeros is not
+    # If rows that share their measurements often differ elsewhere, the others agree by chance.
+    is_meant = (is_copy & is_rare).sum() > 0.9 * (is_alike & is_rare).sum()
+    return np.asarray(is_copy & is_rare & is_meant)
 
 
 def found_groups(data: Dataset) -> np.ndarray | None:

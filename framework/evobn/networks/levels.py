@@ -1,0 +1,181 @@
+"""Gives a network the unit as its last variable, and as a parent of each that has levels.
+
+A level is what a unit's mean has that the variable's parents do not explain. It is fitted as one
+more column of the table, so every family of models can use it.
+"""
+
+from dataclasses import dataclass, replace
+from math import log
+from typing import TypeVar
+
+import numpy as np
+
+from evobn.data.dataset import Dataset
+from evobn.data.limits import MOST_STATES
+from evobn.data.variable import Variable
+from evobn.errors import notify
+from evobn.graphs.dag import Dag, Parents
+from evobn.models.conditionals import Conditional
+from evobn.models.deviations import NOTHING_LEFT, Deviations, have_levels
+from evobn.models.placed import Levels, Placed, WithLevels
+from evobn.networks.model import Model
+from evobn.networks.sparse import expanded
+from evobn.networks.values import values_of
+
+BLUR = 0.3
+"""Of a static measurement's spread: near enough to its unit's own, yet any evidence is possible."""
+CANDIDATES, MOST_ROWS = 256, 50
+"""A new unit's level is weighed among so many, on so many of its latest rows."""
+
+Kind = TypeVar("Kind", bound=Model)
+
+
+@dataclass(frozen=True)
+class Levelled:
+    """A graph and a table with the levels as further variables."""
+
+    dag: Dag
+    data: Dataset
+    levels: dict[int, np.ndarray]
+    """`[level, unit]` of each variable that has any."""
+
+    @classmethod
+    def of(cls, dag: Dag, data: Dataset) -> "Levelled":
+        """Each row gets its level blurred by that estimate's error, or fits would be too sure."""
+        if data.unit is None or data.groups is None:
+            return cls(dag, data, {})
+        deviations, rng = Deviations(data), np.random.default_rng(0)
+        parents, levels, columns = list(dag.parents), {}, list[np.ndarray]()
+        for child in np.unique(deviations.owners).tolist() if deviations.has_levels.any() else ():
+            if found := _levels(data, deviations, child, parents[child]):
+                levels[child], errors = found
+                first, errors = len(dag) + len(columns), errors[:, data.groups]
+                columns += [*levels[child][:, data.groups] + errors * rng.normal(size=errors.shape)]
+                parents[child] += tuple(range(first, len(dag) + len(columns)))
+        added = {("a level", k): column for k, column in enumerate(columns)}
+        variables = (Variable(name, ("any",), kind="measurement") for name in added)
+        data = replace(
+            data,
+            variables=(*data.variables, *variables),
+            codes=np.pad(data.codes, ((0, len(added)), (0, 0))),
+            numbers={**data.numbers, **added},
+        )
+        return cls(Dag.trusted((*parents, *[()] * len(added))), data, levels)
+
+    def folded(self, network: Kind) -> Kind:
+        """The fitted network, with the unit in the place of the levels."""
+        data, size = self.data, len(self.dag) - sum(map(len, self.levels.values()))
+        if data.unit is None or data.groups is None or (data.timing and not self.levels):
+            return network
+        parents, models = list(self.dag.parents[:size]), {}
+        for child, model in network.models.items():
+            if child in self.levels:
+                count = len(self.levels[child])
+                real, added = parents[child][:-count], parents[child][-count:]
+                numbers = {v: v for v in real} | {v: ~k for k, v in enumerate(added)}
+                model = _with_levels(
+                    size, self.levels[child], model.renumbered(numbers.__getitem__)
+                )
+                parents[child] = (*real, size)
+            models |= {child: model} if child < size else {}
+        assert network.support is not None
+        sizes, support = np.bincount(data.groups, data.row_weights), network.support
+        return replace(
+            network,
+            variables=(*data.variables[:size], data.unit),
+            dag=Dag.trusted((*parents, ())),
+            tables=expanded([*network.stored[:size], sizes[None] / sizes.sum()]),
+            support=expanded(
+                [*getattr(support, "stored", support)[:size], sizes.sum()[None]], True
+            ),
+            models=models,
+            timing=data.timing and data.timing.with_unit(),
+        )
+
+
+def within_limits(data: Dataset) -> Dataset:
+    """Without its unit, if that has more states than a variable can."""
+    if data.unit and len(data.unit.states) >= MOST_STATES:
+        notify(f"A network holds the levels of under {MOST_STATES:,} units, so this one has none.")
+        return replace(data, unit=None)
+    return data
+
+
+def _levels(
+    data: Dataset, deviations: Deviations, child: int, parents: Parents
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """`[level, unit]`, and the same of their errors, if the units differ by more than those."""
+    if data.drifts[child] and not data.is_lag[child]:  # a walk starts somewhere, but never returns
+        return None
+    is_own, changing = deviations.owners == child, [v for v in parents if not data.is_static[v]]
+    is_parent, roots = np.isin(deviations.owners, changing), np.sqrt(deviations.weights)
+    lines, curves = deviations.lines, [deviations.features(v)[1] for v in changing]
+    means, left = deviations.means(deviations.recorded[is_own]), lines[is_own] * roots
+    if changing and not data.is_static[child]:
+        recorded = np.vstack([deviations.recorded[is_parent], *curves])
+        design = np.vstack([lines[is_parent], *map(deviations.centred, curves)]) * roots
+        fits = [_fit(design[:count], left) for count in (is_parent.sum(), len(design))]
+        slopes, left = min(fits, key=lambda fit: _bic(*fit))
+        means -= slopes @ np.nan_to_num(deviations.means(recorded[: slopes.shape[1]]))
+    is_between = np.isin(deviations.owners, parents) & (~is_parent | data.is_static[child])
+    design = np.nan_to_num(deviations.means(deviations.recorded[is_between]))
+    design, is_seen = np.vstack([np.ones(means.shape[1]), design]), ~np.isnan(means[0])
+    levels = np.nan_to_num(means - _fit(design[:, is_seen], means[:, is_seen])[0] @ design)
+    within, lengths = np.square(left).sum(axis=1), deviations.lengths
+    if not have_levels(np.square(levels) @ deviations.sizes, within, lengths).any():
+        return None
+    if data.is_static[child]:
+        blur = BLUR * levels.std(axis=1, keepdims=True) * (1 if data.is_measurement[child] else 0.3)
+        return levels, np.broadcast_to(blur, levels.shape)
+    return levels, np.sqrt(within[:, None] / (deviations.sizes @ (1 - 1 / lengths)) / lengths)
+
+
+def _fit(design: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    slopes = np.linalg.lstsq(design.T, responses.T, rcond=1e-6)[0].T
+    return slopes, responses - slopes @ design
+
+
+def _bic(slopes: np.ndarray, left: np.ndarray) -> float:
+    rows = left.shape[1]
+    return float(rows * np.log(left.var(axis=1) + NOTHING_LEFT).sum() + log(rows) * slopes.size)
+
+
+def _with_levels(unit: int, levels: np.ndarray, model: Conditional) -> Placed:
+    return Placed.of(Levels(unit, tuple(map(tuple, levels.tolist()))), model)
+
+
+def with_new_units(network: Kind, data: Dataset) -> Kind:
+    """The network with the further units that some rows have, as `encode` lists them.
+
+    Each of their levels is its posterior mean, given the unit's own rows.
+    """
+    if (unit := network.unit) is None or data.variables[unit] == network.variables[unit]:
+        return network
+    known, count = len(network.variables[unit].states), len(data.variables[unit].states)
+    values, models = values_of(data, network.sizes == 0), dict(network.models)
+    for child, placed in network.models.items():
+        if isinstance(placed, Placed) and isinstance(placed.reader, Levels):
+            family = [child, *network.dag.parents[child]]
+            rows = np.flatnonzero((values[unit] >= known) & ~np.isnan(values[family]).any(axis=0))
+            rows = rows[np.argsort(values[unit, rows], stable=True)]
+            owners = values[unit, rows].astype(np.intp) - known
+            is_late = owners.searchsorted(owners, "right") - np.arange(len(rows)) <= MOST_ROWS
+            given, owners = {v: values[v, rows[is_late]] for v in family}, owners[is_late]
+            levels, logs = placed.reader.array, np.empty((CANDIDATES, count - known))
+            # Twice as wide as the known units are, since there may be few of them.
+            draws = np.random.default_rng(0).normal(size=(CANDIDATES // 2, len(levels)))
+            candidates = levels.mean(axis=1) + 2 * levels.std(axis=1) * np.vstack([draws, -draws])
+            for place, candidate in enumerate(candidates):
+                tried = WithLevels(given, candidate[:, None].repeat(len(owners), axis=1))
+                densities = placed.model.log_density(tried, given[child]).clip(-1e6)
+                logs[place] = np.bincount(owners, densities, count - known)
+            chances = np.exp(logs - logs.max(axis=0))
+            levels = np.hstack([levels, candidates.T @ chances / chances.sum(axis=0)])
+            models[child] = _with_levels(unit, levels, placed.model)
+    shares = np.pad(network.tables[unit], ((0, 0), (0, count - known)), constant_values=1e-12)
+    return replace(
+        network,
+        variables=(*network.variables[:unit], data.variables[unit]),
+        tables=expanded([*network.stored[:unit], shares]),
+        models=models,
+    )
