@@ -161,7 +161,9 @@ def test_a_notice_names_whole_numbers_that_may_be_codes():
 
 
 def test_a_family_number_is_named_as_a_guess():
-    assert "as quantities in 'family'" in "".join(prepare(public("real/galton.txt")).notices)
+    assert "as quantities in 'family'" in "".join(
+        prepare(public("real/galton.txt"), independent=True).notices
+    )
 
 
 def test_the_first_notice_names_copies():

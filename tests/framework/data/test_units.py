@@ -57,6 +57,7 @@ def test_an_id_that_recurs_is_the_unit(name, spell):
         ("subject", ["maths", "art", "music", "history", "physics", "Latin"] * 50),
         ("household", np.random.default_rng(0).geometric(0.35, 300)),
         ("id", np.arange(300)),
+        ("category_id", np.arange(300) % 30),
         ("lipid", np.arange(300) % 30),
     ],
 )

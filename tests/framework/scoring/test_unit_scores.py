@@ -32,7 +32,7 @@ def test_firms_that_share_only_their_levels(lags):
         ("exact", {}),
         ("pc", {"alpha": 0.005}),
         ("pc", {"alpha": 0.005, "test": "fisher-z"}),
-        ("hill-climb", {"score": "gaussian-bic"}),
+        ("hill-climb", {"score": {"name": "sparse", "score": "gaussian-bic"}}),
         ("hill-climb", {"score": "bic"}),
     ],
 )

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evobn.data.column import Table
+from evobn.data.column import Column, Table
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.preparing.notices import twins_among
 from evobn.data.resampling import MANY_UNITS
@@ -15,6 +15,8 @@ from evobn.errors import listed
 
 SEVERAL = 3
 """The fewest rows of a usual unit, and the fewest measurements that make a row a copy."""
+HEAP = 4
+"""A value that is so many times as common as its column's median one is a heap."""
 MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 5000, 6
 OTHERWISE = "If the rows are independent, give --independent (independent=True)."
 
@@ -22,28 +24,34 @@ _WHO = (
     "subject|subj|patient|participant|person|individual|respondent|student|pupil|child|user"
     "|customer|worker|employee|player|firm|company|household|family|animal|mouse|rat|unit"
 )
-_ID_NAME = re.compile(rf"(?i:(^|[\W_])(id|uuid)$|^(id[\W_]|({_WHO}|[psu]|hh)id$))|[a-z]I[dD]$")
+_UNIT_ID = re.compile(rf"(?i)(({_WHO}|[psu]|hh)[\W_]?)?id|id[\W_]?({_WHO})")
 _UNIT_NAME = re.compile(rf"(?i)({_WHO})[\W_]?(no|nr|number|code|name)?")
-_UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|[psu])[\W_]?\d+")
+_UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|p|(?-i:S))[\W_]?\d+")
+_ANY_ID = re.compile(r"(?i:[\W_](uu)?id$|^id[\W_])|[a-z]I[dD]$")
+_KIND = re.compile(r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit")
 
 
 def id_column(table: Table, taken: Collection[Hashable]) -> Hashable:
-    """The ID that most rows share with several others, or None. Of several, the finest.
-
-    Counts cannot tell a unit from a category such as the hour, so its name or its labels must.
-    """
+    """The ID that most rows share with several others, or None. Of several, the finest."""
     found: dict[Hashable, int] = {}
-    for column in table.columns:
-        name, size = str(column.name), len(column.values)
-        if column.name in taken or not MANY_UNITS // 2 <= size <= table.rows or column.ordered:
-            continue
-        is_named = _ID_NAME.search(name) or (size >= MANY_UNITS and _UNIT_NAME.fullmatch(name))
-        are_words = size >= MANY_UNITS and isinstance(column.values, list)
-        if is_named or (are_words and all(map(_UNIT_LABEL.fullmatch, column.texts))):
+    for column in table.columns if len(table.columns) > 1 else ():
+        if column.name not in taken and not column.ordered and _is_id(column):
             codes = column.trimmed(table.in_file).without(frozenset({""})).codes
             if codes.min() != MISSING and _are_units(codes) and not (column.numbers % 1 > 0).any():
-                found[column.name] = size
+                found[column.name] = len(column.values)
     return max(found, key=found.__getitem__, default=None)
+
+
+def _is_id(column: Column) -> bool:
+    """Counts cannot tell a unit from a category such as the hour, so its name or labels must."""
+    name, size = str(column.name), len(column.values)
+    if size < MANY_UNITS:
+        return size >= MANY_UNITS / 2 and bool(_UNIT_ID.fullmatch(name))
+    if _UNIT_ID.fullmatch(name) or _UNIT_NAME.fullmatch(name):
+        return True
+    if _ANY_ID.search(name):
+        return not _KIND.search(name)
+    return isinstance(column.values, list) and all(map(_UNIT_LABEL.fullmatch, column.texts))
 
 
 def _are_units(groups: np.ndarray) -> bool:
@@ -70,8 +78,10 @@ def copied_rows(data: Dataset) -> np.ndarray:
     parts = [*data.codes, *data.numbers.values(), *data.is_set.values(), data.groups, data.weights]
     rows = pd.DataFrame(dict(enumerate(part for part in parts if part is not None)))
     is_copy, is_alike = rows.duplicated().to_numpy(), pd.DataFrame(cells.T).duplicated()
-    shares = np.array([np.bincount(own)[own] / data.rows for own in cells])
-    is_rare = data.rows * shares.prod(axis=0) < 1  # as a row of zeros is not
+    counts = [np.bincount(own) for own in cells]
+    # Zeros, holes and other heaps come together, so a row of them is no rarity.
+    shares = [np.where(own > HEAP * np.median(own), 1, own / data.rows) for own in counts]
+    is_rare = data.rows * np.prod(list(map(np.take, shares, cells)), axis=0) < 1
     # If rows that share their measurements often differ elsewhere, the others agree by chance.
     is_meant = (is_copy & is_rare).sum() > 0.9 * (is_alike & is_rare).sum()
     return np.asarray(is_copy & is_rare & is_meant)
