@@ -63,7 +63,9 @@ def test_neither_units_nor_the_order_of_rows_change_a_gain(shape, seed, unit):
 def test_frequency_weights_are_repeated_rows():
     table, arcs = simulated("mixed", 6, 100)
     weighted = evobn.score(arcs, table.assign(n=3), frequency_weights="n")
-    assert weighted == pytest.approx(evobn.score(arcs, pd.concat([table] * 3)), abs=0.5)
+    assert weighted == pytest.approx(
+        evobn.score(arcs, pd.concat([table] * 3), independent=True), abs=0.5
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES)

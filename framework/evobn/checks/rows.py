@@ -48,8 +48,8 @@ def worth_of_rows(data: Dataset, network: Network) -> np.ndarray:
     """For each variable, what a row is worth beside an independent one, given any levels."""
     if data.groups is None:
         return np.ones(len(data.variables))
-    changing = Deviations(data if network.unit is None else data.select(range(network.unit))).worth
-    return np.where(data.is_static, data.rows / np.square(np.bincount(data.groups)).sum(), changing)
+    worths = Deviations(data.select(range(len(network.graph)))).worths
+    return worths if network.unit is None else np.append(worths, 1)
 
 
 @dataclass(frozen=True)

@@ -44,14 +44,8 @@ class Deviations:
         self._members = csr_array((self.weights, (self._groups, np.arange(data.rows))))
         self.sizes = self._members.sum(axis=1)
         """The units' weights."""
-        lags = data.timing.sources(data.names) if data.timing else {}
-        self._sources = {
-            data.names.index(name): (data.names.index(series), lag)
-            for name, (series, lag) in lags.items()
-        }
         columns, self._readers = Columns(data, Modelling(())), []
-        for variable in range(len(data.variables)):
-            profile = columns.profile(self._sources.get(variable, [variable])[0])
+        for profile in map(columns.profile, data.series.tolist()):
             expansion = Expansion.of(profile, 0 if is_linear else DEGREE)
             self._readers.append((profile.index, expansion, self._lines_of(profile, expansion)))
         self.owners = np.arange(len(data.variables)).repeat([len(r[2]) for r in self._readers])
@@ -112,6 +106,12 @@ class Deviations:
         free = 1 - len(self.sizes) / self.lengths.sum() if self.has_levels.any() else 1.0
         of_lags = self._nickell[1] if free < 1 and self._has_lags else 1.0
         return float(1 / max(1 / free, usual, worst, of_lags))
+
+    @property
+    def worths(self) -> np.ndarray:
+        """The same for each variable. All of a unit's rows are worth one, if it is static."""
+        once = self.sizes.sum() / np.square(self.sizes).sum()
+        return np.where(self._data.is_static, min(once, 1), self.worth)
 
     def means(self, lines: np.ndarray) -> np.ndarray:
         """`[line, unit]` of the cells that are no holes, or NaN if a unit has none.
@@ -214,7 +214,10 @@ class Deviations:
     def _companion(self) -> tuple[np.ndarray, np.ndarray]:
         """`[lag, line]`: true where a present line, and where a lag, is that lag a step later."""
         ranks = np.arange(len(self.owners)) - self.owners.searchsorted(self.owners)
-        series, lags = np.array([self._sources.get(v, (v, 0)) for v in self.owners.tolist()]).T
+        data = self._data
+        sources = data.timing.sources(data.names) if data.timing else {}
+        lags = np.array([sources[name][1] if name in sources else 0 for name in data.names])
+        series, lags = data.series[self.owners], lags[self.owners]
         is_next = (series[:, None] == series) & (ranks[:, None] == ranks)
         is_next = (is_next & (lags[:, None] == lags + 1))[self._is_past]
         return is_next[:, self._is_present], is_next[:, self._is_past]

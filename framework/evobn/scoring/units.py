@@ -36,9 +36,7 @@ class Tiers:
         data = counter.data
         self._deviations = Deviations(data, is_linear=not fitness.reads_units)
         self.is_static = np.append(data.is_static, False)
-        lags = data.timing.sources(data.names) if data.timing else {}
-        series = [data.names.index(lags.get(name, [name])[0]) for name in data.names]
-        self._series = np.array([*series, NOBODY])
+        self._series = np.append(data.series, NOBODY)
 
     @cached_property
     def within(self) -> Counter:

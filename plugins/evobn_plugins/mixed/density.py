@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evobn import Dataset
-from evobn.kit import MISSING, unweighted_sample
+from evobn.kit import MISSING, Deviations, unweighted_sample
 
 MOST_CELLS, FEWEST_ROWS = 1 << 18, 200
 BLOCK = 500
@@ -22,6 +22,14 @@ def clearly_dependent(data: Dataset) -> int:
     cells = np.array([data.column(variable)[sample] for variable in range(size)], float)
     ranks = pd.DataFrame(cells).mask(data.codes[:, sample] == MISSING).rank(axis=1)
     ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy(np.float32, copy=True)
+    worth = np.ones(size)
+    if data.groups is not None:
+        deviations = Deviations(data, is_linear=True)
+        worth = deviations.worths
+        if deviations.has_levels.any():
+            changing = pd.DataFrame(ranks[~data.is_static].T)
+            means = changing.groupby(data.groups[sample]).transform("mean")
+            ranks[~data.is_static] -= means.to_numpy().T
     series, is_lag = data.series, data.is_lag
     for variable in np.unique(series[is_lag]).tolist():
         past = ranks[is_lag & (series == variable)]
@@ -29,10 +37,10 @@ def clearly_dependent(data: Dataset) -> int:
     later, earlier = data.changes[is_lag[data.changes[:, 0]]].T
     ranks[later] -= ranks[earlier]
     ranks = ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9)
-    least, found = (4 * log(size) + 2) / len(sample), 0
+    least, found = ((4 * log(size) + 2) / len(sample) / worth).clip(max=0.9), 0
     for first in range(0, size, BLOCK):
         part = slice(first, first + BLOCK)
-        is_clear = (ranks[part] @ ranks.T) ** 2 > min(least, 0.9)
+        is_clear = (ranks[part] @ ranks.T) ** 2 > np.maximum(least[part, None], least)
         is_clear &= (series[part, None] != series) & ~(is_lag[part, None] & is_lag)
         found += int(is_clear.any(axis=1).sum())
     return found

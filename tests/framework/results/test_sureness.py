@@ -62,7 +62,7 @@ def test_the_summary_says_what_is_unsure_and_what_would_help(capsys):
 
 
 def test_one_close_rival_does_not_set_the_temperature():
-    assert evobn.learn(public("real/galton.txt"), seed=2).firm
+    assert evobn.learn(public("real/galton.txt"), independent=True, seed=2).firm
 
 
 def test_a_given_graph_is_no_firmer_than_a_learnt_one():

@@ -14,7 +14,7 @@ from evobn.data.resampling import MANY_UNITS
 from evobn.errors import listed
 
 SEVERAL = 3
-"""The fewest rows of a usual unit, and the fewest measurements that make a row a copy."""
+"""The fewest rows of a usual unit, measurements of a copy, and rows that show copying."""
 HEAP = 4
 """A value that is so many times as common as its column's median one is a heap."""
 MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 5000, 6
@@ -160,7 +160,7 @@ def _are_copied(cells: np.ndarray) -> bool:
     """Rows that agree by chance are fewer than those that agree in all columns but one."""
     whole = (hashes := _hashed(cells)).sum(axis=0)
     counts = np.unique_counts(whole).counts
-    if not (repeated := np.count_nonzero(counts > 1)):
+    if (repeated := np.count_nonzero(counts > 1)) < SEVERAL:
         return False
     return all(repeated > 2 * (len(counts) - len(pd.unique(whole - own))) for own in hashes)
 
