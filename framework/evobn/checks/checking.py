@@ -66,6 +66,7 @@ def compared(network: Network, data: Dataset, seed: int, refit: Modelling | None
 
 def _refitted(network: Network, rows: Dataset, modelling: Modelling) -> Network:
     rows = rows.select(range(len(network.graph)))  # a fit adds the unit itself
+    rows = replace(rows, unit=None) if network.unit is None else rows
     return fitted(dag_of(network.graph, rows.names), rows, None, Allowance(), modelling)
 
 

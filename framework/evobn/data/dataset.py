@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.data.baselines import Baseline
-from evobn.data.limits import MOST_STATES
+from evobn.data.limits import MOST_UNITS
 from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest, renumbered
 from evobn.data.timing import Timing, lag_name
 from evobn.data.variable import MISSING, Variable
@@ -257,7 +257,7 @@ class Dataset:
         codes = np.full((1, self.rows), MISSING, np.int16)
         if self.unit and self.groups is not None:
             states = tuple(dict.fromkeys(known.states + tuple(filter(None, self.unit.states))))
-            known = replace(known, states=states[:MOST_STATES])
+            known = replace(known, states=states[:MOST_UNITS])
             codes[0] = pd.Index(known.states).get_indexer(list(self.unit.states))[self.groups]
         return replace(
             self, variables=(*self.variables, known), codes=np.vstack([self.codes, codes])

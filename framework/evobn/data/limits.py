@@ -5,6 +5,8 @@ from evobn.errors import DataError
 MOST_COLUMNS = 10_000
 MOST_ROWS = 50_000_000
 MOST_CELLS = 500_000_000
+MOST_UNITS = (1 << 15) - 1
+"""Of a network. Their codes have 16 bits."""
 MOST_STATES = 10_000
 MOST_FILE_BYTES = 2_000_000_000
 """After decompression."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -123,7 +124,7 @@ class NetworkPredictor(BaseEstimator, ABC):
         options = options.replace(independent=True)  # ensembles repeat rows on purpose
         data = prepare(table, **dict(self._with_kinds(table, options)))
         _refuse_left_out(self.target_, data.left_out)
-        return data
+        return replace(data, unit=None)  # a prediction reads no unit, and so has no use for levels
 
     def _variable(self, name: Hashable) -> Variable:
         check_is_fitted(self)

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from evobn.data.dataset import Dataset
-from evobn.data.limits import MOST_STATES
+from evobn.data.limits import MOST_UNITS
 from evobn.data.variable import Variable
 from evobn.errors import notify
 from evobn.graphs.dag import Dag, Parents
@@ -95,8 +95,8 @@ class Levelled:
 
 def within_limits(data: Dataset) -> Dataset:
     """Without its unit, if that has more states than a variable can."""
-    if data.unit and len(data.unit.states) >= MOST_STATES:
-        notify(f"A network holds the levels of under {MOST_STATES:,} units, so this one has none.")
+    if data.unit and len(data.unit.states) > MOST_UNITS:
+        notify(f"A network holds the levels of up to {MOST_UNITS:,} units, so this one has none.")
         return replace(data, unit=None)
     return data
 

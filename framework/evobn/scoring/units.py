@@ -161,6 +161,8 @@ def _without_levels(data: Dataset, deviations: Deviations) -> Dataset:
         if name in numbers:
             line = deviations.lines[deviations.owners.searchsorted(variable)]
             numbers[name] = x = np.where(np.isnan(x), x, np.nanmean(x) + np.nanstd(x) * line)
+        elif not deviations.has_levels[data.series[variable]]:
+            continue
         order, sizes = np.lexsort((rng.random(len(seen)), x[seen], groups)), np.bincount(groups)
         ranks = np.arange(len(seen)) - (sizes.cumsum() - sizes)[groups[order]]
         shares = (ranks + rng.random(len(seen))) / sizes[groups[order]]

@@ -28,7 +28,8 @@ def measured_temperature(graph: Dag, run: Run) -> float:
     """
     if run.fitness.listed:
         return 1.0
-    rng, parents, arcs = np.random.default_rng(0), graph.parents, graph.arcs
+    rng, parents, is_static = np.random.default_rng(0), graph.parents, run.data.is_static
+    arcs = [(a, b) for a, b in graph.arcs if is_static[a] == is_static[b]]  # no other can turn
     families = []
     for a, b in rng.permutation(arcs)[:MOST_RIVALS].tolist():
         families += [(a, parents[a]), (b, parents[b])]

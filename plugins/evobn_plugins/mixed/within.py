@@ -26,6 +26,7 @@ class WithinFamilies(Scorer):
         scatter = scatter / np.outer(*[np.where(varies, scales, 1)] * 2)
         self._size, self._curve_price = data.sample_size * deviations.worth, prices.curve
         self._moments = Moments(np.ones(1), (scatter + RIDGE * np.eye(len(scatter)))[None])
+        self._is_category = ~data.is_measurement
         self._price = prices.parameter * log(max(self._size, 2)) / 2
 
         owners = np.append(deviations.owners, np.repeat(everyone, list(map(len, curves))))
@@ -41,16 +42,24 @@ class WithinFamilies(Scorer):
     def _scores(self, queries: Queries) -> np.ndarray:
         """Each parent in turn takes as many of its curve's terms as pay, if any do."""
         children, parents = Queries.each(*queries.arrays()).arrays()
-        responses, design = self._lines[children], self._lines[parents].reshape(len(parents), -1)
-        scores, charges = self._fits(responses, design), np.zeros(len(parents))
-        for terms in self._curves[parents].transpose(1, 0, 2):
-            (own,), taken = np.nonzero((terms >= 0).any(axis=1)), np.full_like(terms, NOBODY)
+        responses, lines = self._lines[children], self._lines[parents]
+        design = lines.reshape(len(parents), -1)
+        plain = self._fits(responses, design)
+        scores, charges = plain.copy(), np.zeros(len(parents))
+        for slot, terms in enumerate(self._curves[parents].transpose(1, 0, 2)):
+            own = np.flatnonzero((terms >= 0).any(axis=1) & (plain > -np.inf))
+            taken, prices = np.full_like(terms, NOBODY), np.full(len(parents), self._curve_price)
+            # A share bends towards 0 and 1 whichever way its arc points. So that this directs no
+            # arc, a category's curve also pays what its line gains.
+            if len(shares := own[self._is_category[children[own]]]):
+                others = np.delete(lines[shares], slot, axis=1).reshape(len(shares), -1)
+                prices[shares] += (plain[shares] - self._fits(responses[shares], others)).clip(0)
             for count in {2, terms.shape[1]} if len(own) else ():
                 tried = np.where(np.arange(terms.shape[1]) < count, terms[own], NOBODY)
                 found = self._fits(responses[own], np.hstack([design[own], tried]))
-                gains = (found := found - charges[own] - self._curve_price) > scores[own]
+                gains = (found := found - (charges + prices)[own]) > scores[own]
                 scores[own[gains]], taken[own[gains]] = found[gains], tried[gains]
-            charges += self._curve_price * (taken >= 0).any(axis=1)
+            charges += prices * (taken >= 0).any(axis=1)
             design = np.hstack([design, taken])
         return np.asarray((scores * 2**28).round() / 2**28)
 

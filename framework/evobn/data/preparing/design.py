@@ -20,6 +20,8 @@ from evobn.data.preparing.seasons import notice_of_baselines, with_baselines
 from evobn.data.preparing.strays import with_strays_marked
 from evobn.data.preparing.times import Schedule, time_column, units_in
 from evobn.data.preparing.units import (
+    NO_LEVELS,
+    are_mostly_alone,
     copied_rows,
     found_groups,
     id_column,
@@ -94,6 +96,8 @@ class Design:
         if schedule:
             data = lagged_for_learning(data, schedule)
             notices += [notice_of_lags(data, schedule), *notice_of_baselines(data)]
+        if data.unit and are_mostly_alone(data):
+            notices.append(NO_LEVELS)
         return data, of_groups + notices + of_strays
 
     def _grouped(self, data: Dataset, rows: np.ndarray) -> tuple[Dataset, np.ndarray, list[str]]:

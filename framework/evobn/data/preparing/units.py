@@ -18,6 +18,10 @@ SEVERAL = 3
 HEAP = 4
 """A value that is so many times as common as its column's median one is a heap."""
 MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 5000, 6
+NO_LEVELS = (
+    "Most units have only one row to learn from, so their levels cannot be told from their "
+    "changes. An arc may join columns that share only those levels."
+)
 OTHERWISE = "If the rows are independent, give --independent (independent=True)."
 
 _WHO = (
@@ -57,6 +61,11 @@ def _is_id(column: Column) -> bool:
 def _are_units(groups: np.ndarray) -> bool:
     sizes = np.bincount(groups)
     return bool(np.median(sizes[groups]) >= SEVERAL and sizes.max() <= len(groups) / 4)
+
+
+def are_mostly_alone(data: Dataset) -> bool:
+    """Whether most rows are the only ones of their groups."""
+    return data.groups is None or bool(np.median(np.bincount(data.groups)[data.groups]) < 2)
 
 
 def with_static(data: Dataset) -> Dataset:
