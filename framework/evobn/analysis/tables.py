@@ -27,6 +27,8 @@ def rows_for(graph: Any, table: Any, options: dict[str, Any]) -> Dataset:
     variables = [v for v in graph.variables if v.name not in lags and v.kind != "hidden"]
     if timing:
         inherited = {"lags": timing.lags, "time": timing.time, "unit": timing.unit}
+    elif isinstance(graph, Model) and graph.unit is not None:
+        inherited = {"unit": graph.names[graph.unit]}
     if "drop" not in options:
         inherited["keep"] = [own.name for own in variables]
     if isinstance(graph, Findings):
@@ -45,7 +47,7 @@ def _design_of(result: Findings, table: Any, options: dict[str, Any]) -> dict[st
     weighing = {"frequency_weights", "sampling_weights"}
     if origin := result.origin:
         is_same = isinstance(table, str | Path) and Path(table).absolute() == Path(origin.path)
-        shared = {*weighing, "interventions", "targets", "missing"}
+        shared = {*weighing, "interventions", "targets", "missing", "independent"}
         found = {key: own for key, own in origin.options.items() if is_same or key in shared}
     else:
         is_survey = result.data is not None and result.data.sampling_weights
@@ -54,5 +56,6 @@ def _design_of(result: Findings, table: Any, options: dict[str, Any]) -> dict[st
             "the rows' weights": "sampling_weights" if is_survey else "frequency_weights",
         }
         found = {keys[why]: name for name, why in result.left_out.items() if why in keys}
+    found |= [("unit", name) for name, why in result.left_out.items() if why == ROLES["unit"]]
     replaced = weighing if weighing & options.keys() else set()
     return {key: own for key, own in found.items() if key not in replaced}

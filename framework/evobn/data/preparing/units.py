@@ -147,21 +147,22 @@ def _tied(data: Dataset) -> list[np.ndarray]:
 
     One that nearly follows from the others, as a sum or a square does, would tie whenever they do.
     """
-    found = {}
+    found = []
     for name in sorted(data.numbers, key=str)[:MOST_SCREENED]:
         numbers = np.unique(data.numbers[name], return_inverse=True)[1]
         if 0 < numbers.max() < data.rows - 1:
-            found[name] = numbers
+            found.append(numbers)
     if len(found) < SEVERAL:
         return []
     kept, rows = [], slice(None, None, -(-data.rows // SCREEN_ROWS))
-    design = np.ones((len(data.codes[0, rows]), 1))
-    for name in sorted(found, key=lambda name: -found[name].max()):
-        ranks = found[name][rows] / found[name].max()
-        left = ranks - design @ np.linalg.lstsq(design, ranks)[0]
-        if left.var() > ranks.var() / 20:
-            kept.append(found[name])
-            design = np.column_stack([design, ranks])
+    lines, curves = np.ones((len(data.codes[0, rows]), 1)), list[np.ndarray]()
+    for numbers in sorted(found, key=np.max, reverse=True):
+        ranks = pd.Series(numbers[rows]).rank(pct=True).to_numpy() - 0.5
+        bases = np.linalg.qr(lines).Q, *curves
+        if min(np.var(ranks - own @ (ranks @ own)) for own in bases) > ranks.var() / 20:
+            kept.append(numbers)
+            lines = np.column_stack([lines, ranks])
+        curves.append(np.linalg.qr(np.vander(ranks, 5)).Q)
     return kept
 
 
