@@ -84,10 +84,10 @@ class Placed(Conditional):
         return self.model.predictor  # type: ignore[no-any-return]
 
     def describe(self, variables: Sequence[Variable], child: int) -> str:
-        return str(self.model.describe(self._with_levels(variables), child))
+        return str(self.model.describe(self.with_levels(variables), child))
 
     def coefficients(self, variables: Sequence[Variable], child: int) -> Any:
-        return self.model.coefficients(self._with_levels(variables), child)
+        return self.model.coefficients(self.with_levels(variables), child)
 
     def saved(self) -> dict[str, Any]:
         assert isinstance(self.reader, Levels)
@@ -96,7 +96,8 @@ class Placed(Conditional):
     def renumbered(self, number: Callable[[int], int]) -> Self:
         return super().renumbered(lambda parent: parent if parent < 0 else number(parent))
 
-    def _with_levels(self, variables: Sequence[Variable]) -> list[Variable]:
+    def with_levels(self, variables: Sequence[Variable]) -> list[Variable]:
+        """The variables, and then the levels, so that a negative number finds its level."""
         assert isinstance(self.reader, Levels)
         name, count = (
             f"the level of each {variables[self.reader.parent].name}",

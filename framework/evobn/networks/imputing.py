@@ -75,7 +75,7 @@ def completed(
     wanted = np.flatnonzero(data.has_holes).tolist() if wanted is None else wanted
     network = with_new_units(network, data)
     if not network.models:
-        return replace(data, codes=_filled_codes(network, data, wanted, draw, seed))
+        return replace(data, codes=_filled_codes(network, data, wanted, draw, seed), numbers={})
     from evobn.networks.numeric.blocks import filled
 
     is_number = network.sizes == 0

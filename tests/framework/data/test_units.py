@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import evobn
 from tests.benchmarks.units import Kind
+from tests.support import public
 
 
 def visits():
@@ -86,6 +87,23 @@ def test_coarse_measurements_agree_by_chance(columns, rows, shared, zeros):
     data = evobn.prepare(table, continuous=list(table))
     assert data.groups is None
     assert data.rows == rows
+
+
+def test_a_ratio_of_two_measurements_is_no_third():
+    table = (numbers(1000, 2) * [8, 12] + [170, 75]).round()
+    table["bmi"] = (table["x1"] / table["x0"] ** 2 * 1e4).round(1)
+    assert evobn.prepare(table).rows == 1000
+
+
+@pytest.mark.parametrize("name", ["abalone.txt", "auto-mpg.txt", "job-training.csv", "student.txt"])
+def test_a_real_table_keeps_its_rows_and_its_categories(name):
+    data = evobn.prepare(path := public(f"real/{name}"))
+    assert data.groups is None
+    assert data.rows == evobn.prepare(path, independent=True).rows
+
+
+def test_real_repeated_measures_are_grouped():
+    assert {"age", "height", "weight"} < set(evobn.prepare(public("real/wearables.txt.gz")).static)
 
 
 def test_rows_that_share_several_measurements_are_a_group():

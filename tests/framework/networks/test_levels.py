@@ -1,6 +1,7 @@
 """A network knows its units' levels."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import evobn
@@ -67,3 +68,16 @@ def test_a_forecast_returns_to_each_units_own_level():
     assert errors[:30].std() < means.std() / 5 > errors[30:].std()
     shares = (table["f"] == "high").groupby(table["id"]).mean()
     assert np.corrcoef(last.query("state == 'high'")["probability"], shares)[0, 1] > 0.9
+
+
+def test_standard_errors_are_those_within_and_between_units():
+    rng, who = np.random.default_rng(0), np.arange(200).repeat(6)
+    arm, x = who % 2, 3 * rng.normal(size=200)[who] + rng.normal(size=1200)
+    y = arm + 0.2 * x + 2 * rng.normal(size=200)[who] + rng.normal(size=1200)
+    table = pd.DataFrame({"id": who, "arm": arm, "x": x, "y": y})
+    network = evobn.fit([("arm", "y"), ("x", "y")], table)
+    errors = evobn.coefficients(network, table, "y")["std_error"]
+    assert errors["x"] == pytest.approx(1000**-0.5, rel=0.2)
+    assert errors.filter(like="arm").item() == pytest.approx(
+        (4 * (4 + 1 / 6) / 200) ** 0.5, rel=0.2
+    )

@@ -17,7 +17,7 @@ SEVERAL = 3
 """The fewest rows of a usual unit, measurements of a copy, and rows that show copying."""
 HEAP = 4
 """A value that is so many times as common as its column's median one is a heap."""
-MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 5000, 6
+MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 1000, 6
 NO_LEVELS = (
     "Most units have only one row to learn from, so their levels cannot be told from their "
     "changes. An arc may join columns that share only those levels."
@@ -65,7 +65,7 @@ def _are_units(groups: np.ndarray) -> bool:
 
 def are_mostly_alone(data: Dataset) -> bool:
     """Whether most rows are the only ones of their groups."""
-    return data.groups is None or bool(np.median(np.bincount(data.groups)[data.groups]) < 2)
+    return data.groups is None or not _is_shared(data.groups)
 
 
 def with_static(data: Dataset) -> Dataset:
@@ -82,31 +82,45 @@ def with_static(data: Dataset) -> Dataset:
 
 def copied_rows(data: Dataset) -> np.ndarray:
     """True in each row that repeats an earlier one in every column, unless chance would do that."""
-    if len(tied := _tied(data)) < SEVERAL or not _are_copied(cells := np.array(tied)):
+    columns = _screened(data)
+    if (
+        len(columns) < SEVERAL
+        or _repeats(sum(x.view(np.uint64) * (2 * k + 1) for k, x in enumerate(columns))) < SEVERAL
+        or not _are_copied(cells := _numbered(columns))
+    ):
         return np.zeros(data.rows, bool)
     parts = [*data.codes, *data.numbers.values(), *data.is_set.values(), data.groups, data.weights]
     rows = pd.DataFrame(dict(enumerate(part for part in parts if part is not None)))
-    is_copy, is_alike = rows.duplicated().to_numpy(), pd.DataFrame(cells.T).duplicated()
+    alike = rows.groupby(list(rows), dropna=False, sort=False)[0]
+    earlier, times = alike.cumcount().to_numpy(), alike.transform("size").to_numpy()
     counts = [np.bincount(own) for own in cells]
     # Zeros, holes and other heaps come together, so a row of them is no rarity.
     shares = [np.where(own > HEAP * np.median(own), 1, own / data.rows) for own in counts]
     is_rare = data.rows * np.prod(list(map(np.take, shares, cells)), axis=0) < 1
     # If rows that share their measurements often differ elsewhere, the others agree by chance.
-    is_meant = (is_copy & is_rare).sum() > 0.9 * (is_alike & is_rare).sum()
-    return np.asarray(is_copy & is_rare & is_meant)
+    if (
+        np.count_nonzero(earlier[is_rare])
+        <= 0.75 * pd.DataFrame(cells.T[is_rare]).duplicated().sum()
+    ):
+        return np.zeros(data.rows, bool)
+    # The common rows were copied as often as the rare ones.
+    usual = int(np.median(times[is_rare & (earlier == 0)]))
+    return np.asarray(np.where(is_rare, earlier, earlier % usual) > 0)
 
 
 def found_groups(data: Dataset) -> np.ndarray | None:
     """Each row's group, if most rows share several measurements with others, as a person's do."""
-    cells = np.array([own for own in _tied(data) if np.median(np.bincount(own)[own]) > 1])
+    tied = [x for x in _screened(data) if _repeats(x) > data.rows / 4 and _is_shared(x)]
+    cells = _numbered(tied) if len(tied) >= SEVERAL else np.empty((0, data.rows), int)
     by_chance = np.array([np.square(np.bincount(own) / data.rows).sum() for own in cells])
-    for key in cells[:MOST_KEYS] if len(cells) >= SEVERAL else ():
-        order = np.argsort(key, stable=True)
-        agreed = (np.diff(cells[:, order]) == 0)[:, np.diff(key[order]) == 0].mean(axis=1)
-        shared = cells[1 - agreed < (1 - by_chance) / 3]
-        if len(shared) >= SEVERAL and _are_copied(shared):
+    for key in cells[:MOST_KEYS]:
+        (rows,) = np.nonzero(key <= np.bincount(key).cumsum().searchsorted(10 * SCREEN_ROWS))
+        order = rows[np.argsort(key[rows], stable=True)]
+        is_tie = np.diff(key[order]) == 0
+        agreed = (np.diff(cells[:, order]) == 0)[:, is_tie].sum(axis=1) / max(is_tie.sum(), 1)
+        if _are_copied(shared := cells[1 - agreed < (1 - by_chance) / 3]):
             groups = np.unique(_hashed(shared).sum(axis=0), return_inverse=True)[1]
-            if groups.max() >= MANY_UNITS and np.median(np.bincount(groups)[groups]) > 1:
+            if groups.max() >= MANY_UNITS and _is_shared(groups):
                 return groups
     return None
 
@@ -142,32 +156,45 @@ def notices_of_groups(data: Dataset, is_guess: bool) -> Iterator[str]:
         yield f"Units that differ only in case or form were kept apart: {twins}."
 
 
-def _tied(data: Dataset) -> list[np.ndarray]:
-    """The measurements with ties, finest first, each with its values numbered.
+def _screened(data: Dataset) -> list[np.ndarray]:
+    return [data.numbers[name] for name in sorted(data.numbers, key=str)[:MOST_SCREENED]]
 
-    One that nearly follows from the others, as a sum or a square does, would tie whenever they do.
+
+def _repeats(numbers: np.ndarray) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(numbers)) == 0))
+
+
+def _is_shared(values: np.ndarray) -> bool:
+    """Whether most rows have the value of another."""
+    return bool(pd.Series(values).duplicated(keep=False).mean() > 0.5)
+
+
+def _numbered(columns: list[np.ndarray]) -> np.ndarray:
+    """`[measurement, row]`, finest first, with a number for each value.
+
+    One that follows from others, as a sum, a ratio or a square does, would tie whenever they do,
+    and is left out.
     """
-    found = []
-    for name in sorted(data.numbers, key=str)[:MOST_SCREENED]:
-        numbers = np.unique(data.numbers[name], return_inverse=True)[1]
-        if 0 < numbers.max() < data.rows - 1:
-            found.append(numbers)
-    if len(found) < SEVERAL:
-        return []
-    kept, rows = [], slice(None, None, -(-data.rows // SCREEN_ROWS))
-    lines, curves = np.ones((len(data.codes[0, rows]), 1)), list[np.ndarray]()
-    for numbers in sorted(found, key=np.max, reverse=True):
-        ranks = pd.Series(numbers[rows]).rank(pct=True).to_numpy() - 0.5
-        bases = np.linalg.qr(lines).Q, *curves
-        if min(np.var(ranks - own @ (ranks @ own)) for own in bases) > ranks.var() / 20:
-            kept.append(numbers)
-            lines = np.column_stack([lines, ranks])
-        curves.append(np.linalg.qr(np.vander(ranks, 5)).Q)
-    return kept
+    coded = [(pd.factorize(x, use_na_sentinel=False)[0], x) for x in columns]
+    kept, step = [], -(-len(columns[0]) // SCREEN_ROWS)
+    basis = np.empty((len(columns[0][::step]), 0))
+    for codes, x in sorted(coded, key=lambda own: -own[0].max()):
+        x = pd.Series(x[::step]) / (np.fmax.reduce(abs(x)) or 1)
+        forms = pd.DataFrame([x, np.log(x.where(x > 0)), x.rank(), (x - x.mean()) ** 2]).T
+        left = ((forms - forms.mean()) / forms.std()).fillna(0).to_numpy()
+        before = np.square(left).sum(axis=0)
+        left = left - basis @ (basis.T @ left)
+        if not (np.square(left).sum(axis=0) < before / 100)[:3].any():
+            kept.append(codes)
+        axes, lengths, _ = np.linalg.svd(left, full_matrices=False)
+        basis = np.hstack([basis, axes[:, lengths > 1e-6]])
+    return np.array(kept)
 
 
 def _are_copied(cells: np.ndarray) -> bool:
     """Rows that agree by chance are fewer than those that agree in all columns but one."""
+    if len(cells) < SEVERAL:
+        return False
     whole = (hashes := _hashed(cells)).sum(axis=0)
     counts = np.unique_counts(whole).counts
     if (repeated := np.count_nonzero(counts > 1)) < SEVERAL:
