@@ -1,7 +1,7 @@
 """What the graphs say to adjust for, if the cause comes first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from evobn.graphs.adjustment import (
     blocks_back_doors,
     causal_nodes,
     front_door,
+    in_order,
     instruments,
     with_arc,
 )
@@ -44,7 +45,7 @@ def adjustments(
     """
     x, y, targets = setting.cause, setting.outcome, frozenset(setting.data.targets)
     before = setting.before | given if setting.is_learnt else None
-    graphs, sets, asked = list(_forwards(setting)), [], defaultdict[int, float](float)
+    graphs, sets, asked = list(_forwards(setting, given)), [], defaultdict[int, float](float)
     for dag, weight in graphs:
         found = (
             adjustment_set(dag, x, y, setting.unmeasured, given, before)
@@ -65,8 +66,8 @@ def adjustments(
         weights[Adjustment(variables, cutting, targets & ancestors(dag, variables))] += weight
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     if len(ranked) <= MOST_SETS:
-        return {own: weights[own] for own in ranked}
-    edges = np.cumsum([weights[own] for own in ranked])
+        return {member: weights[member] for member in ranked}
+    edges = np.cumsum([weights[member] for member in ranked])
     drawn = Counter(edges.searchsorted((np.arange(MOST_SETS) + 0.5) / MOST_SETS).tolist())
     return {ranked[place]: count / MOST_SETS for place, count in drawn.items()}
 
@@ -81,7 +82,7 @@ def unidentified(setting: Setting) -> GraphError:
     """The refusal where no set will do. It names the method that would, if one would."""
     x, y, names, unmeasured = setting.cause, setting.outcome, setting.names, setting.unmeasured
     dags = (dag for dag, _ in _forwards(setting))
-    dag = next((own for own in dags if adjustment_set(own, x, y, unmeasured) is None), None)
+    dag = next((dag for dag in dags if adjustment_set(dag, x, y, unmeasured) is None), None)
     dag = dag or setting.graphs.dags[0]
     ways = [
         f"{way} {listed(names[v] for v in found)}"
@@ -111,7 +112,8 @@ def mistyped(setting: Setting) -> Iterator[str]:
             yield f"{name!r} has no column, so it counts as unmeasured. Did you mean {nearest!r}?"
 
 
-def _forwards(setting: Setting) -> Iterator[tuple[Dag, float]]:
-    """Each graph and its weight. A learnt one is given an arc from the cause to the outcome."""
+def _forwards(setting: Setting, given: Collection[int] = ()) -> Iterator[tuple[Dag, float]]:
+    """Each graph and its weight. A learnt one gets the order: `given`, the cause, the outcome."""
+    x, y = setting.cause, setting.outcome
     for dag, weight in zip(setting.graphs.dags, setting.graphs.weights, strict=True):
-        yield with_arc(dag, setting.cause, setting.outcome) if setting.is_learnt else dag, weight
+        yield with_arc(in_order(dag, {*given}, {x, y}), x, y) if setting.is_learnt else dag, weight

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from evobn.data.spelling import told_apart
+from evobn.errors import DataError
 from evobn.graphs.named import NamedArc
 from evobn.graphs.weighted import FIRM
 
@@ -63,7 +64,7 @@ class Effect:
     """The arcs whose directions would settle which alternative holds."""
     notes: list[str]
     """What else the user should know, in sentences."""
-    _curve: Callable[[Sequence[Any] | None], pd.DataFrame]
+    _curve: Callable[[Sequence[Any] | None], pd.DataFrame] | None = None
 
     @property
     def range(self) -> tuple[float, float]:
@@ -77,6 +78,8 @@ class Effect:
         Args:
             values: Of the cause. By default they are its states, or run from its 5% to its 95%.
         """
+        if self._curve is None:
+            raise DataError(f"There is no curve. {self.notes[0]}")
         return self._curve(values)
 
     def headline(self) -> list[str]:

@@ -1,12 +1,10 @@
-"""Estimates with their errors, the interval of a weighted mixture of them, and what divides it."""
+"""Estimates with their errors, and the interval of a weighted mixture of them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
-
-from evobn.data.resampling import renumbered
 
 
 class Estimate(NamedTuple):
@@ -36,24 +34,3 @@ def interval(mixture: Iterable[tuple[float, Estimate]], level: float) -> tuple[f
         is_short = areas @ weights[:, None] < shares * weights.sum()
         low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
     return min(low.item(0), ends.item(0, 0)), max(high.item(1), ends.item(1, 0))
-
-
-def deciding(sets: Sequence[Collection[int]], mixture: Mixture, slight: float) -> list[int]:
-    """The members of some sets that move their estimates by a standard error, by forward selection.
-
-    A member that is in or out for less than a `slight` weight does not count.
-    """
-    weights, values, errors, _ = np.array([(weight, *x) for weight, x in mixture]).T
-    splits = {v: np.array([v in members for members in sets]) for v in sorted(set().union(*sets))}
-    splits = {v: has for v, has in splits.items() if min(weights @ has, weights @ ~has) >= slight}
-    found, groups = [], np.zeros(len(sets), int)
-    while splits:
-        means = np.bincount(groups, weights * values) / np.bincount(groups, weights)
-        left = weights * (values - means[groups])
-        gaps = {v: abs(left @ (x / (weights @ x) - ~x / (weights @ ~x))) for v, x in splits.items()}
-        best = max(gaps, key=gaps.__getitem__)
-        if gaps[best] <= np.average(errors, weights=weights) + 1e-9 * abs(values).max():
-            break
-        found.append(best)
-        groups = renumbered(2 * groups + splits.pop(best))
-    return found

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from shlex import join
 
+import numpy as np
+
 from evobn.analysis.effects.adjustments import is_confounded, mistyped
 from evobn.analysis.effects.aipw import Reading
-from evobn.analysis.effects.contrast import Contrast
+from evobn.analysis.effects.contrast import FEWEST_ROWS, Contrast
+from evobn.analysis.effects.ensemble import SLIGHT
 from evobn.analysis.effects.setting import Setting
 from evobn.data.dataset import Dataset
 from evobn.data.spelling import told_apart
@@ -14,6 +17,28 @@ from evobn.graphs.named import NamedArc
 from evobn.graphs.weighted import FIRM
 
 MOST_UNMATCHED = 0.05
+
+
+def of_no_path(setting: Setting, reverse: float) -> str | None:
+    """What rules an effect out, if anything does."""
+    data, cause, outcome = (
+        setting.data,
+        setting.names[setting.cause],
+        setting.names[setting.outcome],
+    )
+    path = f"no directed path from {cause!r} to {outcome!r}, so there is no effect."
+    if not setting.is_learnt:
+        return (
+            None
+            if setting.share_leading(setting.cause, setting.outcome)
+            else f"The graph has {path}"
+        )
+    if setting.outcome in setting.before:
+        return f"Your knowledge, an experiment or time leaves {path}"
+    is_set = [data.is_set.get(name, np.zeros(data.rows, bool)) for name in (cause, outcome)]
+    if reverse > 1 - SLIGHT and data.row_weights @ np.not_equal(*is_set) >= FEWEST_ROWS:
+        return f"The experiments put {outcome!r} first. That leaves {path}"
+    return None
 
 
 def of_order(setting: Setting, reverse: float, unsettled: list[NamedArc]) -> Iterator[str]:
