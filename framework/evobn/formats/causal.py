@@ -21,7 +21,7 @@ def to_dagitty(graph: Any, unmeasured: Iterable[Hashable] = ()) -> str:
         unmeasured: Variables to mark as latent, besides the hidden ones of a result or a network.
     """
     given = nodes_and_arcs(graph)[0]
-    hidden = [own.name for own in getattr(graph, "variables", ()) if own.kind == "hidden"]
+    hidden = [v.name for v in getattr(graph, "variables", ()) if v.kind == "hidden"]
     latent = set(map(indexer(given), [*hidden, *unmeasured]))
     names = respelled(given, lambda name: printable(name).replace('"', "'").replace("\\", "/"))
     report_changes("dagitty's graph", changes(given, names))

@@ -19,7 +19,7 @@ def indexer(names: Sequence[Hashable]) -> Callable[[Hashable], int]:
     places |= {name: place for place, name in enumerate(names)}
 
     def index(name: Hashable) -> int:
-        place = places.get(name, places.get(str(name)))
+        place = places.get(name, places.get(str(name))) if isinstance(name, Hashable) else None
         if place is None:
             if (series := series_of(name)) and series in places:
                 raise GraphError(

@@ -203,7 +203,7 @@ class Fit:
         self._sample, self._contrast = sample, contrast
         self._check(contrast.coded)
         if _is_determined(sample, contrast.coded):
-            cause, *others = (own for own in sample.data.names if type(own) is not object)
+            cause, *others = (name for name in sample.data.names if type(name) is not object)
             raise DataError(
                 f"{cause!r} never varies {'apart from ' + listed(others) if others else 'here'}, "
                 "so the table cannot show its effect."

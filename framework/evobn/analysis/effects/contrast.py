@@ -39,8 +39,6 @@ class Contrast:
     ) -> Contrast:
         """By default it compares a measurement's quartiles, or the first and last states."""
         variable = data.variables[cause]
-        if data.is_constant[cause]:
-            raise DataError(f"{variable.name!r} has one value, so the table shows no effect of it.")
         pair = values
         if values is None:
             ends = _quantiles(data, cause, 0.25 * data.is_measurement[cause])
@@ -62,7 +60,7 @@ class Contrast:
                 "category: cut it in two with `cuts` (--cuts)."
             )
         is_arbitrary = values is None and variable.kind == "category" and not variable.has_numbers
-        others = tuple(own for own in variable.states if is_arbitrary and own not in shown)
+        others = tuple(x for x in variable.states if is_arbitrary and x not in shown)
         return cls((first, second), tuple(shown), *_measure(data, outcome, state), others, among)
 
     @property

@@ -65,7 +65,7 @@ def effect(
     contrast = Contrast.of(setting.data, x, y, values, state, among)
     (rows, fixed), chosen = subgroup(setting.data, given), None
     if adjust is not None:
-        names = [adjust] if isinstance(adjust, str | int) else adjust
+        names = adjust if pd.api.types.is_list_like(adjust) else [adjust]
         chosen = set(map(indexer(setting.data.names), names))
     for variable in {x, y} & fixed.union(chosen or ()):
         raise DataError(f"{setting.names[variable]!r} is asked about, so it cannot be held fixed.")
@@ -113,9 +113,8 @@ class Estimator:
         low, high = ensemble.span({member: x.difference for member, x in readings}, *zero)
         if best.log_ratio:
             ends = ensemble.span({member: x.log_ratio for member, x in readings}, *zero)
-            ratio, least, most = np.exp(
-                np.minimum([best.log_ratio[0][1].value, *ends], 700)
-            ).tolist()
+            with np.errstate(over="ignore"):  # a state may have no events
+                ratio, least, most = np.exp([best.log_ratio[0][1].value, *ends]).tolist()
             blank = replace(blank, ratio=ratio, ratio_interval=(least, most))
             low, high = max(low, -1), min(high, 1)
         unsettled = alternatives["arcs"][0]

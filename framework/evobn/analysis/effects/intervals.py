@@ -24,7 +24,7 @@ def interval(mixture: Iterable[tuple[float, Estimate]], level: float) -> tuple[f
 
     It spans the first estimate's own interval too.
     """
-    weights, values, errors, freedoms = np.array([(weight, *own) for weight, own in mixture]).T
+    weights, values, errors, freedoms = np.array([(weight, *x) for weight, x in mixture]).T
     shares = np.array([[1 - level], [1 + level]]) / 2
     ends = values + errors * stdtrit(freedoms, shares)
     low, high = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)

@@ -36,12 +36,12 @@ class Response:
     def __init__(
         self, data: Dataset, variables: Sequence[int], x: np.ndarray, is_binary: bool
     ) -> None:
-        own = with_column(replace(data.select(variables), timing=None), x, 2 * is_binary)
+        data = with_column(replace(data.select(variables), timing=None), x, 2 * is_binary)
         self._variables = list(variables)
         modelling = replace(
-            default_modelling(), prices=OF_MEANS, degree=round(own.sample_size**0.2)
+            default_modelling(), prices=OF_MEANS, degree=round(data.sample_size**0.2)
         )
-        self._rows, self._child = Columns(own, modelling).rows, len(variables)
+        self._rows, self._child = Columns(data, modelling).rows, len(variables)
         (self._family,) = modelling.suiting(self._rows.profiles[self._child])
 
     def model(self, parents: Sequence[int] | None = None) -> Conditional:
@@ -53,7 +53,7 @@ class Response:
 
     def predictors(self, known: Sequence[int]) -> list[int]:
         """Those `known` to tell of it, and the others that pay their way, by forward selection."""
-        chosen = [self._variables.index(own) for own in known if own in self._variables]
+        chosen = [self._variables.index(v) for v in known if v in self._variables]
         while others := [place for place in range(self._child) if place not in chosen]:
             base = [(self._child, tuple(sorted(chosen)))]
             asked = Queries.of(base)._replace(

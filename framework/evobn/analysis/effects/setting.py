@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import networkx as nx
 import numpy as np
+from pandas.api.types import is_list_like
 
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.timing import lag_name, meant_by
@@ -46,18 +48,14 @@ class Setting:
     ) -> Setting:
         """With lags, the graphs are repeated back to the time of the cause."""
         (nodes, arcs), required = nodes_and_arcs(graph), nodes_and_arcs(required)[1]
-        if any(isinstance(own, list | set | dict | np.ndarray) for own in (cause, outcome)):
-            raise DataError(
-                "An effect has one cause and one outcome. To set several variables at once, ask "
-                "the network: query(outcome, do={cause: value, other: value})."
-            )
         present = _names(data, nodes)
         _check_ends(data, present, cause, outcome, _reversible(graph) is not None)
         steps = _Steps.of(data, present[indexer(present)(cause)])
         sampled, weights = _sampled(graph)
         arcs, *sampled = map(steps.unrolled, [arcs, *sampled])
         longer = _with_earlier_lags(data, steps.count) if steps.count else data
-        names = _names(longer, [*nodes, *(v for own in (arcs, *sampled) for a in own for v in a)])
+        ends = (end for arc in chain(arcs, *sampled) for end in arc)
+        names = _names(longer, [*nodes, *ends])
         dag, index, reversible = dag_of(arcs, names), indexer(names), _reversible(graph)
         x, y = index(cause), index(outcome)
 
@@ -71,18 +69,16 @@ class Setting:
                 )
             return cls(longer, names, x, y, WeightedGraphs.of([dag]), False, set(), set())
 
-        dags = [Dag.from_arcs(len(names), numbered(own)) for own in sampled]
+        dags = [Dag.from_arcs(len(names), numbered(each)) for each in sampled]
         if not dags:
             turned = [(b, a) for a, b in numbered(steps.unrolled(reversible))]
             dags = alternatives(Pdag.from_arcs(len(names), [*dag.arcs, *turned]), x, y)
         known = _order(graph, data, present, steps.series, required)
         before, after = steps.order(*known, names)
-        needed = numbered(steps.unrolled(required))
         # Tiers let a path lead back through a variable that is in none of them.
-        dags = [
-            reduce(lambda dag, arc: with_arc(dag, *arc), needed, own)
-            for own in (in_order(in_order(own, before, {x}), {x}, after) for own in dags)
-        ]
+        dags = [in_order(in_order(dag, before, {x}), {x}, after) for dag in dags]
+        for arc in numbered(steps.unrolled(required)):
+            dags = [with_arc(dag, *arc) for dag in dags]
         return cls(longer, names, x, y, WeightedGraphs.of(dags, weights), True, before, after)
 
     @cached_property
@@ -111,6 +107,11 @@ def _check_ends(
     data: Dataset, names: Sequence[Hashable], cause: Hashable, outcome: Hashable, is_learnt: bool
 ) -> None:
     for name in cause, outcome:
+        if is_list_like(name) and not (isinstance(name, tuple) and name in names):
+            raise DataError(
+                "An effect has one cause and one outcome. To set several variables at once, ask "
+                "the network: query(outcome, do={cause: value, other: value})."
+            )
         if why := data.left_out.get(name):
             raise DataError(f"{name!r} was left out of the table: {why}.")
     ends = list(map(indexer(names), (cause, outcome)))
@@ -123,6 +124,8 @@ def _check_ends(
                 "door can show this effect. For a hidden variable, ask the network instead: "
                 "query(outcome, do={cause: value})."
             )
+        if data.is_constant[end]:
+            raise DataError(f"{names[end]!r} has one value, so the table can show no effect.")
     if is_learnt and (data.is_earlier & ~data.is_lag)[ends].all():
         raise DataError(
             f"Neither {cause!r} nor {outcome!r} changes within a unit, so no arc was sought "
@@ -232,7 +235,7 @@ def _with_earlier_lags(data: Dataset, steps: int) -> Dataset:
     numbers, is_set, is_known = dict(data.numbers), dict(data.is_set), np.ones(data.rows, bool)
     for step in range(1, steps + 1):
         is_known &= (rows := row_at[places - step]) >= 0
-        is_set |= {lag_name(name, step): own[rows] for name, own in data.is_set.items()}
+        is_set |= {lag_name(name, step): mask[rows] for name, mask in data.is_set.items()}
         for name, (series, lag) in data.timing.sources(data.names).items():
             if lag == oldest:
                 v = data.names.index(name)
