@@ -214,7 +214,8 @@ class Fit:
     def reading(self) -> Reading:
         """The difference and the ratio of the two means."""
         sample, contrast, chosen = self._sample, self._contrast, self._forms[0][1]
-        means = [(weight, form, *map(form.mean, contrast.coded)) for weight, form in self._forms]
+        x, other = contrast.coded
+        means = [(weight, form, form.mean(x), form.mean(other)) for weight, form in self._forms]
         (*_, first, second), dose = means[0], sample.values[CAUSE]
         ratios = means if contrast.state is not None else []
         return Reading(

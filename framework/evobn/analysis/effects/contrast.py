@@ -84,7 +84,7 @@ def subgroup(data: Dataset, given: Any) -> tuple[Dataset, set[int]]:
         if isinstance(known, Range):
             is_kept &= (known.low <= column) & (column <= known.high)
         else:
-            is_kept &= np.isin(column, known.nonzero() if isinstance(known, np.ndarray) else known)
+            is_kept &= np.isin(column, np.flatnonzero(known)) if np.ndim(known) else column == known
         if data.row_weights @ is_kept < FEWEST_ROWS:
             hint = f" Give a range of {name!r} as (low, high), or in the command as LOW..HIGH."
             raise DataError(

@@ -160,7 +160,9 @@ def _order(
 ) -> tuple[list[Hashable], list[Hashable]]:
     """What is known to come before a cause in the present step, and what after it."""
     settings, index = graph.settings if isinstance(graph, Findings) else {}, indexer(names)
-    told = {key: list(settings.get(key) or ()) for key in KNOWLEDGE if key != "max_parents"}
+    told: dict[str, Any] = {
+        key: list(settings.get(key) or ()) for key in KNOWLEDGE if key != "max_parents"
+    }
     told["required"] += required
     rules, x = Constraints.from_knowledge(names, [1] * len(names), **told), index(cause)
     allowed = rules.allowed.copy()
