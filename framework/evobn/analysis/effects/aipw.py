@@ -7,26 +7,21 @@ row's share of the error follows from the same weights, so no resampling is need
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 from math import log
 from operator import sub
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from evobn.analysis.effects.contrast import Contrast
-from evobn.analysis.effects.intervals import Estimate, Mixture
-from evobn.analysis.effects.sample import CAUSE, Sample, plain
-from evobn.errors import DataError, listed
-from evobn.graphs.weighted import FIRM
-from evobn.models.terms import Line, Predictor, Spline, Term, design_of
+from evobn.analysis.effects.intervals import Estimate
+from evobn.analysis.effects.sample import CAUSE, Sample
+from evobn.models.terms import Predictor, Term, design_of
 
 RARE = 0.01
 """A row with a smaller propensity has hardly any like it under that value of the cause."""
-KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
-"""Harrell's quantiles for natural splines of one bend and of two."""
 PRICE = 1.5
 """Of a coefficient, in weighing a curve against a line. Akaike's 1 would widen the interval of a
 straight effect by a third."""
@@ -174,108 +169,3 @@ class Aipw:
         if self._is_binary:
             return expit(line), expit(line) * expit(-line)
         return line, np.ones_like(line)
-
-
-class Reading(NamedTuple):
-    """The effect under one adjustment set."""
-
-    difference: Mixture
-    log_ratio: Mixture
-    """Empty, unless the outcome is a probability."""
-    means: tuple[float, float]
-    robustness: float
-    rows: int
-    lacking: int
-    unmatched: float
-    span: tuple[float, float]
-    """Of the cause in the rows."""
-
-    @property
-    def estimate(self) -> float:
-        """In the first form."""
-        return self.difference[0][1].value
-
-
-class Fit:
-    """The forms of the outcome's model on one sample, each with a weight."""
-
-    def __init__(self, sample: Sample, contrast: Contrast) -> None:
-        self._sample, self._contrast = sample, contrast
-        self._check(contrast.coded)
-        if _is_determined(sample, contrast.coded):
-            cause, *others = (name for name in sample.data.names if type(name) is not object)
-            raise DataError(
-                f"{cause!r} never varies {'apart from ' + listed(others) if others else 'here'}, "
-                "so the table cannot show its effect."
-            )
-        self._propensities = Propensities(sample, contrast.among)
-        self._forms = _forms(sample, contrast, self._propensities)
-
-    def reading(self) -> Reading:
-        """The difference and the ratio of the two means."""
-        sample, contrast, chosen = self._sample, self._contrast, self._forms[0][1]
-        x, other = contrast.coded
-        means = [(weight, form, form.mean(x), form.mean(other)) for weight, form in self._forms]
-        (*_, first, second), dose = means[0], sample.values[CAUSE]
-        ratios = means if contrast.state is not None else []
-        return Reading(
-            [(weight, form.estimate(b - a)) for weight, form, a, b in means],
-            [(weight, form.estimate(b.log() - a.log())) for weight, form, a, b in ratios],
-            (first.value, second.value),
-            chosen.robustness(second - first),
-            round(sample.data.sample_size),
-            sample.lacking,
-            self._propensities.unmatched(contrast.coded),
-            (dose.min(), dose.max()),
-        )
-
-    def means(self, values: Sequence[float]) -> list[Mixture]:
-        """The mean outcome under each of some values."""
-        self._check(values)
-        return [[(w, form.estimate(form.mean(x))) for w, form in self._forms] for x in values]
-
-    def _check(self, values: Sequence[float]) -> None:
-        data = self._sample.data
-        for code in () if data.is_measurement[CAUSE] else set(values).difference(data.codes[CAUSE]):
-            state = data.variables[CAUSE].states[int(code)]
-            raise DataError(f"No row that can be used has {data.names[CAUSE]!r} at {state!r}.")
-
-
-def _forms(
-    sample: Sample, contrast: Contrast, propensities: Propensities
-) -> list[tuple[float, Aipw]]:
-    """The form that the local models choose and, if that is a line, curves, weighed by merit.
-
-    A term is balanced if it shapes the outcome or a measured cause: double selection. A curve
-    comes first only if the weights are firm against the line.
-    """
-    data, outcomes, dose = sample.data, contrast.outcomes(sample.outcome), sample.values[CAUSE]
-    predictor = sample.model(outcomes, contrast.state is not None, given_cause=True).predictor
-    assert predictor is not None
-    predictor, terms = replace(predictor, span=None), list(predictor.terms)
-    if data.is_measurement[CAUSE] and data.names[1:]:
-        terms += getattr(sample.model(dose, is_binary=False).predictor, "terms", ())
-    alone = [term[0] for term in terms if len(term) == 1 and term[0].parents == (CAUSE,)]
-    if not (alone and data.is_measurement[CAUSE]):  # each state has a mean of its own
-        terms.append((plain(data, CAUSE),))
-    choices = [terms]
-    for shares in KNOTS if data.is_measurement[CAUSE] and Spline not in map(type, alone) else ():
-        knots = np.unique(np.quantile(dose, shares, weights=data.weights, method="inverted_cdf"))
-        if len(knots) == len(shares):
-            choices.append([*terms, (Spline(Line(CAUSE), tuple(knots.tolist())),)])
-    forms = [Aipw(sample, contrast, propensities, predictor, choice) for choice in choices]
-    weighted = list(zip(softmax([form.merit for form in forms]).tolist(), forms, strict=True))
-    return weighted if weighted[0][0] > 1 - FIRM else sorted(weighted, key=lambda pair: -pair[0])
-
-
-def _is_determined(sample: Sample, values: Sequence[float]) -> bool:
-    """Whether the other variables leave the cause no freedom, as a copy of it would."""
-    data, given = sample.data, sample.values
-    design = design_of([(plain(data, v),) for v in given], given, data.rows)[1:]
-    if not data.is_measurement[CAUSE]:
-        others = design[data.cardinalities[CAUSE] - 1 :]
-        design = np.vstack([given[CAUSE], others])[:, np.isin(given[CAUSE], values)]
-    design -= design.mean(axis=1, keepdims=True)
-    design /= np.linalg.norm(design, axis=1, keepdims=True).clip(1e-150)
-    gram = design @ design.T
-    return bool(gram[0, 0] - gram[0, 1:] @ np.linalg.pinv(gram[1:, 1:], 1e-11) @ gram[0, 1:] < 1e-9)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from evobn.analysis.effects.adjustments import Adjustment
-from evobn.analysis.effects.aipw import Reading
+from evobn.analysis.effects.forms import Reading
 from evobn.analysis.effects.intervals import Mixture, interval
 from evobn.data.resampling import renumbered
 

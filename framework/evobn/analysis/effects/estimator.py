@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from evobn.analysis.effects.adjustments import Adjustment, adjustments, unidentified
-from evobn.analysis.effects.aipw import Fit
 from evobn.analysis.effects.answer import Effect
 from evobn.analysis.effects.contrast import Contrast, doses, subgroup
 from evobn.analysis.effects.ensemble import Ensemble
+from evobn.analysis.effects.forms import Fit
 from evobn.analysis.effects.intervals import interval
 from evobn.analysis.effects.notes import of_no_path, of_order, of_question, of_rows, of_strays
 from evobn.analysis.effects.sample import Sample

@@ -6,9 +6,9 @@ from shlex import join
 import numpy as np
 
 from evobn.analysis.effects.adjustments import is_confounded, mistyped
-from evobn.analysis.effects.aipw import Reading
 from evobn.analysis.effects.contrast import FEWEST_ROWS, Contrast
 from evobn.analysis.effects.ensemble import SLIGHT
+from evobn.analysis.effects.forms import Reading
 from evobn.analysis.effects.setting import Setting
 from evobn.data.dataset import Dataset
 from evobn.data.spelling import told_apart

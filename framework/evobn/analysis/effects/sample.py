@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,9 +12,10 @@ from evobn.analysis.effects.contrast import FEWEST_ROWS
 from evobn.analysis.effects.holes import chances_of_completeness
 from evobn.analysis.effects.nuisance import Response, with_column
 from evobn.data.dataset import Dataset
-from evobn.data.resampling import has_many_units
+from evobn.data.resampling import has_many_units, latest, renumbered
 from evobn.errors import DataError, listed
 from evobn.models.conditionals import Conditional
+from evobn.models.deviations import Deviations
 from evobn.models.terms import Line, States
 
 CAUSE = 0
@@ -36,6 +36,8 @@ class Sample:
     """A number that is shared by the rows whose errors may go together."""
     lacking: int
     """How many other rows have a hole."""
+    whole: Sample | None = None
+    """If each half of a short series has a level here, the same rows with one for each series."""
 
     @classmethod
     def of(cls, data: Dataset, cause: int, outcome: int, adjustment: Adjustment) -> Sample:
@@ -59,23 +61,31 @@ class Sample:
             is_natural &= ~data.is_set[data.names[variable]]
         (kept,) = is_complete.nonzero()
         weights = weights[kept] * (repeats[kept].sum() / weights[kept].sum())
-        whole = replace(data.select(used).take(kept), weights=weights)
+        rows = replace(data.select(used).take(kept), weights=weights)
         is_natural = is_natural[kept] | (is_natural[kept].sum() < FEWEST_ROWS)
-        varying = [place for place in range(2, len(used)) if not whole.is_constant[place]]
-        given = whole.select([CAUSE, *varying])
-        levels, blocks = list(_levels(given)), whole.blocks(np.random.default_rng(0))
-        if whole.groups is not None and not levels:
-            blocks = whole.groups  # however few they are, since the cause is set for whole groups
-        for level in levels:
-            given = with_column(given, *level)
-        return cls(
+        given = rows.select([CAUSE, *(v for v in range(2, len(used)) if not rows.is_constant[v])])
+        blocks, groups = rows.blocks(np.random.default_rng(0)), rows.groups
+        if groups is not None and not (is_within := _changes(given, CAUSE, groups)):
+            blocks = groups  # however few they are, since the cause is set for whole groups
+        found = cls(
             given,
-            whole.column(1),
+            rows.column(1),
             repeats[kept],
             is_natural,
-            blocks if blocks.max() + 1 < whole.rows else None,
-            data.rows - whole.rows,
+            blocks if blocks.max() + 1 < rows.rows else None,
+            data.rows - rows.rows,
         )
+        if groups is None or not is_within or (data.timing and not _has_levels(data, outcome)):
+            return found
+        found = replace(found, data=_with_levels(given, groups))
+        if (
+            rows.timeline is None
+            or not has_many_units(groups)
+            or rows.rows < 4 * (groups.max() + 1)
+        ):
+            return found
+        halves = renumbered(2 * groups + latest(rows.timeline, 0.5))
+        return replace(found, data=_with_levels(given, halves), whole=found)
 
     @cached_property
     def values(self) -> dict[int, np.ndarray]:
@@ -95,24 +105,26 @@ def plain(data: Dataset, variable: int) -> Line | States:
     return States((variable,), (int(data.cardinalities[variable]),))
 
 
-def _levels(data: Dataset) -> Iterator[tuple[np.ndarray, int]]:
-    """Columns, with their numbers of states, that keep the comparison within each unit.
+def _has_levels(data: Dataset, outcome: int) -> bool:
+    return bool(Deviations(data).has_levels[data.series[outcome]])
 
-    They are each unit's means, after Mundlak, or among a few units the unit itself.
+
+def _changes(data: Dataset, variable: int, groups: np.ndarray) -> bool:
+    column = data.column(variable)
+    return bool((column != column[np.unique(groups, return_index=True)[1][groups]]).any())
+
+
+def _with_levels(data: Dataset, groups: np.ndarray) -> Dataset:
+    """With columns that keep the comparison within each group.
+
+    They are each group's means, after Mundlak, or among a few groups the group itself.
     """
-    if (groups := data.groups) is None:
-        return
-    weights, member = data.row_weights, np.unique(groups, return_index=True)[1][groups]
-    changing = [
-        v for v in range(len(data.names)) if (data.column(v) != data.column(v)[member]).any()
-    ]
-    if CAUSE not in changing:
-        return
     if not has_many_units(groups):
-        yield groups, groups.max() + 1
-        return
-    for variable in changing:
+        return with_column(data, groups, groups.max() + 1)
+    found, weights = data, data.row_weights
+    for variable in (v for v in range(len(data.names)) if _changes(data, v, groups)):
         for column in plain(data, variable).columns({variable: data.column(variable)}):
             means = np.bincount(groups, weights * column) / np.bincount(groups, weights)
             if np.ptp(means) > 1e-9 * np.ptp(column):
-                yield means[groups], 0
+                found = with_column(found, means[groups], 0)
+    return found
