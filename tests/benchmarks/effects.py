@@ -181,14 +181,31 @@ def small(kind, strength, seed):
     return pd.DataFrame(draw(rng, FEW)), graph, values, second - first
 
 
-def firms(seed, slope=0.0):
+def firms(seed):
     """150 firms over 12 years, whose ads and sales share each firm's level."""
     rng = np.random.default_rng(seed)
     level, (ads, sales) = rng.normal(size=150).repeat(12), rng.normal(size=(2, 1800))
-    columns = {"ads": level + ads, "sales": level + slope * (level + ads) + sales}
+    columns = {"ads": level + ads, "sales": level + sales}
     return pd.DataFrame(
         {"firm": np.arange(150).repeat(12), "year": np.tile(range(12), 150), **columns}
     )
+
+
+def habits(seed):
+    """150 people over 10 steps. Each has a level, and keeps half of the last step's deviation."""
+    rng, y = np.random.default_rng(seed), np.zeros((150, 30))
+    for step in range(1, 30):
+        y[:, step] = 0.5 * y[:, step - 1] + rng.normal(size=150)
+    y = y[:, 20:] + rng.normal(size=(150, 1))
+    return pd.DataFrame({"person": np.arange(150).repeat(10), "y": y.ravel()})
+
+
+def seasons(seed):
+    """Ten years of two monthly series that share only a trend and a season."""
+    rng, month = np.random.default_rng(seed), np.arange(120)
+    shared = 0.04 * month + 1.5 * np.sin(month * np.pi / 6)
+    table = shared[:, None] * rng.uniform(0.5, 1.5, 2) + rng.normal(size=(120, 2))
+    return pd.DataFrame(table, pd.date_range("2000", periods=120, freq="MS"), ["a", "b"])
 
 
 def visits(seed):
@@ -307,16 +324,22 @@ def units():
     def of(table, cause, outcome, **options):
         return evobn.effect(evobn.learn(table, threads=1, **options), None, cause, outcome, (0, 1))
 
-    panel = {"unit": "firm", "time": "year", "lags": 1}
+    firm = {"unit": "firm", "tiers": [["ads"], ["sales"]]}
     trials = {
-        "firms": lambda seed: of(firms(seed), "ads", "sales", unit="firm", drop=["year"]),
-        "firms, with a lag": lambda seed: of(firms(seed), "ads_lag1", "sales", **panel),
+        "firms": lambda seed: of(firms(seed), "ads", "sales", **firm, drop=["year"]),
+        "firms, with a lag": lambda seed: of(
+            firms(seed), "ads", "sales", **firm, time="year", lags=1
+        ),
+        "seasons": lambda seed: of(seasons(seed), "a", "b", lags=1, tiers=[["a"], ["b"]]),
         "visits": lambda seed: of(
             visits(seed), "arm", "pain", unit="person", tiers=[["arm"], ["pain"]]
         ),
     }
     rows = [summary(name, [(own(seed), 0) for seed in SEEDS]) for name, own in trials.items()]
-    show(f"Rows that belong together, with no effect, {TABLES} tables each", rows)
+    past = [("y_lag1", "y")], "y_lag1", "y", (0, 1)
+    kept = (evobn.effect(past[0], habits(s), *past[1:], lags=1, unit="person") for s in SEEDS)
+    rows.append(summary("habits, with an effect of 0.5", [(found, 0.5) for found in kept]))
+    show(f"Rows that belong together, {TABLES} tables each", rows)
 
 
 def real():

@@ -325,6 +325,26 @@ def test_a_cause_that_varies_within_units_is_compared_within_them(count):
     assert worlds.holds(found, 0)
 
 
+@pytest.mark.parametrize("design", [{"drop": ["year"]}, {"time": "year", "lags": 1}])
+def test_levels_that_firms_share_are_no_effect(design):
+    result = evobn.learn(rows := worlds.firms(seed=0), unit="firm", **design)
+    for graph in result, result.network:
+        found = evobn.effect(graph, rows, "ads", "sales", (0, 1))
+        assert -0.1 < found.low < 0 < found.high < 0.1
+
+
+def test_levels_do_not_bias_the_effect_of_a_short_series_past():
+    rows = worlds.habits(seed=0)
+    found = evobn.effect([("y_lag1", "y")], rows, "y_lag1", "y", (0, 1), lags=1, unit="person")
+    assert 0.35 < found.low < 0.5 < found.high < 0.65
+
+
+def test_a_shared_trend_and_season_are_no_effect():
+    result = evobn.learn(rows := worlds.seasons(seed=0), lags=1, tiers=["a", "b"])
+    assert rows.a.corr(rows.b) > 0.6
+    assert worlds.holds(evobn.effect(result, rows, "a", "b"), 0)
+
+
 def test_a_result_brings_its_weights_and_experiments():
     rng = np.random.default_rng(0)
     draw, _ = worlds.linear(rng)

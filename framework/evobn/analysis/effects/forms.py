@@ -84,7 +84,7 @@ class Fit:
         ]
 
     def _mean(self, form: Aipw, value: float) -> Mean:
-        """Levels bias a short series twice as much in its halves: Dhaene and Jochmans' jackknife."""
+        """By Dhaene and Jochmans' jackknife, since levels bias half a series twice as much."""
         mean = form.mean(value)
         if self._whole is None:
             return mean

@@ -12,7 +12,7 @@ from evobn.analysis.effects.contrast import FEWEST_ROWS
 from evobn.analysis.effects.holes import chances_of_completeness
 from evobn.analysis.effects.nuisance import Response, with_column
 from evobn.data.dataset import Dataset
-from evobn.data.resampling import has_many_units, latest, renumbered
+from evobn.data.resampling import has_many_units, renumbered
 from evobn.errors import DataError, listed
 from evobn.models.conditionals import Conditional
 from evobn.models.deviations import Deviations
@@ -78,13 +78,11 @@ class Sample:
         if groups is None or not is_within or (data.timing and not _has_levels(data, outcome)):
             return found
         found = replace(found, data=_with_levels(given, groups))
-        if (
-            rows.timeline is None
-            or not has_many_units(groups)
-            or rows.rows < 4 * (groups.max() + 1)
-        ):
+        sizes = np.bincount(groups)
+        if rows.timeline is None or not has_many_units(groups) or np.median(sizes) < 4:
             return found
-        halves = renumbered(2 * groups + latest(rows.timeline, 0.5))
+        steps = rows.timeline[1]
+        halves = renumbered(2 * groups + (steps > (np.bincount(groups, steps) / sizes)[groups]))
         return replace(found, data=_with_levels(given, halves), whole=found)
 
     @cached_property
