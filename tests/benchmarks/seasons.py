@@ -40,6 +40,9 @@ def _added(**parts):
 KINDS = {
     "stationary": lambda rng, rest: 20 + rest,
     "a trend": _added(season=False),
+    "a curved trend": lambda rng, rest: (
+        20 + rest + (np.arange(len(rest))[:, None] / 50) ** 2 * rng.uniform(0.5, 1.5, rest.shape[1])
+    ),
     "a season": _added(trend=False),
     "a trend and a season": _added(),
     "growth of 2% a step": lambda rng, rest: (

@@ -8,6 +8,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+FADING = 0.3
+"""A bend goes on for about this share of half the table's length."""
+
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
 
@@ -30,35 +33,47 @@ class Season:
 def harmonics(ticks: np.ndarray, period: float, count: int) -> np.ndarray:
     """`[wave, row]`: the cosine, and then the sine, of each of the first harmonics."""
     angles = np.arange(1, count + 1)[:, None] * (ticks % period * (tau / period))
-    return np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(2 * count, len(ticks))
+    waves = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(2 * count, len(ticks))
+    return waves * (abs(waves) > 1e-9)  # a wave of two steps has a sine of exactly 0
+
+
+def powers(ticks: np.ndarray, middle: float, reach: float, count: int) -> np.ndarray:
+    """`[term, row]`: a line in time, which goes on, and two bends, which fade beyond `reach`."""
+    line = (ticks - middle) / reach
+    bent = (inside := line.clip(-1, 1)) + FADING * np.tanh((line - inside) / FADING)
+    return np.array([line, bent**2 - 1 / 3, bent**3 - bent])[:count]
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """A trend and seasons, whose sum is each row's *shift*. It is about 0 in the middle row."""
+    """A trend and seasons, whose sum is each row's *shift*. That is about 0 on average."""
 
     name: Hashable
-    level: Finite
-    """The usual size of the adjusted numbers."""
-    spread: Finite
+    level: Finite = 0.0
+    """The mean of the adjusted numbers."""
+    spread: Finite = 0.0
     """Their standard deviation, on the scale of the shifts."""
-    spike: Finite
+    spike: Finite = 0.0
     """A cell that is further than this from its neighbours, on that scale, is taken for a slip."""
     is_factor: bool = False
     """Whether the shift is the logarithm of a factor, and not an amount that is added."""
-    slope: Finite = 0.0
-    """For each step after `middle`."""
+    trend: tuple[Finite, ...] = ()
+    """The coefficients of the `powers` of time."""
     middle: Finite = 0.0
+    reach: Annotated[Finite, Field(gt=0)] = 1.0
+    """The steps from the `middle` of the training table to either end."""
     seasons: tuple[Season, ...] = ()
     drift: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The probability that the rest has a unit root, and so no level to return to."""
+    luck: Finite = 0.0
+    """The mean step of a walk that shows no trend. A forecast does not go on with it."""
     is_whole: bool = False
     is_never_negative: bool = False
 
     @property
     def moves(self) -> bool:
         """Whether it has a trend or a season."""
-        return bool(self.slope or self.seasons)
+        return bool(self.trend or self.seasons)
 
     @property
     def drifts(self) -> bool:
@@ -67,7 +82,8 @@ class Baseline:
 
     def at(self, ticks: np.ndarray) -> np.ndarray:
         """The shift at each time."""
-        return sum((own.at(ticks) for own in self.seasons), self.slope * (ticks - self.middle))
+        trend = np.array(self.trend) @ powers(ticks, self.middle, self.reach, len(self.trend))
+        return np.asarray(sum((own.at(ticks) for own in self.seasons), trend))
 
     def removed(self, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         """The adjusted numbers, which keep the column's unit."""
@@ -91,7 +107,8 @@ class Baseline:
         def size(shift: float) -> str:
             return f"{100 * expm1(shift):+.3g}%" if self.is_factor else f"{shift:+.3g}"
 
-        parts = [f"a trend of {size(self.slope)} a step"] * bool(self.slope)
+        kind = "a curved trend that averages" if self.trend[1:] else "a trend of"
+        parts = [f"{kind} {size(slope / self.reach)} a step" for slope in self.trend[:1]]
         for season in self.seasons:
             heights = season.at(self.middle // 1 + np.arange(min(season.period, 10_000)))
             reach = f"from {size(heights.min())} to {size(heights.max())}"

@@ -49,6 +49,8 @@ class Timing:
     """How many rows had all their lags."""
     baselines: tuple[Baseline, ...] = ()
     """What time explains of each series of measurements."""
+    chances: tuple[Baseline, ...] = ()
+    """The same of the chances of categories and heaps. Only scores read them."""
     span: tuple[float, float] = 0, 0
     """The first and the last time of the training table, in steps."""
 

@@ -103,7 +103,7 @@ class Stepper:
                 x = np.full_like(x, np.nan)
             elif (walk := self._walks.get(child)) and (baseline := walk.series[0][0]).drifts:
                 given, shifts = walk.centred(given, True)
-                x = baseline.removed(x, shifts)
+                x = baseline.removed(x, shifts - baseline.luck)
             return errors_of(network.regressions[child], given, x).reshape(-1, units)
 
         return corrections({v: errors(v) for v in self._measured})
@@ -140,7 +140,10 @@ class Stepper:
             if (walk := self._walks.get(child)) is None:
                 return model.limits.kept(model.at_scores(given, scores))
             given, shifts = walk.centred(given, walks[child])
-            x = walk.series[0][0].restored(model.at_scores(given, scores), shifts)
+            baseline = walk.series[0][0]
+            x = baseline.restored(
+                model.at_scores(given, scores), shifts - baseline.luck * walks[child]
+            )
             return model.limits.kept(x)
 
         def draw(variables: np.ndarray, known: np.ndarray, step: Step | None = None) -> None:
@@ -177,7 +180,11 @@ class Stepper:
         width = len(self._network.dag.parents[child]) + 2
         if known := timing.baseline_of.get(self._network.names[child]):
             width += 4 * sum(len(season.waves) for season in known[0].seasons)
-            if known[0].slope:  # a walk's trend is its intercept
-                away = (ticks - known[0].middle) / (timing.span[1] - timing.span[0]) * 12**0.5
+            if terms := len(known[0].trend):  # a walk's trend is its intercept
+                away = (
+                    3**0.5
+                    * terms
+                    * (abs(ticks - known[0].middle) / known[0].reach) ** min(terms, 2)
+                )
                 errors = errors + doubts[1] * away * np.logical_not(walks)
         return np.asarray(scores * (1 + width / rows) ** 0.5 + errors / rows**0.5)

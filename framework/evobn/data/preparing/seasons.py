@@ -1,263 +1,268 @@
-"""Offers each series a trend and seasons, and asks whether the rest of it drifts.
+"""Offers each series a trend and seasons.
 
 Every choice is made beside the series' own lags. Otherwise its slow swings would pass for either.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from math import exp, inf, log, sqrt
+from itertools import islice
+from math import log
 
 import numpy as np
 
-from evobn.data.baselines import Baseline, Season, distances_from_neighbours, harmonics
+from evobn.data.baselines import Baseline, Season, distances_from_neighbours, harmonics, powers
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.times import Schedule
+from evobn.data.preparing.times import YEAR, Schedule
+from evobn.data.preparing.unit_roots import (
+    EXACT,
+    course_of,
+    grows_ever_faster,
+    nested_squares,
+    slopes,
+    within,
+)
 from evobn.errors import listed
 
-USUAL_PERIODS = 4, 7, 12, 24, 52, 365.25 / 7, 168, 365.25
-"""Without dates these are tried: of quarters, days, months, hours and weeks."""
+USUAL_CALENDARS: tuple[tuple[float, ...], ...] = (
+    (4,),
+    (12,),
+    (52,),
+    (YEAR / 7,),
+    (7, YEAR),
+    (24, 168),
+)
+"""Without dates, the steps may be quarters, months, weeks, days or hours."""
 FEWEST_ROWS, MOST_ROWS = 12, 20_000
-MOST_HARMONICS = 24
+MOST_HARMONICS, MOST_STATES = 24, 60
 RARE_CHANGES = 4
 """A column that changes no more often in a unit, as a policy does, may pass for a trend."""
 SPIKE = 3.0
 """A slip is so many times further from its neighbours than all but a few cells are."""
-DRIFT_PRICE, LEVEL_PRICE, TREND_PRICE = 2.0, 3.0, 6.5
-"""In natural logs, against a plain random walk, and near Dickey and Fuller's critical values."""
-JUMP_PRICE = 3.0
-"""If one change of level fits better than a line by so much, the series follows no line."""
 HEAP, WORTH_A_HEAP = 0.1, 0.25
 """Adjusting smears a floor that this share of the rows lie on, so it must explain so much."""
-EXACT = 1e-9
-"""With less than this share of its variance left, a series is a function of time."""
+
+Harmonics = dict[float, int]
+"""How many each period has."""
 
 
 def with_baselines(data: Dataset, schedule: Schedule, options: TableOptions) -> Dataset:
-    """The table with each measurement's baseline in its timing, and out of its numbers."""
-    finder = _Finder(data, schedule, options)
-    series = {
-        name: np.where(data.is_set.get(name, False), np.nan, x)[schedule.order]
-        for name, x in data.numbers.items()
-    }
-    found = [own for name, x in series.items() if (own := finder.baseline(name, x))]
-    if any(own.slope for own in found):
-        # What follows a walk may seem to have a trend, and their link needs both without theirs.
-        found = [
-            own
-            if own.slope or not own.drifts
-            else finder.baseline(own.name, series[own.name], True) or own
-            for own in found
-        ]
+    """The table with its baselines in its timing, and the measurements' out of their numbers."""
+    finder, baselines, chances = _Finder(data, schedule, options), [], []
+    series = {}
+    for variable, name in enumerate(data.names):
+        is_known = (data.codes[variable] >= 0) & np.logical_not(data.is_set.get(name, False))
+        series[name] = np.where(is_known, data.column(variable), np.nan)[schedule.order]
+    found = {name: finder.baseline(name, series[name]) for name in data.numbers}
+    has_trends = any(own and own.trend for own in found.values())
+    for name, x in series.items():
+        if (own := found.get(name)) and own.drifts and has_trends and not own.trend:
+            # What follows a walk may seem to have a trend. Their link needs both without theirs.
+            own = finder.baseline(name, x, needs_trend=True)
+        baselines += [own] if own else []
+        if name not in data.numbers or (own and not own.moves and _is_heaped(x)):
+            chances += finder.chance(name, x, name in data.numbers)
     span = float(schedule.ticks.min()), float(schedule.ticks.max())
-    timing = replace(schedule.timing, baselines=tuple(found), span=span)
+    timing = replace(schedule.timing, baselines=tuple(baselines), chances=tuple(chances), span=span)
     return data.adjusted(timing, schedule.row_ticks)
 
 
 def notice_of_baselines(data: Dataset) -> list[str]:
     """Say which series have a trend or a season."""
     having: dict[str, list[object]] = {}
-    for own in data.timing.baselines if data.timing else ():
+    for own in (*data.timing.baselines, *data.timing.chances) if data.timing else ():
         seasons = [f"a season of {season.period:.5g} steps" for season in own.seasons]
-        for part in ["a trend"] * bool(own.slope) + seasons:
+        for part in ["a trend"] * bool(own.trend) + seasons:
             having.setdefault(part, []).append(own.name)
     parts = "; ".join(f"{part} in {listed(names)}" for part, names in having.items())
     return [f"Time explains {parts}. Links are sought in what is left."] * bool(parts)
 
 
 class _Finder:
-    """What the series of one table share: the rows that have enough before them, and the waves."""
+    """What the series of one table share. Each is given in the schedule's order."""
 
     def __init__(self, data: Dataset, schedule: Schedule, options: TableOptions) -> None:
-        ticks, self._has_trend = schedule.ticks, options.trend
+        self._ticks, self._units, self._may_trend = schedule.ticks, schedule.units, options.trend
         order = int(np.clip(np.quantile(schedule.behind, 0.9) ** (1 / 3) - 1, 1, 8))
         (rows,) = np.nonzero(schedule.behind >= order)
         if len(rows) > MOST_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False))
         self._windows = rows - np.arange(order + 1)[:, None]
         """`[lag, row]`: places in the schedule."""
-        self._ticks, self._units, self._middle = ticks, schedule.units, float(ticks.mean())
-        self._steps = np.array([*_steps(data, schedule)]).reshape(-1, len(ticks))
 
-        periods, cycles = options.period, 1
-        if periods is None:
-            periods, cycles = (schedule.periods, 2) if schedule.periods else (USUAL_PERIODS, 3)
-        periods = [own for own in periods if 2 <= own <= (np.ptp(ticks) + 1.5) / cycles]
-        most = max(min(MOST_HARMONICS, len(rows) // 6), 1)
+        self._calendars = _calendars(data, schedule, options)
+        most = int(np.clip(len(rows) // 6, 1, MOST_HARMONICS))
         self._waves = {
-            float(own): harmonics(ticks[rows], own, min(int(own // 2), most)) for own in periods
+            period: harmonics(self._ticks[rows], period, min(int(period // 2), most))
+            for own in self._calendars
+            for period in own
         }
+        rivals = [*_rivals(data, schedule, list(self._waves))]
+        self._rivals = np.array(rivals, np.float32).reshape(-1, len(self._ticks))
 
-    def baseline(self, name: object, x: np.ndarray, needs_trend: bool = False) -> Baseline | None:
-        """Of one series, in the schedule's order, if it has enough rows that change."""
-        is_positive = np.fmin.reduce(x) > 0
-        scales = [x, np.log(x)] if is_positive else [x]
+    def baseline(self, name: Hashable, x: np.ndarray, needs_trend: bool = False) -> Baseline | None:
+        """Of a measurement, if it has enough rows that change."""
+        scales = [x, np.log(x)] if np.fmin.reduce(x) > 0 else [x]
         is_slip = np.any([(own := distances_from_neighbours(y)) > _spike(own) for y in scales], 0)
-        scales = [np.where(is_slip, np.nan, y) for y in scales]
-        is_whole = ~np.isnan(scales[0][self._windows]).any(axis=0)
-        windows = self._windows[:, is_whole]
-        if is_whole.sum() < FEWEST_ROWS or not np.diff(scales[0][windows], axis=0).any():
+        scales, seen = [np.where(is_slip, np.nan, y) for y in scales], x[~np.isnan(x)]
+        if (rows := self._usable(scales[0])) is None:
             return None
-        waves = {period: own[:, is_whole] for period, own in self._waves.items()}
-        choices = [self._seasons(y, windows, waves) for y in scales]
-        is_factor = is_positive and (
-            choices[1][0] - scales[1][windows[0]].sum() > choices[0][0] + 1
-            or self._grows_ever_faster(scales[0], windows)
+        windows, filled = self._windows[:, rows], list(map(_interpolated, scales))
+        (plain, *logged), now = (self._seasons(y, rows) for y in filled), windows[0]
+        is_factor = bool(logged) and bool(
+            logged[0][0] - filled[1][now].sum() > plain[0] + 1
+            or grows_ever_faster(filled[0][windows], self._units[now])
         )
-        y, (_, counts) = scales[int(is_factor)], choices[int(is_factor)]
-        baseline = replace(
-            self._fitted(name, y, windows, counts, needs_trend), is_factor=bool(is_factor)
-        )
-        rest, seen = y - baseline.at(self._ticks), x[~np.isnan(x)]
-        level, spread = float(np.nanmean(rest)), float(np.nanstd(rest))
-        is_exact = spread <= 10 * EXACT * np.nanstd(y)
-        is_heaped = max(np.mean(seen == seen.min()), np.mean(seen == seen.max())) > HEAP
-        if is_heaped and spread**2 > (1 - WORTH_A_HEAP) * np.nanvar(y):
-            baseline = replace(baseline, slope=0.0, seasons=())
+        y, (_, counts) = scales[is_factor], logged[0] if is_factor else plain
+        found = self._fitted(name, filled[is_factor], windows, counts, needs_trend)
+        rest = y - found.at(self._ticks)
+        if _is_heaped(x) and np.nanvar(rest) > (1 - WORTH_A_HEAP) * np.nanvar(y):
+            found, rest = replace(found, trend=(), seasons=()), y
+        spread = float(np.nanstd(rest))
         return replace(
-            baseline,
-            level=exp(level) if is_factor else level,
-            spread=0.0 if is_exact else spread,
+            found,
+            is_factor=is_factor,
+            level=float(np.nanmean(np.exp(rest) if is_factor else rest)),
+            spread=spread if spread > 10 * EXACT * np.nanstd(y) else 0.0,
             spike=_spike(distances_from_neighbours(rest)),
             is_whole=bool((seen == seen.round()).all()),
             is_never_negative=bool(seen.min() >= 0),
         )
 
-    def _seasons(
-        self, y: np.ndarray, windows: np.ndarray, waves: dict[float, np.ndarray]
-    ) -> tuple[float, dict[float, int]]:
-        """The BIC of an autoregression, and the harmonics of each period that pay in it."""
-        now, size = windows[0], windows.shape[1]
-        fixed = [self._ticks[now], *self._steps[:, now], *y[windows[1:]]]
-        design = self._within(np.vstack([*fixed, *waves.values(), y[now]]), now)
-        gram = design @ design.T
-        ends = np.cumsum([len(fixed), *map(len, waves.values())])
-        blocks = {
-            period: list(range(a, b)) for period, a, b in zip(waves, ends, ends[1:], strict=False)
-        }
-        chosen, counts = list(range(len(fixed))), dict[float, int]()
+    def chance(self, name: Hashable, x: np.ndarray, is_number: bool) -> list[Baseline]:
+        """The baseline of the chance of a heap, or of one of a category's commonest states."""
+        values, counts = np.unique(x[~np.isnan(x)], return_counts=True)
+        tried = 1 if is_number else min(len(values) - 1, 3)
+        for value in values[np.argsort(-counts, stable=True)][:tried]:
+            y = np.where(np.isnan(x), np.nan, x == value)
+            if (rows := self._usable(y)) is not None:
+                y = _interpolated(y)
+                found = self._fitted(name, y, self._windows[:, rows], self._seasons(y, rows)[1])
+                if found.moves:
+                    return [found]
+        return []
 
-        def scores(block: list[int]) -> np.ndarray:
-            """With no harmonic of the block, with one, with two, and so on."""
-            squares, ranks = _nested(gram, chosen + block)
-            spare = np.maximum(size - len(np.unique(self._units[now])) - ranks, 0)
-            own = -size / 2 * np.log(squares) - ranks * log(size) / 2 * size / (spare + 1e-9)
-            return np.asarray(own[len(chosen) :: 2])
+    def _usable(self, y: np.ndarray) -> np.ndarray | None:
+        """The windows whose last two cells are known, unless they are few or all level."""
+        changes = np.diff(y[self._windows[:2]], axis=0)[0]
+        (rows,) = np.nonzero(~np.isnan(changes))
+        return rows if len(rows) >= FEWEST_ROWS and changes[rows].any() else None
 
-        best = float(scores([])[0])
-        while blocks:
-            tried = {period: scores(block)[1:] for period, block in blocks.items()}
-            period = max(tried, key=lambda own: tried[own].max().round(6))
-            if tried[period].max() - log(len(waves)) <= best:
-                break
-            counts[period] = int(tried[period].argmax()) + 1
-            chosen += blocks.pop(period)[: 2 * counts[period]]
-            best = tried[period].max()
-        return best, counts
+    def _seasons(self, y: np.ndarray, rows: np.ndarray) -> tuple[float, Harmonics]:
+        """The BIC of an autoregression, with the harmonics that pay in it."""
+        windows, size = self._windows[:, rows], len(rows)
+        now, price = windows[0], log(size) / 2
+        fixed = np.vstack([self._ticks[now], self._rivals[:, now], y[windows[1:]]])
+        free = size - len(np.unique(self._units[now]))
+
+        def scores(gram: np.ndarray, columns: list[int]) -> np.ndarray:
+            """After 0, 1, 2, … of the columns. The price rises as the rows run out."""
+            squares, ranks = nested_squares(gram, columns)
+            charges = ranks * price * size / np.maximum(free - ranks, EXACT)
+            return np.asarray(-size / 2 * np.log(squares) - charges)
+
+        def best_of(periods: list[float]) -> tuple[float, Harmonics]:
+            waves = [self._waves[period][:, rows] for period in periods]
+            design = within(np.vstack([fixed, *waves, y[now]]), self._units[now])
+            gram, ends = design @ design.T, np.cumsum([len(fixed), *map(len, waves)])
+            chosen, counts = list(range(len(fixed))), Harmonics()
+            for period, first, end in zip(periods, ends, ends[1:], strict=False):
+                tried = scores(gram, [*chosen, *range(first, end)])[len(chosen) :: 2]
+                tried[1:] -= log(len(self._waves))
+                if count := int(tried.argmax()):
+                    counts[period] = count
+                    chosen += range(first, first + 2 * count)
+            return scores(gram, chosen)[-1] - len(counts) * log(len(self._waves) or 1), counts
+
+        return max(map(best_of, self._calendars), key=lambda own: own[0])
 
     def _fitted(
         self,
-        name: object,
+        name: Hashable,
         y: np.ndarray,
         windows: np.ndarray,
-        counts: dict[float, int],
-        needs_trend: bool,
+        counts: Harmonics,
+        needs_trend: bool = False,
     ) -> Baseline:
         """By least squares. The seasons of a series that drifts are read from its changes."""
         places, at = np.unique(windows, return_inverse=True)
-        ticks = self._ticks[places] - self._middle
-        waves = [harmonics(self._ticks[places], period, count) for period, count in counts.items()]
-        design = np.vstack([ticks, *waves, self._steps[:, places], y[places]])
-        levels, changes = self._within(design, places), design[:, at[0]] - design[:, at[1]]
-        rest = design[-1] - _slopes(levels)[1:] @ design[1:-1]
-        has_trend, drift = self._hypothesis(rest[at], ticks[at[0]], windows[0])
-        slopes, first = np.zeros(len(design) - 1), int(not (has_trend or needs_trend))
-        slopes[first:] = _slopes(levels[first:])
-        if drift > 0.5:
-            slopes[1:] = _slopes(changes)[1:]
-        pairs = np.split(slopes[1:], np.cumsum([len(own) for own in waves], dtype=int))
-        seasons = tuple(
-            Season(period, tuple(map(tuple, own.reshape(-1, 2).tolist())))
-            for period, own in zip(counts, pairs, strict=False)
+        ticks, middle = self._ticks[places], float(self._ticks.max() + self._ticks.min()) / 2
+        trends = powers(ticks, middle, reach := float(self._ticks.max() - middle), 3)
+        waves = [harmonics(ticks, period, count) for period, count in counts.items()]
+        others = np.vstack([self._rivals[:, places], *waves, y[places]])
+        known = np.unique(at[:2])
+
+        def on_levels(terms: int) -> np.ndarray:
+            design = np.vstack([trends[:terms], others])[:, known]
+            return slopes(within(design, self._units[places[known]]))
+
+        rest = others[-1] - on_levels(1)[1:] @ others[:-1]
+        course = course_of(rest[at], trends[: 3 * self._may_trend, at[0]], self._units[windows[0]])
+        trend, found = np.split(on_levels(terms := max(course.terms, needs_trend)), [terms])
+        if course.drift > 0.5:
+            found = slopes(np.vstack([np.ones(len(at[0])), others[:, at[0]] - others[:, at[1]]]))[
+                1:
+            ]
+        pairs = iter(map(tuple, found[len(self._rivals) :].reshape(-1, 2).tolist()))
+        return Baseline(
+            name,
+            trend=tuple(trend.tolist()),
+            middle=middle,
+            reach=reach,
+            seasons=tuple(Season(p, tuple(islice(pairs, count))) for p, count in counts.items()),
+            drift=course.drift,
+            luck=0.0 if course.terms else course.pace,
         )
-        return Baseline(name, 0, 0, 0, False, float(slopes[0]), self._middle, seasons, drift)
-
-    def _hypothesis(self, y: np.ndarray, ticks: np.ndarray, now: np.ndarray) -> tuple[bool, float]:
-        """Whether `y[lag, row]` has a trend, and the probability of a unit root.
-
-        The four cases are weighed by augmented Dickey-Fuller regressions.
-        """
-        change, *earlier = y[:-1] - y[1:]
-        line = self._within(np.vstack([ticks, y[0]]), now)
-        if (own := _nested(line @ line.T, [0])[0])[1] <= 2 * EXACT * own[0]:
-            return self._has_trend and own[0] > EXACT * (y[0] @ y[0]), 0.0
-        # Each further unit's mean pulls the statistic down by so much (Levin, Lin and Chu).
-        pull = 1.22 * (sqrt(len(np.unique(self._units[now]))) - 1)
-
-        def returning(*terms: np.ndarray) -> float:
-            t = _t(self._within(np.vstack([*terms, *earlier, y[1], change]), now))
-            return min(t + pull, 0) ** 2 / 2
-
-        drifting = _t(np.vstack([*earlier, np.ones(len(now)), change])) ** 2 / 2
-        level = returning() - LEVEL_PRICE
-        walk, trend = drifting - DRIFT_PRICE, drifting + returning(ticks) - TREND_PRICE
-        if len(now) / 2 * log(own[1] / _after_a_jump(*line)) > JUMP_PRICE:
-            trend = -inf
-        has_trend = self._has_trend and max(walk, trend) > max(0, level)
-        odds = trend - walk if has_trend else level
-        return has_trend, round(1 / (1 + exp(min(odds, 50))), 3)
-
-    def _grows_ever_faster(self, y: np.ndarray, windows: np.ndarray) -> bool:
-        """Its lags could mimic that on its own scale, but only by exploding."""
-        change, *earlier = y[windows[:-1]] - y[windows[1:]]
-        return _t(self._within(np.vstack([*earlier, y[windows[1]], change]), windows[0])) > 3
-
-    def _within(self, columns: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """Less their means in each unit."""
-        (firsts,) = np.nonzero(np.diff(self._units[places], prepend=-1))
-        sizes = np.diff(firsts, append=len(places))
-        return columns - (np.add.reduceat(columns, firsts, axis=1) / sizes).repeat(sizes, axis=1)
 
 
-def _steps(data: Dataset, schedule: Schedule) -> Iterator[np.ndarray]:
-    """The columns that seldom change: numbers as they are, and an indicator of each state."""
+def _calendars(data: Dataset, schedule: Schedule, options: TableOptions) -> list[list[float]]:
+    """Rival sets of periods. The more one is a guess, the more often the table must span it."""
+    if options.period is not None:
+        calendars, cycles = [options.period], 1
+    elif schedule.periods:
+        calendars, cycles = [schedule.periods], 2
+    else:
+        categories = data.codes[~data.is_measurement][:, schedule.order]
+        shown = [
+            c
+            for c in USUAL_CALENDARS
+            if any(_repeats(x, schedule.behind, c[0]) for x in categories)
+        ]
+        calendars, cycles = shown or list(USUAL_CALENDARS), 3
+    longest = (np.ptp(schedule.ticks) + 1.5) / cycles
+    return [sorted({float(p) for p in own if 2 <= p <= longest}) for own in calendars]
+
+
+def _repeats(x: np.ndarray, behind: np.ndarray, period: float) -> bool:
+    """Whether a category comes round with a period, as the hour or the month does."""
+    (rows,) = np.nonzero(behind >= (steps := round(period)))
+    return len(rows) > steps and np.mean(x[rows] != x[rows - steps]) < np.mean(x[1:] != x[:-1]) / 4
+
+
+def _rivals(data: Dataset, schedule: Schedule, periods: list[float]) -> Iterator[np.ndarray]:
+    """The columns whose effects time would steal: numbers, or an indicator of each state."""
     is_within = np.diff(schedule.units) == 0
     most = min(RARE_CHANGES * (schedule.units.max() + 1), is_within.sum() / 10)
     for variable in np.flatnonzero(~data.has_holes).tolist():
         x = data.column(variable)[schedule.order]
-        if 0 < np.count_nonzero(np.diff(x)[is_within]) <= most:
-            yield from [x] if data.is_measurement[variable] else x == np.unique(x)[1:8, None]
+        is_rare = 0 < np.count_nonzero(np.diff(x)[is_within]) <= most
+        if data.is_measurement[variable]:
+            yield from [x - x.mean()] if is_rare else ()
+        elif is_rare or any(_repeats(x, schedule.behind, period) for period in periods):
+            yield from x == np.unique(x)[1:MOST_STATES, None]
+
+
+def _is_heaped(x: np.ndarray) -> bool:
+    seen = x[~np.isnan(x)]
+    return bool(max(np.mean(seen == seen.min()), np.mean(seen == seen.max())) > HEAP)
+
+
+def _interpolated(y: np.ndarray) -> np.ndarray:
+    (seen,) = np.nonzero(~np.isnan(y))
+    return np.interp(np.arange(len(y)), seen, y[seen])
 
 
 def _spike(distances: np.ndarray) -> float:
-    """From the cells that are off their neighbours at all. Where few are, none is a slip."""
+    """If no more than a few cells are off their neighbours at all, none is a slip."""
     ranked = np.sort(distances)[::-1]
-    usual = ranked[min(max(len(ranked) // 100, 3), len(ranked) - 1)]
-    return float(SPIKE * (usual or ranked[0]))
-
-
-def _after_a_jump(ticks: np.ndarray, y: np.ndarray) -> float:
-    """The squares that the best single change of level leaves of a centred series."""
-    before = np.arange(1, len(y))
-    sums = y[np.argsort(ticks, kind="stable")].cumsum()[:-1]
-    return float(max(y @ y - (sums**2 * len(y) / (before * (len(y) - before))).max(), 1e-300))
-
-
-def _nested(gram: np.ndarray, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """The last column's residual squares and the rank, after 0, 1, 2, … of the `columns`."""
-    own = gram[np.ix_(kept := [*columns, -1], kept)]
-    ridge = EXACT * np.diag(own) + 1e-12 * (np.diag(own) < 1e-12)
-    factor = np.linalg.cholesky(own + np.diag(ridge))
-    is_new = np.diag(factor)[:-1] ** 2 > 1e3 * ridge[:-1]
-    return np.cumsum(factor[-1, ::-1] ** 2)[::-1], np.cumsum([0, *is_new])
-
-
-def _slopes(columns: np.ndarray) -> np.ndarray:
-    """Of the last column on the others."""
-    return np.asarray(np.linalg.lstsq(columns[:-1].T, columns[-1], rcond=1e-9)[0])
-
-
-def _t(columns: np.ndarray) -> float:
-    """The root of the likelihood-ratio statistic of the last regressor, with its slope's sign."""
-    *_, without, with_it = _nested(columns @ columns.T, list(range(len(columns) - 1)))[0]
-    return float(np.sign(_slopes(columns)[-1]) * sqrt(columns.shape[1] * log(without / with_it)))
+    return float(SPIKE * (ranked[min(max(len(ranked) // 100, 3), len(ranked) - 1)] or ranked[0]))
