@@ -14,6 +14,8 @@ BEND_PRICE = 5.0
 """For each further term of a trend. It is high, since a random walk bends too."""
 JUMP_PRICE = 3.0
 """If one change of level fits better than a trend by so much, the series does not follow that."""
+BLOCKS = 20
+"""A long series is looked at in so many stretches too."""
 EXACT = 1e-9
 """With less than this share of its variance left, a column is a function of others."""
 
@@ -51,9 +53,7 @@ def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
         left = nested_squares(beside @ beside.T, list(range(len(beside) - 1)))[0][-len(trends) :]
         gains = rows / 2 * np.log(left[0] / left) - BEND_PRICE * np.arange(len(trends))
         gains += paced + returning(trends[0]) - TREND_PRICE
-        gains[
-            rows / 2 * np.log(off_curve[1:] / _after_a_jump(trends[0], curve[-1])) > JUMP_PRICE
-        ] = -inf
+        gains[[not _follows(curve[[*range(k + 1), -1]], trends[0]) for k in range(len(gains))]] = -inf
         if max(walk := paced - DRIFT_PRICE, gains.max()) > max(0, odds):
             terms, odds = 1 + int(gains.argmax()) * (gains.max() > walk), gains.max() - walk
     return Course(int(terms), round(1 / (1 + exp(min(odds, 50))), 3), pace)
@@ -95,10 +95,15 @@ def _t(columns: np.ndarray) -> float:
     return float(np.sign(slopes(columns)[-1]) * sqrt(columns.shape[1] * log(without / with_it)))
 
 
-def _after_a_jump(ticks: np.ndarray, y: np.ndarray) -> float:
-    """The squares that the best single change of level leaves of a centred series."""
-    before = np.arange(1, len(y))
-    sums = y[np.argsort(ticks, kind="stable")].cumsum()[:-1]
-    return float(
-        max(y @ y - (sums**2 * len(y) / (before * (len(y) - before))).max(), EXACT * y @ y)
-    )
+def _follows(curve: np.ndarray, times: np.ndarray) -> bool:
+    """Whether a trend is more than a likeness, which a few lags are too short to see through.
+
+    It is none if one jump fits better, or if the series stays to one side of it for long.
+    """
+    y, rows = curve[-1, order := np.argsort(times, stable=True)], len(times)
+    left, before = y - slopes(curve) @ curve[:-1, order], np.arange(1, rows)
+    after_jump = y @ y - (y.cumsum()[:-1] ** 2 * rows / (before * (rows - before))).max()
+    if left @ left > after_jump * exp(2 * JUMP_PRICE / rows):
+        return False
+    sums = np.array([block.sum() for block in np.array_split(left, BLOCKS)])
+    return bool(len(np.unique(times)) < BLOCKS**2 or sums[1:] @ sums[:-1] < sums @ sums / 2)
