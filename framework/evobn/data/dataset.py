@@ -13,7 +13,7 @@ import pandas as pd
 from evobn.data.baselines import Baseline
 from evobn.data.limits import MOST_UNITS
 from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest, renumbered
-from evobn.data.timing import Timing, lag_name
+from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
 
 __all__ = ["MISSING", "Dataset"]
@@ -124,16 +124,10 @@ class Dataset:
     @cached_property
     def changes(self) -> np.ndarray:
         """Each two neighbouring steps of a drifting series, as a row: the later one first."""
-        places = {name: place for place, name in enumerate(self.names)}
-        steps = [
-            (places.get(lag_name(series, lag - 1), MISSING), places[name])
-            for name, (series, lag) in (
-                self.timing.sources(self.names) if self.timing else {}
-            ).items()
-        ]
-        return np.array([own for own in steps if self.drifts[own[1]] and own[0] >= 0], int).reshape(
-            -1, 2
-        )
+        known = self.timing.baseline_of if self.timing else {}
+        places = {known[self.names[v]]: v for v in np.flatnonzero(self.drifts).tolist()}
+        pairs = [(v, places.get((own, lag + 1))) for (own, lag), v in places.items()]
+        return np.array([pair for pair in pairs if None not in pair], int).reshape(-1, 2)
 
     @cached_property
     def drifts(self) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
+from evobn.data.baselines import Baseline
 from evobn.models.conditionals import Numeric, normal_scores
 
 LEVEL_MEMORY, SPREAD_MEMORY = 0.8, 0.92
@@ -17,7 +18,9 @@ LEVEL_MEMORY, SPREAD_MEMORY = 0.8, 0.92
 SIGNIFICANCE = 0.01
 LARGEST_ERROR = 4.0
 """In standard deviations. One mistyped cell must not decide the next forecasts."""
-FEWEST_ERRORS = 30
+FEWEST_ERRORS, FEWEST_DEPARTED = 30, 8
+FAR = 1.5
+"""In standard deviations of a series about its trend."""
 
 
 class Correction(NamedTuple):
@@ -33,6 +36,25 @@ class Correction(NamedTuple):
     def expected(self, step: int, units: slice) -> np.ndarray:
         """The errors of some units, so many steps after the next."""
         return self.error[units] * self.decay**step
+
+
+def departures(
+    series: Mapping[int, tuple[Baseline, np.ndarray]], units: np.ndarray
+) -> dict[int, np.ndarray]:
+    """How far each unit's latest adjusted numbers have left their trends, if any has gone far.
+
+    Otherwise the local models would read numbers unlike any that they were fitted to. The trends
+    move together, since links may tie them.
+    """
+    later = units.searchsorted(units, "right") - np.arange(len(units))
+    means, is_far = {}, np.zeros(units[-1] + 1, bool)
+    for variable, (baseline, x) in series.items():
+        away = baseline.scaled(x) - baseline.scaled(np.array(baseline.level))
+        is_late = (later <= max(baseline.reach / 10, FEWEST_DEPARTED)) & ~np.isnan(away)
+        sums, counts = (np.bincount(units, own * is_late) for own in (np.nan_to_num(away), 1))
+        means[variable] = sums / counts.clip(1) * (counts >= FEWEST_DEPARTED)
+        is_far |= abs(means[variable]) > FAR * (baseline.spread or np.inf)
+    return {variable: own * is_far for variable, own in means.items()}
 
 
 def errors_of(model: Numeric, parents: Mapping[int, np.ndarray], x: np.ndarray) -> np.ndarray:

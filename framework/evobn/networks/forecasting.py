@@ -1,7 +1,6 @@
 """Forecasts: from a history and a plan to a table of means, intervals and probabilities."""
 
 import itertools
-from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evobn.data.baselines import distances_from_neighbours
+from evobn.data.baselines import Baseline, distances_from_neighbours
 from evobn.data.column import Table
 from evobn.data.limits import MOST_CELLS
 from evobn.data.options import TableOptions
@@ -18,7 +17,7 @@ from evobn.data.preparing.new_rows import adjusted, encode_rows, read_history, s
 from evobn.data.preparing.times import Schedule
 from evobn.data.timing import Timing
 from evobn.errors import DataError, listed, notify
-from evobn.networks.adapting import Correction
+from evobn.networks.adapting import departures
 from evobn.networks.levels import with_new_units
 from evobn.networks.model import Model
 from evobn.networks.paths import Step, Stepper
@@ -60,6 +59,9 @@ def forecast(
     for lag in plan[0].keys() - set(stepper.series):
         raise DataError(f"{network.names[lag]!r} is in the past, which `do` cannot set.")
     values, schedule = _history(network, stepper, history, table_options)
+    moving = {v: own[0] for v in stepper.shown if (own := timing.moving.get(network.names[v]))}
+    trends = {v: own for v, own in moving.items() if adapt and own.trend}
+    offsets = _followed(trends, dict(zip(stepper.series, values, strict=True)), schedule)
     recent = _recent(values, schedule, stepper.is_recorded)
     span = min(ADAPTING_STEPS, 4 * CELLS_AT_ONCE // recent[0].size) if adapt else 0
     corrected = stepper.corrections(_last(values, schedule, timing.lags, span))
@@ -76,14 +78,19 @@ def forecast(
     at_once = max(CELLS_AT_ONCE // (paths * len(network.variables)), 1)
     for first in range(0, units, at_once):
         part = slice(first, first + at_once)
-        future = list(_steps(network, plan, ends[part], steps, corrected, part))
+        future = []
+        for step, forced in zip(range(steps), itertools.cycle(plan)):
+            ticks = ends[part] + step + 1
+            shifts = {v: own.at(ticks) for v, own in moving.items()}
+            shifts |= {v: shifts[v] + own[part] for v, own in offsets.items()}
+            held = {v: np.full(len(ticks), float(value)) for v, value in forced.items()}
+            held |= {v: moving[v].removed(held[v], shifts[v]) for v in held.keys() & moving.keys()}
+            errors = {v: own.expected(step, part) for v, own in corrected.items()}
+            future.append(Step(ticks, shifts, held, errors))
         drawn = stepper.paths(recent[..., part], future, paths, rng)
         stretches = {v: own.stretch[part] for v, own in corrected.items()}
         summaries = [
-            [
-                _summary(network, v, each[v], step.ticks, stretches.get(v), level)
-                for v in stepper.shown
-            ]
+            [_summary(network, v, each[v], step, stretches.get(v), level) for v in stepper.shown]
             for step, each in zip(future, drawn, strict=True)
         ]
         parts.append(np.stack(list(map(np.hstack, summaries)), axis=1))
@@ -120,25 +127,6 @@ def _plan(network: Model, do: Assignment | None, steps: int, seed: int) -> list[
     for caution in Question(replace(network, timing=None), None, each[0], seed).cautions([]):
         notify(caution)
     return [dict(read(network, own, "do")[0]) for own in each]
-
-
-def _steps(
-    network: Model,
-    plan: list[dict[int, float]],
-    ends: np.ndarray,
-    count: int,
-    corrected: dict[int, Correction],
-    units: slice,
-) -> Iterator[Step]:
-    """Those after some units' `ends`, with what the plan sets in adjusted numbers."""
-    moving = network.timing.moving if network.timing else {}
-    for step, forced in zip(range(count), itertools.cycle(plan)):
-        ticks = ends + step + 1
-        values = {v: np.full(len(ticks), float(value)) for v, value in forced.items()}
-        for variable in values:
-            if known := moving.get(network.names[variable]):
-                values[variable] = known[0].removed(values[variable], known[0].at(ticks))
-        yield Step(ticks, values, {v: own.expected(step, units) for v, own in corrected.items()})
 
 
 def _history(
@@ -180,6 +168,17 @@ def _drop_slips(timing: Timing, names: list[Any], values: np.ndarray, schedule: 
         )
 
 
+def _followed(
+    trends: dict[int, Baseline], values: dict[int, np.ndarray], schedule: Schedule
+) -> dict[int, np.ndarray]:
+    """Each unit's departure from each trend, which is also taken out of the `values`."""
+    order, units = schedule.order, schedule.units
+    offsets = departures({v: (own, values[v][order]) for v, own in trends.items()}, units)
+    for v, baseline in trends.items():
+        values[v][order] = baseline.removed(values[v][order], offsets[v][units])
+    return offsets
+
+
 def _last(values: np.ndarray, schedule: Schedule, lags: int, steps: int) -> np.ndarray:
     """`[step, series, unit]`: each unit's last `steps` rows, if it has as many, after their lags.
 
@@ -204,7 +203,7 @@ def _recent(values: np.ndarray, schedule: Schedule, is_recorded: np.ndarray) -> 
 
 
 def _summary(
-    network: Model, variable: int, x: np.ndarray, ticks: np.ndarray, stretch: Any, level: float
+    network: Model, variable: int, x: np.ndarray, step: Step, stretch: Any, level: float
 ) -> np.ndarray:
     """`[unit, outcome, figure]`: a state's probability, or a mean and an interval's ends."""
     (units, count), size, name = x.shape, int(network.sizes[variable]), network.names[variable]
@@ -217,7 +216,7 @@ def _summary(
     if network.timing and (known := network.timing.moving.get(name)):
         limits = limits_of(known[0])
         with np.errstate(over="ignore", invalid="ignore"):
-            x = limits.kept(known[0].restored(x, known[0].at(ticks)[:, None]))
+            x = limits.kept(known[0].restored(x, step.shifts[variable][:, None]))
     if not abs(x).max() < LARGEST:
         raise DataError(
             f"{name!r} grows without bound, beyond what a number holds. Ask for fewer steps."

@@ -22,6 +22,8 @@ class Step(NamedTuple):
     """What is known of a future step. The arrays have an entry for each unit."""
 
     ticks: np.ndarray
+    shifts: Values
+    """Those of the baselines."""
     forced: Values
     """What some variables are set to."""
     errors: Values

@@ -41,7 +41,9 @@ def enumerate_sets(
     # Bounding every family pays only if most are to be weighed.
     if prune and size <= MOST_ENUMERATED_VARIABLES and constraints.max_parents > min(4, size // 4):
         with scores.score.blamed():
-            ceiling = scores.score.ceiling(counter) if counter.data.groups is None else None
+            data = counter.data
+            is_plain = data.groups is None and not (data.timing and data.timing.chances)
+            ceiling = scores.score.ceiling(counter) if is_plain else None
     found = [least := scored(families(constraints.required), scores)]
     for child, floor in enumerate(least.scores):
         found += _of_child(child, floor, scores, constraints, ceiling, prune, slack)

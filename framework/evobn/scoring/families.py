@@ -1,6 +1,7 @@
 """Family scores: worked out in batches, checked, and cached."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
 from evobn.graphs.dag import Dag, Parents, including, without
 from evobn.scoring.regimes import ExperimentScorer
 from evobn.scoring.scorer import Scorer
+from evobn.scoring.seasons import with_chances
 from evobn.scoring.units import bound
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import NOBODY, Family, Queries, padded
@@ -36,10 +38,9 @@ class FamilyScores:
     ) -> None:
         """`score` is a `DecomposableScore`, and `counter` brings the data and the threads."""
         self.score, self.data, self.threads = score, counter.data, counter.threads
+        bind = partial(ExperimentScorer if self.data.targets else bound, score)
         with score.blamed():
-            self._scorer: Scorer = (
-                ExperimentScorer(score, counter) if self.data.targets else bound(score, counter)
-            )
+            self._scorer = with_chances(bind, counter)
         self._known: list[dict[Parents, float]] = [{} for _ in counter.data.variables]
         self._capacity = cache_megabytes * 2**20 / BYTES_PER_ENTRY
         self._size, self._charge = 0, charge

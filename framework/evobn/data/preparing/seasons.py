@@ -60,8 +60,8 @@ def with_baselines(data: Dataset, schedule: Schedule, options: TableOptions) -> 
             # What follows a walk may seem to have a trend. Their link needs both without theirs.
             own = finder.baseline(name, x, needs_trend=True)
         baselines += [own] if own else []
-        if name not in data.numbers or (own and not own.moves and _is_heaped(x)):
-            chances += finder.chance(name, x, name in data.numbers)
+        if name not in data.numbers or (own and _is_heaped(x)):
+            chances += [own] if own and own.moves else finder.chance(name, x, own is not None)
     span = float(schedule.ticks.min()), float(schedule.ticks.max())
     timing = replace(schedule.timing, baselines=tuple(baselines), chances=tuple(chances), span=span)
     return data.adjusted(timing, schedule.row_ticks)

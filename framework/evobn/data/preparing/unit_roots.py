@@ -53,7 +53,9 @@ def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
         left = nested_squares(beside @ beside.T, list(range(len(beside) - 1)))[0][-len(trends) :]
         gains = rows / 2 * np.log(left[0] / left) - BEND_PRICE * np.arange(len(trends))
         gains += paced + returning(trends[0]) - TREND_PRICE
-        gains[[not _follows(curve[[*range(k + 1), -1]], trends[0]) for k in range(len(gains))]] = -inf
+        gains[
+            [not _follows(curve[[*range(k + 1), -1]], trends[0]) for k in range(len(gains))]
+        ] = -inf
         if max(walk := paced - DRIFT_PRICE, gains.max()) > max(0, odds):
             terms, odds = 1 + int(gains.argmax()) * (gains.max() > walk), gains.max() - walk
     return Course(int(terms), round(1 / (1 + exp(min(odds, 50))), 3), pace)
