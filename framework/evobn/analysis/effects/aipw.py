@@ -34,7 +34,7 @@ class Mean(NamedTuple):
     influence: np.ndarray
     """The weight of each row's outcome in it."""
     scatter: np.ndarray
-    """Each row's share of the error that comes from its other variables being a sample."""
+    """The rest of each row's share of the error, as from its other variables being a sample."""
 
     def __sub__(self, other: "Mean") -> "Mean":
         return Mean(*map(sub, self, other))
@@ -124,6 +124,10 @@ class Aipw:
         found = float(shares @ under + inverse @ self._residuals)
         found = min(max(found, 0), 1) if self._is_binary else found
         return Mean(found, influence, shares * (under - shares @ under))
+
+    def errors(self, mean: Mean) -> np.ndarray:
+        """Each row's share of its error."""
+        return np.asarray(mean.influence * self._residuals + mean.scatter)
 
     def estimate(self, mean: Mean) -> Estimate:
         """With the sandwich error HC3 or, among blocks, its like, and Satterthwaite's freedom."""

@@ -88,8 +88,11 @@ class Fit:
         mean = form.mean(value)
         if self._whole is None:
             return mean
-        halved, whole = (fit._forms[0][1].mean(value).value for fit in (self, self._whole))
-        return mean._replace(value=mean.value + 2 * (whole - halved))
+        halved, whole = (fit._forms[0][1] for fit in (self, self._whole))
+        short, long = halved.mean(value), whole.mean(value)
+        errors = whole.errors(long) - halved.errors(short)
+        value = mean.value + 2 * (long.value - short.value)
+        return Mean(value, mean.influence, mean.scatter + 2 * errors)
 
     def _check(self, values: Sequence[float]) -> None:
         data = self._sample.data
