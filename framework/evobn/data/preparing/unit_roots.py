@@ -14,6 +14,9 @@ BEND_PRICE = 5.0
 """For each further term of a trend. It is high, since a random walk bends too."""
 JUMP_PRICE = 3.0
 """If one change of level fits better than a trend by so much, the series does not follow that."""
+SURE = 2.0
+"""With such log odds against a unit root, there is none."""
+LATE = 0.08
 BLOCKS = 20
 """A long series is looked at in so many stretches too."""
 EXACT = 1e-9
@@ -41,13 +44,15 @@ def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
     # Each further unit's mean pulls the statistic down by so much (Levin, Lin and Chu).
     pull = 1.22 * (sqrt(len(np.unique(units))) - 1)
 
-    def returning(*terms: np.ndarray) -> float:
-        t = _t(within(np.vstack([*terms, *earlier, y[1], change]), units))
+    def returning(*terms: np.ndarray, kept: np.ndarray | slice = slice(None)) -> float:
+        t = _t(within(np.vstack([*terms, *earlier, y[1], change])[:, kept], units[kept]))
         return min(t + pull, 0) ** 2 / 2
 
     steady = np.vstack([*earlier, np.ones(rows), change])
     pace, paced = float(slopes(steady)[-1]), _t(steady) ** 2 / 2
-    terms, odds = 0, returning() - LEVEL_PRICE
+    # An excursion that the table ends in has had no time to return.
+    early = units.searchsorted(units, "right") - np.arange(rows) > LATE * np.bincount(units)[units]
+    terms, odds = 0, max(returning(), returning(kept=early)) - LEVEL_PRICE
     if len(trends):
         beside = within(np.vstack([*y[1:], *trends, y[0]]), units)
         left = nested_squares(beside @ beside.T, list(range(len(beside) - 1)))[0][-len(trends) :]
@@ -58,7 +63,7 @@ def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
         ] = -inf
         if max(walk := paced - DRIFT_PRICE, gains.max()) > max(0, odds):
             terms, odds = 1 + int(gains.argmax()) * (gains.max() > walk), gains.max() - walk
-    return Course(int(terms), round(1 / (1 + exp(min(odds, 50))), 3), pace)
+    return Course(int(terms), 0.0 if odds > SURE else round(1 / (1 + exp(odds)), 3), pace)
 
 
 def grows_ever_faster(y: np.ndarray, units: np.ndarray) -> bool:
