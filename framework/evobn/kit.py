@@ -18,6 +18,7 @@ from evobn.components.recipes import score_of as score_of
 from evobn.components.scores import lacks_score as lacks_score
 from evobn.data.preparing.latent import hidden_in as hidden_in
 from evobn.data.preparing.latent import revealed as revealed
+from evobn.data.timing import series_of as series_of
 from evobn.data.variable import MISSING as MISSING
 from evobn.graphs.consensus import consensus as consensus
 from evobn.graphs.constraints import MOST_SEARCHED_CELLS as MOST_SEARCHED_CELLS

@@ -16,7 +16,7 @@ def lag_name(series: Hashable, lag: int) -> Hashable:
 
 
 def series_of(name: Hashable) -> str | None:
-    """The series that a variable of this name would be a lag of."""
+    """The series that a variable of this name would be a lag of, or None."""
     series, _, lag = str(name).rpartition("_lag")
     return series if lag.isdecimal() else None
 

@@ -1,0 +1,243 @@
+"""Trends, seasons and drift: the links that they must not make, and the forecasts that they do."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import norm
+
+import evobn
+from evobn.cli.main import main
+from tests.benchmarks.seasons import autoregression, baselines, links_between, monthly, unrelated
+from tests.support import DATA
+
+MONTHS = np.arange(240)
+WAVE = 3 * np.sin(2 * np.pi * MONTHS / 12)
+
+
+def noise(seed=0, series=1):
+    return np.random.default_rng(seed).normal(size=(len(MONTHS), series)).squeeze()
+
+
+def baseline(table, **options):
+    return evobn.prepare(table, lags=1, **options).timing.baselines[0]
+
+
+def forecast(table, steps):
+    return evobn.learn(table, lags=2).network.forecast(table, steps, paths=500)
+
+
+@pytest.fixture(scope="module")
+def shop():
+    """Sales are twice the last month's ads, on a trend and a season that the ads share."""
+    ads = 20 + 0.05 * MONTHS + WAVE + noise(1)
+    table = monthly(np.column_stack([ads, 2 * np.roll(ads, 1) + WAVE + noise(2) / 2]))[1:]
+    table = table.rename(columns={"s0": "ads", "s1": "sales"}).reset_index(drop=True)
+    return table, evobn.learn(table[:200], lags=1)
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_series_that_share_only_a_trend_and_a_season_have_no_links(dated):
+    table = monthly(unrelated("a trend and a season", 0, 200, 5))
+    table = table if dated else table.drop(columns="month")
+    assert not links_between(table)
+    assert len(links_between(table, trend=False, period=0)) > 4
+
+
+@pytest.mark.parametrize(
+    "shown", [lambda x: np.where(x > 0, "wet", "dry"), lambda x: (x - 0.5).clip(0).round(2)]
+)
+def test_categories_and_heaps_that_share_only_a_season_have_no_links(shown):
+    table = monthly(shown(noise(series=4) + WAVE[:, None] / 2))
+    assert not links_between(table, lags=1)
+    assert links_between(table, lags=1, period=0)
+
+
+def test_random_walks_with_drift_seldom_have_a_link():
+    tables = (monthly(unrelated("random walks with drift", seed, 200, 4)) for seed in range(20))
+    assert sum(bool(links_between(table)) for table in tables) <= 1
+
+
+def test_a_walk_may_follow_the_changes_of_another():
+    steps = autoregression(np.random.default_rng(0), 200, 3, 0, [(0, 1, 0.5)])
+    assert links_between(monthly((steps + 0.3).cumsum(axis=0))) == {
+        ("s0", 1, "s1"),
+        ("s0", 2, "s1"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("frequency", "period"),
+    [("MS", 12), ("ME", 12), ("QS", 4), ("D", 7), ("B", 5), ("h", 24), ("W", 52.1786)],
+)
+def test_the_dates_give_the_period_and_it_holds_across_a_gap(frequency, period):
+    x = 3 * np.cos(2 * np.pi * MONTHS / period) + noise() / 3
+    table = pd.DataFrame({"x": x}, pd.date_range("2001-01-01", periods=240, freq=frequency))
+    data = evobn.prepare(table.drop(table.index[100:103]), lags=1)
+    assert [own.period for own in data.timing.baselines[0].seasons] == [period]
+    assert data.numbers["x"].std() == pytest.approx(1 / 3, rel=0.15)
+
+
+def test_the_user_may_give_another_period():
+    table = monthly(3 * np.sin(2 * np.pi * MONTHS / 9)[:, None] + noise(series=2))
+    assert not baseline(table).seasons
+    (season,) = baseline(table, period=9).seasons
+    assert np.ptp(season.at(np.arange(9.0))) == pytest.approx(6, rel=0.1)
+    with pytest.raises(evobn.EvobnError, match="2 steps or more"):
+        baseline(table, period=1)
+    with pytest.raises(evobn.DataError, match="Give `lags` too"):
+        evobn.prepare(table, period=9)
+
+
+def test_a_jump_is_no_trend_and_a_policy_keeps_its_effect():
+    policy = np.where(MONTHS >= 120, "on", "off")
+    table = pd.DataFrame({"y": 4 * (policy == "on") + noise(), "policy": policy})
+    assert not baseline(table[["y"]]).trend
+    table["y"] += 0.02 * MONTHS
+    assert "y has a trend of +0.02" in baseline(table).describe().replace("0.019", "0.02")
+
+
+def test_a_column_that_tells_the_season_keeps_its_link():
+    table = pd.DataFrame({"y": WAVE + noise(), "month": [f"m{m % 12}" for m in MONTHS]})
+    network = evobn.learn(table, lags=1).network
+    assert network.query("y", {"month": "m3"}).mean() == pytest.approx(3, abs=0.5)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.integers(0, 1000), st.integers(3, 80), st.floats(0, 0.5), st.booleans())
+def test_the_recorded_numbers_come_back(seed, rows, holes, grows):
+    rng = np.random.default_rng(seed)
+    x = baselines(rng, rows, 2) + rng.normal(size=(rows, 2))
+    x = np.where(rng.random(x.shape) < holes * (np.arange(rows) > 1)[:, None], np.nan, x)
+    table = monthly(np.exp(x) if grows else x)
+    numbers = evobn.prepare(table, lags=1, continuous=["s0", "s1"]).unadjusted().numbers
+    assert numbers["s0"] == pytest.approx(table["s0"][1:].to_numpy(), nan_ok=True)
+    assert numbers["s1_lag1"] == pytest.approx(table["s1"][:-1].to_numpy(), nan_ok=True)
+
+
+def test_the_baselines_are_described_and_saved(shop, tmp_path):
+    table, result = shop
+    assert "a trend of +0.0" in (words := result.network.describe("ads"))
+    assert "a season of 12 steps" in words
+    result.save(tmp_path / "shop")
+    assert "a season of 12 steps" in (tmp_path / "shop" / "report.html").read_text()
+    opened = evobn.load(tmp_path / "shop").network
+    pd.testing.assert_frame_equal(opened.forecast(table, 3), result.network.forecast(table, 3))
+
+
+def test_a_forecast_carries_the_trend_and_the_season_on(shop):
+    table, result = shop
+    found = result.network.forecast(table[:200], 36).query("variable == 'ads'")
+    assert found["mean"].to_numpy() == pytest.approx((20 + 0.05 * MONTHS + WAVE)[201:237], abs=0.6)
+
+
+def test_a_history_without_times_is_placed_where_it_fits(shop):
+    table = shop[0].drop(columns="month")
+    network = evobn.learn(table[:200], lags=1).network
+    for first, end in (150, 200), (170, 221), (200, 230):
+        whole, part = (network.forecast(table[a:end], 6, adapt=False) for a in (0, first))
+        assert part["mean"].to_numpy() == pytest.approx(whole["mean"].to_numpy(), abs=0.2)
+
+
+def test_samples_and_queries_are_in_recorded_numbers(shop):
+    table, network = shop[0][:200], shop[1].network
+    drawn = network.sample(4000)
+    assert list(drawn) == ["ads", "sales", "ads_lag1", "sales_lag1"]
+    for figure in pd.DataFrame.mean, pd.DataFrame.std, pd.DataFrame.corr:
+        found, true = (figure(own[["ads", "sales"]]).to_numpy() for own in (drawn, table))
+        assert found == pytest.approx(true, rel=0.06)
+    low, high = (network.query("sales", do={"ads_lag1": x}).mean() for x in (24, 26))
+    assert (low, high) == pytest.approx((48, 52), abs=0.5)
+
+
+def test_new_rows_are_read_at_their_times(shop):
+    table, network = shop[0][200:], shop[1].network
+    expected = (2 * table["ads"].shift() + WAVE[201:])[1:].to_numpy()
+    assert network.posteriors(table, "sales")["mean"][1:].tolist() == pytest.approx(
+        expected, abs=0.6
+    )
+    filled = network.impute(table.assign(sales=table["sales"].where(table.index % 2 == 0)))
+    assert filled["sales"][1::2].tolist() == pytest.approx(expected[::2], abs=0.6)
+    assert not evobn.check(network, table).problems
+
+
+def test_the_likelihood_of_a_growing_series_is_that_of_its_recorded_numbers():
+    logs = 0.02 * MONTHS + noise() / 20
+    table = monthly(np.exp(logs)[:, None])
+    true = norm.logpdf(logs, 0.02 * MONTHS, 1 / 20) - logs
+    found = evobn.learn(table, lags=1).network.log_probabilities(table)
+    assert found.mean() == pytest.approx(true.mean(), abs=0.05)
+
+
+def test_a_series_on_its_record_returns_to_its_level():
+    if not (path := DATA / "files" / "series-on-its-record.csv").exists():
+        pytest.skip("the shared tables are absent")
+    assert forecast(path, 30)["mean"].iloc[-1] == pytest.approx(16, abs=1)
+
+
+@pytest.mark.parametrize("row", [5, -2, -1])
+def test_one_bad_cell_does_not_wreck_a_forecast(row):
+    table = pd.DataFrame(20 + autoregression(np.random.default_rng(0), 120, 1, 0.7), columns=["x"])
+    table.iloc[row] *= 10
+    found = forecast(table, 12)
+    assert found["mean"].to_numpy() == pytest.approx(20, abs=2)
+    assert found["high"].max() < 25
+
+
+@pytest.mark.parametrize("kind", ["growth of 2% a step", "random growth of 2% a step"])
+def test_steady_growth_goes_on(kind):
+    held = 0
+    for seed in range(10):
+        table = monthly(unrelated(kind, seed, 156, 1))
+        last = forecast(table[:120], 36).iloc[-1]
+        held += last["low"] < table["s0"].iloc[-1] < last["high"] < 2 * last["low"]
+    assert held >= 9
+
+
+def test_the_interval_of_a_walk_widens_as_the_root_of_the_steps():
+    table = pd.DataFrame({"x": noise(3).cumsum()})
+    last = forecast(table, 49).iloc[-1]
+    assert last["high"] - last["low"] == pytest.approx(2 * 1.96 * 7, rel=0.2)
+
+
+def test_a_forecast_follows_a_series_that_has_left_its_trend(shop):
+    table, network = shop[0].copy(), shop[1].network
+    table.loc[200:, ["ads", "sales"]] -= [10, 20]
+    on, off = (network.forecast(table, 12, adapt=own)["mean"] for own in (True, False))
+    assert (on - off)[-2:].tolist() == pytest.approx([-10, -20], rel=0.1)
+
+
+def test_a_plan_sets_a_value_for_each_step(shop, tmp_path):
+    table, result = shop
+    found = result.network.forecast(table[:200], 4, do={"ads": [30, 20, 25, 30]})
+    means = found.pivot(index="step", columns="variable", values="mean")
+    assert means["ads"].tolist() == pytest.approx([30, 20, 25, 30])
+    assert means["sales"][1:].tolist() == pytest.approx([60, 40, 50] + WAVE[202:205], abs=1.2)
+    with pytest.raises(evobn.DataError, match="2 values for 'ads', and `steps` is 4"):
+        result.network.forecast(table, 4, do={"ads": [1, 2]})
+
+    result.save(tmp_path / "shop")
+    table[:200].to_csv(tmp_path / "h.csv", index=False)
+    line = ["forecast", str(tmp_path / "shop"), str(tmp_path / "h.csv"), "--steps", "4"]
+    done = CliRunner().invoke(main, [*line, "--do", "ads=30,20,25,30"], catch_exceptions=False)
+    printed = pd.read_csv(io.StringIO(done.stdout))
+    assert printed["mean"].tolist() == pytest.approx(found["mean"].tolist(), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "knowledge",
+    [lambda a, b: {"forbidden": [(b, a)]}, lambda a, b: {"tiers": [[a], [b]]}],
+)
+def test_a_bare_name_is_the_present_step_and_a_star_adds_its_lags(knowledge):
+    values = autoregression(np.random.default_rng(0), 200, 2, 0.5, [(1, 0, 0.6)])
+    table = pd.DataFrame(values, columns=["weather", "sales"])
+    with pytest.warns(evobn.Notice, match=r"sales_lag1 -> weather is still allowed.*'sales\*'"):
+        bare = evobn.learn(table, lags=2, **knowledge("weather", "sales"))
+    assert ("sales_lag1", "weather") in bare.arcs
+    bound = evobn.learn(table, lags=2, **knowledge("weather*", "sales*"))
+    assert not [a for a, b in bound.arcs if b == "weather" and a.startswith("sales")]
+    assert not any("bare name" in notice for notice in bound.notices)
