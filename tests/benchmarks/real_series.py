@@ -1,6 +1,7 @@
 """Forecasts of real series, against statsmodels: `python -m tests.benchmarks.real_series`.
 
-evobn's forecasts were designed on the tables of `designed`, and not on those of `held_back`.
+evobn's forecasts were designed on the tables of `designed`. Those of `held_back` were looked at
+once before the last changes, and those of `unseen` never.
 """
 
 import warnings
@@ -70,6 +71,22 @@ def to_report_on():
     }
 
 
+def never_seen():
+    births = datasets.fertility.load_pandas().data.set_index("Country Code")
+    births = births.loc[["BRA", "EGY", "FRA", "JPN"], "1960":"2011"].T.astype(float)
+    firms = datasets.grunfeld.load_pandas().data.pivot(
+        index="year", columns="firm", values="invest"
+    )
+    return {
+        "US prices": Series(shipped("macrodata", ["cpi", "m1"], "1959", "QS"), 2, 4, 8),
+        "US spending": Series(
+            shipped("macrodata", ["realgovt", "realdpi", "realint"], "1959", "QS"), 2, 4, 8
+        ),
+        "Births in four countries": Series(births.reset_index(drop=True), 2, None, 5),
+        "Three firms' investment": Series(firms.iloc[:, :3].reset_index(drop=True), 1, None, 2),
+    }
+
+
 def by_var(past, series):
     values = past.to_numpy(float)
     if values.shape[1] == 1:
@@ -118,7 +135,7 @@ def of_evobn(series):
     """The errors with and without `adapt`, and whether the intervals held the truth."""
     found = []
     for past, true in windows(series):
-        network = evobn.learn(past, lags=series.lags, threads=1).network
+        network = evobn.learn(past, lags=series.lags, continuous=list(past), threads=1).network
         on, off = (network.forecast(past, series.steps, adapt=own) for own in (True, False))
         means, plain, low, high = np.reshape(
             [on["mean"], off["mean"], on["low"], on["high"]], (4, *true.shape)
@@ -150,5 +167,9 @@ def held_back():
     compared("Other series", to_report_on())
 
 
+def unseen():
+    compared("Series that were never looked at", never_seen())
+
+
 if __name__ == "__main__":
-    main(designed, held_back)
+    main(designed, held_back, unseen)

@@ -127,7 +127,8 @@ class Stepper:
             slots = rng.permuted(np.tile(np.arange(count), (units, 1)), axis=1)
             return np.asarray((slots + rng.random(slots.shape)) / count).ravel()
 
-        walks = {v: shares() < own.series[0][0].drift for v, own in self._walks.items()}
+        baselines = {v: own.series[0][0] for v, own in self._walks.items()}
+        walks = {v: own.drifts | (shares() < own.drift) for v, own in baselines.items()}
         doubts = {v: normal_scores(np.array([shares(), shares()])) for v in self._measured}
 
         def drawn(child: int, step: Step | None) -> np.ndarray:

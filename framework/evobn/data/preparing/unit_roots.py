@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-DRIFT_PRICE, LEVEL_PRICE, TREND_PRICE = 2.0, 3.0, 6.5
+DRIFT_PRICE, LEVEL_PRICE, TREND_PRICE = 2.0, 3.0, 7.0
 """In natural logs, against a plain random walk, and near the tests' critical values."""
 BEND_PRICE = 5.0
 """For each further term of a trend. It is high, since a random walk bends too."""
