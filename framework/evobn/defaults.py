@@ -1,7 +1,8 @@
 """What runs when the user names nothing: the only components that the framework knows by name."""
 
 RECIPE = "memetic"
-BOOTSTRAP_RECIPE = "memetic-quick"
+QUICK_RECIPE = "memetic-quick"
+"""What the bootstrap runs, and what gives a sampler a second start."""
 SAMPLING_RECIPE = "mcmc-quick"
 """What gives a result its probabilities, if its own recipe does not."""
 EXACT_RECIPE = "exact"

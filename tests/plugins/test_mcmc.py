@@ -151,3 +151,12 @@ def test_the_measured_temperature_is_the_same_for_any_seed():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)).cumsum(axis=1) ** 3)
     results = [evobn.learn(table, "mcmc-quick", seed=seed) for seed in (1, 2)]
     assert len({result.tables["chains"]["temperature"][0] for result in results}) == 1
+
+
+def test_a_move_whose_ratio_is_not_a_number_is_refused():
+    class Broken(evobn.Move):
+        def propose(self, dag, run):
+            return dag, float("nan")
+
+    with pytest.raises(Exception, match="not a number"):
+        check_component(Broken)

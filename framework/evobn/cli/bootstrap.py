@@ -21,7 +21,7 @@ SURE = 0.9
 MOST_DOUBTS = 10
 
 
-@click.command("bootstrap", context_settings={"default_map": {"recipe": defaults.BOOTSTRAP_RECIPE}})
+@click.command("bootstrap", context_settings={"default_map": {"recipe": defaults.QUICK_RECIPE}})
 @click.argument("data")
 @folder_option(partial(check_result_folder, tables=["strengths"]))
 @click.option("--replicates", default=200, show_default=True, help="How many resamples to learn.")

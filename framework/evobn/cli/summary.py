@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_LINES, MOST_LISTED = 60, 5
 MARKS = {"firm": "", "unsure": "*", "doubtful": "?"}
+LEGEND = {"unsure": "joined, direction unsure", "doubtful": "perhaps not joined"}
 
 
 def print_result(result: Result) -> None:
@@ -42,11 +43,10 @@ def print_result(result: Result) -> None:
         click.echo(f"  {shown(name):>{width}} <- {', '.join(parents[name])}")
     if len(children) > MOST_LINES:
         click.echo(f"  ... and {len(children) - MOST_LINES} more, in arcs.csv")
-    if verdicts["unsure"]:
-        figure = ". In brackets: the probability that the data direct it this way"
-        click.echo(f"  * joined, direction unsure{figure * bool(result.sureness)}")
-    if verdicts["doubtful"]:
-        click.echo("  ? perhaps not joined. In brackets: the probability of this arc")
+    if legend := [f"{MARKS[kind]} {words}" for kind, words in LEGEND.items() if verdicts[kind]]:
+        click.echo(f"  {'; '.join(legend)}")
+    if legend and result.sureness:
+        click.echo("  In brackets: the probability that the independences direct it this way")
     if likely := [f"{shown(a)} - {shown(b)} ({share:.2f})" for a, b, share in lacking(result)]:
         click.echo(f"  Likely, but not in this graph: {listed(likely, MOST_LISTED, str)}")
     if leans := [f"{shown(a)} -> {shown(b)} ({by:.0f})" for a, b, by in result.leans.to_numpy()]:

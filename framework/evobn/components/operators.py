@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from math import isnan
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -88,6 +89,8 @@ class Move(Operator):
         moved = []
         for one in individuals:
             proposed, log_ratio = self.propose(one.genome, run)
+            if isnan(log_ratio):
+                raise self.fault("proposed a graph with a ratio that is not a number")
             is_taken = False
             if proposed != one.genome and not run.constraints.violation(proposed):
                 old, new = run.families.totals([one.genome, proposed])

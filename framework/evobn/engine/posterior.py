@@ -12,6 +12,7 @@ from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import recipe, score_of
 from evobn.components.run import Run
 from evobn.components.scores import DecomposableScore
+from evobn.components.starts import FromGraph
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.latent import hidden_in
 from evobn.engine.loop import Loop
@@ -38,7 +39,7 @@ class Sampler:
     clock: Clock | None = None
     """That of the search, whose interrupt ends this run too."""
     was_searched: bool = True
-    """Whether this score found the graph. Else the chains start from searches of their own."""
+    """Whether this score found the graph, so that one ladder may start from it."""
 
     @classmethod
     def after(cls, search: Search) -> Sampler:
@@ -68,11 +69,14 @@ class Sampler:
             raise DataError(NO_TIME)
         settings = self.settings.replace(checkpoint=None, time_limit=seconds)
         with Catalogue.including(settings.plugins).active() as catalogue:
-            start = [arcs, arcs] if self.was_searched else recipe(defaults.SAMPLING_RECIPE).start
-            chosen = recipe(defaults.SAMPLING_RECIPE, fitness=score_of(self.score), start=start)
+            chosen = recipe(defaults.SAMPLING_RECIPE, fitness=score_of(self.score))
+            if self.was_searched:  # from one start, two ladders that are stuck would agree
+                chosen = chosen.replace(start=defaults.QUICK_RECIPE)
             chosen = chosen.for_data(self.table)
         clock = Clock(seconds, within=self.clock)
         run = self.face(search := Search.of(self.table, chosen, settings, clock, catalogue))
+        if self.was_searched:
+            search.seeds = FromGraph(arcs=arcs).begin(run).seeds
         for _ in Loop(search):
             pass
         if search.state.is_halted or (found := run.result()).weighted is None:

@@ -130,10 +130,10 @@ class Sureness(NamedTuple):
 
     @property
     def verdict(self) -> Literal["firm", "doubtful", "unsure"]:
-        """A `doubtful` arc may be absent, but has its direction if it is there."""
+        """A `doubtful` arc may be absent. An `unsure` one is there, but may point the other way."""
         if self.directed >= FIRM:
             return "firm"
-        return "doubtful" if self.directed >= FIRM * self.joined > 0 else "unsure"
+        return "doubtful" if self.joined < FIRM else "unsure"
 
     @property
     def figure(self) -> str:

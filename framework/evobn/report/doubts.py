@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from evobn.findings import Findings
+from evobn.graphs.weighted import FIRM
 
 LIKELY, FEW_TIERS = 0.5, 3
 
@@ -22,7 +23,11 @@ def lacking(result: Findings, least: float = LIKELY) -> list[tuple[Hashable, Has
 
 def advice_on_tiers(result: Findings) -> str | None:
     """Where under half the arcs are firm, name the variables whose place would direct most."""
-    unsure = [arc for arc, shares in result.sureness.items() if shares.verdict == "unsure"]
+    unsure = [
+        arc
+        for arc, (joined, directed) in result.sureness.items()
+        if joined >= LIKELY and directed < FIRM * joined
+    ]
     if not unsure or 2 * len(result.firm) >= len(result.arcs):
         return None
     named, total = list[str](), len(unsure)

@@ -51,7 +51,7 @@ class Resampling(Options):
 
 
 def bootstrap(
-    data: Any, recipe: Recipe | PathLike = defaults.BOOTSTRAP_RECIPE, **options: Any
+    data: Any, recipe: Recipe | PathLike = defaults.QUICK_RECIPE, **options: Any
 ) -> Result:
     """Learn from many resamples of a table, and return the network that they agree on.
 

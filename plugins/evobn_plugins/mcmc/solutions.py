@@ -37,8 +37,8 @@ class SampledGraphs(evobn.BestEver):
         if run.finished and samples.disagreement > self.tolerance:
             run.notice(
                 "The sampler's chains do not agree: two independent ladders differ by up to "
-                f"{samples.disagreement:.2f} on an arc, so the probabilities are rough. A longer "
-                "run of the recipe mcmc gives better ones."
+                f"{samples.disagreement:.2f} on an arc, so the probabilities are rough, and "
+                "even a firm arc may differ with the seed. The recipe mcmc samples for longer."
             )
         graphs, scores = samples.graphs()
         figures = {

@@ -6,7 +6,7 @@ import evobn
 from evobn.cli.summary import print_result
 from evobn.drawing.picture import FIRM, UNSURE, looks_of
 from evobn.report.doubts import lacking
-from tests.support import chain_table, public
+from tests.support import chain_table, public, standard_network
 
 TABLE = chain_table(4, 400)
 
@@ -68,3 +68,11 @@ def test_one_close_rival_does_not_set_the_temperature():
 def test_a_given_graph_is_no_firmer_than_a_learnt_one():
     table = public("real/auto-mpg.txt")
     assert not evobn.assess([("horsepower", "acceleration")], table).firm
+
+
+def test_a_search_that_ended_badly_is_not_vouched_for():
+    table = standard_network("alarm").sample(2000, seed=0)
+    truth = set(standard_network("alarm").graph.edges)
+    early = evobn.learn(table, "ga", generations=20)
+    assert set(early.firm) <= truth
+    assert not set(early.arcs) <= truth
