@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from evobn.cli.main import main
-from tests.support import ROOT
+from tests.support import ROOT, public
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(
@@ -75,6 +75,13 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
     for language, code, shown in BLOCK.findall(page.read_text()):
         printed = output_of(language, code, namespace)
         assert all(line in wording(printed) for line in wording(shown)), f"{code}\n{printed}"
+
+
+def test_the_readme_shows_what_is_learnt_from_galtons_heights(tmp_path):
+    shown = re.search(r"```console\n.*?\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
+    command = f"evobn learn {public('real/galton.txt')} --drop family --out {tmp_path}"
+    printed = wording(output_of("bash", command, {}))
+    assert all(line in printed for line in wording(shown))
 
 
 def anchors(page):

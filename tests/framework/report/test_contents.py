@@ -87,7 +87,7 @@ def test_what_an_experiment_settles_is_told_from_what_the_data_do():
     table = chain_table().assign(set=lambda rows: np.where(rows.index % 2, "e", ""))
     result = evobn.assess(map(tuple, ["ac", "bc", "cd", "ef"]), table, interventions="set")
     assert grounds_of(result) == {
-        "ac": "unsure",
+        "ac": "doubtful",
         "bc": "unsure",
         "cd": "unsure",
         "ef": "experiment",
