@@ -76,6 +76,12 @@ class Baseline:
         return bool(self.trend or self.seasons)
 
     @property
+    def parts(self) -> list[str]:
+        """What it has, in a few words each."""
+        seasons = [f"a season of {season.period:.5g} steps" for season in self.seasons]
+        return ["a trend"] * bool(self.trend) + seasons
+
+    @property
     def drifts(self) -> bool:
         """Whether the series is more like a random walk than not."""
         return self.drift > 0.5

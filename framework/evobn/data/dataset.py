@@ -373,13 +373,13 @@ class Dataset:
         """One row for each column: its treatment, states, holes, rows in each state, and range."""
         rows: list[tuple[object, ...]] = []
         recorded = self.unadjusted()
+        parts = {own.name: own.parts for own in self.timing.baselines} if self.timing else {}
         for variable, codes in zip(self.variables, recorded.codes, strict=True):
             holes, *counts = np.bincount(codes + 1, minlength=len(variable.states) + 1).tolist()
             numbers = recorded.numbers.get(variable.name, [np.nan])
             span = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-            rows.append(
-                (variable.name, variable.treatment, variable.states, holes, tuple(counts), *span)
-            )
+            treatment = "; ".join([variable.treatment, *parts.get(variable.name, ())])
+            rows.append((variable.name, treatment, variable.states, holes, tuple(counts), *span))
         for name, why in self.left_out.items():
             rows.append((name, f"left out: {why}", (), None, (), np.nan, np.nan))
         headings = ["column", "treatment", "states", "missing", "counts", "low", "high"]

@@ -123,6 +123,7 @@ def test_the_baselines_are_described_and_saved(shop, tmp_path):
     table, result = shop
     assert "a trend of +0.0" in (words := result.network.describe("ads"))
     assert "a season of 12 steps" in words
+    assert result.data.describe()["treatment"]["ads"].endswith("a trend; a season of 12 steps")
     result.save(tmp_path / "shop")
     assert "a season of 12 steps" in (tmp_path / "shop" / "report.html").read_text()
     opened = evobn.load(tmp_path / "shop").network
@@ -216,7 +217,9 @@ def test_a_plan_sets_a_value_for_each_step(shop, tmp_path):
     found = result.network.forecast(table[:200], 4, do={"ads": [30, 20, 25, 30]})
     means = found.pivot(index="step", columns="variable", values="mean")
     assert means["ads"].tolist() == pytest.approx([30, 20, 25, 30])
-    assert means["sales"][1:].tolist() == pytest.approx([60, 40, 50] + WAVE[202:205], abs=1.2)
+    assert means["sales"][1:].tolist() == pytest.approx(
+        WAVE[202:205] + np.array([60, 40, 50]), abs=1.2
+    )
     with pytest.raises(evobn.DataError, match="2 values for 'ads', and `steps` is 4"):
         result.network.forecast(table, 4, do={"ads": [1, 2]})
 

@@ -69,11 +69,10 @@ def with_baselines(data: Dataset, schedule: Schedule, options: TableOptions) -> 
 
 def notice_of_baselines(data: Dataset) -> list[str]:
     """Say which series have a trend or a season."""
-    having: dict[str, list[object]] = {}
+    having: dict[str, dict[Hashable, None]] = {}
     for own in (*data.timing.baselines, *data.timing.chances) if data.timing else ():
-        seasons = [f"a season of {season.period:.5g} steps" for season in own.seasons]
-        for part in ["a trend"] * bool(own.trend) + seasons:
-            having.setdefault(part, []).append(own.name)
+        for part in own.parts:
+            having.setdefault(part, {})[own.name] = None
     parts = "; ".join(f"{part} in {listed(names)}" for part, names in having.items())
     return [f"Time explains {parts}. Links are sought in what is left."] * bool(parts)
 
