@@ -56,6 +56,11 @@ def to_report_on():
     bikes = pd.read_csv(DATA / "real" / "seoul-bike.txt.gz", sep="\t")
     bikes = bikes[["RentedBikeCount", "Temperature", "Humidity", "WindSpeed"]]
     days = bikes.groupby(bikes.index // 24).mean()
+    births = datasets.fertility.load_pandas().data.set_index("Country Code")
+    births = births.loc[["BRA", "EGY", "FRA", "JPN"], "1960":"2011"].T.astype(float)
+    firms = datasets.grunfeld.load_pandas().data.pivot(
+        index="year", columns="firm", values="invest"
+    )
     return {
         "US output": Series(
             shipped("macrodata", ["realgdp", "realcons", "realinv"], "1959", "QS"), 2, 4, 8
@@ -68,22 +73,26 @@ def to_report_on():
         "Electrical orders": Series(orders.set_axis(["orders"], axis=1), 2, 12, 12),
         "Seoul's bikes, by the hour": Series(bikes, 2, 24, 24),
         "Seoul's bikes, by the day": Series(days, 2, 7, 7),
-    }
-
-
-def never_seen():
-    births = datasets.fertility.load_pandas().data.set_index("Country Code")
-    births = births.loc[["BRA", "EGY", "FRA", "JPN"], "1960":"2011"].T.astype(float)
-    firms = datasets.grunfeld.load_pandas().data.pivot(
-        index="year", columns="firm", values="invest"
-    )
-    return {
         "US prices": Series(shipped("macrodata", ["cpi", "m1"], "1959", "QS"), 2, 4, 8),
         "US spending": Series(
             shipped("macrodata", ["realgovt", "realdpi", "realint"], "1959", "QS"), 2, 4, 8
         ),
         "Births in four countries": Series(births.reset_index(drop=True), 2, None, 5),
         "Three firms' investment": Series(firms.iloc[:, :3].reset_index(drop=True), 1, None, 2),
+    }
+
+
+def never_seen():
+    pox = pd.read_csv(DATA / "real" / "chickenpox.txt", sep="\t")
+    bikes = pd.read_csv(DATA / "real" / "seoul-bike.txt.gz", sep="\t")
+    weather = bikes[["Visibility", "SolarRadiation"]].groupby(bikes.index // 24).mean()
+    return {
+        "US population": Series(shipped("macrodata", ["pop"], "1959", "QS"), 2, 4, 8),
+        "Copper": Series(
+            shipped("copper", ["WORLDCONSUMPTION", "COPPERPRICE"], "1951", "YS"), 1, None, 2
+        ),
+        "Chickenpox in five other counties": Series(pox.iloc[:, -5:], 2, 52, 8),
+        "Seoul's haze and sun, by the day": Series(weather, 2, 7, 7),
     }
 
 

@@ -17,8 +17,9 @@ JUMP_PRICE = 3.0
 SURE = 2.0
 """With such log odds against a unit root, there is none."""
 LATE = 0.08
-BLOCKS = 20
-"""A long series is looked at in so many stretches too."""
+"""The share of the steps that an excursion at the end may take."""
+CROSSINGS = 2
+"""For each term of a curve, its intercept and one more. A smooth series fools the tests."""
 EXACT = 1e-9
 """With less than this share of its variance left, a column is a function of others."""
 
@@ -53,14 +54,15 @@ def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
     # An excursion that the table ends in has had no time to return.
     early = units.searchsorted(units, "right") - np.arange(rows) > LATE * np.bincount(units)[units]
     terms, odds = 0, max(returning(), returning(kept=early)) - LEVEL_PRICE
+    is_crossed = np.array([_is_crossed(curve[[*range(k), -1]]) for k in range(len(curve))])
+    odds = odds if is_crossed[0] else -inf
     if len(trends):
         beside = within(np.vstack([*y[1:], *trends, y[0]]), units)
         left = nested_squares(beside @ beside.T, list(range(len(beside) - 1)))[0][-len(trends) :]
         gains = rows / 2 * np.log(left[0] / left) - BEND_PRICE * np.arange(len(trends))
         gains += paced + returning(trends[0]) - TREND_PRICE
-        gains[
-            [not _follows(curve[[*range(k + 1), -1]], trends[0]) for k in range(len(gains))]
-        ] = -inf
+        jump = _after_a_jump(trends[0], curve[-1]) * exp(2 * JUMP_PRICE / rows)
+        gains[(off_curve[1:] > jump) | ~is_crossed[1:]] = -inf
         if max(walk := paced - DRIFT_PRICE, gains.max()) > max(0, odds):
             terms, odds = 1 + int(gains.argmax()) * (gains.max() > walk), gains.max() - walk
     return Course(int(terms), 0.0 if odds > SURE else round(1 / (1 + exp(odds)), 3), pace)
@@ -102,15 +104,13 @@ def _t(columns: np.ndarray) -> float:
     return float(np.sign(slopes(columns)[-1]) * sqrt(columns.shape[1] * log(without / with_it)))
 
 
-def _follows(curve: np.ndarray, times: np.ndarray) -> bool:
-    """Whether a trend is more than a likeness, which a few lags are too short to see through.
+def _is_crossed(curve: np.ndarray) -> bool:
+    """Whether a series crosses its fitted curve often enough to show that it returns to it."""
+    left = curve[-1] - slopes(curve) @ curve[:-1]
+    return bool(np.count_nonzero(np.diff(left > 0)) >= CROSSINGS * (len(curve) + 1))
 
-    It is none if one jump fits better, or if the series stays to one side of it for long.
-    """
-    y, rows = curve[-1, order := np.argsort(times, stable=True)], len(times)
-    left, before = y - slopes(curve) @ curve[:-1, order], np.arange(1, rows)
-    after_jump = y @ y - (y.cumsum()[:-1] ** 2 * rows / (before * (rows - before))).max()
-    if left @ left > after_jump * exp(2 * JUMP_PRICE / rows):
-        return False
-    sums = np.array([block.sum() for block in np.array_split(left, BLOCKS)])
-    return bool(len(np.unique(times)) < BLOCKS**2 or sums[1:] @ sums[:-1] < sums @ sums / 2)
+
+def _after_a_jump(times: np.ndarray, y: np.ndarray) -> float:
+    """The squares that the best single change of level leaves of a centred series."""
+    before, sums = np.arange(1, len(y)), y[np.argsort(times, stable=True)].cumsum()[:-1]
+    return float(y @ y - (sums**2 * len(y) / (before * (len(y) - before))).max())
