@@ -117,6 +117,7 @@ class Estimator:
                 ratio, least, most = np.exp([best.log_ratio[0][1].value, *ends]).tolist()
             blank = replace(blank, ratio=ratio, ratio_interval=(least, most))
             low, high = max(low, -1), min(high, 1)
+            alternatives[["low", "high"]] = alternatives[["low", "high"]].clip(-1, 1)
         unsettled = alternatives["arcs"][0]
         notes = [*of_order(setting, reverse, unsettled), *blank.notes]
         notes += of_rows(setting, self.contrast, best, 1 - ensemble.weight(ensemble.weights))
