@@ -68,14 +68,16 @@ def adjustment_set(
 
     Args:
         before: For a graph that may lack weak arcs, what is known to precede the cause. Any other
-            variable may be a mediator, unless it leads to one of those or to the cause. The cause's
-            parents are then in the set too, so a confounder is if either of its arcs was found.
+            variable may be a mediator. The set then has the cause's parents, and of the others
+            only these, so a confounder among them is in it if either of its arcs was found.
     """
     if before is None:
-        later = causal_nodes(dag, cause, outcome) | ({cause} if given else set())
+        later = causal_nodes(dag, cause, outcome)
     else:
-        later = ancestors(dag, [outcome]) - ancestors(dag, [cause, *before]) | {cause}
+        later = ancestors(dag, [outcome]) - ancestors(dag, [cause, *before])
     found = {parent for child in later for parent in dag.parents[child]} - later - {cause}
+    if before is not None or given:
+        found = found.intersection(found if before is None else before).union(dag.parents[cause])
     if not found & unmeasured:
         return found.difference(given)
     # If any set will do, all the measured ancestors will.
