@@ -336,7 +336,7 @@ def test_levels_that_firms_share_are_no_effect(design):
 def test_levels_do_not_bias_the_effect_of_a_short_series_past():
     rows = worlds.habits(seed=0)
     found = evobn.effect([("y_lag1", "y")], rows, "y_lag1", "y", (0, 1), lags=1, unit="person")
-    assert 0.35 < found.low < 0.5 < found.high < 0.65
+    assert found.low < 0.5 < found.high < found.low + 0.25
 
 
 def test_a_shared_trend_and_season_are_no_effect():
