@@ -1,7 +1,8 @@
 """False and true links on tables whose rows belong together.
 
 Each table has six columns, `a` to `f`, whose units have correlated levels. The yardstick is the
-same table drawn without levels, copies or IDs, and read as independent rows.
+same table drawn without levels, copies or IDs, and read as independent rows. With static
+columns, it is the table of the units' means.
 """
 
 import argparse
@@ -29,18 +30,21 @@ class Kind:
     static: str = ""
     copies: int = 1
     holes: float = 0.0
+    spread: float = 0.0
 
     def table(self, seed, is_linked, is_plain):
         """With links, a -> b -> c and d -> e. With lags they take a step."""
         rng, start = np.random.default_rng(seed), 30
         shape = (self.units, self.rows + start)
         levels = rng.normal(size=(6, self.units, 1)) + rng.normal(size=(self.units, 1))
-        if self.static and is_plain:  # a row for each unit
-            return self._frame(
-                np.array([*self._chain(levels * 0, shape, seed, is_linked)])[..., -1:]
-            )
-        levels *= 0 if is_plain or self.rows == 1 else 0.7 if self.states else 1.5
+        levels *= (
+            0 if (is_plain and not self.static) or self.rows == 1 else 0.7 if self.states else 1.5
+        )
         x = np.array([*self._chain(levels, shape, seed, is_linked)])[..., start:]
+        if self.static and is_plain:
+            return self._frame(x.mean(axis=2))
+        if self.spread and not is_plain:
+            x *= np.exp(self.spread * rng.normal(size=(self.units, 1)))
         frame = self._frame(x).mask(rng.random((x[0].size, 6)) < self.holes)
         if self.rows == 1:
             return frame.loc[frame.index.repeat(1 if is_plain else self.copies)]
@@ -76,6 +80,7 @@ KINDS = {
     "200 people, 2 visits": Kind(200, 2, 0.35),
     "5 units, 100 rows": Kind(5, 100, 0.25),
     "levels that multiply": Kind(slope=0.3, is_skewed=True),
+    "units that differ in spread": Kind(slope=0.3, spread=0.4),
     "curved links": Kind(slope=0.6, is_curved=True),
     "a tenth of the cells missing": Kind(holes=0.1),
     "visits that follow the last": Kind(30, 20, 0.2, memory=0.6),
@@ -91,13 +96,12 @@ KINDS = {
 }
 
 
-def links(kind, seed, is_linked, is_plain, recipe, **options):
+def links(kind, seed, is_linked, is_plain, recipe, is_ignored=False, **options):
     """How many false links are learnt, and which share of the true ones."""
     table = kind.table(seed, is_linked, is_plain)
-    if is_plain:
+    if is_plain or is_ignored:
         table = _lagged(table) if kind.lags else table.drop(columns="who", errors="ignore")
-        options |= {"independent": True}
-        options |= {"forbidden": _into_the_past(table)} if kind.lags else {}
+        options |= {"independent": True, "forbidden": _into_the_past(table)}
     elif "who" in table:
         options |= {"unit": "who", "lags": kind.lags}
     arcs = evobn.learn(table, recipe, threads=1, **options).arcs
@@ -120,25 +124,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recipe", default="memetic")
     parser.add_argument("--score")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 130))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 140))
     parser.add_argument("--only", nargs="*", default=[""], help="Words in the kinds' names.")
     asked = parser.parse_args()
     options = {"score": asked.score} if asked.score else {}
     warnings.simplefilter("ignore", evobn.Notice)
-    print("| Table | False, unrelated | False, linked | True found |\n|---|---|---|---|")
+    print("| Table | Units ignored | False, unrelated | False, linked | True found |")
     for name, kind in KINDS.items():
         if any(word in name for word in asked.only):
-            cells = [(is_linked, is_plain) for is_linked in (0, 1) for is_plain in (0, 1)]
-            false, true = np.mean(
-                [
-                    [links(kind, seed, *cell, asked.recipe, **options) for cell in cells]
-                    for seed in range(*asked.seeds)
-                ],
-                axis=0,
-            ).T
-            pairs = [f"{false[0]:.2f} ({false[1]:.2f})", f"{false[2]:.2f} ({false[3]:.2f})"]
+            cells = [(linked, plain, asked.recipe) for linked in (0, 1) for plain in (0, 1)]
+            cells.append((0, 0, asked.recipe, True))
+            seeds = range(*asked.seeds)
+            found = [[links(kind, seed, *cell, **options) for cell in cells] for seed in seeds]
+            false, true = np.mean(found, axis=0).T
             print(
-                "|", " | ".join([name, *pairs, f"{true[2]:.0%} ({true[3]:.0%})"]), "|", flush=True
+                f"| {name} | {false[4]:.1f} | {false[0]:.2f} ({false[1]:.2f}) "
+                f"| {false[2]:.2f} ({false[3]:.2f}) | {true[2]:.0%} ({true[3]:.0%}) |",
+                flush=True,
             )
 
 

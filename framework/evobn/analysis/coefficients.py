@@ -95,8 +95,8 @@ def _within_units(predictor: Predictor, design: np.ndarray, rows: Dataset) -> li
     The levels were estimated too. So a term that changes is known only by its changes, and for a
     static one the levels are noise (Hausman and Taylor, 1981).
     """
-    is_level = [any(min(basis.parents) < 0 for basis in term) for term in predictor.terms]
-    is_level = np.repeat([False, *is_level], [1, *map(width_of, predictor.terms)])[:, None]
+    of_terms = [any(min(basis.parents) < 0 for basis in term) for term in predictor.terms]
+    is_level = np.repeat([False, *of_terms], [1, *map(width_of, predictor.terms)])[:, None]
     levels = np.array(predictor.coefficients).T @ (design * is_level)[1:]
     design = design * ~is_level
     within = design - pd.DataFrame(design.T).groupby(rows.groups).transform("mean").to_numpy().T

@@ -71,7 +71,7 @@ def renumbered(groups: np.ndarray) -> np.ndarray:
 
 def has_many_units(units: np.ndarray) -> bool:
     """Whether there are enough units for a draw of whole ones."""
-    return np.count_nonzero(np.bincount(units)) >= MANY_UNITS
+    return int(np.count_nonzero(np.bincount(units))) >= MANY_UNITS
 
 
 def blocks_in_time(timeline: np.ndarray, lags: int, rng: np.random.Generator) -> np.ndarray:

@@ -81,7 +81,7 @@ class Placed(Conditional):
 
     @property
     def predictor(self) -> Predictor | None:
-        return self.model.predictor  # type: ignore[no-any-return]
+        return self.model.predictor
 
     def describe(self, variables: Sequence[Variable], child: int) -> str:
         return str(self.model.describe(self.with_levels(variables), child))
@@ -142,7 +142,7 @@ class PlacedNumber(Placed, Numeric):
         if not (isinstance(reader := self.reader, Levels) and reader.parent in known):
             return None
         levels = {~k: own[int(known[reader.parent])] for k, own in enumerate(reader.levels)}
-        return self.model.gaussian({**known, **levels})  # type: ignore[no-any-return]
+        return self.model.gaussian({**known, **levels})
 
     @property
     def heaps(self) -> tuple[float, ...]:

@@ -4,6 +4,7 @@ A level is what a unit's mean has that the variable's parents do not explain. It
 more column of the table, so every family of models can use it.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from math import log
 from typing import TypeVar
@@ -52,7 +53,9 @@ class Levelled:
                 first, errors = len(dag) + len(columns), errors[:, data.groups]
                 columns += [*levels[child][:, data.groups] + errors * rng.normal(size=errors.shape)]
                 parents[child] += tuple(range(first, len(dag) + len(columns)))
-        added = {("a level", k): column for k, column in enumerate(columns)}
+        added: dict[Hashable, np.ndarray] = {
+            ("a level", k): column for k, column in enumerate(columns)
+        }
         variables = (Variable(name, ("any",), kind="measurement") for name in added)
         data = replace(
             data,
@@ -67,7 +70,7 @@ class Levelled:
         data, size = self.data, len(self.dag) - sum(map(len, self.levels.values()))
         if data.unit is None or data.groups is None or (data.timing and not self.levels):
             return network
-        parents, models = list(self.dag.parents[:size]), {}
+        parents, models = list(self.dag.parents[:size]), dict[int, Conditional]()
         for child, model in network.models.items():
             if child in self.levels:
                 count = len(self.levels[child])

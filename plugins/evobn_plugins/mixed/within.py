@@ -32,7 +32,9 @@ class WithinFamilies(Scorer):
         owners = np.append(deviations.owners, np.repeat(everyone, list(map(len, curves))))
         is_line = np.arange(len(owners)) < len(deviations.owners)
         self._lines, self._curves = (
-            padded([np.flatnonzero(own & varies & (owners == v)) for v in (*everyone, NOBODY)])
+            padded(
+                [np.flatnonzero(own & varies & (owners == v)).tolist() for v in (*everyone, NOBODY)]
+            )
             for own in (is_line, ~is_line)
         )
 

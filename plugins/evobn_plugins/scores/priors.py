@@ -70,10 +70,12 @@ class Sparse(evobn.DecomposableScore):
         return f"{self.charged.in_words()}, less {charge} for each arc"
 
     def upgraded(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
-        """Before format 3, the default was `adaptive` on any table."""
-        was_default = version < 3 and saved.get("score", {}).get("name") == Adaptive.name
+        """The default was `adaptive` on any table before format 3, and on units before 4."""
+        was_default = version < 4 and saved.get("score", {}).get("name") == Adaptive.name
         if was_default and saved["name"] == Sparse.name and isinstance(self.score, Mixed | None):
             return saved | {key: self.describe().get(key) for key in ("score", "charge")}
+        if version < 4 and isinstance(self.score, Mixed):  # it is scored anew in any case
+            return saved | {"charge": self.charge}
         return saved
 
     @property

@@ -92,7 +92,7 @@ def _with_units_of(table: Any, data: Dataset, unit: Variable, options: TableOpti
         if (column := next(columns, None)) is None:
             return data
         column = column.trimmed(table.in_file)
-        states, codes = column.texts, column.codes
+        states, codes = tuple(column.texts), column.codes
     elif name in table.names:
         states, codes = table.variables[v := table.names.index(name)].states, table.codes[v]
     elif table.unit and table.groups is not None:

@@ -82,10 +82,12 @@ def with_static(data: Dataset) -> Dataset:
 
 def copied_rows(data: Dataset) -> np.ndarray:
     """True in each row that repeats an earlier one in every column, unless chance would do that."""
-    columns = _screened(data)
+    columns, keys = _screened(data), np.zeros(data.rows, np.uint64)
+    for x in columns:  # a quick hash, since most tables have no copy
+        keys = 31 * keys + x.view(np.uint64)
     if (
         len(columns) < SEVERAL
-        or _repeats(sum(x.view(np.uint64) * (2 * k + 1) for k, x in enumerate(columns))) < SEVERAL
+        or _repeats(keys) < SEVERAL
         or not _are_copied(cells := _numbered(columns))
     ):
         return np.zeros(data.rows, bool)

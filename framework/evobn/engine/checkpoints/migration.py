@@ -40,7 +40,7 @@ def upgraded(document: dict[str, Any], search: Search) -> dict[str, Any]:
 
 
 def _upgrade_data(saved: Any, search: Search, version: int, is_remodelled: bool) -> bool:
-    """Whether the run was on bins, on drawn hidden states, or by models that have changed.
+    """Whether the run was on bins, on drawn hidden states, on units, or by other models.
 
     Bins and draws were not saved, so such a table is known only by its names and its rows' count.
     """
@@ -53,7 +53,7 @@ def _upgrade_data(saved: Any, search: Search, version: int, is_remodelled: bool)
         saved["fingerprint"] = table.fingerprint
     has_quantities = any(variable.is_quantity for variable in table.variables)
     had_no_numbers = version < 3 and has_quantities and not search.problem.fitness.reads_counts
-    return not is_same or is_remodelled or had_no_numbers
+    return not is_same or is_remodelled or had_no_numbers or table.groups is not None
 
 
 def _rewritten(saved: Any, now: Any, change: Callable[[Any, Any], dict[str, Any]]) -> Any:
