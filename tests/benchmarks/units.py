@@ -108,6 +108,8 @@ def links(kind, seed, is_linked, is_plain, recipe, is_ignored=False, **options):
     found, past = {frozenset(arc) for arc in arcs}, "_lag1" * kind.lags
     true = {frozenset((a + past, b)) for a, b in ("ab", "bc", "de") if is_linked}
     own = {frozenset((name + past, name)) for name in NAMES if kind.memory}
+    if kind.static and is_plain:  # the means of `c` and `f` do go together
+        own.add(frozenset("cf"))
     return len(found - true - own), len(found & true) / 3
 
 

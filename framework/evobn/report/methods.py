@@ -38,6 +38,8 @@ def _table(result: Findings) -> Iterator[str]:
     for name, role in result.left_out.items():
         if role in (*ROLES.values(), "the rows' weights"):
             yield f"The column {name} gave {role}."
+        if role == ROLES["unit"]:
+            yield "Evidence was counted by the unit, and any levels of units were taken out."
     if result.lagged and (timing := result.timing):
         yield f"Each series could also follow the past {_count(timing.lags, 'step')}."
         if moving := len(timing.moving.keys() - result.lagged):

@@ -22,25 +22,31 @@ def clearly_dependent(data: Dataset) -> int:
     cells = np.array([data.column(variable)[sample] for variable in range(size)], float)
     ranks = pd.DataFrame(cells).mask(data.codes[:, sample] == MISSING).rank(axis=1)
     ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy(np.float32, copy=True)
-    worth = np.ones(size)
+    least, found = np.full(size, (4 * log(size) + 2) / len(sample)), np.zeros(size, bool)
     if data.groups is not None:
-        deviations = Deviations(data, is_linear=True)
-        worth = deviations.worths
+        deviations, groups = Deviations(data, is_linear=True), data.groups[sample]
+        means, least = pd.DataFrame(ranks.T).groupby(groups).mean(), least / deviations.worths
+        between = _scaled(means.to_numpy().T)
+        is_clear = (between[data.is_static] @ between.T) ** 2 > least[data.is_static, None]
+        is_clear[:, data.is_static] = False
+        found = is_clear.any(axis=0) & ~data.is_lag
+        found[data.is_static] = is_clear.any(axis=1)
         if deviations.has_levels.any():
-            changing = pd.DataFrame(ranks[~data.is_static].T)
-            means = changing.groupby(data.groups[sample]).transform("mean")
-            ranks[~data.is_static] -= means.to_numpy().T
+            ranks[~data.is_static] -= means.loc[groups].to_numpy().T[~data.is_static]
     series, is_lag = data.series, data.is_lag
     for variable in np.unique(series[is_lag]).tolist():
         past = ranks[is_lag & (series == variable)]
         ranks[variable] -= np.linalg.lstsq(past.T, ranks[variable])[0] @ past
     later, earlier = data.changes[is_lag[data.changes[:, 0]]].T
     ranks[later] -= ranks[earlier]
-    ranks = ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9)
-    least, found = ((4 * log(size) + 2) / len(sample) / worth).clip(max=0.9), 0
+    ranks, least = _scaled(ranks), least.clip(max=0.9)
     for first in range(0, size, BLOCK):
         part = slice(first, first + BLOCK)
         is_clear = (ranks[part] @ ranks.T) ** 2 > np.maximum(least[part, None], least)
         is_clear &= (series[part, None] != series) & ~(is_lag[part, None] & is_lag)
-        found += int(is_clear.any(axis=1).sum())
-    return found
+        found[part] |= is_clear.any(axis=1)
+    return int(found.sum())
+
+
+def _scaled(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))

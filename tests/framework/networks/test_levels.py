@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import evobn
+from evobn.cli.main import main
 from tests.benchmarks.units import Kind
 
 
@@ -81,3 +83,10 @@ def test_standard_errors_are_those_within_and_between_units():
     assert errors.filter(like="arm").item() == pytest.approx(
         (4 * (4 + 1 / 6) / 200) ** 0.5, rel=0.2
     )
+
+
+def test_the_commands_take_an_id_as_the_unit(tmp_path):
+    people().to_csv(table := tmp_path / "visits.csv", index=False)
+    run, folder = CliRunner().invoke, str(tmp_path / "learnt")
+    assert "taken as the unit" in run(main, ["learn", str(table), "--out", folder]).output
+    assert "12 of 480 training rows" in run(main, ["query", folder, "c", "--given", "id=3"]).output
