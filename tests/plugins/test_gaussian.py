@@ -78,7 +78,8 @@ def test_frequency_weights_equal_repeated_rows(score):
     table, arcs = (mixed(), MIXED_ARCS) if score == "cg-bic" else (measurements(), ARCS)
     times = np.arange(400) % 3 + 1
     weighted = evobn.score(arcs, table.assign(n=times), score, frequency_weights="n")
-    assert weighted == pytest.approx(evobn.score(arcs, table.loc[table.index.repeat(times)], score))
+    repeated = table.loc[table.index.repeat(times)]
+    assert weighted == pytest.approx(evobn.score(arcs, repeated, score, independent=True))
 
 
 def test_galtons_heights_give_bnlearns_figures():
@@ -89,7 +90,9 @@ def test_galtons_heights_give_bnlearns_figures():
     for score, expected in {"gaussian-bic": -6505.3362, "bge": -6523.0520}.items():
         found = evobn.score(parents, path, score, drop=["family", "Gender"])
         assert found == pytest.approx(expected, abs=1e-4)
-    found = evobn.independence_test(path, "father", "mother", "Height", test="fisher-z")
+    found = evobn.independence_test(
+        path, "father", "mother", "Height", test="fisher-z", drop="family"
+    )
     assert (found.statistic, found.p_value) == pytest.approx((0.57603, 0.56459), abs=1e-5)
 
 

@@ -145,7 +145,6 @@ def _support(question: Question, given: Dataset | None, result: Result | None) -
     """Say how many rows have the evidence, or why that is not known."""
     import numpy as np
 
-    from evobn.data.preparing.encoding import encode
     from evobn.networks.cells import weighted_sum
     from evobn.networks.querying.evidence import Range
 
@@ -155,7 +154,7 @@ def _support(question: Question, given: Dataset | None, result: Result | None) -
         why = f"{origin.path} has moved or changed" if origin else "no training file is on record"
         return f"The number of matching training rows is not available: {why}. Give --data FILE."
     network, seen = question.network, question.seen
-    rows = rows if network.unit is None else encode(rows, network.variables)
+    rows = rows.with_unit(rows.unit) if rows.unit and not given else rows
     codes = [network.codes_of(variable, np.array(value)) for variable, value in seen.items()]
     matches = np.equal(rows.codes[list(seen)].T, codes).all(axis=1)
     for variable, soft in question.soft.items():

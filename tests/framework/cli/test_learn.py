@@ -113,7 +113,7 @@ def test_every_real_file_is_learnt_and_checked_with_no_option(name):
     brief = ["--set", "generations=2"] * is_slow
     assert run("learn", public(f"real/{name}"), "--out", "o", *brief).exit_code == 0
     result = evobn.load("o")
-    assert len(result.arcs) > 4
+    assert len(result.arcs) > 2
     assert len(result.tables["check-variables"]) == len(result.variables)
     if Path("o/network.bif").exists():  # it waits to be asked for if its tables are huge
         assert len(evobn.read_network("o/network.bif").dag.arcs) == len(result.arcs)

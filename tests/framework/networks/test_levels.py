@@ -85,8 +85,12 @@ def test_standard_errors_are_those_within_and_between_units():
     )
 
 
-def test_the_commands_take_an_id_as_the_unit(tmp_path):
+@pytest.mark.parametrize(("lags", "matches"), [("0", "12 of 480"), ("1", "11 of 440")])
+def test_the_commands_take_an_id_as_the_unit(lags, matches, tmp_path):
     people().to_csv(table := tmp_path / "visits.csv", index=False)
     run, folder = CliRunner().invoke, str(tmp_path / "learnt")
-    assert "taken as the unit" in run(main, ["learn", str(table), "--out", folder]).output
-    assert "12 of 480 training rows" in run(main, ["query", folder, "c", "--given", "id=3"]).output
+    assert (
+        "taken as the unit"
+        in run(main, ["learn", str(table), "--lags", lags, "--out", folder]).output
+    )
+    assert matches in run(main, ["query", folder, "c", "--given", "id=3"]).output
