@@ -16,6 +16,7 @@ def clearly_dependent(data: Dataset) -> int:
     """How many variables have a rank correlation with another that chance is unlikely to give.
 
     Among series, only links between two of them count, and only in what their own lags leave.
+    A series then counts with all its lags.
     """
     size = len(data.variables)
     sample = unweighted_sample(data, max(MOST_CELLS // size, FEWEST_ROWS))
@@ -45,7 +46,7 @@ def clearly_dependent(data: Dataset) -> int:
         is_clear = (ranks[part] @ ranks.T) ** 2 > np.maximum(least[part, None], least)
         is_clear &= (series[part, None] != series) & ~(is_lag[part, None] & is_lag)
         found[part] |= is_clear.any(axis=1)
-    return int(found.sum())
+    return int(np.isin(series, series[found]).sum())
 
 
 def _scaled(rows: np.ndarray) -> np.ndarray:
