@@ -1,4 +1,4 @@
-"""Series, against PCMCI+ and plain forecasts: `python -m tests.benchmarks.time_series`."""
+"""Links among series, against PCMCI+: `python -m tests.benchmarks.time_series`."""
 
 import warnings
 from functools import partial
@@ -9,10 +9,9 @@ import pandas as pd
 import evobn
 from tests.benchmarks.experiments import arcs_of
 from tests.benchmarks.harness import main, present, show, timed
-from tests.support import DATA
 
 SEEDS = range(100, 110)
-BURN_IN, WEEKS = 200, 52
+BURN_IN = 200
 ARROWHEAD = 2
 
 
@@ -99,50 +98,5 @@ def links():
     show("20 series, 500 steps, 2 lags, 50 links: means of ten tables", means.to_dict("records"))
 
 
-def autoregression(values, lags, first):
-    """Least squares on the rows before `first`, and its forecasts of each row from there on."""
-    earlier = [np.roll(values, lag, axis=0) for lag in range(1, lags + 1)]
-    design = np.column_stack([np.ones(len(values)), *earlier])
-    return design[first:] @ np.linalg.lstsq(design[lags:first], values[lags:first])[0]
-
-
-def forecasts(table, lags):
-    """The means, lows and highs of the last year's weeks, by a network learnt before it."""
-    first = len(table) - WEEKS
-    network = evobn.learn(table[:first], lags=lags).network
-    weeks = [network.forecast(table[:week]) for week in range(first, len(table))]
-    return (np.array([own[key] for own in weeks]) for key in ("mean", "low", "high"))
-
-
-def one_year(table):
-    values, first = table.to_numpy(float), len(table) - WEEKS
-    true = values[first:]
-
-    def row(name, means):
-        return {
-            "Forecast": name,
-            "MSE": np.mean((means - true) ** 2),
-            "MAE": abs(means - true).mean(),
-        }
-
-    yield row("last week's value", values[first - 1 : -1])
-    for lags in 1, 2, 4:
-        yield row(f"vector autoregression, lags={lags}", autoregression(values, lags, first))
-        means, low, high = forecasts(table, lags)
-        yield row(f"evobn, lags={lags}", means) | {
-            "Covered": np.mean((low <= true) & (true <= high))
-        }
-
-
-def chickenpox():
-    table = pd.read_csv(DATA / "real" / "chickenpox.txt", sep="\t")
-    for title, years in ("the last year", [0]), ("the three years before it", [1, 2, 3]):
-        rows = [row for back in years for row in one_year(table[: len(table) - back * WEEKS])]
-        means = pd.DataFrame(rows).groupby("Forecast", sort=False).mean().reset_index()
-        means.insert(1, "RMSE", means.pop("MSE") ** 0.5)
-        rows = means.replace({np.nan: None}).to_dict("records")
-        show(f"Chickenpox in 20 counties, one week ahead through {title}", rows)
-
-
 if __name__ == "__main__":
-    main(links, chickenpox)
+    main(links)
