@@ -199,6 +199,14 @@ def test_steady_growth_goes_on(kind):
     assert held >= 9
 
 
+@pytest.mark.parametrize("row", [5, -1])
+def test_one_bad_cell_does_not_wreck_smooth_growth(row):
+    true = 100 * (1.02 + noise() / 300).cumprod()
+    table = pd.DataFrame({"x": true[:100].copy()})
+    table.iloc[row] *= 10
+    assert forecast(table, 12)["mean"].iloc[-1] == pytest.approx(true[111], rel=0.05)
+
+
 def test_the_interval_of_a_walk_widens_as_the_root_of_the_steps():
     table = pd.DataFrame({"x": noise(3).cumsum()})
     last = forecast(table, 49).iloc[-1]

@@ -37,8 +37,8 @@ FEWEST_ROWS, MOST_ROWS = 12, 20_000
 MOST_HARMONICS, MOST_STATES = 24, 60
 RARE_CHANGES = 4
 """A column that changes no more often in a unit, as a policy does, may pass for a trend."""
-SPIKE = 3.0
-"""A slip is so many times further from its neighbours than all but a few cells are."""
+SPIKE = 2.5
+"""A slip is so many times further from its neighbours than all but a few steps go."""
 HEAP, WORTH_A_HEAP = 0.1, 0.25
 """Adjusting smears a floor that this share of the rows lie on, so it must explain so much."""
 
@@ -102,7 +102,7 @@ class _Finder:
     def baseline(self, name: Hashable, x: np.ndarray, needs_trend: bool = False) -> Baseline | None:
         """Of a measurement, if it has enough rows that change."""
         scales = [x, np.log(x)] if np.fmin.reduce(x) > 0 else [x]
-        is_slip = np.any([(own := distances_from_neighbours(y)) > _spike(own) for y in scales], 0)
+        is_slip = np.any([distances_from_neighbours(y) > _spike(y) for y in scales], 0)
         scales, seen = [np.where(is_slip, np.nan, y) for y in scales], x[~np.isnan(x)]
         if (rows := self._usable(scales[0])) is None:
             return None
@@ -123,7 +123,7 @@ class _Finder:
             is_factor=is_factor,
             level=float(np.nanmean(np.exp(rest) if is_factor else rest)),
             spread=spread if spread > 10 * EXACT * np.nanstd(y) else 0.0,
-            spike=_spike(distances_from_neighbours(rest)),
+            spike=_spike(rest),
             is_whole=bool((seen == seen.round()).all()),
             is_never_negative=bool(seen.min() >= 0),
         )
@@ -261,7 +261,7 @@ def _interpolated(y: np.ndarray) -> np.ndarray:
     return np.interp(np.arange(len(y)), seen, y[seen])
 
 
-def _spike(distances: np.ndarray) -> float:
-    """If no more than a few cells are off their neighbours at all, none is a slip."""
-    ranked = np.sort(distances)[::-1]
-    return float(SPIKE * (ranked[min(max(len(ranked) // 100, 3), len(ranked) - 1)] or ranked[0]))
+def _spike(y: np.ndarray) -> float:
+    """If no more than a few cells change at all, none is a slip."""
+    ranked = np.sort(np.append(abs(np.diff(y[~np.isnan(y)])), 0))[::-1]
+    return float(SPIKE * (ranked[min(max(len(ranked) // 50, 4), len(ranked) - 1)] or ranked[0]))
