@@ -108,7 +108,7 @@ def true_links(seeds=SEEDS[:50]):
     show(f"True links of 0.3, of {2 * len(seeds)}", rows)
 
 
-def coverage(seeds=SEEDS, steps=120):
+def coverage(seeds=range(2000, 2100), steps=120):
     rows = []
     for kind in *KINDS, "slowly returning", *WALKS:
         held = []

@@ -12,6 +12,8 @@ from evobn.models.conditionals import normal_scores
 from evobn.networks.adapting import Correction, corrections, errors_of
 from evobn.networks.model import Model
 
+TREND_DOUBT = 2 * 3**0.5
+"""Twice the error of a slope in least squares: taking a trend out hides some persistence."""
 PERSISTENT = 0.8
 """A series that keeps less of its own past drifts only because its parents do."""
 
@@ -184,10 +186,7 @@ class Stepper:
         if known := timing.baseline_of.get(self._network.names[child]):
             width += 4 * sum(len(season.waves) for season in known[0].seasons)
             if terms := len(known[0].trend):  # a walk's trend is its intercept
-                away = (
-                    3**0.5
-                    * terms
-                    * (abs(ticks - known[0].middle) / known[0].reach) ** min(terms, 2)
-                )
+                away = abs(ticks - known[0].middle) / known[0].reach
+                away = TREND_DOUBT * terms * away ** min(terms, 2)
                 errors = errors + doubts[1] * away * np.logical_not(walks)
         return np.asarray(scores * (1 + width / rows) ** 0.5 + errors / rows**0.5)
