@@ -83,8 +83,10 @@ def subgroup(data: Dataset, given: Any) -> tuple[Dataset, set[int]]:
         known = observed(variable, data.is_measurement[place], value)
         if isinstance(known, Range):
             is_kept &= (known.low <= column) & (column <= known.high)
+        elif isinstance(known, np.ndarray):
+            is_kept &= np.isin(column, np.flatnonzero(known))
         else:
-            is_kept &= np.isin(column, np.flatnonzero(known)) if np.ndim(known) else column == known
+            is_kept &= column == known
         if data.row_weights @ is_kept < FEWEST_ROWS:
             hint = f" Give a range of {name!r} as (low, high), or in the command as LOW..HIGH."
             raise DataError(
