@@ -8,9 +8,9 @@ from typing import Any
 from evobn.clock import Allowance
 from evobn.components.catalogue import Catalogue
 from evobn.components.local_models import default_modelling
-from evobn.data.preparing.pipeline import prepare
+from evobn.data.preparing.pipeline import prepare_for
 from evobn.errors import DataError, notify
-from evobn.graphs.named import dag_of
+from evobn.graphs.named import dag_of, with_nodes
 from evobn.networks.fitting import fitted
 from evobn.networks.identities import identities_in_words
 from evobn.networks.network import Network
@@ -35,7 +35,8 @@ def fit(
     """
     if smoothing is not None and not (isinstance(smoothing, Real) and 0 <= smoothing < inf):
         raise DataError(f"The smoothing is {smoothing!r}. It must be a number, 0 or more.")
-    table = prepare(data, **table_options)
+    graph, nodes = with_nodes(graph)
+    table = prepare_for(nodes, data, table_options)
     with Catalogue.including(plugins).active():
         modelling = default_modelling().plain() if linear else default_modelling()
     network = fitted(dag_of(graph, table.names), table, smoothing, Allowance(), modelling)

@@ -11,14 +11,14 @@ from evobn.components.recipes import Recipe, score_of
 from evobn.components.scores import DecomposableScore
 from evobn.components.stop_rules import Stop
 from evobn.data.dataset import Dataset
-from evobn.data.preparing.pipeline import prepare
+from evobn.data.preparing.pipeline import prepare, prepare_for
 from evobn.engine.evolution import evolve, learn, table_and_score
 from evobn.engine.posterior import Sampler
 from evobn.errors import DataError
 from evobn.fitting import fit
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.equivalence import cpdag
-from evobn.graphs.named import dag_of, named_arcs
+from evobn.graphs.named import dag_of, named_arcs, with_nodes
 from evobn.results.result import Result
 from evobn.scoring.enumeration import enumerate_sets
 from evobn.scoring.graphs import score_graph, weigh_arcs
@@ -35,13 +35,15 @@ def score(graph: Any, data: Any, score: AnyScore = None, **table_options: Any) -
     With holes, only the observed cells are evidence.
     """
     data, score = table_and_score(data, score)
-    chosen, table = score_of(score), prepare(data, **table_options).sorted()
+    graph, nodes = with_nodes(graph)
+    chosen, table = score_of(score), prepare_for(nodes, data, table_options).sorted()
     return score_graph(graph, table, chosen.for_data(table))
 
 
 def arc_worth(graph: Any, data: Any, score: AnyScore = None, **table_options: Any) -> pd.DataFrame:
     """The score lost by removing each arc, largest first. Below zero, it is better removed."""
-    chosen, table = score_of(score), prepare(data, **table_options)
+    graph, nodes = with_nodes(graph)
+    chosen, table = score_of(score), prepare_for(nodes, data, table_options)
     return weigh_arcs(graph, table, chosen.for_data(table))
 
 

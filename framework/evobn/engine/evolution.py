@@ -10,9 +10,10 @@ from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, score_of
 from evobn.components.run import Run
 from evobn.components.solutions import Answer
+from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.pipeline import prepare
-from evobn.engine.checkpoints.checkpoint import Checkpoint
+from evobn.data.preparing.pipeline import prepare_for
+from evobn.engine.checkpoints.checkpoint import Checkpoint, counts_every_row
 from evobn.engine.conclusion import conclude
 from evobn.engine.drafts import Draft
 from evobn.engine.final_steps import search_seconds
@@ -22,6 +23,7 @@ from evobn.engine.search import Search
 from evobn.engine.settings import Settings
 from evobn.errors import RecipeError, listed, unknown
 from evobn.files import PathLike
+from evobn.graphs.named import nodes_and_arcs
 from evobn.progress import Progress, reporting
 from evobn.results.result import Result
 from evobn.scoring.local_scores import LocalScores, scores_in
@@ -145,7 +147,9 @@ def evolve_by(
             chosen = chosen.replace(start=settings.start)
     if data is None and chosen.fitness.needs_data:
         raise RecipeError(f"The recipe {chosen.name!r} needs data, and none was given.")
-    table = None if data is None else prepare(data, **table_options)
+    if not isinstance(data, Dataset) and counts_every_row(settings.checkpoint):
+        table_options["independent"] = True
+    table, settings = (None, settings) if data is None else prepared(data, table_options, settings)
     with catalogue.active():
         suited = chosen if table is None else chosen.for_data(table)
         search = Search.of(table, suited, settings, clock, catalogue)
@@ -166,6 +170,12 @@ def evolve_by(
             "first, list the other variables as a second tier."
         )
     return evolution
+
+
+def prepared(data: Any, options: dict[str, Any], settings: Settings) -> tuple[Dataset, Settings]:
+    """An ID in a required arc stays a variable. Other knowledge holds of a unit as it is."""
+    table = prepare_for(nodes_and_arcs(settings.required)[0], data, options)
+    return table, settings.without(table.unit.name) if table.unit else settings
 
 
 def table_and_score(data: Any, score: Any) -> tuple[Any, Any]:

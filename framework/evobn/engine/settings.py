@@ -1,8 +1,9 @@
 """The options of a run that are not part of its recipe."""
 
 import os
+from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
@@ -48,6 +49,18 @@ class Settings(Options):
     def describe(self) -> dict[str, Any]:
         """What a result records. The score and start are in its recipe, and paths stay private."""
         return described_fields(self.replace(score=None, start=None, plugins=(), checkpoint=None))
+
+    def without(self, name: Hashable) -> Self:
+        """Without what it forbids to a column that has no arcs."""
+
+        def others(group: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(member for member in group if str(member) != str(name))
+
+        return self.replace(
+            forbidden=[arc for arc in self.forbidden if others(arc) == arc],
+            tiers=list(map(others, self.tiers)),
+            forbid_within=list(map(others, self.forbid_within)),
+        )
 
     @field_validator("plugins", mode="before")
     @classmethod

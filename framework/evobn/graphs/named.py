@@ -1,6 +1,6 @@
 """Between the user's graphs, whose nodes have names, and `Dag`s, whose nodes have numbers."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,12 @@ def nodes_and_arcs(graph: Any) -> tuple[list[Hashable], list[NamedArc]]:
     if any(not isinstance(arc, tuple | list) or len(arc) != 2 for arc in arcs):
         raise GraphError(f"Expected a networkx.DiGraph or (from, to) pairs, not {graph!r:.60}.")
     return list(dict.fromkeys(end for arc in arcs for end in arc)), [(a, b) for a, b in arcs]
+
+
+def with_nodes(graph: Any) -> tuple[Any, list[Hashable]]:
+    """The graph, in a form that can be read again, and its nodes."""
+    graph = list(graph) if isinstance(graph, Iterator) else graph
+    return graph, nodes_and_arcs(graph)[0]
 
 
 def dag_of(graph: Any, names: Sequence[Hashable], what: str = "The arcs") -> Dag:

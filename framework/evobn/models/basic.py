@@ -32,6 +32,12 @@ class Table(Categorical):
     def log_density(self, given: Given, x: np.ndarray) -> np.ndarray:
         return self._logs[self.states.configurations(given), x.astype(np.intp)]
 
+    def quantile(self, given: Given, shares: np.ndarray) -> np.ndarray:
+        if self.states.parents:
+            return super().quantile(given, shares)
+        edges = self.cells[0].cumsum()  # a unit has too many states to compare with every row
+        return edges[:-1].searchsorted(shares * edges[-1], "right").astype(float)
+
     def describe(self, variables: Sequence[Variable], child: int) -> str:
         parents = [variables[parent].name for parent in self.states.parents]
         return f"A table of probabilities{' given ' * bool(parents)}{in_words(parents)}."

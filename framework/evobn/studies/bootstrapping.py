@@ -15,10 +15,9 @@ from evobn import defaults
 from evobn.components import recipes
 from evobn.components.recipes import Recipe
 from evobn.data.dataset import Dataset
-from evobn.data.preparing.pipeline import prepare
 from evobn.engine.assessment import assess
 from evobn.engine.conclusion import methods_of, reported_score
-from evobn.engine.evolution import Evolution, evolve
+from evobn.engine.evolution import Evolution, evolve, prepared
 from evobn.errors import PluginError, RecipeError, listed, notify
 from evobn.files import PathLike
 from evobn.graphs.consensus import consensus, directions, strengths
@@ -65,7 +64,7 @@ def bootstrap(
     began = perf_counter()
     plan, execution, settings, table_options = sort_options(options, Resampling)
     chosen = recipes.recipe(recipe, plugins=settings.plugins)
-    table = prepare(data, **table_options)
+    table, settings = prepared(data, table_options, settings)
     budget = Budget("seconds", settings.time_limit) if settings.time_limit else None
     terms = Terms(for_workers(settings, [table], chosen), budget)
 

@@ -60,6 +60,8 @@ def test_an_id_that_recurs_is_the_unit(name, spell):
         ("id", np.arange(300)),
         ("category_id", np.arange(300) % 30),
         ("lipid", np.arange(300) % 30),
+        ("region_id", np.arange(300) % 12),
+        ("slot", [f"{k % 24}:00" for k in range(288)] + [None] * 12),
     ],
 )
 def test_an_ordinary_column_is_no_unit(name, cells):
@@ -112,3 +114,49 @@ def test_rows_that_share_several_measurements_are_a_group():
     data = evobn.prepare(table)
     assert data.static == ("x0", "x1", "x2")
     assert pd.factorize(data.groups)[0].tolist() == pd.factorize(people)[0].tolist()
+
+
+@pytest.mark.parametrize("times", [3, 20])
+def test_trials_under_one_condition_are_no_copies(times):
+    table = numbers(60, 3).iloc[np.arange(60).repeat(times)]
+    table = table.assign(failed=np.random.default_rng(1).random(len(table)) < 0.1)
+    data = evobn.prepare(table)
+    assert (data.rows, data.groups.max() + 1) == (len(table), 60)
+
+
+def test_two_visits_make_a_unit():
+    table = Kind(200, 2).table(0, False, False).rename(columns={"who": "id"})
+    assert evobn.learn(table).arcs == []
+
+
+def test_a_row_without_its_id_is_a_unit_by_itself():
+    table = visits().rename(columns={"who": "id"})
+    table.loc[[4, 77], "id"] = np.nan
+    result = evobn.learn(table)
+    assert np.bincount(result.data.groups)[30:].tolist() == [1, 1]
+    assert result.arcs == []
+    assert np.isfinite(result.network.log_likelihood(table))
+
+
+def test_an_id_may_be_in_the_index():
+    table = visits().rename(columns={"who": "firm"}).assign(year=np.arange(300) % 10)
+    assert evobn.prepare(table.set_index(["firm", "year"])).unit.name == "firm"
+
+
+def test_names_that_recur_equally_often_are_units():
+    names = np.array([a + b for a in "BCDFGH" for b in "aeiou"])
+    table = visits()
+    table["country"] = names[table.pop("who")]
+    assert evobn.prepare(table[:-14]).unit.name == "country"
+    table["country"] = np.random.default_rng(0).choice(names, 300)
+    assert evobn.prepare(table).unit is None
+
+
+def test_knowledge_and_graphs_may_name_the_id():
+    table = visits().rename(columns={"who": "id"})
+    known = {"tiers": [["id", "a"], list("bcdef")], "forbidden": [("b", "id")]}
+    assert evobn.learn(table, **known).arcs == []
+    assert evobn.bootstrap(table, replicates=2, workers=1, **known).arcs == []
+    assert ("id", "a") in evobn.learn(table, required=[("id", "a")]).arcs
+    assert list(evobn.fit(zip(["id"], "a", strict=True), table).graph.edges) == [("id", "a")]
+    assert evobn.score([("id", "a")], table) == evobn.score([("id", "a")], table, discrete=["id"])

@@ -26,3 +26,10 @@ def table(holes):
     columns = {"a": i % 2, "b": i % 2 ^ (i % 11 == 0), "c": i % 3, "d": i % 3 + i * 7 % 13 / 10}
     whole = pd.DataFrame(columns)
     return whole.mask(np.add.outer(i, 2 * np.arange(4)) % 9 == 0) if holes else whole
+
+
+def visits():
+    """Twenty people at three visits, with each row twice."""
+    i = np.arange(120) % 60
+    columns = {"a": i * 7 % 61 / 8, "b": i**2 % 67 / 8, "c": i**3 % 71 / 8}
+    return pd.DataFrame(columns | {"id": [f"P{k // 3}" for k in i]})

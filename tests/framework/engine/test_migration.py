@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import evobn
-from tests.framework.engine.released_runs import RUNS, table
+from tests.framework.engine.released_runs import RUNS, table, visits
 
 FOLDERS = {version: Path(__file__).with_name(f"format-{version}") for version in (1, 2)}
 EXPECTED = {v: json.loads((folder / "expected.json").read_text()) for v, folder in FOLDERS.items()}
@@ -73,3 +73,11 @@ def test_a_round_on_available_cases_goes_on_with_the_score_that_it_wrapped(tmp_p
     evolution = evobn.evolve(table(True).drop(columns="d"), checkpoint=path, **options)
     assert evolution.run.generation == 2
     assert list(map(set, evolution.finish().arcs)) == [{"a", "b"}]
+
+
+def test_a_run_that_counted_every_row_goes_on_doing_so(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "version-0.3/visits.checkpoint", tmp_path)
+    assert evobn.prepare(visits()).rows == 60
+    for _ in "from the old format", "from the new one":
+        result = evobn.learn(visits(), checkpoint=path)
+        assert (result.data.rows, len(result.variables)) == (120, 4)

@@ -52,7 +52,8 @@ class Design:
 
         `told` are the columns that the user has spoken for.
         """
-        table = with_index(table) if options.lags or options.unit is not None else table
+        if options.lags or options.unit is not None or any(getattr(table.index, "names", ())):
+            table = with_index(table)
         given = {role: name for role in ROLES if (name := getattr(options, role)) is not None}
         columns = dict(zip(given, names_in(table, given.values()), strict=True))
         if len(set(columns.values())) < len(columns):
@@ -62,7 +63,7 @@ class Design:
         if not options.lags and options.period:
             raise DataError("`period` is the length of a season in a series. Give `lags` too.")
         if options.unit is None and not options.independent:
-            unit = id_column(table, {*told, *columns.values()})
+            unit = id_column(table, {*told, *columns.values()}, bool(options.lags))
             columns |= {} if unit is None else {"unit": unit}
         if options.lags and options.time is None:
             timed = options.model_copy(update={"unit": columns.get("unit")})
@@ -103,7 +104,7 @@ class Design:
     def _grouped(self, data: Dataset, rows: np.ndarray) -> tuple[Dataset, np.ndarray, list[str]]:
         """Copies count where the user says so, where weights do, and as the steps of a series."""
         options, name, notices = self.options, self.columns.get("unit"), []
-        units, names = units_in(self.table, rows, name)
+        units, names = units_in(self.table, rows, name, is_whole=bool(options.lags))
         if len(names) > 1:
             data = data.grouped(units, Variable(name, tuple(names), is_unit=True))
         if not (options.independent or options.lags or options.frequency_weights is not None):

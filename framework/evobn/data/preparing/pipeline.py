@@ -1,7 +1,7 @@
 """From a file or a frame to a `Dataset`."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,11 +32,16 @@ def prepare(table: Any, **options: Any) -> Dataset:
         table: A file, a pandas, Polars or Arrow table, or an array.
         options: The fields of `TableOptions`.
     """
+    return prepare_for((), table, options)
+
+
+def prepare_for(nodes: Collection[Hashable], table: Any, options: dict[str, Any]) -> Dataset:
+    """The same for the user's graph, none of whose `nodes` is guessed to be the unit."""
     if isinstance(table, Dataset):
         if options:
             raise DataError(f"A Dataset is already prepared. Give {listed(options)} to prepare().")
         return table
-    return _prepared(table, TableOptions(**options), {})
+    return _prepared(table, TableOptions(**options), {}, nodes)
 
 
 def prepare_as(variables: Sequence[Variable], table: Any, **options: Any) -> Dataset:
@@ -48,13 +53,18 @@ def prepare_as(variables: Sequence[Variable], table: Any, **options: Any) -> Dat
         return _prepared(table, TableOptions(**options), known)
 
 
-def _prepared(table: Any, chosen: TableOptions, known: dict[Hashable, Variable]) -> Dataset:
+def _prepared(
+    table: Any,
+    chosen: TableOptions,
+    known: dict[Hashable, Variable],
+    nodes: Collection[Hashable] = (),
+) -> Dataset:
     found = read_table(table, chosen)
     refuse_matrix(found)
     wishes = replace(Wishes.of(chosen, found), known=known)
     weigher = weight_column(found, chosen)
     dropped = _dropped(found, chosen, weigher)
-    design = Design.of(found, chosen, {*dropped, *known, *wishes.told, weigher})
+    design = Design.of(found, chosen, {*dropped, *known, *nodes, *wishes.told, weigher})
     dropped |= design.left_out
 
     normaliser = Normaliser(found, chosen, wishes)

@@ -97,7 +97,7 @@ def time_column(table: Table, options: TableOptions, taken: Collection[Hashable]
         return dates[0]
     states = set(map(str, (*options.discrete, *options.ordered)))
     for column in sorted(columns, key=lambda column: column.name not in dates):
-        if str(column.name) not in states and _tells_of_time(column):
+        if str(column.name) not in states and tells_of_time(column):
             with suppress(DataError):  # its values repeat, or are no times
                 if _counts_steps(table, column, options.unit):
                     return column.name
@@ -110,7 +110,7 @@ def check_direction(table: Table, options: TableOptions, unit: Hashable) -> None
     units = next((c.codes for c in table.columns if str(c.name) == str(unit)), np.zeros(table.rows))
     order = np.argsort(units, kind="stable")
     for column in _candidates(table, options, [unit]):
-        is_time = _tells_of_time(column)
+        is_time = tells_of_time(column)
         times = column.spread(_rough_times(column) if is_time else column.numbers, np.nan)[order]
         steps = np.diff(times)[(np.diff(units[order]) == 0) & np.isfinite(np.diff(times))]
         if is_time:  # months rise once a year even so
@@ -134,7 +134,7 @@ def _candidates(
             yield column.trimmed(table.in_file).without(options.markers(table.in_file))
 
 
-def _tells_of_time(column: Column) -> bool:
+def tells_of_time(column: Column) -> bool:
     """Whether it has such a name, or holds dates, years, or years among words, as `FY2020` does."""
     if _TIME_NAME.search(str(column.name)) or holds_dates(column):
         return True
@@ -168,21 +168,34 @@ def _rough_times(column: Column) -> np.ndarray:
     return pd.Index(order).get_indexer(column.texts).astype(float)
 
 
-def units_in(table: Table, rows: np.ndarray, name: object) -> tuple[np.ndarray, list[str]]:
-    """The number of each row's unit, and the units' names. Without a column, all are of one."""
+def units_in(
+    table: Table, rows: np.ndarray, name: object, is_whole: bool = True
+) -> tuple[np.ndarray, list[str]]:
+    """The number of each row's unit, and the units' names. Without a column, all are of one.
+
+    Args:
+        is_whole: Whether every row must name its unit. If not, one that names none is its own.
+    """
     if name is None:
         return np.zeros(len(rows), np.int64), []
-    column = _filled(table, name, rows)
+    column = _filled(table, name, rows) if is_whole else _cells(table, name, rows)
     names = sorted(compress(column.texts, column.counts()), key=natural_order)
     ranks = {unit: rank for rank, unit in enumerate(names)}
-    return np.array([ranks.get(text, MISSING) for text in column.texts])[column.codes], names
+    units = column.spread([ranks.get(text, MISSING) for text in column.texts]).astype(np.int64)
+    (alone,) = np.nonzero(units == MISSING)
+    units[alone] = len(names) + np.arange(len(alone))
+    return units, names + [f"(row {row})" for row in table.row_number(rows[alone])]
 
 
-def _filled(table: Table, name: object, rows: np.ndarray) -> Column:
+def _cells(table: Table, name: object, rows: np.ndarray) -> Column:
     column = next((c for c in table.columns if str(c.name) == str(name)), None)
     if column is None:
         raise DataError(f"The table has no column {name!r}, which the rows are ordered by.")
-    column = column.take(rows).trimmed(table.in_file).without(frozenset({""}))
+    return column.take(rows).trimmed(table.in_file).without(frozenset({""}))
+
+
+def _filled(table: Table, name: object, rows: np.ndarray) -> Column:
+    column = _cells(table, name, rows)
     if len(empty := table.row_number(rows[column.codes == MISSING])):
         raise DataError(f"Row {empty[0]} has nothing in {name!r}. Fill or drop it.")
     return column

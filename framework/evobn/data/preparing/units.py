@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ import pandas as pd
 from evobn.data.column import Column, Table
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.preparing.notices import twins_among
+from evobn.data.preparing.times import tells_of_time
 from evobn.data.resampling import MANY_UNITS
 from evobn.errors import listed
 
 SEVERAL = 3
-"""The fewest rows of a usual unit, measurements of a copy, and rows that show copying."""
+"""The fewest rows of each name in a roster, measurements of a copy, and rows that show copying."""
 HEAP = 4
 """A value that is so many times as common as its column's median one is a heap."""
 MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 1000, 6
@@ -28,39 +30,57 @@ _WHO = (
     "subject|subj|patient|participant|person|individual|respondent|student|pupil|child|user"
     "|customer|worker|employee|player|firm|company|household|family|animal|mouse|rat|unit"
 )
-_UNIT_ID = re.compile(rf"(?i)(({_WHO}|[psu]|hh)[\W_]?)?id|id[\W_]?({_WHO})")
+_UNIT_ID = re.compile(rf"(?i)((u?({_WHO})|[psu]|hh)[\W_]?)?id|id[\W_]?({_WHO}|no|nr|code)|mrn")
 _UNIT_NAME = re.compile(rf"(?i)({_WHO})[\W_]?(no|nr|number|code|name)?")
-_UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|p|(?-i:S))[\W_]?\d+")
+_UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|p|(?-i:S))[\W_]?\d+|[\da-f-]{{16,}}|\S+@\S+")
 _ANY_ID = re.compile(r"(?i:[\W_](uu)?id$|^id[\W_])|[a-z]I[dD]$")
-_KIND = re.compile(r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit")
+_KIND = re.compile(
+    r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit|\d:\d\d"
+)
 
 
-def id_column(table: Table, taken: Collection[Hashable]) -> Hashable:
-    """The ID that most rows share with several others, or None. Of several, the finest."""
+def id_column(table: Table, taken: Collection[Hashable], is_panel: bool) -> Hashable:
+    """The ID that most rows share with others, or None. Of several, the finest."""
     found: dict[Hashable, int] = {}
     for column in table.columns if len(table.columns) > 1 else ():
-        if column.name not in taken and not column.ordered and _is_id(column):
+        if column.name not in taken and not column.ordered and _is_id(column, is_panel):
             codes = column.trimmed(table.in_file).without(frozenset({""})).codes
-            if codes.min() != MISSING and _are_units(codes) and not (column.numbers % 1 > 0).any():
+            named = codes[codes != MISSING]
+            is_full = len(named) >= len(codes) * (1 if is_panel else 0.8)
+            if is_full and _are_units(named) and not (column.numbers % 1 > 0).any():
                 found[column.name] = len(column.values)
     return max(found, key=found.__getitem__, default=None)
 
 
-def _is_id(column: Column) -> bool:
-    """Counts cannot tell a unit from a category such as the hour, so its name or labels must."""
+def _is_id(column: Column, is_panel: bool) -> bool:
+    """Counts alone cannot tell a unit from a category such as the hour."""
     name, size = str(column.name), len(column.values)
     if size < MANY_UNITS:
         return size >= MANY_UNITS / 2 and bool(_UNIT_ID.fullmatch(name))
     if _UNIT_ID.fullmatch(name) or _UNIT_NAME.fullmatch(name):
         return True
-    if _ANY_ID.search(name):
-        return not _KIND.search(name)
-    return isinstance(column.values, list) and all(map(_UNIT_LABEL.fullmatch, column.texts))
+    if _ANY_ID.search(name):  # a few values with many rows each are codes, such as of a region
+        is_fine = is_panel or size >= min(2 * MANY_UNITS, sqrt(len(column.codes)))
+        return is_fine and not _KIND.search(name)
+    return isinstance(column.values, list) and (
+        all(map(_UNIT_LABEL.fullmatch, column.texts)) or _is_roster(column)
+    )
+
+
+def _is_roster(column: Column) -> bool:
+    """Whether it holds many names, most of them equally often: by design, as chance would not."""
+    counts = column.counts()
+    return bool(
+        len(counts) >= 2 * MANY_UNITS
+        and SEVERAL <= counts.max() == np.median(counts) <= 2 * len(counts)
+        and np.isnan(column.numbers).all()
+        and not (_KIND.search(f"{column.name} {column.texts[0]}") or tells_of_time(column))
+    )
 
 
 def _are_units(groups: np.ndarray) -> bool:
     sizes = np.bincount(groups)
-    return bool(np.median(sizes[groups]) >= SEVERAL and sizes.max() <= len(groups) / 4)
+    return bool(np.median(sizes[groups]) >= 2 and sizes.max() <= len(groups) / 4)
 
 
 def are_mostly_alone(data: Dataset) -> bool:
@@ -99,11 +119,10 @@ def copied_rows(data: Dataset) -> np.ndarray:
     # Zeros, holes and other heaps come together, so a row of them is no rarity.
     shares = [np.where(own > HEAP * np.median(own), 1, own / data.rows) for own in counts]
     is_rare = data.rows * np.prod(list(map(np.take, shares, cells)), axis=0) < 1
-    # If rows that share their measurements often differ elsewhere, the others agree by chance.
-    if (
-        np.count_nonzero(earlier[is_rare])
-        <= 0.75 * pd.DataFrame(cells.T[is_rare]).duplicated().sum()
-    ):
+    # If rows that share their measurements differ elsewhere, they are trials under one condition.
+    conditions = _hashed(cells).sum(axis=0)[is_rare]
+    repeated = np.count_nonzero(np.unique_counts(conditions).counts > 1)
+    if _repeats(conditions[earlier[is_rare] == 0]) >= repeated / 20:
         return np.zeros(data.rows, bool)
     # The common rows were copied as often as the rare ones.
     usual = int(np.median(times[is_rare & (earlier == 0)]))

@@ -36,6 +36,7 @@ class Checkpoint:
         self._vocabulary = Vocabulary(search)
         self._former: dict[str, Any] = {}
         """Parts of a named recipe that has been revised since the run began, as they were then."""
+        self._counts_every_row = counts_every_row(path)
         self._unsaved: dict[str, Any] | None = None
         self._due = 0.0
         # An empty file is what `tempfile` and `touch` leave for us to fill.
@@ -73,6 +74,7 @@ class Checkpoint:
         is_stop_free = snapshot["round"] <= 1 and snapshot["stop"] is self._search.recipe.stop
         document = {"identity": self._identity, "is_stop_free": is_stop_free, "root": root}
         document |= {"former": self._former, "nodes": encoder.nodes}
+        document["counts_every_row"] = self._counts_every_row
         write_archive(self._path, document, encoder.arrays)
 
     def _resume(self) -> None:
@@ -112,6 +114,17 @@ class Checkpoint:
             f"Resuming from {self._path}, after generation {state.generation}. An earlier evobn "
             "modelled this table differently, so its population is scored anew."
         )
+
+
+def counts_every_row(path: Path | None) -> bool:
+    """Whether a saved run began before format 4, when no ID was a unit and no row a copy."""
+    if path is None:
+        return False
+    with refusing_damage(path := path.expanduser().resolve()):
+        if not (path.exists() and path.stat().st_size):
+            return False
+    document = read_archive(path)[0]
+    return bool(document["format"] < 4 or document.get("counts_every_row"))
 
 
 def _encoded(snapshot: dict[str, Any], encoder: Encoder) -> list[int]:
