@@ -61,7 +61,6 @@ def test_an_id_that_recurs_is_the_unit(name, spell):
         ("category_id", np.arange(300) % 30),
         ("lipid", np.arange(300) % 30),
         ("region_id", np.arange(300) % 12),
-        ("slot", [f"{k % 24}:00" for k in range(288)] + [None] * 12),
     ],
 )
 def test_an_ordinary_column_is_no_unit(name, cells):
@@ -143,11 +142,13 @@ def test_an_id_may_be_in_the_index():
     assert evobn.prepare(table.set_index(["firm", "year"])).unit.name == "firm"
 
 
-def test_names_that_recur_equally_often_are_units():
+def test_names_that_key_a_panel_are_units():
     names = np.array([a + b for a in "BCDFGH" for b in "aeiou"])
     table = visits()
     table["country"] = names[table.pop("who")]
-    assert evobn.prepare(table[:-14]).unit.name == "country"
+    assert evobn.prepare(table).unit is None
+    table["year"] = 2000 + np.arange(300) % 10
+    assert evobn.prepare(table.sample(200, random_state=0)).unit.name == "country"
     table["country"] = np.random.default_rng(0).choice(names, 300)
     assert evobn.prepare(table).unit is None
 

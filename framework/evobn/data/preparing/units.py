@@ -16,7 +16,7 @@ from evobn.data.resampling import MANY_UNITS
 from evobn.errors import listed
 
 SEVERAL = 3
-"""The fewest rows of each name in a roster, measurements of a copy, and rows that show copying."""
+"""The fewest measurements of a copy, and rows that show copying."""
 HEAP = 4
 """A value that is so many times as common as its column's median one is a heap."""
 MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 1000, 6
@@ -34,16 +34,14 @@ _UNIT_ID = re.compile(rf"(?i)((u?({_WHO})|[psu]|hh)[\W_]?)?id|id[\W_]?({_WHO}|no
 _UNIT_NAME = re.compile(rf"(?i)({_WHO})[\W_]?(no|nr|number|code|name)?")
 _UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|p|(?-i:S))[\W_]?\d+|[\da-f-]{{16,}}|\S+@\S+")
 _ANY_ID = re.compile(r"(?i:[\W_](uu)?id$|^id[\W_])|[a-z]I[dD]$")
-_KIND = re.compile(
-    r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit|\d:\d\d"
-)
+_KIND = re.compile(r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit")
 
 
 def id_column(table: Table, taken: Collection[Hashable], is_panel: bool) -> Hashable:
     """The ID that most rows share with others, or None. Of several, the finest."""
     found: dict[Hashable, int] = {}
     for column in table.columns if len(table.columns) > 1 else ():
-        if column.name not in taken and not column.ordered and _is_id(column, is_panel):
+        if column.name not in taken and not column.ordered and _is_id(column, table, is_panel):
             codes = column.trimmed(table.in_file).without(frozenset({""})).codes
             named = codes[codes != MISSING]
             is_full = len(named) >= len(codes) * (1 if is_panel else 0.8)
@@ -52,7 +50,7 @@ def id_column(table: Table, taken: Collection[Hashable], is_panel: bool) -> Hash
     return max(found, key=found.__getitem__, default=None)
 
 
-def _is_id(column: Column, is_panel: bool) -> bool:
+def _is_id(column: Column, table: Table, is_panel: bool) -> bool:
     """Counts alone cannot tell a unit from a category such as the hour."""
     name, size = str(column.name), len(column.values)
     if size < MANY_UNITS:
@@ -60,21 +58,27 @@ def _is_id(column: Column, is_panel: bool) -> bool:
     if _UNIT_ID.fullmatch(name) or _UNIT_NAME.fullmatch(name):
         return True
     if _ANY_ID.search(name):  # a few values with many rows each are codes, such as of a region
-        is_fine = is_panel or size >= min(2 * MANY_UNITS, sqrt(len(column.codes)))
+        is_fine = is_panel or size >= min(2 * MANY_UNITS, sqrt(table.rows))
         return is_fine and not _KIND.search(name)
     return isinstance(column.values, list) and (
-        all(map(_UNIT_LABEL.fullmatch, column.texts)) or _is_roster(column)
+        all(map(_UNIT_LABEL.fullmatch, column.texts)) or _keys_a_panel(column, table)
     )
 
 
-def _is_roster(column: Column) -> bool:
-    """Whether it holds many names, most of them equally often: by design, as chance would not."""
-    counts = column.counts()
-    return bool(
-        len(counts) >= 2 * MANY_UNITS
-        and SEVERAL <= counts.max() == np.median(counts) <= 2 * len(counts)
-        and np.isnan(column.numbers).all()
-        and not (_KIND.search(f"{column.name} {column.texts[0]}") or tells_of_time(column))
+def _keys_a_panel(column: Column, table: Table) -> bool:
+    """Whether its words, with some column of times, name each row of a grid that is mostly full."""
+    size, cells = len(column.values), column.codes.astype(np.int64)
+    if (
+        not np.isnan(column.numbers).all()
+        or _KIND.search(str(column.name))
+        or tells_of_time(column)
+    ):
+        return False
+    return any(
+        table.rows <= size * len(times.values) <= 3 * table.rows
+        and tells_of_time(times)
+        and pd.Index(cells * (len(times.values) + 1) + times.codes).is_unique
+        for times in table.columns
     )
 
 
