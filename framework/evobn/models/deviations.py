@@ -16,6 +16,8 @@ SIGNIFICANT = 3.0
 """So many standard errors show that a column has levels, or that a pair's rows go together."""
 CLEAR = 4.5
 """So many show that a slope on a lag is not 0."""
+TIED = 2.0
+"""So many show that two series' noises may go together."""
 MOST_COMPARED, MOST_STEPS = 60, 50
 NOTHING_LEFT = 1e-9
 
@@ -85,12 +87,28 @@ class Deviations:
 
     @cached_property
     def worth(self) -> float:
-        """What a row is worth, beside an independent one: the inverse of the design effect.
+        """What a row is worth, beside an independent one: the inverse of the design effect."""
+        return self._worth(1)
 
-        Each level uses up a row. Rows are worth less still if the products of two columns vary
-        more from unit to unit than those of independent rows would.
+    @cached_property
+    def evened(self) -> tuple[np.ndarray | float, float]:
+        """Factors for the rows that even out the units' spreads, if that pays, and their worth."""
+        squares = np.square(self.lines[self._data.is_measurement[self.owners] & self._is_present])
+        squares = squares[squares.any(axis=1)]
+        if self._has_lags or len(squares) < 2:  # Nickell's bias is known for plain rows only
+            return 1, self.worth
+        (spreads,) = self.means((squares / squares.mean(axis=1, keepdims=True)).mean(axis=0)[None])
+        spreads += np.median(spreads) / self.lengths + NOTHING_LEFT
+        factors = spreads[self._groups] ** -0.5
+        return (factors, worth) if (worth := self._worth(factors)) > self.worth else (1, self.worth)
+
+    def _worth(self, factors: np.ndarray | float) -> float:
+        """Each level uses up a row.
+
+        Rows are worth less still if the products of two columns vary more from unit to unit than
+        those of independent rows would.
         """
-        lines = self._innovations(self.lines)[:MOST_COMPARED]
+        lines = self._innovations(self.lines)[:MOST_COMPARED] * factors
         lines = lines[(squares := np.square(lines) @ self.weights) > NOTHING_LEFT]
         lines /= np.sqrt(squares[squares > NOTHING_LEFT])[:, None]
         own, effects = self._members @ np.square(lines.T), [np.empty(0)]
@@ -181,13 +199,16 @@ class Deviations:
 
         A unit's mean of a lag holds the echoes of its earlier noise (Nickell, 1981). How large
         those are follows from the slopes, so the two are found in turns (Bun and Carree, 2005).
-        Only clear slopes echo, or each would magnify its own chance error.
+        Only clear slopes echo, or each would magnify its own chance error. Likewise only clear ties
+        between two series' noise count, or a weak slope would partly pass for one.
         """
         lines, shares = self.centred(self.recorded), self.sizes / self.lengths
         (slopes, inverse), past = self._regression(lines), lines[self._is_past]
         errors, spare = self._innovations(lines), shares @ (self.lengths - 1)
         noise, scatter = errors * self.weights @ errors.T, past * self.weights @ past.T
         clear = CLEAR * np.sqrt(np.outer(noise.diagonal(), inverse.diagonal().clip(0)) / spare)
+        is_tied = np.square(noise) * spare > TIED**2 * np.outer(*[noise.diagonal()] * 2)
+        is_tied |= np.eye(len(noise), dtype=bool)
         pairs = [shares @ (1 - k / self.lengths).clip(0) / spare for k in range(1, MOST_STEPS)]
         (enters, shifts), added = self._companion(), np.zeros(slopes.shape)
         echoes = np.zeros(enters.shape)
@@ -199,7 +220,8 @@ class Deviations:
             echo, echoes = enters, np.zeros(enters.shape)
             for share in filter(None, pairs):
                 echoes, echo = echoes + share * echo, step @ echo
-            before, added = added, (inverse @ echoes @ (noise + moved @ scatter @ moved.T)).T
+            sources = (noise + moved @ scatter @ moved.T) * is_tied
+            before, added = added, (inverse @ echoes @ sources).T
             if abs(added - before).max(initial=0) < 1e-4:
                 break
         errors -= moved @ past

@@ -20,7 +20,7 @@ from evobn.statistics.queries import NOBODY, Queries
 
 MOST_MEDIATED = 3
 SAVING = 2.0
-"""The most that a family earns by making a static parent needless."""
+"""The most that a family earns by making a static parent needless, or pays for the opposite."""
 
 
 def bound(score: Any, counter: Counter) -> Scorer:
@@ -102,7 +102,17 @@ class UnitScorer(Scorer):
             static = np.where(is_static[parents], parents, NOBODY)[own]
             scores[own] += self._gains(children[own], static[:, :0], static)
             scores[own] += self._mediated(children[own], parents[own], static)
+            scores[own] -= self._opened(children[own], parents[own])
         return scores
+
+    def _opened(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        """What a parent's static cause gains only beside that parent, which is then a collider."""
+        parents, debit = self._tiers.apart_from(parents, children), np.zeros(len(children))
+        known = np.hstack([parents, self._tellers[children]])
+        for causes in np.append(self._tellers[:, 0], NOBODY)[parents.T]:
+            causes = np.where((causes[:, None] == known).any(axis=1), NOBODY, causes)
+            debit = np.maximum(debit, self._gains(children, parents, causes[:, None]))
+        return debit.clip(0, SAVING)
 
     def _mediated(self, children: np.ndarray, parents: np.ndarray, static: np.ndarray) -> Any:
         """What static columns would gain, and no longer do beside the means of these parents.

@@ -20,11 +20,12 @@ class WithinFamilies(Scorer):
         self._counter, data = counter, counter.data.without_strays()
         deviations, everyone = Deviations(data), range(len(data.variables))
         curves = [deviations.curves(variable) for variable in everyone]
-        features = np.vstack([deviations.lines, *curves])
+        factors, worth = deviations.evened
+        features = np.vstack([deviations.lines, *curves]) * factors
         (scatter,) = Moments.of(features, data.weights).scatter
         scales, varies = np.sqrt(scatter.diagonal()), scatter.diagonal() > 0
         scatter = scatter / np.outer(*[np.where(varies, scales, 1)] * 2)
-        self._size, self._curve_price = data.sample_size * deviations.worth, prices.curve
+        self._size, self._curve_price = data.sample_size * worth, prices.curve
         self._moments = Moments(np.ones(1), (scatter + RIDGE * np.eye(len(scatter)))[None])
         self._is_category = ~data.is_measurement
         self._price = prices.parameter * log(max(self._size, 2)) / 2

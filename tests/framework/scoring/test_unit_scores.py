@@ -103,3 +103,31 @@ def test_a_static_cause_gets_no_arc_to_what_it_reaches_through_others():
     assert set(evobn.learn(table, threads=1).arcs) == {("arm", "dose"), ("dose", "pain")}
     backwards = evobn.learn(table, tiers=[["dose", "pain"], ["arm"]], threads=1)
     assert ("dose", "arm") in backwards.arcs
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_a_static_cause_shows_a_collider(name):
+    rng, who = np.random.default_rng(0), np.arange(200).repeat(4)
+    parents, sex = rng.normal(size=200)[who], rng.normal(size=800)
+    height = parents + 2 * sex + rng.normal(0, 0.5, 200)[who] + rng.normal(size=800)
+    table = pd.DataFrame({"id": who, "parents": parents, name: sex, "height": height})
+    assert set(evobn.learn(table, threads=1).arcs) == {("parents", "height"), (name, "height")}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weak_link_in_a_short_panel_keeps_its_within_slope(seed):
+    table = Kind(500, 4, 0.1, lags=1).table(seed, True, False)[["who", "a", "b"]]
+    data = evobn.prepare(table, unit="who", lags=1)
+    deviations, link = Deviations(data), [data.names.index(name) for name in ("a_lag1", "b")]
+    plain, corrected = (
+        np.polyfit(*lines[link], 1)[0]
+        for lines in (deviations.centred(deviations.recorded), deviations.lines)
+    )
+    assert corrected == pytest.approx(plain, rel=0.1)
+
+
+def test_units_that_differ_in_spread_are_worth_nearly_as_much_as_even_ones():
+    data = evobn.prepare(Kind(100, spread=0.8).table(0, False, False), unit="who")
+    deviations = Deviations(data)
+    assert deviations.worth < 0.4
+    assert deviations.evened[1] > 0.85
