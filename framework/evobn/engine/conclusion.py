@@ -78,7 +78,8 @@ def methods_of(search: Search) -> dict[str, str]:
     """What the parts of a search say of themselves. It is saved, since they may be plugins."""
     recipe = search.recipe
     parts = {"recipe": recipe, "fitness": recipe.fitness, "completion": completion_of(search)}
-    words = {role: part.in_words() for role, part in parts.items() if part is not None}
+    with search.catalogue.active():
+        words = {role: part.in_words() for role, part in parts.items() if part is not None}
     return {"version": version("evobn"), **words}
 
 

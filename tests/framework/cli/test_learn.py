@@ -114,6 +114,8 @@ def test_every_real_file_is_learnt_and_checked_with_no_option(name):
     assert run("learn", public(f"real/{name}"), "--out", "o", *brief).exit_code == 0
     result = evobn.load("o")
     assert len(result.arcs) > 2
-    assert len(result.tables["check-variables"]) == len(result.variables)
+    table = result.training_data()
+    given = table.static if table.unit else ()
+    assert len(result.tables["check-variables"]) == len(result.variables) - len(given)
     if Path("o/network.bif").exists():  # it waits to be asked for if its tables are huge
-        assert len(evobn.read_network("o/network.bif").dag.arcs) == len(result.arcs)
+        assert len(evobn.read_network("o/network.bif").dag.arcs) == len(result.network.dag.arcs)

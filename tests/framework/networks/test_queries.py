@@ -28,8 +28,8 @@ def test_evidence_and_intervention_match_brute_force(seed):
     table /= table.sum()
     question = {"evidence": {"v2": "abcd"[last[2]], "v4": "a"}, "do": {"v3": "abcd"[last[3]]}}
     assert network.query("v0", **question).to_numpy() == pytest.approx(margin(table, [0]))
-    together = network.query(["v5", "v2", "v1"], **question)
-    assert together.to_numpy() == pytest.approx(margin(table, [5, 2, 1]).ravel())
+    together = network.query(["v5", "v3", "v1"], **question)
+    assert together.to_numpy() == pytest.approx(margin(table, [5, 3, 1]).ravel())
     for place, answer in enumerate(network.marginals(**question).values()):
         assert answer.to_numpy() == pytest.approx(margin(table, [place]))
 
