@@ -90,11 +90,10 @@ def blocks_in_time(timeline: np.ndarray, lags: int, rng: np.random.Generator) ->
 def latest(timeline: np.ndarray, share: float) -> np.ndarray:
     """True for that share of each unit's rows which comes last."""
     units, steps = timeline
-    is_late = np.zeros(len(units), bool)
-    for unit in np.unique(units):
-        (rows,) = np.nonzero(units == unit)
-        is_late[rows[np.argsort(-steps[rows])[: round(share * len(rows))]]] = True
-    return is_late
+    order, sizes = np.lexsort((-steps, units)), np.bincount(units)
+    from_last = np.empty(len(units), int)
+    from_last[order] = np.arange(len(units)) - (sizes.cumsum() - sizes).repeat(sizes)
+    return np.asarray(from_last < (share * sizes).round()[units])
 
 
 def _owners(frequencies: np.ndarray) -> np.ndarray:

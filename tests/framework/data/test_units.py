@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
+from evobn.data.resampling import latest
 from tests.benchmarks.units import Kind
 from tests.support import public
 
@@ -161,3 +162,11 @@ def test_knowledge_and_graphs_may_name_the_id():
     assert ("id", "a") in evobn.learn(table, required=[("id", "a")]).arcs
     assert list(evobn.fit(zip(["id"], "a", strict=True), table).graph.edges) == [("id", "a")]
     assert evobn.score([("id", "a")], table) == evobn.score([("id", "a")], table, discrete=["id"])
+
+
+def test_the_latest_rows_are_those_of_each_unit():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"unit": 2 * rng.integers(40, size=300), "step": rng.permutation(300)})
+    steps = rows.groupby("unit").step
+    expected = steps.rank(ascending=False) <= (0.3 * steps.transform("size")).round()
+    assert (latest(rows.to_numpy().T, 0.3) == expected).all()
