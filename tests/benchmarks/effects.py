@@ -1,6 +1,6 @@
 """How often the 95% intervals of `effect` cover the truth, on simulated tables and on real ones.
 
-python -m tests.benchmarks.effects [learnt] [given] [harder] [units] [real]
+python -m tests.benchmarks.effects [learnt] [given] [bends] [harder] [units] [real]
 
 EVOBN_TABLES sets how many tables each row of the output takes.
 """
@@ -22,6 +22,12 @@ FEW, ROWS, MANY = 200, 600, 100_000
 TIERS = [["a", "b"], ["x"], ["m"], ["y"]]
 STRENGTHS = {"none": 0, "barely visible": 0.1, "weak": 0.2, "strong": 0.6}
 SEEDS = range(FIRST_SEED, FIRST_SEED + TABLES)
+BENDS = {
+    "line": lambda x: 0.3 * x,
+    "U": lambda x: x + 0.1 * x**2,
+    "S": lambda x: 0.7 * np.tanh(x),
+    "sharp S": lambda x: 0.4 * np.tanh(2 * x),
+}
 CONFOUNDED = [("a", "x"), ("b", "x"), ("a", "y"), ("b", "y"), ("x", "m"), ("m", "y"), ("x", "y")]
 
 
@@ -181,6 +187,14 @@ def small(kind, strength, seed):
     return pd.DataFrame(draw(rng, FEW)), graph, values, second - first
 
 
+def bend(shape, seed):
+    """The effect between the quartiles, and the true one, where a bend is hard to see."""
+    x, noise = np.random.default_rng(seed).normal(size=(2, FEW))
+    table = pd.DataFrame({"x": x, "y": BENDS[shape](x) + noise})
+    found = evobn.effect([("x", "y")], table, "x", "y")
+    return found, BENDS[shape](found.values[1]) - BENDS[shape](found.values[0])
+
+
 def firms(seed):
     """150 firms over 12 years, whose ads and sales share each firm's level."""
     rng = np.random.default_rng(seed)
@@ -281,6 +295,11 @@ def given():
     show(f"The true graph, {TABLES} tables each", _rows((world, plain) for world in worlds))
 
 
+def bends():
+    rows = [summary(shape, [bend(shape, seed) for seed in SEEDS]) for shape in BENDS]
+    show(f"Slight bends, {TABLES} tables of {FEW} rows each", rows)
+
+
 def _learnt(kind, strength, seed):
     table, graph, values, truth = small(kind, strength, seed)
     results = evobn.learn(table, tiers=TIERS, threads=1), evobn.learn(table, threads=1)
@@ -357,4 +376,4 @@ def real():
 
 
 if __name__ == "__main__":
-    main(learnt, given, harder, units, real)
+    main(learnt, given, bends, harder, units, real)

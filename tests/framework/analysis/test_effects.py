@@ -69,15 +69,39 @@ def test_a_risk_ratio_has_the_usual_interval_of_its_logarithm():
         [("x", "y")], rows.assign(n=[20, 0, 17, 3]), "x", "y", frequency_weights="n"
     )
     assert never.low < 0 < never.estimate == pytest.approx(0.15, abs=1e-3)
+    never = evobn.effect(
+        [("x", "y")], rows.assign(n=[500, 0, 400, 100]), "x", "y", frequency_weights="n"
+    )
+    assert 10 < never.ratio_interval[0] < 50 < never.ratio == never.ratio_interval[1] == np.inf
 
 
 def test_a_subgroup_is_the_effect_in_its_rows(table):
     table = table.assign(sex=np.resize(["f", "m"], 500))
     table = table.assign(y=table.y + table.x * (table.sex == "m"))
     for subgroup, rows in ({"sex": "m"}, table.sex == "m"), ({"z": (0, None)}, table.z >= 0):
-        found = evobn.effect(TRIANGLE, table, "x", "y", (0, 1), given=subgroup, adjust=["z"])
+        found = evobn.effect(TRIANGLE, table, "x", "y", (0, 1), given=subgroup)
         alone = evobn.effect(TRIANGLE, table[rows], "x", "y", (0, 1))
         assert (found.estimate, found.rows) == pytest.approx((alone.estimate, rows.sum()))
+
+
+def test_a_confounder_that_still_varies_in_the_subgroup_is_adjusted_for(table):
+    for rows, states in (
+        (table, (0, None)),
+        (
+            table.assign(z=np.sign(table.z.round()), y=np.sign(table.z.round()) * 3 - table.x),
+            [0, 1],
+        ),
+    ):
+        for graph in TRIANGLE, evobn.learn(rows, tiers=["z", "x", "y"]):
+            found = evobn.effect(graph, rows, "x", "y", (0, 1), given={"z": states})
+            assert (found.estimate, found.adjust) == (pytest.approx(-1, abs=0.15), ["z"])
+    assert evobn.effect(TRIANGLE, rows, "x", "y", given={"z": 1}).adjust == []
+
+
+def test_a_state_with_one_row_has_the_noise_of_the_others(table):
+    rows = table.assign(x=np.arange(500) == 0)
+    found = evobn.effect([("x", "apart")], rows, "x", "apart")
+    assert found.std_error == pytest.approx(table.apart.std(), rel=0.02)
 
 
 def test_a_chosen_set_is_used_and_its_faults_are_named(table):
@@ -107,6 +131,10 @@ def test_the_interval_allows_for_a_bend_that_is_too_slight_to_be_chosen():
         held.append([worlds.holds(found, 1.3), abs(found.estimate - 1.3) < 2 * found.std_error])
     with_curves, without = np.mean(held, axis=0)
     assert without < 0.6 < 0.84 < with_curves
+
+
+def test_the_interval_allows_for_a_slight_s():
+    assert np.mean([worlds.holds(*worlds.bend("S", seed)) for seed in range(60)]) > 0.86
 
 
 @pytest.mark.parametrize("world", [worlds.linear, worlds.categorical])
@@ -199,6 +227,8 @@ def test_reversible_arcs_give_a_range_until_they_are_settled(table):
     assert found.low < found.range[0] <= found.estimate <= found.range[1] <= found.high
     settled = evobn.effect(result, None, "x", "y", (0, 1), required=[("z", "x"), ("x", "y")])
     assert (settled.estimate, settled.unsettled) == (pytest.approx(-1, abs=0.1), [])
+    lowest = found.alternatives.loc[found.alternatives.estimate.idxmin()]
+    assert lowest.low < found.low < lowest.low + 0.3 * (lowest.estimate - lowest.low)
     assert found.alternatives.weight.sum() == pytest.approx(1)
     for learnt in result, result.network, result.graph:
         none = evobn.effect(learnt, table, "apart", "y")
@@ -290,7 +320,8 @@ def test_a_trial_and_a_mothers_schooling():
     assert 0 < found.low < found.estimate == pytest.approx(1794, abs=250)
     tiers = json.loads(public("real/time-order.json").read_text())["student.txt"]
     result = evobn.learn(public("real/student.txt"), tiers=tiers)
-    assert 1.5 < evobn.effect(result, None, "Medu", "G3", (1, 4)).estimate < 3.5
+    found = evobn.effect(result, None, "Medu", "G3", (1, 4))
+    assert 0 < found.low < 1.5 < found.estimate < 3.5
 
 
 def test_observational_studies_hold_their_known_answers():
@@ -399,7 +430,8 @@ def test_a_refusal_names_the_method_that_would_work(table, arcs, advice):
         (("x", "y"), {"given": "z"}, "no mapping"),
         (("x", "y"), {"among": "treated"}, "'x' is a measurement"),
         (("x", "y"), {"among": "some"}, "`among` is one of"),
-        (("copy", "y"), {}, "'copy' never varies apart from"),
+        (("copy", "y"), {}, "'copy' never varies apart from.*`unit`.*`adjust`"),
+        (("x", "y"), {"given": {"z": (9, None)}}, "too few for an effect.$"),
     ],
 )
 def test_bad_questions_are_refused(table, arguments, options, message):

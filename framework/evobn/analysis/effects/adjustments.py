@@ -36,12 +36,13 @@ class Adjustment(NamedTuple):
 
 
 def adjustments(
-    setting: Setting, given: set[int], chosen: set[int] | None
+    setting: Setting, given: set[int], ranging: set[int], chosen: set[int] | None
 ) -> dict[Adjustment | None, float]:
     """Each one's weight, heaviest first. None stands for the graphs in which no set will do.
 
     What is known to precede the cause does no harm. So each set has all of that which some graphs
-    ask for, and the sets differ only where the order is in doubt.
+    ask for, and the sets differ only where the order is in doubt. Those of the `given` variables
+    that are still `ranging` within the subgroup can confound it, so they are in every set too.
     """
     x, y, targets = setting.cause, setting.outcome, frozenset(setting.data.targets)
     before = setting.before | given if setting.is_learnt else None
@@ -61,7 +62,7 @@ def adjustments(
         if found is None:
             weights[None] += weight
             continue
-        variables = tuple(sorted(found - setting.before | shared))
+        variables = tuple(sorted(found - setting.before | shared | ranging))
         cutting = targets and targets & causal_nodes(dag, x, y)
         weights[Adjustment(variables, cutting, targets & ancestors(dag, variables))] += weight
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)

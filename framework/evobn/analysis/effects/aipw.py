@@ -22,9 +22,8 @@ from evobn.models.terms import Predictor, Term, design_of
 
 RARE = 0.01
 """A row with a smaller propensity has hardly any like it under that value of the cause."""
-PRICE = 1.5
-"""Of a coefficient, in weighing a curve against a line. Akaike's 1 would widen the interval of a
-straight effect by a third."""
+ALONE = 0.9
+"""With more leverage, a row is fitted all but exactly, so the others must tell of its noise."""
 
 
 class Mean(NamedTuple):
@@ -39,9 +38,9 @@ class Mean(NamedTuple):
     def __sub__(self, other: "Mean") -> "Mean":
         return Mean(*map(sub, self, other))
 
-    def log(self) -> "Mean":
-        """Its logarithm, by the delta method."""
-        value = max(self.value, 1e-12)
+    def log(self, least: float) -> "Mean":
+        """Its logarithm by the delta method, if it is taken to be at `least` so much."""
+        value = max(self.value, least, 1e-12)
         return Mean(log(value), self.influence / value, self.scatter / value)
 
 
@@ -99,9 +98,10 @@ class Aipw:
         self._centres = np.append(0, design[1:] @ weights / weights.sum())[:, None]
         design -= self._centres
         self._units = np.sqrt(design**2 @ weights).clip(1e-150)[:, None]
-        self._design = design = design / self._units
+        design /= self._units
+        self._design = design
         fitted, self._slopes = self._predicted(sample.values)
-        information = (design * weights * self._slopes) @ design.T
+        information = (design * (weights * self._slopes)) @ design.T
         self._inverse = np.linalg.pinv(information, 1e-11, hermitian=True)
         self._rank = float((information * self._inverse).sum())
         errors = contrast.outcomes(sample.outcome) - fitted
@@ -109,14 +109,16 @@ class Aipw:
         self._residuals = errors - self._slopes * (self._step @ design)
         self._variance = float(weights @ self._residuals**2 / weights.sum())
         dispersion = 1 if self._is_binary else self._variance + 1e-300
-        self.merit = float(self._step @ score / dispersion / 2 - PRICE * self._rank)
-        """Its log-likelihood less its price, up to a constant."""
+        self.merit = float(self._step @ score / dispersion / 2 - self._rank)
+        """Its log-likelihood less Akaike's price, up to a constant."""
 
     def mean(self, value: float) -> Mean:
         """If the cause were set to `value`."""
         shares, inverse = self._propensities.shares, self._propensities.inverse(value)
         given = self._sample.values | {CAUSE: np.full(len(shares), value)}
-        design = (design_of(self._terms, given, len(shares)) - self._centres) / self._units
+        design = design_of(self._terms, given, len(shares))
+        design -= self._centres
+        design /= self._units
         under, slopes = self._predicted(given)
         under = under + slopes * (self._step @ design)
         imbalance = design @ (shares * slopes) - self._design @ (inverse * self._slopes)
@@ -142,9 +144,15 @@ class Aipw:
         leverages, most = self._leverages, self._weights.sum() - self._rank
         if blocks is not None:
             leverages, most, repeats = self._of_blocks(blocks, influence), blocks.max(), np.ones(1)
-        variance = ((noise / (1 - leverages.clip(0, 0.9)) + scatter) ** 2 / repeats).sum()
+        variance = ((noise / (1 - leverages.clip(0, ALONE)) + scatter) ** 2 / repeats).sum()
+        variance += self._variance * squares[leverages > ALONE].sum()
         freedom = squares.sum() ** 2 / ((squares**2 / repeats).sum() + 1e-300)
         return Estimate(mean.value, float(max(variance, floor)) ** 0.5, max(min(freedom, most), 1))
+
+    def log_ratio(self, first: Mean, second: Mean) -> Estimate:
+        """Of two chances. Where no row has the event, one standard error stands for its chance."""
+        below, above = (mean.log(self.estimate(mean).std_error) for mean in (first, second))
+        return self.estimate(above - below)
 
     def robustness(self, effect: Mean) -> float:
         """Cinelli and Hazlett's robustness value, in Chernozhukov and others' general form."""

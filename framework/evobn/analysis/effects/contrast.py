@@ -91,7 +91,7 @@ def subgroup(data: Dataset, given: Any) -> tuple[Dataset, set[int]]:
             hint = f" Give a range of {name!r} as (low, high), or in the command as LOW..HIGH."
             raise DataError(
                 f"Only {is_kept.sum()} rows have {dict(given)!r:.80}. That is too few for an "
-                f"effect.{hint * bool(data.is_measurement[place])}"
+                f"effect.{hint * bool(data.is_measurement[place] and not isinstance(known, Range))}"
             )
     return data.take(is_kept.nonzero()[0]) if given else data, set(map(index, given))
 

@@ -22,7 +22,7 @@ class Ensemble:
     def __init__(
         self, weights: dict[Adjustment, float], readings: dict[Adjustment, Reading], level: float
     ) -> None:
-        self.weights, self.readings, self._level = weights, readings, level
+        self.weights, self.readings, self.level = weights, readings, level
         self.slight = min(SLIGHT, (1 - level) / 2)
         self.best, self.deciding = self.median(weights), self._deciding()
         groups = defaultdict(list)
@@ -41,16 +41,24 @@ class Ensemble:
         edges = np.cumsum([self.weights[member] for member in ranked])
         return ranked[edges.searchsorted(edges[-1] / 2)]
 
-    def interval(self, mixtures: Mixtures, group: Iterable[Adjustment]) -> tuple[float, float]:
+    def interval(
+        self, mixtures: Mixtures, group: Iterable[Adjustment], level: float
+    ) -> tuple[float, float]:
         """Of a number that each set of one group estimates."""
         parts = ((self.weights[member] * w, x) for member in group for w, x in mixtures[member])
-        return interval(parts, self._level)
+        return interval(parts, level)
 
     def span(self, mixtures: Mixtures, *also: float) -> tuple[float, float]:
-        """The interval of all the sets, and that of each group, in one."""
-        groups = {tuple(self.weights), *map(tuple, self.groups)}
-        ends = [end for group in groups for end in self.interval(mixtures, group)]
-        ends += [mixtures[self.best][0][1].value, *also]
+        """The interval of all the sets, stretched until it holds whichever group is right.
+
+        A group at one end can miss on that side alone, so its bound is one-sided, as in Imbens
+        and Manski's interval.
+        """
+        ends = [*self.interval(mixtures, self.weights, self.level), *also]
+        for group in self.groups:
+            ends += self.interval(mixtures, group, max(2 * self.level - 1, 0))
+            ends.append(mixtures[self.median(group)][0][1].value)
+        ends.append(mixtures[self.best][0][1].value)
         return min(ends), max(ends)
 
     def _deciding(self) -> list[int]:

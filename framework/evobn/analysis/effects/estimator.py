@@ -88,9 +88,8 @@ def effect(
             found, ratio=ratio, ratio_interval=(ratio, ratio), notes=[why, *found.notes]
         )
     else:
-        found = Estimator(setting, contrast, rows).filled(
-            found, adjustments(setting, fixed, chosen)
-        )
+        sets = adjustments(setting, fixed, {v for v in fixed if not rows.is_constant[v]}, chosen)
+        found = Estimator(setting, contrast, rows).filled(found, sets)
     for note in found.notes:
         notify(note)
     return found
@@ -113,9 +112,12 @@ class Estimator:
         low, high = ensemble.span({member: x.difference for member, x in readings}, *zero)
         if best.log_ratio:
             ends = ensemble.span({member: x.log_ratio for member, x in readings}, *zero)
-            with np.errstate(over="ignore"):  # a state may have no events
-                ratio, least, most = np.exp([best.log_ratio[0][1].value, *ends]).tolist()
-            blank = replace(blank, ratio=ratio, ratio_interval=(least, most))
+            with np.errstate(all="ignore"):  # a state may have no events
+                ratio = float(np.divide(*np.round(best.means[::-1], 9)))
+                least, most = np.exp(ends).tolist()
+            blank = replace(
+                blank, ratio=ratio, ratio_interval=(min(least, ratio), max(most, ratio))
+            )
             low, high = max(low, -1), min(high, 1)
             alternatives[["low", "high"]] = alternatives[["low", "high"]].clip(-1, 1)
         unsettled = alternatives["arcs"][0]
@@ -177,7 +179,8 @@ class Estimator:
                 arcs + [(x, y)] * bool(reverse),
                 [setting.names[v] for v in median.variables],
             )
-            figures = ensemble.readings[median].estimate, *ensemble.interval(differences, group)
+            ends = ensemble.interval(differences, group, ensemble.level)
+            figures = ensemble.readings[median].estimate, *ends
             rows.append((arcs, adjust, True, *figures, ensemble.weight(group) * (1 - reverse)))
         rows += [([(y, x)], [], False, 0.0, 0.0, 0.0, reverse)] * bool(reverse)
         return pd.DataFrame(rows, columns=ALTERNATIVES)

@@ -15,8 +15,8 @@ from evobn.errors import DataError, listed
 from evobn.graphs.weighted import FIRM
 from evobn.models.terms import Line, Spline, design_of
 
-KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
-"""Harrell's quantiles for natural splines of one bend and of two."""
+KNOTS = 0.05, 0.35, 0.65, 0.95
+"""Harrell's quantiles for a natural spline, which can bend like a U or like an S."""
 
 
 class Reading(NamedTuple):
@@ -47,9 +47,14 @@ class Fit:
         self._check(contrast.coded)
         if _is_determined(sample, contrast.coded):
             cause, *others = (name for name in sample.data.names if type(name) is not object)
+            if not others:
+                raise DataError(
+                    f"{cause!r} never varies here, so the table cannot show its effect."
+                )
             raise DataError(
-                f"{cause!r} never varies {'apart from ' + listed(others) if others else 'here'}, "
-                "so the table cannot show its effect."
+                f"{cause!r} never varies apart from {listed(others)}, so the table cannot show its "
+                "effect. If it was set for whole groups, give their column as the `unit` (--unit). "
+                "Otherwise choose what to hold fixed with `adjust` (--adjust)."
             )
         self._propensities = Propensities(sample, contrast.among)
         self._forms = _forms(sample, contrast, self._propensities)
@@ -67,7 +72,7 @@ class Fit:
         ratios = means if contrast.state is not None else []
         return Reading(
             [(weight, form.estimate(b - a)) for weight, form, a, b in means],
-            [(weight, form.estimate(b.log() - a.log())) for weight, form, a, b in ratios],
+            [(weight, form.log_ratio(a, b)) for weight, form, a, b in ratios],
             (first.value, second.value),
             chosen.robustness(second - first),
             round(sample.data.sample_size),
@@ -104,9 +109,9 @@ class Fit:
 def _forms(
     sample: Sample, contrast: Contrast, propensities: Propensities
 ) -> list[tuple[float, Aipw]]:
-    """The form that the local models choose and, if that is a line, curves, weighed by merit.
+    """The form that the local models choose and, if that is a line, a curve, with Akaike's weights.
 
-    A term is balanced if it shapes the outcome or a measured cause: double selection. A curve
+    A term is balanced if it shapes the outcome or a measured cause: double selection. The curve
     comes first only if the weights are firm against the line.
     """
     data, outcomes, dose = sample.data, contrast.outcomes(sample.outcome), sample.values[CAUSE]
@@ -119,13 +124,13 @@ def _forms(
     if not (alone and data.is_measurement[CAUSE]):  # each state has a mean of its own
         terms.append((plain(data, CAUSE),))
     choices = [terms]
-    for shares in KNOTS if data.is_measurement[CAUSE] and Spline not in map(type, alone) else ():
-        knots = np.unique(np.quantile(dose, shares, weights=data.weights, method="inverted_cdf"))
-        if len(knots) == len(shares):
+    if data.is_measurement[CAUSE] and Spline not in map(type, alone):
+        knots = np.unique(np.quantile(dose, KNOTS, weights=data.weights, method="inverted_cdf"))
+        if len(knots) > 2:
             choices.append([*terms, (Spline(Line(CAUSE), tuple(knots.tolist())),)])
     forms = [Aipw(sample, contrast, propensities, predictor, choice) for choice in choices]
     weighted = list(zip(softmax([form.merit for form in forms]).tolist(), forms, strict=True))
-    return weighted if weighted[0][0] > 1 - FIRM else sorted(weighted, key=lambda pair: -pair[0])
+    return weighted if weighted[0][0] > 1 - FIRM else weighted[::-1]
 
 
 def _is_determined(sample: Sample, values: Sequence[float]) -> bool:

@@ -20,10 +20,7 @@ Mixture = list[tuple[float, Estimate]]
 
 
 def interval(mixture: Iterable[tuple[float, Estimate]], level: float) -> tuple[float, float]:
-    """Turek and Fletcher's model-averaged tail areas: each end leaves out as much on average.
-
-    It spans the first estimate's own interval too.
-    """
+    """Turek and Fletcher's model-averaged tail areas: each end leaves out as much on average."""
     weights, values, errors, freedoms = np.array([(weight, *x) for weight, x in mixture]).T
     shares = np.array([[1 - level], [1 + level]]) / 2
     ends = values + errors * stdtrit(freedoms, shares)
@@ -33,4 +30,4 @@ def interval(mixture: Iterable[tuple[float, Estimate]], level: float) -> tuple[f
         areas = stdtr(freedoms, (middle - values) / errors.clip(1e-150))
         is_short = areas @ weights[:, None] < shares * weights.sum()
         low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
-    return min(low.item(0), ends.item(0, 0)), max(high.item(1), ends.item(1, 0))
+    return low.item(0), high.item(1)

@@ -88,7 +88,9 @@ class Sample:
     @cached_property
     def values(self) -> dict[int, np.ndarray]:
         """Each variable's numbers or codes, as local models read them."""
-        return {v: self.data.column(v).astype(float) for v in range(len(self.data.names))}
+        return {
+            v: self.data.column(v).astype(float, copy=False) for v in range(len(self.data.names))
+        }
 
     def model(self, x: np.ndarray, is_binary: bool, given_cause: bool = False) -> Conditional:
         """Of the mean of something in these rows, given all the other variables."""
