@@ -13,6 +13,7 @@ from evobn.errors import DataError
 from evobn.findings import Findings
 from evobn.models.basic import LogOdds
 from evobn.models.conditionals import Conditional, Numeric
+from evobn.models.deviations import Deviations
 from evobn.models.placed import Placed, Reader, WithLevels
 from evobn.models.terms import Given, Predictor, design_of, width_of
 from evobn.models.wording import labelled_coefficients
@@ -99,6 +100,6 @@ def _within_units(predictor: Predictor, design: np.ndarray, rows: Dataset) -> li
     is_level = np.repeat([False, *of_terms], [1, *map(width_of, predictor.terms)])[:, None]
     levels = np.array(predictor.coefficients).T @ (design * is_level)[1:]
     design = design * ~is_level
-    within = design - pd.DataFrame(design.T).groupby(rows.groups).transform("mean").to_numpy().T
+    within = design - Deviations(rows).means(design)[:, rows.groups]
     changes = within.var(axis=1, keepdims=True) > 1e-9 * design.var(axis=1, keepdims=True)
     return [design, np.where(changes, within, design), levels - levels.mean(axis=1, keepdims=True)]

@@ -42,16 +42,16 @@ class Levelled:
 
     @classmethod
     def of(cls, dag: Dag, data: Dataset) -> "Levelled":
-        """Each row gets its level blurred by that estimate's error, or fits would be too sure."""
+        """Each row gets a draw from its level's posterior, or fits would be too sure."""
         if data.unit is None or data.groups is None:
             return cls(dag, data, {})
         deviations, rng = Deviations(data), np.random.default_rng(0)
         parents, levels, columns = list(dag.parents), {}, list[np.ndarray]()
         for child in np.unique(deviations.owners).tolist() if deviations.has_levels.any() else ():
             if found := _levels(data, deviations, child, parents[child]):
-                levels[child], errors = found
-                first, errors = len(dag) + len(columns), errors[:, data.groups]
-                columns += [*levels[child][:, data.groups] + errors * rng.normal(size=errors.shape)]
+                levels[child], means, errors = found
+                first = len(dag) + len(columns)
+                columns += [*rng.normal(means[:, data.groups], errors[:, data.groups])]
                 parents[child] += tuple(range(first, len(dag) + len(columns)))
         added: dict[Hashable, np.ndarray] = {
             ("a level", k): column for k, column in enumerate(columns)
@@ -99,15 +99,19 @@ class Levelled:
 def within_limits(data: Dataset) -> Dataset:
     """Without its unit, if that has more states than a variable can."""
     if data.unit and len(data.unit.states) > MOST_UNITS:
-        notify(f"A network holds the levels of up to {MOST_UNITS:,} units, so this one has none.")
+        notify(
+            f"A network holds the levels of up to {MOST_UNITS:,} units, so this one has none, and "
+            "its slopes mix changes within units with differences among them. For an effect, ask "
+            "`effect`, or fit the graph to fewer units."
+        )
         return replace(data, unit=None)
     return data
 
 
 def _levels(
     data: Dataset, deviations: Deviations, child: int, parents: Parents
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """`[level, unit]`, and the same of their errors, if the units differ by more than those."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """`[level, unit]`, with their posterior means and errors, if the units differ beyond chance."""
     if data.drifts[child] and not data.is_lag[child]:  # a walk starts somewhere, but never returns
         return None
     is_own, changing = deviations.owners == child, [v for v in parents if not data.is_static[v]]
@@ -129,8 +133,22 @@ def _levels(
         return None
     if data.is_static[child]:
         blur = BLUR * levels.std(axis=1, keepdims=True) * (1 if data.is_measurement[child] else 0.3)
-        return levels, np.broadcast_to(blur, levels.shape)
-    return levels, np.sqrt(within[:, None] / (deviations.sizes @ (1 - 1 / lengths)) / lengths)
+        return levels, levels, np.broadcast_to(blur, levels.shape)
+    errors = within[:, None] / (deviations.sizes @ (1 - 1 / lengths)) / lengths
+    # The prior follows the parents' means, as Mundlak's does. Otherwise the parents' slopes would
+    # take up what a level's error hides of it. The mean of the child's own lag shares that error,
+    # so its first value stands in.
+    assert data.groups is not None
+    is_echo = data.series[deviations.owners] == child
+    firsts = deviations.recorded[is_parent & is_echo][:, np.unique_all(data.groups).indices]
+    others = deviations.means(deviations.recorded[is_parent & ~is_echo])
+    design = np.nan_to_num(np.vstack([design, firsts, others]))
+    prior = _fit(design[:, is_seen], levels[:, is_seen])[0] @ design
+    away = (levels - prior) * is_seen
+    spread = np.mean((away**2 - errors)[:, is_seen], axis=1, keepdims=True).clip(NOTHING_LEFT)
+    trust = spread / (spread + errors)
+    # Shrunk by the root alone, the levels keep their spread in samples (Louis, 1984).
+    return prior + np.sqrt(trust) * away, prior + trust * away, np.sqrt(trust * errors)
 
 
 def _fit(design: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

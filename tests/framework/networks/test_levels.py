@@ -94,3 +94,14 @@ def test_the_commands_take_an_id_as_the_unit(lags, matches, tmp_path):
         in run(main, ["learn", str(table), "--lags", lags, "--out", folder]).output
     )
     assert matches in run(main, ["query", folder, "c", "--given", "id=3"]).output
+
+
+@pytest.mark.parametrize("visits", [2, 6])
+def test_fitted_slopes_are_those_within_units(visits):
+    rng, who = np.random.default_rng(0), np.arange(6000 // visits).repeat(visits)
+    size = 2 * rng.normal(size=6000)[who]
+    table = pd.DataFrame({"id": who, "ads": size, "sales": size})
+    table[["ads", "sales"]] += rng.normal(size=(6000, 2))
+    within = table.drop(columns="id") - table.groupby("id").transform("mean")
+    fitted = evobn.fit([("ads", "sales")], table).coefficients("sales")["ads"]
+    assert fitted == pytest.approx(np.polyfit(within["ads"], within["sales"], 1)[0], abs=0.025)
