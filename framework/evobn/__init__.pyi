@@ -2,7 +2,7 @@ from . import kit as kit
 from . import testing as testing
 from .analysis.checks import check as check
 from .analysis.coefficients import coefficients as coefficients
-from .analysis.effects.answer import Effect as Effect
+from .analysis.effects.effect import Effect as Effect
 from .analysis.effects.estimator import effect as effect
 from .analysis.independence import d_separated as d_separated
 from .analysis.independence import independence_test as independence_test

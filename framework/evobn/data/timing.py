@@ -69,6 +69,10 @@ class Timing:
         """That of a network which has the unit as a variable."""
         return replace(self, static=(*self.static, self.unit))
 
+    def earlier(self, series: Hashable, lag: int, steps: int) -> tuple[Hashable, int]:
+        """A series and its lag, so many steps earlier. What is static stays as it is."""
+        return series, 0 if series in self.static else lag + steps
+
     def sources(self, names: Iterable[Hashable]) -> dict[Hashable, tuple[Hashable, int]]:
         """For each variable that is a lag, its series and how many steps back it looks."""
         known = dict.fromkeys(names)

@@ -176,6 +176,24 @@ def test_holes_may_depend_on_a_column_that_is_not_needed_and_has_holes_itself():
     assert evobn.effect([("x", "y")], table, "x", "y").estimate == pytest.approx(1, abs=0.08)
 
 
+def test_many_columns_that_tell_of_the_holes_do_not_use_up_the_rows():
+    rng = np.random.default_rng(0)
+    trait, x = rng.normal(size=(2000, 1)), rng.integers(2, size=2000)
+    signs = pd.DataFrame(trait + rng.normal(size=(2000, 30))).add_prefix("sign")
+    y = np.where(trait[:, 0] > rng.logistic(1, size=2000), np.nan, x + trait[:, 0])
+    table = signs.mask(trait > rng.logistic(2.5, size=(2000, 30))).assign(x=x, y=y)
+    found = evobn.effect([("x", "y")], table, "x", "y")
+    assert worlds.holds(found, 1)
+    assert found.rows > 1000
+
+
+def test_a_note_tells_of_an_extrapolation(table):
+    assert "only from" in evobn.effect(TRIANGLE, table, "x", "y", (0, 30)).notes[0]
+    for noise, is_noted in (0.2, True), (5, False):
+        rows = table.assign(x=table.z + noise * table.apart > 0)
+        assert ("hardly any similar" in repr(evobn.effect(TRIANGLE, rows, "x", "y"))) == is_noted
+
+
 def test_a_mistyped_confounder_is_matched_with_its_column(table):
     with pytest.raises(evobn.GraphError, match=r"back-door.*Did you mean 'z'"):
         evobn.effect([("Z", "x"), ("Z", "y"), ("x", "y")], table, "x", "y")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobn.analysis.effects.setting import Setting
+from evobn.analysis.effects.problem import Problem
 from evobn.errors import GraphError, listed, nearest_to
 from evobn.graphs.adjustment import (
     adjustment_set,
@@ -32,11 +32,11 @@ class Adjustment(NamedTuple):
     cutting: frozenset[int]
     """Rows in which one of these was set are left out, since that cuts the effect."""
     disturbing: frozenset[int]
-    """Setting one of these changes the `variables`."""
+    """Problem one of these changes the `variables`."""
 
 
 def adjustments(
-    setting: Setting, given: set[int], ranging: set[int], chosen: set[int] | None
+    problem: Problem, given: set[int], ranging: set[int], chosen: set[int] | None
 ) -> dict[Adjustment | None, float]:
     """Each one's weight, heaviest first. None stands for the graphs in which no set will do.
 
@@ -44,25 +44,25 @@ def adjustments(
     ask for, and the sets differ only where the order is in doubt. Those of the `given` variables
     that are still `ranging` within the subgroup can confound it, so they are in every set too.
     """
-    x, y, targets = setting.cause, setting.outcome, frozenset(setting.data.targets)
-    before = setting.before | given if setting.is_learnt else None
-    graphs, sets, asked = list(_forwards(setting, given)), [], defaultdict[int, float](float)
+    x, y, targets = problem.cause, problem.outcome, frozenset(problem.data.targets)
+    before = problem.before | given if problem.is_learnt else None
+    graphs, sets, asked = list(_forwards(problem, given)), [], defaultdict[int, float](float)
     for dag, weight in graphs:
         found = (
-            adjustment_set(dag, x, y, setting.unmeasured, given, before)
+            adjustment_set(dag, x, y, problem.unmeasured, given, before)
             if chosen is None
             else chosen
         )
         sets.append(found)
         for variable in found or ():
             asked[variable] += weight
-    shared = {v for v in setting.before if asked[v] >= 1 - FIRM}
+    shared = {v for v in problem.before if asked[v] >= 1 - FIRM}
     weights = defaultdict[Adjustment | None, float](float)
     for (dag, weight), found in zip(graphs, sets, strict=True):
         if found is None:
             weights[None] += weight
             continue
-        variables = tuple(sorted(found - setting.before | shared | ranging))
+        variables = tuple(sorted(found - problem.before | shared | ranging))
         cutting = targets and targets & causal_nodes(dag, x, y)
         weights[Adjustment(variables, cutting, targets & ancestors(dag, variables))] += weight
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
@@ -73,18 +73,18 @@ def adjustments(
     return {ranked[place]: count / MOST_SETS for place, count in drawn.items()}
 
 
-def is_confounded(setting: Setting, held: set[int]) -> bool:
+def is_confounded(problem: Problem, held: set[int]) -> bool:
     """Whether these variables leave a back-door path open in most of the graphs."""
-    x, y = setting.cause, setting.outcome
-    return sum(w for dag, w in _forwards(setting) if blocks_back_doors(dag, [x], y, held)) < 0.5
+    x, y = problem.cause, problem.outcome
+    return sum(w for dag, w in _forwards(problem) if blocks_back_doors(dag, [x], y, held)) < 0.5
 
 
-def unidentified(setting: Setting) -> GraphError:
+def unidentified(problem: Problem) -> GraphError:
     """The refusal where no set will do. It names the method that would, if one would."""
-    x, y, names, unmeasured = setting.cause, setting.outcome, setting.names, setting.unmeasured
-    dags = (dag for dag, _ in _forwards(setting))
+    x, y, names, unmeasured = problem.cause, problem.outcome, problem.names, problem.unmeasured
+    dags = (dag for dag, _ in _forwards(problem))
     dag = next((dag for dag in dags if adjustment_set(dag, x, y, unmeasured) is None), None)
-    dag = dag or setting.graphs.dags[0]
+    dag = dag or problem.graphs.dags[0]
     ways = [
         f"{way} {listed(names[v] for v in found)}"
         for way, find in (("the front door through", front_door), ("the instrument", instruments))
@@ -96,7 +96,7 @@ def unidentified(setting: Setting) -> GraphError:
             f"DoWhy can estimate it by {', or by '.join(ways)}. `evobn.to_dowhy` (evobn export "
             "GRAPH graph.gml) writes the graph for it."
         )
-    advice = " ".join([advice, *mistyped(setting)])
+    advice = " ".join([advice, *mistyped(problem)])
     hidden = listed(names[v] for v in sorted(unmeasured & ancestors(dag, [x])))
     return GraphError(
         f"No adjustment gives the effect of {names[x]!r} on {names[y]!r}, since the table has no "
@@ -104,17 +104,17 @@ def unidentified(setting: Setting) -> GraphError:
     )
 
 
-def mistyped(setting: Setting) -> Iterator[str]:
+def mistyped(problem: Problem) -> Iterator[str]:
     """Name the nodes of a drawn graph that are no columns, but resemble one that it lacks."""
-    data, drawn = setting.data, {v for arc in setting.graphs.dags[0].arcs for v in arc}
+    data, drawn = problem.data, {v for arc in problem.graphs.dags[0].arcs for v in arc}
     spare = [name for v, name in enumerate(data.names) if v not in drawn]
-    for name in () if setting.is_learnt else setting.names[len(data.names) :]:
+    for name in () if problem.is_learnt else problem.names[len(data.names) :]:
         if name not in data.left_out and (nearest := nearest_to(name, spare)) is not None:
             yield f"{name!r} has no column, so it counts as unmeasured. Did you mean {nearest!r}?"
 
 
-def _forwards(setting: Setting, given: Collection[int] = ()) -> Iterator[tuple[Dag, float]]:
+def _forwards(problem: Problem, given: Collection[int] = ()) -> Iterator[tuple[Dag, float]]:
     """Each graph and its weight. A learnt one gets the order: `given`, the cause, the outcome."""
-    x, y = setting.cause, setting.outcome
-    for dag, weight in zip(setting.graphs.dags, setting.graphs.weights, strict=True):
-        yield with_arc(in_order(dag, {*given}, {x, y}), x, y) if setting.is_learnt else dag, weight
+    x, y = problem.cause, problem.outcome
+    for dag, weight in zip(problem.graphs.dags, problem.graphs.weights, strict=True):
+        yield with_arc(in_order(dag, {*given}, {x, y}), x, y) if problem.is_learnt else dag, weight

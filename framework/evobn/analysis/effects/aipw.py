@@ -17,6 +17,7 @@ from scipy.special import expit
 
 from evobn.analysis.effects.contrast import Contrast
 from evobn.analysis.effects.intervals import Estimate
+from evobn.analysis.effects.nuisance import bounded
 from evobn.analysis.effects.sample import CAUSE, Sample
 from evobn.models.terms import Predictor, Term, design_of
 
@@ -62,8 +63,7 @@ class Propensities:
         weights, size = self._sample.data.row_weights, self._sample.data.sample_size
         found = weights * (self._column == value)
         if value != self._among:
-            # Gruber and others' bound, without which a few rows would decide the estimate.
-            found /= self._chances(value).clip(min(5 / size**0.5 / log(size), found.sum() / size))
+            found /= bounded(self._chances(value), found.sum() / size, size)
             found *= 1 if self._among is None else self._chances(self._among)
         return np.asarray(found / found.sum())
 

@@ -43,9 +43,7 @@ class Contrast:
         if values is None:
             ends = _quantiles(data, cause, 0.25 * data.is_measurement[cause])
             pair = ends if data.is_measurement[cause] else [variable.states[int(v)] for v in ends]
-        if not isinstance(pair, tuple | list | np.ndarray) or np.shape(np.array(pair, object)) != (
-            2,
-        ):
+        if np.array(pair, object).shape != (2,):
             raise DataError(
                 f"`values` takes two values of {variable.name!r}, and not {pair!r:.60}."
             )

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from evobn.analysis.effects.adjustments import Adjustment
-from evobn.analysis.effects.forms import Reading
+from evobn.analysis.effects.fit import Reading
 from evobn.analysis.effects.intervals import Mixture, interval
 from evobn.data.resampling import renumbered
 
 SLIGHT = 0.025
-"""Graphs with less weight than this, or than one tail of the interval, need not lie within it."""
+"""A smaller share of the graphs, or of the rows, is not worth a word."""
 
 Mixtures = Mapping[Adjustment, Mixture]
 
@@ -55,10 +55,10 @@ class Ensemble:
         and Manski's interval.
         """
         ends = [*self.interval(mixtures, self.weights, self.level), *also]
+        ends.append(mixtures[self.best][0][1].value)
         for group in self.groups:
             ends += self.interval(mixtures, group, max(2 * self.level - 1, 0))
             ends.append(mixtures[self.median(group)][0][1].value)
-        ends.append(mixtures[self.best][0][1].value)
         return min(ends), max(ends)
 
     def _deciding(self) -> list[int]:

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from evobn.analysis.effects.adjustments import Adjustment, adjustments, unidentified
-from evobn.analysis.effects.answer import Effect
 from evobn.analysis.effects.contrast import Contrast, doses, subgroup
+from evobn.analysis.effects.effect import Effect
 from evobn.analysis.effects.ensemble import Ensemble
-from evobn.analysis.effects.forms import Fit
+from evobn.analysis.effects.fit import Fit
 from evobn.analysis.effects.intervals import interval
 from evobn.analysis.effects.notes import of_no_path, of_order, of_question, of_rows, of_strays
+from evobn.analysis.effects.problem import Problem
 from evobn.analysis.effects.sample import Sample
-from evobn.analysis.effects.setting import Setting
 from evobn.analysis.tables import rows_for
 from evobn.data.dataset import Dataset
 from evobn.errors import DataError, GraphError, notify
@@ -60,36 +60,36 @@ def effect(
     """
     if not (isinstance(level, Real) and 0 < level < 1):
         raise DataError(f"The level is {level!r}. It must lie between 0 and 1, as 0.95 does.")
-    setting = Setting.of(graph, rows_for(graph, table, table_options), cause, outcome, required)
-    x, y, given = setting.cause, setting.outcome, {} if given is None else given
-    contrast = Contrast.of(setting.data, x, y, values, state, among)
-    (rows, fixed), chosen = subgroup(setting.data, given), None
+    problem = Problem.of(graph, rows_for(graph, table, table_options), cause, outcome, required)
+    x, y, given = problem.cause, problem.outcome, {} if given is None else given
+    contrast = Contrast.of(problem.data, x, y, values, state, among)
+    (rows, fixed), chosen = subgroup(problem.data, given), None
     if adjust is not None:
         names = adjust if pd.api.types.is_list_like(adjust) else [adjust]
-        chosen = set(map(indexer(setting.data.names), names))
+        chosen = set(map(indexer(problem.data.names), names))
     for variable in {x, y} & fixed.union(chosen or ()):
-        raise DataError(f"{setting.names[variable]!r} is asked about, so it cannot be held fixed.")
+        raise DataError(f"{problem.names[variable]!r} is asked about, so it cannot be held fixed.")
 
     found = Effect(
-        cause=setting.names[x],
-        outcome=setting.names[y],
+        cause=problem.names[x],
+        outcome=problem.names[y],
         values=contrast.values,
         state=contrast.state,
         given=dict(given),
         among=among,
         level=level,
-        reverse=setting.share_leading(y, x),
+        reverse=problem.share_leading(y, x),
         alternatives=pd.DataFrame([([], [], False, 0.0, 0.0, 0.0, 1.0)], columns=ALTERNATIVES),
-        notes=list(of_question(setting, contrast, fixed, chosen)),
+        notes=list(of_question(problem, contrast, fixed, chosen)),
     )
-    if why := of_no_path(setting, found.reverse):
+    if why := of_no_path(problem, found.reverse):
         ratio = np.nan if found.state is None else 1.0
         found = replace(
             found, ratio=ratio, ratio_interval=(ratio, ratio), notes=[why, *found.notes]
         )
     else:
-        sets = adjustments(setting, fixed, {v for v in fixed if not rows.is_constant[v]}, chosen)
-        found = Estimator(setting, contrast, rows).filled(found, sets)
+        sets = adjustments(problem, fixed, {v for v in fixed if not rows.is_constant[v]}, chosen)
+        found = Estimator(problem, contrast, rows).filled(found, sets)
     for note in found.notes:
         notify(note)
     return found
@@ -99,13 +99,13 @@ def effect(
 class Estimator:
     """One question to some rows, which each adjustment set answers in its own way."""
 
-    setting: Setting
+    problem: Problem
     contrast: Contrast
     rows: Dataset
 
     def filled(self, blank: Effect, sets: dict[Adjustment | None, float]) -> Effect:
         """With the estimate if the cause comes first, and an interval that spans the doubts."""
-        setting, ensemble = self.setting, self._ensemble(sets, blank.level)
+        problem, ensemble = self.problem, self._ensemble(sets, blank.level)
         readings, best = ensemble.readings.items(), ensemble.readings[ensemble.best]
         reverse = blank.reverse * (blank.reverse >= ensemble.slight)
         alternatives, zero = self._alternatives(ensemble, reverse), [0.0] * bool(reverse)
@@ -121,12 +121,12 @@ class Estimator:
             low, high = max(low, -1), min(high, 1)
             alternatives[["low", "high"]] = alternatives[["low", "high"]].clip(-1, 1)
         unsettled = alternatives["arcs"][0]
-        notes = [*of_order(setting, reverse, unsettled), *blank.notes]
-        notes += of_rows(setting, self.contrast, best, 1 - ensemble.weight(ensemble.weights))
+        notes = [*of_order(problem, reverse, unsettled), *blank.notes]
+        notes += of_rows(problem, self.contrast, best, 1 - ensemble.weight(ensemble.weights))
         if self.rows.is_stray is not None and self.rows.is_stray.any():
             whole = self._fit(ensemble.best, self.rows).reading()
             notes.append(
-                of_strays(setting.data, whole.estimate, *interval(whole.difference, blank.level))
+                of_strays(problem.data, whole.estimate, *interval(whole.difference, blank.level))
             )
         return replace(
             blank,
@@ -136,9 +136,9 @@ class Estimator:
             high=high,
             means=best.means,
             robustness=best.robustness,
-            adjust=[setting.names[v] for v in ensemble.best.variables],
+            adjust=[problem.names[v] for v in ensemble.best.variables],
             rows=best.rows,
-            has_path=setting.share_leading(setting.cause, setting.outcome) >= 0.5,
+            has_path=problem.share_leading(problem.cause, problem.outcome) >= 0.5,
             alternatives=alternatives,
             unsettled=unsettled,
             notes=notes,
@@ -146,7 +146,7 @@ class Estimator:
         )
 
     def _fit(self, adjustment: Adjustment, rows: Dataset) -> Fit:
-        sample = Sample.of(rows, self.setting.cause, self.setting.outcome, adjustment)
+        sample = Sample.of(rows, self.problem.cause, self.problem.outcome, adjustment)
         return Fit(sample, self.contrast)
 
     def _ensemble(self, sets: dict[Adjustment | None, float], level: float) -> Ensemble:
@@ -155,7 +155,7 @@ class Estimator:
         for member in sets:
             try:
                 if member is None:
-                    raise unidentified(self.setting)
+                    raise unidentified(self.problem)
                 readings[member] = self._fit(member, rows).reading()
             except (DataError, GraphError) as error:
                 failures.append(error)
@@ -166,19 +166,17 @@ class Estimator:
 
     def _alternatives(self, ensemble: Ensemble, reverse: float) -> pd.DataFrame:
         """A row for each group of sets, and one for the reverse order if that has weight."""
-        setting, rows = self.setting, list[tuple[Any, ...]]()
-        x, y = setting.present(setting.cause), setting.present(setting.outcome)
+        problem, rows = self.problem, list[tuple[Any, ...]]()
+        x, y = problem.present(problem.cause), problem.present(problem.outcome)
         differences = {member: found.difference for member, found in ensemble.readings.items()}
         for group in ensemble.groups:
             median = ensemble.median(group)
             arcs = [
-                (setting.present(v), x) if v in median.variables else (x, setting.present(v))
+                (problem.present(v), x) if v in median.variables else (x, problem.present(v))
                 for v in ensemble.deciding
             ]
-            arcs, adjust = (
-                arcs + [(x, y)] * bool(reverse),
-                [setting.names[v] for v in median.variables],
-            )
+            arcs += [(x, y)] * bool(reverse)
+            adjust = [problem.names[v] for v in median.variables]
             ends = ensemble.interval(differences, group, ensemble.level)
             figures = ensemble.readings[median].estimate, *ends
             rows.append((arcs, adjust, True, *figures, ensemble.weight(group) * (1 - reverse)))
@@ -186,7 +184,7 @@ class Estimator:
         return pd.DataFrame(rows, columns=ALTERNATIVES)
 
     def _curve(self, ensemble: Ensemble, values: Sequence[Any] | None) -> pd.DataFrame:
-        rows, cause = self.rows.without_strays(), self.setting.cause
+        rows, cause = self.rows.without_strays(), self.problem.cause
         shown, coded = doses(rows, cause, values)
         means = {member: self._fit(member, rows).means(coded) for member in ensemble.weights}
         points = [

@@ -6,15 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from evobn.analysis.effects.nuisance import Response
+from evobn.analysis.effects.contrast import FEWEST_ROWS
+from evobn.analysis.effects.nuisance import Response, bounded
 from evobn.data.dataset import MISSING, Dataset
-from evobn.networks.values import values_of
 
-LEAST_CHANCE = 0.02
-"""No complete row stands for more than 50 times as many as the average one does."""
-MOST_PREDICTORS = 200
-MOST_ADDED, FEWEST_ROWS = 3, 20
-"""So many further columns with holes may come to be needed, if they leave so many rows."""
+MOST_ADDED = 3
+"""So many further columns with holes may come to be needed. Each one costs rows."""
 
 
 def chances_of_completeness(data: Dataset, used: Sequence[int], weights: np.ndarray) -> np.ndarray:
@@ -44,7 +41,7 @@ def chances_of_completeness(data: Dataset, used: Sequence[int], weights: np.ndar
         chances *= holes.chances(group, tellers[group[0]], before)
         before += group
     is_complete = holes.having(order)
-    return np.maximum(chances, LEAST_CHANCE * is_complete.mean()) * is_complete
+    return bounded(chances, is_complete.mean(), data.sample_size) * is_complete
 
 
 class _Holes:
@@ -52,9 +49,8 @@ class _Holes:
 
     def __init__(self, data: Dataset, used: Sequence[int], weights: np.ndarray) -> None:
         self._data, self._used, self._weights, self._needed = data, used, weights, set(used)
-        varying = sorted(np.flatnonzero(~data.is_constant).tolist(), key=lambda v: v not in used)
-        self._full = [v for v in varying if not data.has_holes[v]][:MOST_PREDICTORS]
-        self._holey = [v for v in varying if data.has_holes[v]][:MOST_PREDICTORS]
+        self._full = np.flatnonzero(~data.is_constant & ~data.has_holes).tolist()
+        self._holey = np.flatnonzero(~data.is_constant & data.has_holes).tolist()
 
     def having(self, variables: Sequence[int]) -> np.ndarray:
         """Which rows have them all."""
@@ -95,7 +91,7 @@ class _Holes:
     def _promise(self, errors: np.ndarray, variances: np.ndarray, teller: int) -> float:
         """χ² of the errors across the teller's states or bins, less its degrees of freedom."""
         codes, weights = self._data.codes[teller] - MISSING, self._weights
-        sums, spreads = (np.bincount(codes, weights * own)[1:] for own in (errors, variances))
+        sums, spreads = (np.bincount(codes, weights * x)[1:] for x in (errors, variances))
         return float((sums**2 / (spreads + 1e-9)).sum() - np.count_nonzero(spreads))
 
     def _response(
@@ -103,8 +99,6 @@ class _Holes:
     ) -> tuple[Response, dict[int, np.ndarray]]:
         (kept,) = self.having([*tellers, *before]).nonzero()
         data = replace(self._data, weights=self._weights).take(kept)
-        own = data.select(
-            varying := [v for v in (*self._full, *tellers) if not data.is_constant[v]]
-        )
-        values = dict(zip(varying, values_of(own, own.is_measurement), strict=True))
+        varying = [v for v in (*self._full, *tellers) if not data.is_constant[v]]
+        values = {v: data.column(v).astype(float) for v in varying}
         return Response(data, varying, 1.0 * self.having(group)[kept], is_binary=True), values

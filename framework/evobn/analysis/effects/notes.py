@@ -8,32 +8,23 @@ import numpy as np
 from evobn.analysis.effects.adjustments import is_confounded, mistyped
 from evobn.analysis.effects.contrast import FEWEST_ROWS, Contrast
 from evobn.analysis.effects.ensemble import SLIGHT
-from evobn.analysis.effects.forms import Reading
-from evobn.analysis.effects.setting import Setting
+from evobn.analysis.effects.fit import Reading
+from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
 from evobn.data.spelling import told_apart
 from evobn.errors import listed
 from evobn.graphs.named import NamedArc
 from evobn.graphs.weighted import FIRM
 
-MOST_UNMATCHED = 0.05
 
-
-def of_no_path(setting: Setting, reverse: float) -> str | None:
+def of_no_path(problem: Problem, reverse: float) -> str | None:
     """What rules an effect out, if anything does."""
-    data, cause, outcome = (
-        setting.data,
-        setting.names[setting.cause],
-        setting.names[setting.outcome],
-    )
+    data, x, y = problem.data, problem.cause, problem.outcome
+    cause, outcome = problem.names[x], problem.names[y]
     path = f"no directed path from {cause!r} to {outcome!r}, so there is no effect."
-    if not setting.is_learnt:
-        return (
-            None
-            if setting.share_leading(setting.cause, setting.outcome)
-            else f"The graph has {path}"
-        )
-    if setting.outcome in setting.before:
+    if not problem.is_learnt:
+        return None if problem.share_leading(x, y) else f"The graph has {path}"
+    if y in problem.before:
         return f"Your knowledge, an experiment or time leaves {path}"
     is_set = [data.is_set.get(name, np.zeros(data.rows, bool)) for name in (cause, outcome)]
     if reverse > 1 - SLIGHT and data.row_weights @ np.not_equal(*is_set) >= FEWEST_ROWS:
@@ -41,9 +32,9 @@ def of_no_path(setting: Setting, reverse: float) -> str | None:
     return None
 
 
-def of_order(setting: Setting, reverse: float, unsettled: list[NamedArc]) -> Iterator[str]:
+def of_order(problem: Problem, reverse: float, unsettled: list[NamedArc]) -> Iterator[str]:
     """The directions that are in doubt, and how to settle them."""
-    x, y = pair = setting.present(setting.cause), setting.present(setting.outcome)
+    x, y = pair = problem.present(problem.cause), problem.present(problem.outcome)
     if reverse:
         opening = (
             "The table firmly favours the other order"
@@ -64,37 +55,37 @@ def of_order(setting: Setting, reverse: float, unsettled: list[NamedArc]) -> Ite
 
 
 def of_question(
-    setting: Setting, contrast: Contrast, given: set[int], chosen: set[int] | None
+    problem: Problem, contrast: Contrast, given: set[int], chosen: set[int] | None
 ) -> Iterator[str]:
     """Where the user's choices, or their defaults, may not be what was meant."""
-    x, names = setting.cause, setting.names
-    yield from mistyped(setting)
+    x, names = problem.cause, problem.names
+    yield from mistyped(problem)
     if contrast.passed_over:
         yield (
             f"The states of {names[x]!r} have no order, and the comparison leaves out "
             f"{listed(contrast.passed_over)}. Choose any two with `values` (--values)."
         )
     held = sorted(given.union(chosen or ()))
-    if later := [v for v in held if v in setting.after or setting.share_leading(x, v) >= FIRM]:
+    if later := [v for v in held if v in problem.after or problem.share_leading(x, v) >= FIRM]:
         yield (
             f"{names[x]!r} may affect {listed(names[v] for v in later)}, which you hold fixed. "
             "So this need not be its total effect."
         )
-    if chosen is not None and is_confounded(setting, set(held)):
+    if chosen is not None and is_confounded(problem, set(held)):
         yield "By the graph, `adjust` leaves a back-door path open, so this may be confounded."
 
 
-def of_rows(setting: Setting, contrast: Contrast, reading: Reading, failed: float) -> Iterator[str]:
+def of_rows(problem: Problem, contrast: Contrast, reading: Reading, failed: float) -> Iterator[str]:
     """Where the table falls short."""
-    cause = setting.names[setting.cause]
-    if failed >= 0.01:
+    cause = problem.names[problem.cause]
+    if failed >= SLIGHT:
         yield f"In {failed:.0%} of the graphs no adjustment is possible. They are left out."
     if reading.lacking:
         yield (
             f"{reading.lacking:,} rows have a hole in a variable that is needed. The others were "
             "weighted to stand for them. That assumes that no hole depends on its own value."
         )
-    if reading.unmatched > MOST_UNMATCHED:
+    if reading.unmatched >= SLIGHT:
         yield (
             f"For {reading.unmatched:.0%} of the rows, hardly any similar row has one of the two "
             f"values of {cause!r}. The estimate is an extrapolation there."

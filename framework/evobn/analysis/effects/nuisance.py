@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
+from math import inf, log
 from typing import Final
 
 import numpy as np
@@ -19,6 +19,11 @@ OF_MEANS = Prices(0.7, 1.0, 2.0, spread=inf, shape=inf)
 """A bend that is too slight for BIC still biases an effect, so these are lower."""
 LEAST_GAIN = 5.0
 """What a further predictor must gain besides its price."""
+
+
+def bounded(chances: np.ndarray, usual: float, rows: float) -> np.ndarray:
+    """By Gruber and others' bound, without which a few rows would decide a weighted mean."""
+    return chances.clip(min(5 / rows**0.5 / log(rows), usual))
 
 
 def with_column(data: Dataset, x: np.ndarray, states: int) -> Dataset:

@@ -148,8 +148,7 @@ def unrolled(network: Model) -> Model:
     depth = timing.lags + min(max(RUN_UP_VARIABLES // max(changing, 1), 1), MOST_RUN_UP)
 
     def earlier(variable: int, steps: int) -> int:
-        series, lag = sources[variable]
-        source = series, 0 if series in timing.static else lag + steps
+        source = timing.earlier(*sources[variable], steps)
         if source not in places:
             places[source] = len(sources)
             sources.append(source)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from pandas.api.types import is_list_like
 
+from evobn.analysis.effects.steps import Steps
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.timing import lag_name, meant_by
+from evobn.data.timing import meant_by
 from evobn.engine.settings import KNOWLEDGE
 from evobn.errors import DataError, GraphError
 from evobn.findings import Findings
@@ -28,7 +28,7 @@ from evobn.networks.model import Model
 
 
 @dataclass(frozen=True)
-class Setting:
+class Problem:
     """A table, and graphs over its variables and any others, which come last."""
 
     data: Dataset
@@ -45,18 +45,18 @@ class Setting:
     @classmethod
     def of(
         cls, graph: Any, data: Dataset, cause: Hashable, outcome: Hashable, required: Any
-    ) -> Setting:
+    ) -> Problem:
         """With lags, the graphs are repeated back to the time of the cause."""
         (nodes, arcs), required = nodes_and_arcs(graph), nodes_and_arcs(required)[1]
-        present = _names(data, nodes)
-        _check_ends(data, present, cause, outcome, _reversible(graph) is not None)
-        steps = _Steps.of(data, present[indexer(present)(cause)])
+        present, reversible = _names(data, nodes), _reversible(graph)
+        _check_ends(data, present, cause, outcome, reversible is not None)
+        steps = Steps(data, present[indexer(present)(cause)])
         sampled, weights = _sampled(graph)
         arcs, *sampled = map(steps.unrolled, [arcs, *sampled])
-        longer = _with_earlier_lags(data, steps.count) if steps.count else data
+        longer = steps.table()
         ends = (end for arc in chain(arcs, *sampled) for end in arc)
         names = _names(longer, [*nodes, *ends])
-        dag, index, reversible = dag_of(arcs, names), indexer(names), _reversible(graph)
+        dag, index = dag_of(arcs, names), indexer(names)
         x, y = index(cause), index(outcome)
 
         def numbered(arcs: Iterable[NamedArc]) -> list[tuple[int, int]]:
@@ -94,8 +94,7 @@ class Setting:
 
     def present(self, variable: int) -> Hashable:
         """The name that knowledge calls a variable by, which for a lag is that of its series."""
-        name, timing = self.names[variable], self.data.timing
-        return timing.sources(self.names).get(name, (name, 0))[0] if timing else name
+        return Steps(self.data, self.names[variable]).series
 
 
 def _names(data: Dataset, nodes: Iterable[Hashable]) -> tuple[Hashable, ...]:
@@ -180,71 +179,3 @@ def _order(
     before |= {v for v, tier in tiers.items() if tier < tiers.get(x, 0)}
     after |= {v for v, tier in tiers.items() if tier > tiers.get(x, tier)}
     return [names[v] for v in before - {x}], [names[v] for v in after - before]
-
-
-@dataclass(frozen=True)
-class _Steps:
-    """From the present back to the step of the cause, which is so many steps earlier."""
-
-    series: Hashable
-    count: int
-    lags: dict[Hashable, tuple[Hashable, int]]
-    static: tuple[Hashable, ...]
-
-    @classmethod
-    def of(cls, data: Dataset, cause: Hashable) -> _Steps:
-        lags = data.timing.sources(data.names) if data.timing else {}
-        return cls(*lags.get(cause, (cause, 0)), lags, data.timing.static if data.timing else ())
-
-    def earlier(self, name: Hashable, steps: int) -> Hashable:
-        series, lag = self.lags.get(name, (name, 0))
-        return name if name in self.static else lag_name(series, lag + steps)
-
-    def unrolled(self, arcs: list[NamedArc]) -> list[NamedArc]:
-        """The arcs in each step. What never changes has acted on the earlier steps too."""
-        if self.series in self.static:
-            links = nx.DiGraph((self.lags.get(a, (a, 0))[0], b) for a, b in arcs)
-            reached = {a: nx.descendants(links, a) for a in self.static if a in links}
-            return arcs + [
-                (a, b) for a in reached for b in self.lags if self.lags[b][0] in reached[a]
-            ]
-        steps = range(self.count + 1)
-        return [(self.earlier(a, step), self.earlier(b, step)) for a, b in arcs for step in steps]
-
-    def order(
-        self, before: list[Hashable], after: list[Hashable], names: Sequence[Hashable]
-    ) -> tuple[set[int], set[int]]:
-        """An order within the present step, moved to that of the cause. Later steps follow it."""
-        later = {self.earlier(name, self.count) for name in after}
-        later |= {lag_name(a, step) for a, _ in self.lags.values() for step in range(self.count)}
-        if self.series in self.static:
-            later |= self.lags.keys()
-        earlier = {self.earlier(name, self.count) for name in before} - later
-        return (
-            {v for v, name in enumerate(names) if name in earlier},
-            {v for v, name in enumerate(names) if name in later},
-        )
-
-
-def _with_earlier_lags(data: Dataset, steps: int) -> Dataset:
-    """Lag the oldest lags further, and mark the lags that were set. Rows without them go."""
-    assert data.timing is not None
-    assert data.timeline is not None
-    places, oldest = data.timeline[1], data.timing.lags
-    row_at = np.full(places.max() + steps + 1, -1)
-    row_at[places] = np.arange(data.rows)
-    variables, codes = list(data.variables), list(data.codes)
-    numbers, is_set, is_known = dict(data.numbers), dict(data.is_set), np.ones(data.rows, bool)
-    for step in range(1, steps + 1):
-        is_known &= (rows := row_at[places - step]) >= 0
-        is_set |= {lag_name(name, step): mask[rows] for name, mask in data.is_set.items()}
-        for name, (series, lag) in data.timing.sources(data.names).items():
-            if lag == oldest:
-                v = data.names.index(name)
-                variables.append(replace(variables[v], name=lag_name(series, lag + step)))
-                codes.append(data.codes[v, rows])
-                if name in data.numbers:
-                    numbers[variables[-1].name] = data.numbers[name][rows]
-    longer = replace(data, variables=tuple(variables), codes=np.array(codes), numbers=numbers)
-    timing = replace(data.timing, lags=oldest + steps)
-    return replace(longer, is_set=is_set, timing=timing).take(is_known.nonzero()[0])
