@@ -98,6 +98,19 @@ def test_a_confounder_that_still_varies_in_the_subgroup_is_adjusted_for(table):
     assert evobn.effect(TRIANGLE, rows, "x", "y", given={"z": 1}).adjust == []
 
 
+def test_holes_in_what_defines_the_subgroup_are_weighted_for():
+    rng = np.random.default_rng(0)
+    x, sex = rng.integers(2, size=(2, 4000))
+    y = x * (1 + sex) + rng.normal(size=4000)
+    rows = pd.DataFrame(
+        {"x": x, "y": y, "sex": np.where(y > rng.logistic(2, size=4000), np.nan, sex)}
+    )
+    assert np.diff(rows[rows.sex == 1].groupby("x").y.mean()) < 1.85
+    found = evobn.effect([("x", "y")], rows, "x", "y", given={"sex": 1})
+    assert found.low < 2 < found.high < found.low + 0.4
+    assert f"{rows.sex.isna().sum():,} rows have a hole" in found.notes[0]
+
+
 def test_a_state_with_one_row_has_the_noise_of_the_others(table):
     rows = table.assign(x=np.arange(500) == 0)
     found = evobn.effect([("x", "apart")], rows, "x", "apart")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evobn.analysis.effects.contrast import Subgroup
 from evobn.analysis.effects.problem import Problem
 from evobn.errors import GraphError, listed, nearest_to
 from evobn.graphs.adjustment import (
@@ -36,15 +37,16 @@ class Adjustment(NamedTuple):
 
 
 def adjustments(
-    problem: Problem, given: set[int], ranging: set[int], chosen: set[int] | None
+    problem: Problem, subgroup: Subgroup, chosen: set[int] | None
 ) -> dict[Adjustment | None, float]:
     """Each one's weight, heaviest first. None stands for the graphs in which no set will do.
 
     What is known to precede the cause does no harm. So each set has all of that which some graphs
-    ask for, and the sets differ only where the order is in doubt. Those of the `given` variables
-    that are still `ranging` within the subgroup can confound it, so they are in every set too.
+    ask for, and the sets differ only where the order is in doubt. What defines the subgroup can
+    confound it too, if it still varies there.
     """
     x, y, targets = problem.cause, problem.outcome, frozenset(problem.data.targets)
+    given = subgroup.variables
     before = problem.before | given if problem.is_learnt else None
     graphs, sets, asked = list(_forwards(problem, given)), [], defaultdict[int, float](float)
     for dag, weight in graphs:
@@ -62,7 +64,7 @@ def adjustments(
         if found is None:
             weights[None] += weight
             continue
-        variables = tuple(sorted(found - problem.before | shared | ranging))
+        variables = tuple(sorted(found - problem.before | shared | subgroup.ranging))
         cutting = targets and targets & causal_nodes(dag, x, y)
         weights[Adjustment(variables, cutting, targets & ancestors(dag, variables))] += weight
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)

@@ -71,27 +71,46 @@ class Contrast:
         return column if self.worths is None else self.worths[column.astype(np.intp)]
 
 
-def subgroup(data: Dataset, given: Any) -> tuple[Dataset, set[int]]:
-    """The rows that have what is `given`, and its variables."""
-    if not hasattr(given, "items"):
-        raise DataError(f"`given` maps variables to states, and {given!r:.60} is no mapping.")
-    index, is_kept = indexer(data.names), np.ones(data.rows, bool)
-    for name, value in given.items():
-        variable, column = data.variables[place := index(name)], data.unadjusted().column(place)
-        known = observed(variable, data.is_measurement[place], value)
-        if isinstance(known, Range):
-            is_kept &= (known.low <= column) & (column <= known.high)
-        elif isinstance(known, np.ndarray):
-            is_kept &= np.isin(column, np.flatnonzero(known))
-        else:
-            is_kept &= column == known
-        if data.row_weights @ is_kept < FEWEST_ROWS:
-            hint = f" Give a range of {name!r} as (low, high), or in the command as LOW..HIGH."
-            raise DataError(
-                f"Only {is_kept.sum()} rows have {dict(given)!r:.80}. That is too few for an "
-                f"effect.{hint * bool(data.is_measurement[place] and not isinstance(known, Range))}"
+class Subgroup:
+    """The rows in which some `variables` have the states, or lie in the ranges, that are given."""
+
+    def __init__(self, data: Dataset, given: Any) -> None:
+        if not hasattr(given, "items"):
+            raise DataError(f"`given` maps variables to states, and {given!r:.60} is no mapping.")
+        self._known = {
+            v: observed(data.variables[v], data.is_measurement[v], value)
+            for v, value in zip(map(indexer(data.names), given), given.values(), strict=True)
+        }
+        self.variables, rows = set(self._known), self.rows(data)
+        self.ranging = {v for v in self.variables if rows.rows and not rows.is_constant[v]}
+        """Those that still vary within it."""
+        if given and rows.sample_size < FEWEST_ROWS:
+            hints = (
+                f" Give a range of {data.names[v]!r} as (low, high), or LOW..HIGH in the command."
+                for v, known in self._known.items()
+                if data.is_measurement[v] and not isinstance(known, Range)
             )
-    return data.take(is_kept.nonzero()[0]) if given else data, set(map(index, given))
+            raise DataError(
+                f"Only {rows.rows} rows have {dict(given)!r:.80}. That is too few for an "
+                f"effect.{next(hints, '')}"
+            )
+
+    def has(self, data: Dataset) -> np.ndarray:
+        """Which rows are known to be in it."""
+        found = np.ones(data.rows, bool)
+        for variable, known in self._known.items():
+            column = data.unadjusted().column(variable)
+            if isinstance(known, Range):
+                found &= (known.low <= column) & (column <= known.high)
+            elif isinstance(known, np.ndarray):
+                found &= np.isin(column, np.flatnonzero(known))
+            else:
+                found &= column == known
+        return found
+
+    def rows(self, data: Dataset) -> Dataset:
+        """Those rows."""
+        return data.take(self.has(data).nonzero()[0]) if self._known else data
 
 
 def doses(data: Dataset, cause: int, values: Any) -> tuple[list[Any], list[float]]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.analysis.effects.adjustments import Adjustment, adjustments, unidentified
-from evobn.analysis.effects.contrast import Contrast, doses, subgroup
+from evobn.analysis.effects.contrast import Contrast, Subgroup, doses
 from evobn.analysis.effects.effect import Effect
 from evobn.analysis.effects.ensemble import Ensemble
 from evobn.analysis.effects.fit import Fit
@@ -63,11 +63,11 @@ def effect(
     problem = Problem.of(graph, rows_for(graph, table, table_options), cause, outcome, required)
     x, y, given = problem.cause, problem.outcome, {} if given is None else given
     contrast = Contrast.of(problem.data, x, y, values, state, among)
-    (rows, fixed), chosen = subgroup(problem.data, given), None
+    subgroup, chosen = Subgroup(problem.data, given), None
     if adjust is not None:
         names = adjust if pd.api.types.is_list_like(adjust) else [adjust]
         chosen = set(map(indexer(problem.data.names), names))
-    for variable in {x, y} & fixed.union(chosen or ()):
+    for variable in {x, y} & subgroup.variables.union(chosen or ()):
         raise DataError(f"{problem.names[variable]!r} is asked about, so it cannot be held fixed.")
 
     found = Effect(
@@ -80,7 +80,7 @@ def effect(
         level=level,
         reverse=problem.share_leading(y, x),
         alternatives=pd.DataFrame([([], [], False, 0.0, 0.0, 0.0, 1.0)], columns=ALTERNATIVES),
-        notes=list(of_question(problem, contrast, fixed, chosen)),
+        notes=list(of_question(problem, contrast, subgroup.variables, chosen)),
     )
     if why := of_no_path(problem, found.reverse):
         ratio = np.nan if found.state is None else 1.0
@@ -88,8 +88,8 @@ def effect(
             found, ratio=ratio, ratio_interval=(ratio, ratio), notes=[why, *found.notes]
         )
     else:
-        sets = adjustments(problem, fixed, {v for v in fixed if not rows.is_constant[v]}, chosen)
-        found = Estimator(problem, contrast, rows).filled(found, sets)
+        sets = adjustments(problem, subgroup, chosen)
+        found = Estimator(problem, contrast, subgroup).filled(found, sets)
     for note in found.notes:
         notify(note)
     return found
@@ -97,11 +97,11 @@ def effect(
 
 @dataclass(frozen=True)
 class Estimator:
-    """One question to some rows, which each adjustment set answers in its own way."""
+    """One question, which each adjustment set answers in its own way."""
 
     problem: Problem
     contrast: Contrast
-    rows: Dataset
+    subgroup: Subgroup
 
     def filled(self, blank: Effect, sets: dict[Adjustment | None, float]) -> Effect:
         """With the estimate if the cause comes first, and an interval that spans the doubts."""
@@ -123,8 +123,10 @@ class Estimator:
         unsettled = alternatives["arcs"][0]
         notes = [*of_order(problem, reverse, unsettled), *blank.notes]
         notes += of_rows(problem, self.contrast, best, 1 - ensemble.weight(ensemble.weights))
-        if self.rows.is_stray is not None and self.rows.is_stray.any():
-            whole = self._fit(ensemble.best, self.rows).reading()
+        if (strays := problem.data.is_stray) is not None and strays[
+            self.subgroup.has(problem.data)
+        ].any():
+            whole = self._fit(ensemble.best, problem.data).reading()
             notes.append(
                 of_strays(problem.data, whole.estimate, *interval(whole.difference, blank.level))
             )
@@ -146,12 +148,11 @@ class Estimator:
         )
 
     def _fit(self, adjustment: Adjustment, rows: Dataset) -> Fit:
-        sample = Sample.of(rows, self.problem.cause, self.problem.outcome, adjustment)
-        return Fit(sample, self.contrast)
+        return Fit(Sample.of(self.problem, rows, self.subgroup, adjustment), self.contrast)
 
     def _ensemble(self, sets: dict[Adjustment | None, float], level: float) -> Ensemble:
         """Some sets may fail, as long as half of the weight is left."""
-        rows, readings, failures = self.rows.without_strays(), {}, list[Exception]()
+        rows, readings, failures = self.problem.data.without_strays(), {}, list[Exception]()
         for member in sets:
             try:
                 if member is None:
@@ -184,8 +185,8 @@ class Estimator:
         return pd.DataFrame(rows, columns=ALTERNATIVES)
 
     def _curve(self, ensemble: Ensemble, values: Sequence[Any] | None) -> pd.DataFrame:
-        rows, cause = self.rows.without_strays(), self.problem.cause
-        shown, coded = doses(rows, cause, values)
+        rows, cause = self.problem.data.without_strays(), self.problem.cause
+        shown, coded = doses(self.subgroup.rows(rows), cause, values)
         means = {member: self._fit(member, rows).means(coded) for member in ensemble.weights}
         points = [
             (mixture[0][1].value, *ensemble.span({member: x[place] for member, x in means.items()}))

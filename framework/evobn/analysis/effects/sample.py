@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from evobn.analysis.effects.adjustments import Adjustment
-from evobn.analysis.effects.contrast import FEWEST_ROWS
+from evobn.analysis.effects.contrast import FEWEST_ROWS, Subgroup
 from evobn.analysis.effects.holes import chances_of_completeness
 from evobn.analysis.effects.nuisance import Response, with_column
+from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
 from evobn.data.resampling import has_many_units, renumbered
 from evobn.errors import DataError, listed
@@ -40,26 +41,34 @@ class Sample:
     """If each half of a short series has a level here, the same rows with one for each series."""
 
     @classmethod
-    def of(cls, data: Dataset, cause: int, outcome: int, adjustment: Adjustment) -> Sample:
+    def of(
+        cls, problem: Problem, data: Dataset, subgroup: Subgroup, adjustment: Adjustment
+    ) -> Sample:
         """The weights add up to the number of observations."""
-        everyone, used = data.rows, [cause, outcome, *adjustment.variables]
-        data = data.not_setting(adjustment.cutting)
-        is_complete, weights = data.codes[used].min(axis=0) >= 0, data.row_weights
-        repeats = np.ones(data.rows) if data.sampling_weights else weights
-        if (count := repeats[is_complete].sum()) < FEWEST_ROWS + len(used):
+        used, outcome = [problem.cause, problem.outcome, *adjustment.variables], problem.outcome
+        needed = list(dict.fromkeys([*used, *sorted(subgroup.variables)]))
+        # A row with a hole there may be in the subgroup, so all rows must tell of such holes.
+        data = data if data.has_holes[list(subgroup.variables)].any() else subgroup.rows(data)
+        everyone, data = data.rows, data.not_setting(adjustment.cutting)
+        is_complete, weights = data.codes[needed].min(axis=0) >= 0, data.row_weights
+        repeats, is_member = (
+            np.ones(data.rows) if data.sampling_weights else weights,
+            subgroup.has(data),
+        )
+        if (count := repeats[is_complete & is_member].sum()) < FEWEST_ROWS + len(used):
             how = ", without an experiment that cuts the path," * (data.rows < everyone)
             raise DataError(
                 f"Only {count:,.0f} rows{how} have all of "
-                f"{listed(data.names[v] for v in used)}. That is too few for an effect."
+                f"{listed(data.names[v] for v in needed)}. That is too few for an effect."
             )
         if not is_complete.all():
-            chances = chances_of_completeness(data, used, weights)
+            chances = chances_of_completeness(data, needed, weights)
             is_complete = chances > 0
             weights = weights / np.where(is_complete, chances, 1)
         is_natural = np.ones(data.rows, bool)
         for variable in adjustment.disturbing.intersection(data.targets):
             is_natural &= ~data.is_set[data.names[variable]]
-        (kept,) = is_complete.nonzero()
+        (kept,) = (is_complete & is_member).nonzero()
         weights = weights[kept] * (repeats[kept].sum() / weights[kept].sum())
         rows = replace(data.select(used).take(kept), weights=weights)
         is_natural = is_natural[kept] | (is_natural[kept].sum() < FEWEST_ROWS)
@@ -73,7 +82,7 @@ class Sample:
             repeats[kept],
             is_natural,
             blocks if blocks.max() + 1 < rows.rows else None,
-            data.rows - rows.rows,
+            int((~is_complete).sum()),
         )
         if groups is None or not is_within or (data.timing and not _has_levels(data, outcome)):
             return found
