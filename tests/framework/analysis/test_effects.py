@@ -200,6 +200,12 @@ def test_many_columns_that_tell_of_the_holes_do_not_use_up_the_rows():
     assert found.rows > 1000
 
 
+def test_columns_that_tell_nothing_of_the_holes_cost_no_rows():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(500, 100))).mask(rng.random((500, 100)) < 0.1)
+    assert evobn.effect([(0, 1)], table, 0, 1).rows == len(table[[0, 1]].dropna())
+
+
 def test_a_note_tells_of_an_extrapolation(table):
     assert "only from" in evobn.effect(TRIANGLE, table, "x", "y", (0, 30)).notes[0]
     for noise, is_noted in (0.2, True), (5, False):
@@ -268,6 +274,20 @@ def test_reversible_arcs_give_a_range_until_they_are_settled(table):
         assert not none.has_path
     drawn = evobn.effect(result.arcs, table, "apart", "y")
     assert (drawn.low, drawn.estimate, drawn.high) == (0, 0, 0)
+
+
+def test_many_sets_are_sampled_and_many_alternatives_are_summed_up():
+    rng = np.random.default_rng(0)
+    earlier = rng.normal(size=(5, 2000)).cumsum(axis=0)
+    x = earlier.sum(axis=0) + rng.normal(size=2000)
+    rows = pd.DataFrame({**dict(zip("abcde", earlier, strict=True)), "x": x})
+    rows["y"] = rng.uniform(1, 3, 5) @ earlier + x + rng.normal(size=2000)
+    complete = nx.DiGraph(combinations(rows, 2))
+    nx.set_edge_attributes(complete, {arc: "y" not in arc for arc in complete.edges}, "reversible")
+    found = evobn.effect(complete, rows, "x", "y", (0, 1))
+    assert 6 < len(found.alternatives) <= 20
+    assert f"over the {len(found.alternatives)} alternatives" in repr(found)
+    assert worlds.holds(found, 1)
 
 
 def test_a_weak_first_link_does_not_make_a_mediator_a_covariate():
