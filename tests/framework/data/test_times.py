@@ -88,6 +88,10 @@ def test_a_countdown_may_be_a_variable():
         {"time": dates("2024-01-01", "min", "%H:%M")},
         {"time": np.random.default_rng(0).exponential(size=ROWS).cumsum()},
         {"row": range(ROWS)},
+        {"a": dates("1965-01-01", "MS", "%m/%y")},
+        {"b": dates("1965-01-01", "MS", "%y-%b")},
+        {"c": dates("1985-01-01", "QS", "%m/%y")},
+        {"e": pd.to_timedelta(90 * np.arange(ROWS), "s")},
         {"d": np.arange(ROWS) % 30 + 1},
     ],
     ids=lambda columns: next(iter(columns)),
@@ -98,6 +102,11 @@ def test_rows_that_may_be_newest_first_are_asked_about(columns):
     with pytest.raises(evobn.DataError, match="newest rows may come first"):
         evobn.prepare(table[::-1], lags=1)
     assert pairs(evobn.prepare(table[::-1], lags=1, drop=list(columns)))[0] == (119, 118)
+
+
+def test_durations_may_be_the_times():
+    table = counting(since=pd.to_timedelta(7 * np.arange(40), "h"))[::-1]
+    assert pairs(evobn.prepare(table, lags=1, time="since")) == forwards(40)
 
 
 def test_so_is_a_history_for_a_network_that_was_learnt_without_times():

@@ -116,5 +116,11 @@ def year_in(text: str) -> int | None:
     return int(found[0]) if (found := re.search(rf"(?<![\d.]){_YEAR}(?!\d)", text)) else None
 
 
+def fields_of(text: str) -> tuple[int, ...]:
+    """The numbers in a label such as `65-Jan`, with a month's name as its number."""
+    fields = re.findall(rf"(?i)\d{{1,9}}|\b{_NAME}\b", text)
+    return tuple(int(f) if f.isdecimal() else datetime.strptime(f[:3], "%b").month for f in fields)
+
+
 def _in_days(moments: Any) -> np.ndarray:
     return np.array(moments, "datetime64[us]").astype(np.int64) / 86_400e6

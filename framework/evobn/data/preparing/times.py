@@ -12,7 +12,7 @@ import pandas as pd
 
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
-from evobn.data.preparing.dates import full_years, holds_dates, readings, year_in
+from evobn.data.preparing.dates import fields_of, full_years, holds_dates, readings, year_in
 from evobn.data.spelling import natural_order
 from evobn.data.timing import YEARS, Timing
 from evobn.data.variable import MISSING
@@ -22,6 +22,7 @@ SLACK = 0.25
 """How far from one step two neighbouring times may be: months differ, and clocks are changed."""
 FORTNIGHT, YEAR = 14, 365.25
 _LABEL = re.compile(r"([^\W\d_]+)[ _]?(\d+)")
+_DURATION = re.compile(r"-?\d{1,5} days \+?\d\d:[0-5]\d:[0-5]\d(\.\d+)?")
 _YEAR_NAME = re.compile(r"(?i)year|^yr$")
 _CYCLES = "quarter|month|week|day|hour|minute|second"
 _TIME_NAME = re.compile(
@@ -109,15 +110,18 @@ def check_direction(table: Table, options: TableOptions, unit: Hashable) -> None
     """Refuse to take the rows as they stand, if a column shows that the newest come first."""
     units = next((c.codes for c in table.columns if str(c.name) == str(unit)), np.zeros(table.rows))
     order = np.argsort(units, kind="stable")
-    for column in _candidates(table, options, [unit]):
-        is_time = tells_of_time(column)
-        times = column.spread(_rough_times(column) if is_time else column.numbers, np.nan)[order]
+
+    def falls(times: np.ndarray, is_time: bool) -> bool:
         steps = np.diff(times)[(np.diff(units[order]) == 0) & np.isfinite(np.diff(times))]
         if is_time:  # months rise once a year even so
-            falls = bool((steps < 0).sum() > 3 * (steps > 0).sum())
-        else:  # other whole numbers tell only if they count the rows down
-            falls = len(steps) > FORTNIGHT and (steps == -1).mean() > 0.7 and not times[0] % 1 > 0
-        if falls:
+            return bool((steps < 0).sum() > 3 * (steps > 0).sum())
+        # Other whole numbers tell only if they count the rows down.
+        return len(steps) > FORTNIGHT and (steps == -1).mean() > 0.7 and not times[0] % 1 > 0
+
+    for column in _candidates(table, options, [unit]):
+        is_time = tells_of_time(column)
+        ways = _label_ranks(column) or [_rough_times(column) if is_time else column.numbers]
+        if any(falls(column.spread(way, np.nan)[order], is_time) for way in ways):
             raise DataError(
                 f"{column.name!r} falls from row to row, so the newest rows may come first. Name "
                 "the column of times with --time (time=), or sort the rows from the oldest. If "
@@ -152,6 +156,16 @@ def _counts_steps(table: Table, column: Column, unit: Hashable) -> bool:
     turns = np.sign(np.diff(schedule.order))[np.diff(schedule.units) == 0]
     is_cycle = re.search(_CYCLES, str(column.name).lower()) and not holds_dates(column)
     return 4 * schedule.gaps < len(turns) and not (is_cycle and len(set(turns)) > 1)
+
+
+def _label_ranks(column: Column) -> list[np.ndarray]:
+    """The ranks of labels such as `01/65`, which are no known dates, read from either end."""
+    if holds_dates(column) or not np.isnan(column.numbers).all():
+        return []
+    if not column.texts or len(fields_of(column.texts[0])) < 2:
+        return []
+    fields = list(map(fields_of, column.texts))
+    return [pd.Series([each[::way] for each in fields]).rank().to_numpy() for way in (1, -1)]
 
 
 def _rough_times(column: Column) -> np.ndarray:
@@ -235,11 +249,13 @@ def _times(column: Column, numbers: np.ndarray) -> tuple[np.ndarray, bool]:
 
 
 def _counted(texts: list[str]) -> np.ndarray | None:
-    """The numbers in labels such as `wave 2`, if all have the same word."""
+    """The numbers in labels such as `wave 2`, if all have the same word, or durations' seconds."""
+    if all(map(_DURATION.fullmatch, texts)):
+        return np.asarray(pd.to_timedelta(texts).total_seconds())
     labels = [match for text in texts if (match := _LABEL.fullmatch(text))]
-    if len(labels) < len(texts) or len({own[1].lower() for own in labels}) > 1:
+    if len(labels) < len(texts) or len({label[1].lower() for label in labels}) > 1:
         return None
-    return np.array([float(own[2]) for own in labels])
+    return np.array([float(label[2]) for label in labels])
 
 
 def _step(intervals: np.ndarray) -> float:
@@ -270,7 +286,7 @@ def _calendar(days: np.ndarray, timing: Timing) -> tuple[np.ndarray, tuple[float
     if months and abs(timing.step - months * YEAR / 12) < 3:
         return _days(days).astype("datetime64[M]").astype(float) // months, (12 / months,)
     week = 5 if timing.skips_weekends else 7
-    periods = tuple(round(own / timing.step, 4) for own in (1, week, YEAR * week / 7))
+    periods = tuple(round(length / timing.step, 4) for length in (1, week, YEAR * week / 7))
     return days / timing.step, periods
 
 
