@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evobn.data.timing import series_of
 from evobn.models.expansions import Expansion, Parts
 from evobn.models.profiles import Profile
+from evobn.models.scales import Power
 from evobn.models.terms import Predictor, Term
 from evobn.statistics.moments import Moments
 
@@ -64,6 +66,8 @@ class Features(NamedTuple):
     lines: np.ndarray
     main: np.ndarray
     is_hidden: np.ndarray
+    series: np.ndarray
+    """A number for each variable, which a series with a logarithmic scale shares with its lags."""
     whole: Known
     """Of all the rows or, if that is not known, of the sample."""
     sample: Known
@@ -213,7 +217,24 @@ class Rows:
         is_hidden = np.array([profile.variable.kind == "hidden" for profile in self.profiles])
         fewest, lines, main = map(np.array, zip(*shapes, strict=True))
         weights = self.weights.astype(np.float32)
-        return Features(rows, weights, self._starts, fewest, lines, main, is_hidden, whole, sample)
+        return Features(
+            rows, weights, self._starts, fewest, lines, main, is_hidden, self._series, whole, sample
+        )
+
+    @cached_property
+    def _series(self) -> np.ndarray:
+        names = [str(profile.variable.name) for profile in self.profiles]
+        logged = {
+            name
+            for name, profile in zip(names, self.profiles, strict=True)
+            if profile.may_drift
+            and (found := profile.normalising)
+            and isinstance(found.scale, Power)
+        }
+        names = [
+            series if (series := series_of(name) or name) in logged else name for name in names
+        ]
+        return np.unique(names, return_inverse=True)[1]
 
     @cached_property
     def moments(self) -> Moments:

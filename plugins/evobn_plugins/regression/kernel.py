@@ -33,6 +33,7 @@ from evobn_plugins.regression.spread import (
 from evobn_plugins.regression.terms import (
     ROOM_FOR_PRODUCTS,
     drop_unused,
+    keeps_to_line,
     lay_out,
     offer_interactions,
     weigh_pairs,
@@ -239,6 +240,10 @@ def _interact(
         weigh_pairs(features, prices, parents, work.rows[WEIGHTS:], work.promises)
         > prices.interaction / 2
     ):
+        for pair in range(len(parents) ** 2):
+            for parent in parents[pair % len(parents)], parents[pair // len(parents)]:
+                if keeps_to_line(features, child, outcome.scale, parent):
+                    work.promises[pair] = -np.inf
         drop_unused(work.terms[:count], work.factors)
         terms = offer_interactions(
             features, prices, parents, work.promises, work.terms, count, work.factors

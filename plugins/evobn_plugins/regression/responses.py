@@ -17,7 +17,6 @@ from evobn.kit import (
     Rows,
     Scale,
     padded,
-    series_of,
 )
 from evobn_plugins.regression.bounds import bounded
 from evobn_plugins.regression.fitted import LocationScale
@@ -57,22 +56,14 @@ class Responses:
         return np.maximum(extension_promises(rows, residuals[:, None], 1, queries), of_spread)
 
     def fit(self, child: int, parents: Parents) -> LocationScale:
-        """The model whose score `scores` gives, unless that would hold a series at its record."""
+        """The model whose score `scores` gives."""
         rows = self.rows
         if self._scales(child)[0, 0] == -inf:
             value, is_whole = float(rows.values(child)[0]), rows.profiles[child].is_whole
             spread = Predictor((log(1e-6 * (abs(value) or 1)),))
             return LocationScale(Predictor((value,)), spread, limits=Limits(value, value, is_whole))
-        model = self._best(child, parents, rows.prices)
-        if _sticks_at_the_top(model, rows, child, parents):
-            return self._best(child, parents, _lines_alone(rows.prices), only=0)
-        return model
-
-    def _best(
-        self, child: int, parents: Parents, prices: Prices, only: int | None = None
-    ) -> LocationScale:
-        rows, family = self.rows, (np.array([child]), padded([parents]))
-        (outcomes,), _, work = self._regressed(*family, prices, only=only)
+        family, prices = (np.array([child]), padded([parents])), rows.prices
+        (outcomes,), _, work = self._regressed(*family, prices)
         outcome = outcomes[line := int(outcomes["score"].argmax())]
         if line or outcome["spread_width"] < 0:  # the workspace was left with one that lost
             prices = prices._replace(spread=inf) if outcome["spread_width"] < 0 else prices
@@ -154,7 +145,7 @@ class Responses:
         work, outcomes = Workspace.of(features, parents), np.zeros((len(children), 2), OUTCOME)
         residuals = np.zeros((2 * screens, len(children), len(rows.weights)), np.float32)
         # A drifting series leaves the range in which any curve was seen, so it has lines alone.
-        drifts, lines = self._drifts[children], _lines_alone(prices)
+        drifts, lines = self._drifts[children], prices._replace(curve=inf, interaction=inf)
         for own, is_due in (prices, ~drifts), (lines, drifts):
             if is_due.any():
                 found, left = outcomes[is_due], residuals.compress(is_due, axis=1)
@@ -180,21 +171,3 @@ class Responses:
         prices, own = self.rows.prices, self.rows.profiles[child].normalising if line else None
         scale, price = (own.scale, own.price + prices.shape) if own else (IDENTITY, 0.0)
         return scale, price + 2 * prices.parameter
-
-
-def _lines_alone(prices: Prices) -> Prices:
-    return prices._replace(curve=inf, interaction=inf)
-
-
-def _sticks_at_the_top(model: LocationScale, rows: Rows, child: int, parents: Parents) -> bool:
-    """Whether a series that does not drift would stay at its largest value, once it got there."""
-    profile = rows.profiles[child]
-    lags = [
-        rows.profiles[parent].index
-        for parent in parents
-        if series_of(rows.profiles[parent].variable.name) == str(profile.variable.name)
-    ]
-    if not (lags and profile.may_drift) or profile.drifts or model.is_exact:
-        return False
-    given = rows.given(parents) | dict.fromkeys(lags, np.full(len(rows.sample), profile.high))
-    return bool(np.median(model.at_scores(given, np.zeros(1))) >= profile.high)

@@ -11,6 +11,12 @@ ROOM_FOR_PRODUCTS = 2 * MOST_PRODUCTS
 
 
 @subroutine
+def keeps_to_line(features: Features, child: int, scale: int, parent: int) -> bool:
+    """A logged series' lags do, since any other form may hold a forecast at a record."""
+    return bool(scale and features.series[parent] == features.series[child])
+
+
+@subroutine
 def lay_out(
     features: Features,
     child: int,
@@ -25,10 +31,13 @@ def lay_out(
     """
     factors[0, 0], factors[0, 1], width = features.starts[child] + scale, ONE, 1
     for place, parent in enumerate(parents):
-        first = width
-        for feature in range(features.starts[parent], features.starts[parent + 1]):
-            factors[width, 0], factors[width, 1], width = feature, ONE, width + 1
+        first, start, stop = width, features.starts[parent], features.starts[parent + 1]
         fewest, lines = features.fewest[parent], features.lines[parent]
+        if keeps_to_line(features, child, scale, parent):
+            start += lines - 1
+            stop, fewest, lines = start + 1, 1, 1
+        for feature in range(start, stop):
+            factors[width, 0], factors[width, 1], width = feature, ONE, width + 1
         low = first + min(scale, lines - 1)
         _set(terms[place], (first, width, fewest, lines, low, low + fewest))
     count = len(parents)
