@@ -1,5 +1,7 @@
 """Trends, seasons and drift, on made-up series: `python -m tests.benchmarks.seasons`."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -125,5 +127,30 @@ def coverage(seeds=range(2000, 2100), steps=120):
     show(f"What 95% intervals hold, of {2 * len(seeds)} series of {steps} months", rows)
 
 
+SKEWED = {
+    "log-normal": lambda z: np.exp(z / 2),
+    "log-normal above 10": lambda z: 10 + 5 * np.exp(0.35 * z),
+    "squared": lambda z: 12 + z**2,
+}
+
+
+def ending_on_a_record(skew, seed, steps):
+    """A table that ends on the largest of 600 values, and the whole series."""
+    x = SKEWED[skew](autoregression(np.random.default_rng(seed), 900, 1, 0.8)[:, 0])
+    return pd.DataFrame({"x": x[: 301 + x[300:].argmax()][-steps:]}), x
+
+
+def records(seeds=SEEDS[:40]):
+    rows = []
+    for steps in 80, 140, 200:
+        above = 0
+        for skew, seed in product(SKEWED, seeds):
+            table, x = ending_on_a_record(skew, seed, steps)
+            found = evobn.learn(table, lags=2, threads=1).network.forecast(table, 30, paths=500)
+            above += found["mean"].iloc[-1] > x.mean() + x.std()
+        rows.append({"Steps": steps, "A standard deviation too high": above})
+    show(f"Forecasts 30 steps after a record, of {len(SKEWED) * len(seeds)}", rows)
+
+
 if __name__ == "__main__":
-    main(false_links, true_links, coverage)
+    main(false_links, true_links, coverage, records)

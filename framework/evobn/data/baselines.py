@@ -67,6 +67,8 @@ class Baseline:
     """The probability that the rest has a unit root, and so no level to return to."""
     luck: Finite = 0.0
     """The mean step of a walk that shows no trend. A forecast does not go on with it."""
+    hint: Annotated[Finite, Field(ge=0)] = 0.0
+    """How strongly the rows speak for one more term of the trend, in standard errors."""
     is_whole: bool = False
     is_never_negative: bool = False
 
@@ -89,7 +91,7 @@ class Baseline:
     def at(self, ticks: np.ndarray) -> np.ndarray:
         """The shift at each time."""
         trend = np.array(self.trend) @ powers(ticks, self.middle, self.reach, len(self.trend))
-        return np.asarray(sum((own.at(ticks) for own in self.seasons), trend))
+        return np.asarray(sum((season.at(ticks) for season in self.seasons), trend))
 
     def removed(self, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         """The adjusted numbers, which keep the column's unit."""
@@ -99,13 +101,13 @@ class Baseline:
         # Time explains it all, and what rounding leaves would pass for a series.
         return np.where(abs(rest - self.level) <= 1e-7 * (abs(x) + abs(shifts)), self.level, rest)
 
-    def restored(self, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    def restored(self, x: np.ndarray | float, shifts: np.ndarray) -> np.ndarray:
         """The inverse of `removed`."""
         return np.asarray(x * np.exp(shifts) if self.is_factor else x + shifts)
 
-    def scaled(self, x: np.ndarray) -> np.ndarray:
-        """On the scale of the shifts. What has no logarithm is a hole."""
-        return np.log(np.where(x > 0, x, np.nan)) if self.is_factor else x
+    def away(self, x: np.ndarray) -> np.ndarray:
+        """The shifts that take the level to these numbers. What has no logarithm is a hole."""
+        return np.log(np.where(x > 0, x, np.nan) / self.level) if self.is_factor else x - self.level
 
     def describe(self) -> str:
         """In a sentence or two, or nothing."""

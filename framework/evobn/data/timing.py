@@ -25,7 +25,7 @@ def meant_by(name: Hashable, names: Sequence[Hashable]) -> list[Hashable]:
     """What a name in the user's knowledge stands for: `x*` is the column `x` and then its lags."""
     if not str(name).endswith("*") or name in names:
         return [name]
-    return [series := str(name)[:-1], *(own for own in names if series_of(own) == series)]
+    return [series := str(name)[:-1], *(lag for lag in names if series_of(lag) == series)]
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,16 @@ class Timing:
     def baseline_of(self) -> dict[Hashable, tuple[Baseline, int]]:
         """For each such series and each of its lags, the baseline and how far back it is read."""
         lags = range(self.lags + 1)
-        return {lag_name(own.name, lag): (own, lag) for own in self.baselines for lag in lags}
+        return {
+            lag_name(baseline.name, lag): (baseline, lag)
+            for baseline in self.baselines
+            for lag in lags
+        }
 
     @cached_property
     def moving(self) -> dict[Hashable, tuple[Baseline, int]]:
         """The same for just those that have a trend or a season."""
-        return {name: own for name, own in self.baseline_of.items() if own[0].moves}
+        return {name: source for name, source in self.baseline_of.items() if source[0].moves}
 
     def with_unit(self) -> "Timing":
         """That of a network which has the unit as a variable."""

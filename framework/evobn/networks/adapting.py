@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtri
 
 from evobn.data.baselines import Baseline
@@ -39,7 +40,7 @@ class Correction(NamedTuple):
 
 
 def departures(
-    series: Mapping[int, tuple[Baseline, np.ndarray]], units: np.ndarray
+    series: Mapping[int, tuple[Baseline, np.ndarray]], units: np.ndarray, has_levels: bool
 ) -> dict[int, np.ndarray]:
     """How far each unit's latest adjusted numbers have left their trends, if any has gone far.
 
@@ -49,19 +50,21 @@ def departures(
     later = units.searchsorted(units, "right") - np.arange(len(units))
     means, is_far = {}, np.zeros(units[-1] + 1, bool)
     for variable, (baseline, x) in series.items():
-        away = baseline.scaled(x) - baseline.scaled(np.array(baseline.level))
+        away = baseline.away(x)
+        if has_levels:  # the network knows them, so they are no departures
+            away -= pd.Series(away).groupby(units).transform("mean").to_numpy()
         is_late = (later <= max(baseline.reach / 10, FEWEST_DEPARTED)) & ~np.isnan(away)
-        sums, counts = (np.bincount(units, own * is_late) for own in (np.nan_to_num(away), 1))
+        sums, counts = (np.bincount(units, cells * is_late) for cells in (np.nan_to_num(away), 1))
         means[variable] = sums / counts.clip(1) * (counts >= FEWEST_DEPARTED)
         is_far |= abs(means[variable]) > FAR * (baseline.spread or np.inf)
-    return {variable: own * is_far for variable, own in means.items()}
+    return {variable: mean * is_far for variable, mean in means.items()}
 
 
 def errors_of(model: Numeric, parents: Mapping[int, np.ndarray], x: np.ndarray) -> np.ndarray:
     """Each row's normal score or, in a heap, that of the heap's middle. It is NaN at a hole."""
     errors, is_known = np.full(len(x), np.nan), ~np.isnan(x + sum(parents.values()))
     if len(x := x[is_known]):
-        given = {v: own[is_known] for v, own in parents.items()}
+        given = {v: cells[is_known] for v, cells in parents.items()}
         scores = model.scores(given, x)
         if model.heaps:
             middles = normal_scores(model.cdf(given, x) - np.exp(model.log_density(given, x)) / 2)
@@ -84,8 +87,8 @@ def _level(errors: np.ndarray) -> tuple[np.ndarray, float]:
     """Regress each error on the moving average of those before it."""
     is_known, errors = ~np.isnan(errors), np.nan_to_num(errors)
     averages = np.zeros((len(errors) + 1, errors.shape[1]))
-    for step, own in enumerate(errors):
-        averages[step + 1] = LEVEL_MEMORY * averages[step] + (1 - LEVEL_MEMORY) * own
+    for step, error in enumerate(errors):
+        averages[step + 1] = LEVEL_MEMORY * averages[step] + (1 - LEVEL_MEMORY) * error
     x, y, gain = averages[:-1][is_known], errors[is_known], 0.0
     if len(y) >= FEWEST_ERRORS and x @ y > 0:
         gain = x @ y / (x @ x)

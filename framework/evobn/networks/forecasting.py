@@ -59,9 +59,13 @@ def forecast(
     for lag in plan[0].keys() - set(stepper.series):
         raise DataError(f"{network.names[lag]!r} is in the past, which `do` cannot set.")
     values, schedule = _history(network, stepper, history, table_options)
-    moving = {v: own[0] for v in stepper.shown if (own := timing.moving.get(network.names[v]))}
-    trends = {v: own for v, own in moving.items() if adapt and own.trend}
-    offsets = _followed(trends, dict(zip(stepper.series, values, strict=True)), schedule)
+    moving = {
+        v: source[0] for v in stepper.shown if (source := timing.moving.get(network.names[v]))
+    }
+    trends = {v: baseline for v, baseline in moving.items() if adapt and baseline.trend}
+    offsets = _followed(
+        trends, dict(zip(stepper.series, values, strict=True)), schedule, network.unit is not None
+    )
     recent = _recent(values, schedule, stepper.is_recorded)
     span = min(ADAPTING_STEPS, 4 * CELLS_AT_ONCE // recent[0].size) if adapt else 0
     corrected = stepper.corrections(_last(values, schedule, timing.lags, span))
@@ -81,14 +85,14 @@ def forecast(
         future = []
         for step, forced in zip(range(steps), itertools.cycle(plan)):
             ticks = ends[part] + step + 1
-            shifts = {v: own.at(ticks) for v, own in moving.items()}
-            shifts |= {v: shifts[v] + own[part] for v, own in offsets.items()}
+            shifts = {v: baseline.at(ticks) for v, baseline in moving.items()}
+            shifts |= {v: shifts[v] + offset[part] for v, offset in offsets.items()}
             held = {v: np.full(len(ticks), float(value)) for v, value in forced.items()}
             held |= {v: moving[v].removed(held[v], shifts[v]) for v in held.keys() & moving.keys()}
-            errors = {v: own.expected(step, part) for v, own in corrected.items()}
+            errors = {v: correction.expected(step, part) for v, correction in corrected.items()}
             future.append(Step(ticks, shifts, held, errors))
         drawn = stepper.paths(recent[..., part], future, paths, rng)
-        stretches = {v: own.stretch[part] for v, own in corrected.items()}
+        stretches = {v: correction.stretch[part] for v, correction in corrected.items()}
         summaries = [
             [_summary(network, v, each[v], step, stretches.get(v), level) for v in stepper.shown]
             for step, each in zip(future, drawn, strict=True)
@@ -116,8 +120,10 @@ def _plan(network: Model, do: Assignment | None, steps: int, seed: int) -> list[
     """What is set in each step. One that sets the same in all has a single entry."""
     each: list[Any] = [do]
     if do is not None and hasattr(do, "items"):
-        planned = {name: list(own) for name, own in do.items() if pd.api.types.is_list_like(own)}
-        for name in (name for name, own in planned.items() if len(own) != steps):
+        planned = {
+            name: list(value) for name, value in do.items() if pd.api.types.is_list_like(value)
+        }
+        for name in (name for name, values in planned.items() if len(values) != steps):
             raise DataError(
                 f"`do` has {len(planned[name]):,} values for {name!r}, and `steps` is {steps:,}. "
                 "Give one value, or one for each step."
@@ -126,7 +132,7 @@ def _plan(network: Model, do: Assignment | None, steps: int, seed: int) -> list[
         each = [dict(do.items()) | dict(zip(planned, row, strict=True)) for row in rows] or each
     for caution in Question(replace(network, timing=None), None, each[0], seed).cautions([]):
         notify(caution)
-    return [dict(read(network, own, "do")[0]) for own in each]
+    return [dict(read(network, settings, "do")[0]) for settings in each]
 
 
 def _history(
@@ -155,12 +161,12 @@ def _drop_slips(timing: Timing, names: list[Any], values: np.ndarray, schedule: 
     has_neighbours = np.bincount(schedule.units)[schedule.units] > 2
     is_start = np.append(schedule.units[timing.lags :], [-1] * timing.lags)[: len(has_neighbours)]
     is_start, lost = is_start != schedule.units, []
-    for own in timing.baselines:
-        if own.spread and own.spike and own.name in names and own.name not in timing.targets:
-            x = values[names.index(own.name)]
-            distances = distances_from_neighbours(own.scaled(x[schedule.order]))
-            x[schedule.order[is_slip := has_neighbours & (distances > own.spike)]] = np.nan
-            lost += [own.name] * bool((is_slip & is_start).any())
+    for baseline in timing.baselines:
+        if baseline.spread and baseline.spike and baseline.name in set(names) - set(timing.targets):
+            x = values[names.index(baseline.name)]
+            distances = distances_from_neighbours(baseline.away(x[schedule.order]))
+            x[schedule.order[is_slip := has_neighbours & (distances > baseline.spike)]] = np.nan
+            lost += [baseline.name] * bool((is_slip & is_start).any())
     if lost:
         notify(
             f"The history ends with a cell of {listed(lost)} that lies far from those before it, "
@@ -169,11 +175,13 @@ def _drop_slips(timing: Timing, names: list[Any], values: np.ndarray, schedule: 
 
 
 def _followed(
-    trends: dict[int, Baseline], values: dict[int, np.ndarray], schedule: Schedule
+    trends: dict[int, Baseline], values: dict[int, np.ndarray], schedule: Schedule, has_levels: bool
 ) -> dict[int, np.ndarray]:
     """Each unit's departure from each trend, which is also taken out of the `values`."""
     order, units = schedule.order, schedule.units
-    offsets = departures({v: (own, values[v][order]) for v, own in trends.items()}, units)
+    offsets = departures(
+        {v: (baseline, values[v][order]) for v, baseline in trends.items()}, units, has_levels
+    )
     for v, baseline in trends.items():
         values[v][order] = baseline.removed(values[v][order], offsets[v][units])
     return offsets
@@ -221,7 +229,8 @@ def _summary(
         raise DataError(
             f"{name!r} grows without bound, beyond what a number holds. Ask for fewer steps."
         )
-    block[:, 0, 1] = mean = x.mean(axis=1)
+    # The rival paths only widen the interval. A few of them could decide the mean of a long tail.
+    block[:, 0, 1] = mean = x[:, count // 2 :].mean(axis=1)
     ends = np.quantile(x, [(1 - level) / 2, (1 + level) / 2], axis=1)
     block[:, 0, 2:] = np.where(stretch > 1, limits.bounded(mean + (ends - mean) * stretch), ends).T
     return block

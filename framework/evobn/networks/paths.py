@@ -50,27 +50,36 @@ class Walk(NamedTuple):
             return None
         groups: dict[Baseline, list[int]] = {known[name][0]: []}
         lagged = [(*known[network.names[v]], v) for v in parents if network.names[v] in known]
-        for baseline, _, parent in sorted(lagged, key=lambda own: (not own[1], own[1])):
+        for baseline, _, parent in sorted(lagged, key=lambda source: (not source[1], source[1])):
             if baseline.drifts or baseline.name == name:
                 groups.setdefault(baseline, []).append(parent)
         (baseline, lags), *others = groups.items()
-        if not lags or any(len(own) < 2 for _, own in others):
+        if not lags or any(len(steps) < 2 for _, steps in others):
             return None
         usual = {v: np.zeros(2) for v in parents} | {v: np.full(2, b.level) for b, _, v in lagged}
-        ends = baseline.restored(np.array(baseline.level), np.array([-1, 1]) * baseline.spread)
+        ends = baseline.restored(baseline.level, np.array([-1, 1]) * baseline.spread)
         kept = network.regressions[child].at_scores(usual | dict.fromkeys(lags, ends), np.zeros(2))
         if others and np.diff(kept) < PERSISTENT * np.diff(ends):
             return None
         return cls(list(groups.items()))
 
+    @property
+    def baseline(self) -> Baseline:
+        """The child's."""
+        return self.series[0][0]
+
+    @property
+    def share(self) -> float:
+        """Of the paths, those that walk."""
+        return 1.0 if self.baseline.drifts else self.baseline.drift
+
     def centred(self, given: Values, walks: np.ndarray | bool) -> tuple[Values, np.ndarray]:
         """The parents as the rows that walk read them, and the child's shift in those rows."""
         moved, shifts = dict(given), []
         for baseline, parents in self.series:
-            away = baseline.scaled(given[parents[0]]) - baseline.scaled(np.array(baseline.level))
-            shifts.append(np.nan_to_num(away) * walks)
+            shifts.append(np.nan_to_num(baseline.away(given[parents[0]])) * walks)
             moved |= {v: baseline.removed(given[v], shifts[-1]) for v in parents}
-        return moved, shifts[0]
+        return moved, shifts[0] - self.baseline.luck * walks
 
 
 class Stepper:
@@ -90,7 +99,7 @@ class Stepper:
         )
         self.shown = sorted(itertools.compress(self.series, ~self.is_static))
         self._measured = [v for v in self.shown if v in network.regressions]
-        self._walks = {v: own for v in self._measured if (own := Walk.of(network, timing, v))}
+        self._walks = {v: walk for v in self._measured if (walk := Walk.of(network, timing, v))}
 
     def corrections(self, history: np.ndarray) -> dict[int, Correction]:
         """Of each measurement, by its errors in `history[step, series, unit]`."""
@@ -105,9 +114,9 @@ class Stepper:
             x = values[child]
             if network.names[child] in timing.targets:  # a value that was set is no error
                 x = np.full_like(x, np.nan)
-            elif (walk := self._walks.get(child)) and (baseline := walk.series[0][0]).drifts:
+            elif (walk := self._walks.get(child)) and walk.baseline.drifts:
                 given, shifts = walk.centred(given, True)
-                x = baseline.removed(x, shifts - baseline.luck)
+                x = walk.baseline.removed(x, shifts)
             return errors_of(network.regressions[child], given, x).reshape(-1, units)
 
         return corrections({v: errors(v) for v in self._measured})
@@ -119,18 +128,25 @@ class Stepper:
         count: int,
         rng: np.random.Generator,
     ) -> Iterator[np.ndarray]:
-        """Yield `values[variable, unit, path]` for each step of the plan."""
+        """Yield `values[variable, unit, path]` for each step of the plan.
+
+        The first half of the paths are *rivals*: they may take a less likely view of a series.
+        """
         network, places, lags = self._network, self._places, self._timing.lags
         series, static, units = np.array(self.series), self.is_static, recent.shape[2]
         values = np.zeros((len(network.variables), units * count))
 
         def shares() -> np.ndarray:
-            """A Latin hypercube: each unit's paths cover 0 to 1 evenly, for a steady mean."""
-            slots = rng.permuted(np.tile(np.arange(count), (units, 1)), axis=1)
-            return np.asarray((slots + rng.random(slots.shape)) / count).ravel()
+            """A Latin hypercube: each half of the paths covers 0 to 1 evenly, for a steady mean."""
+            halves = [
+                (rng.permuted(np.tile(np.arange(n), (units, 1)), axis=1) + rng.random((units, n)))
+                / n
+                for n in (count // 2, count - count // 2)
+            ]
+            return np.hstack(halves).ravel()
 
-        baselines = {v: own.series[0][0] for v, own in self._walks.items()}
-        walks = {v: own.drifts | (shares() < own.drift) for v, own in baselines.items()}
+        ranks = np.tile(np.arange(1, count + 1), units) / count
+        walks = {v: ranks <= walk.share for v, walk in self._walks.items()}
         doubts = {v: normal_scores(np.array([shares(), shares()])) for v in self._measured}
 
         def drawn(child: int, step: Step | None) -> np.ndarray:
@@ -138,22 +154,18 @@ class Stepper:
                 return network.local(child).quantile(values, shares())
             scores, model = normal_scores(shares()), network.regressions[child]
             if step:
-                ticks = step.ticks.repeat(count)
-                scores = self._doubted(child, scores, doubts[child], ticks, walks.get(child, False))
+                ticks, walking = step.ticks.repeat(count), walks.get(child, False)
+                scores = self._doubted(child, scores, doubts[child], ticks, walking, ranks <= 0.5)
                 scores += step.errors[child].repeat(count)
             given: Values = {v: values[v] for v in network.dag.parents[child]}
             if (walk := self._walks.get(child)) is None:
                 return model.limits.kept(model.at_scores(given, scores))
             given, shifts = walk.centred(given, walks[child])
-            baseline = walk.series[0][0]
-            x = baseline.restored(
-                model.at_scores(given, scores), shifts - baseline.luck * walks[child]
-            )
-            return model.limits.kept(x)
+            return model.limits.kept(walk.baseline.restored(model.at_scores(given, scores), shifts))
 
         def draw(variables: np.ndarray, known: np.ndarray, step: Step | None = None) -> None:
-            for variable, own in zip(variables.tolist(), known, strict=True):
-                values[variable] = own.repeat(count)
+            for variable, cells in zip(variables.tolist(), known, strict=True):
+                values[variable] = cells.repeat(count)
                 if (is_hole := np.isnan(values[variable])).any():
                     values[variable] = np.where(is_hole, drawn(variable, step), values[variable])
 
@@ -177,6 +189,7 @@ class Stepper:
         doubts: np.ndarray,
         ticks: np.ndarray,
         walks: np.ndarray | bool,
+        is_rival: np.ndarray,
     ) -> np.ndarray:
         """Add the error of estimates. That of the intercept and the trend lasts all the way."""
         timing, errors = self._timing, doubts[0]
@@ -185,8 +198,16 @@ class Stepper:
         width = len(self._network.dag.parents[child]) + 2
         if known := timing.baseline_of.get(self._network.names[child]):
             width += 4 * sum(len(season.waves) for season in known[0].seasons)
-            if terms := len(known[0].trend):  # a walk's trend is its intercept
-                away = abs(ticks - known[0].middle) / known[0].reach
-                away = TREND_DOUBT * terms * away ** min(terms, 2)
-                errors = errors + doubts[1] * away * np.logical_not(walks)
+            errors = errors + doubts[1] * _doubt_about_trend(known[0], ticks, walks, is_rival)
         return np.asarray(scores * (1 + width / rows) ** 0.5 + errors / rows**0.5)
+
+
+def _doubt_about_trend(
+    baseline: Baseline, ticks: np.ndarray, walks: np.ndarray | bool, is_rival: np.ndarray
+) -> np.ndarray:
+    """In standard errors of an intercept. Rivals allow for the first term that was left out."""
+    away, terms = abs(ticks - baseline.middle) / baseline.reach, len(baseline.trend)
+    left_out = is_rival * baseline.hint * away.clip(max=2) ** (terms + 1)
+    doubt = TREND_DOUBT * np.hypot(terms * away ** min(terms, 2), left_out)
+    # A walk's trend is its intercept, which was taken because it came out large.
+    return np.where(walks, is_rival * TREND_DOUBT / 2 * (terms > 0), doubt)

@@ -34,16 +34,16 @@ def placed(network: Model, timing: Timing, lagged: Mapping[int, tuple[Baseline, 
     tables = [*network.stored, no_table(time)]
     models: dict[int, Conditional] = {**network.models, place: LinearGaussian.of(0, {}, 1)}
     ticks = np.arange(timing.span[0] + timing.lags, timing.span[1] + 0.5)
-    heights = {v: own.at(ticks - lag) for v, (own, lag) in lagged.items()}
+    heights = {v: baseline.at(ticks - lag) for v, (baseline, lag) in lagged.items()}
     for child, model in network.models.items():
         if shifted := {
             v: (lagged[v][0], heights[v]) for v in (child, *parents[child]) if v in lagged
         }:
             reader = _Reader(place, child, parents[child], shifted)
             parents[child] += (place,)
-            models[child] = own = Placed.of(reader, model)
-            if child in lagged and isinstance(own, PlacedNumber):
-                models[child] = replace(own, limits=limits_of(lagged[child][0]))
+            models[child] = timed = Placed.of(reader, model)
+            if child in lagged and isinstance(timed, PlacedNumber):
+                models[child] = replace(timed, limits=limits_of(lagged[child][0]))
     return replace(
         network,
         variables=(*network.variables, time),

@@ -12,7 +12,14 @@ from scipy.stats import norm
 
 import evobn
 from evobn.cli.main import main
-from tests.benchmarks.seasons import autoregression, baselines, links_between, monthly, unrelated
+from tests.benchmarks.seasons import (
+    autoregression,
+    baselines,
+    ending_on_a_record,
+    links_between,
+    monthly,
+    unrelated,
+)
 from tests.support import DATA
 
 MONTHS = np.arange(240)
@@ -178,6 +185,35 @@ def test_a_series_on_its_record_returns_to_its_level():
     if not (path := DATA / "files" / "series-on-its-record.csv").exists():
         pytest.skip("the shared tables are absent")
     assert forecast(path, 30)["mean"].iloc[-1] == pytest.approx(16, abs=1)
+
+
+def test_skewed_series_that_end_on_a_record_return_too():
+    for seed in range(12):
+        table, x = ending_on_a_record("log-normal", seed, 140)
+        assert forecast(table, 30)["mean"].iloc[-1] < x.mean() + x.std()
+
+
+def test_the_levels_of_a_panel_are_no_departures_from_its_trend():
+    years, firms = np.tile(np.arange(30), 8), np.arange(8).repeat(30)
+    table = pd.DataFrame({"year": 1980 + years, "firm": firms, "x": years / 2 + noise()})
+    table["x"] += (levels := np.array([0, 18, 19, 20, 20, 21, 22, 40]))[firms]
+    network = evobn.learn(table, lags=1, unit="firm").network
+    found = network.forecast(table, 5, paths=300).query("step == 5")
+    assert found["mean"].to_numpy() == pytest.approx(levels + 17, abs=1)
+
+
+def test_an_interval_allows_for_a_bend_that_was_too_faint_to_take():
+    held = 0
+    for seed in range(20):
+        table = monthly(unrelated("a curved trend", seed, 156, 1))
+        last = forecast(table[:120], 36).iloc[-1]
+        held += last["low"] < table["s0"].iloc[-1] < last["high"]
+    assert held >= 17
+
+
+def test_undated_working_days_share_a_week_and_no_link():
+    week = 4 * np.sin(2 * np.pi * MONTHS[:, None] / 5 + np.arange(4))
+    assert not links_between(pd.DataFrame(week + noise(series=4), columns=list("abcd")))
 
 
 @pytest.mark.parametrize("row", [5, -2, -1])

@@ -23,10 +23,12 @@ def with_lags(data: Dataset, schedule: Schedule) -> Dataset:
     is_stray = data.is_stray
     for lag in range(1, timing.lags + 1):
         earlier, is_known = schedule.order[(places - lag).clip(0)], schedule.behind[places] >= lag
-        variables += [replace(own, name=lag_name(own.name, lag)) for own in series.variables]
+        variables += [
+            replace(variable, name=lag_name(variable.name, lag)) for variable in series.variables
+        ]
         codes.append(np.where(is_known, series.codes.take(earlier, axis=1), MISSING))
-        for name, own in series.numbers.items():
-            numbers[lag_name(name, lag)] = np.where(is_known, own.take(earlier), np.nan)
+        for name, x in series.numbers.items():
+            numbers[lag_name(name, lag)] = np.where(is_known, x.take(earlier), np.nan)
         if data.is_stray is not None:
             is_stray = is_stray | is_known & data.is_stray.take(earlier)
     lagged = replace(data, variables=tuple(variables), codes=np.concatenate(codes), numbers=numbers)

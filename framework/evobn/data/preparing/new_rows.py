@@ -39,14 +39,16 @@ def encode_rows(
         if (
             table.timing
             and table.timing.baselines == timing.baselines
-            and (table.variables == tuple(own for own in variables if not own.is_unit))
+            and (
+                table.variables == tuple(variable for variable in variables if not variable.is_unit)
+            )
         ):
             return replace(encode(table, variables), timing=timing)
         return adjusted(encode(table.unadjusted(), variables, **allowed), timing, table.ticks)
     if isinstance(table, Dataset) or (timing is None and chosen.interventions is None):
         return encode(table, variables, **allowed, **options)
     found = read_table(table, chosen)
-    lags = timing.sources(own.name for own in variables) if timing else {}
+    lags = timing.sources(variable.name for variable in variables) if timing else {}
     if timing is None or any(column.name in lags for column in found.columns):
         data, ticks = encode(found, variables, **allowed, **options), None
         if timing and timing.moving and str(timing.time) in (str(c.name) for c in found.columns):
@@ -54,7 +56,7 @@ def encode_rows(
     else:
         data = encode(found, [v for v in variables if v.name not in lags], **allowed, **options)
         data = with_lags(data, schedule := schedule_of(found, timing, chosen))
-        data = data.select([data.names.index(own.name) for own in variables])
+        data = data.select([data.names.index(variable.name) for variable in variables])
         ticks = schedule.row_ticks
     data = adjusted(data, timing, ticks) if timing else data
     if chosen.interventions is None:
@@ -80,14 +82,14 @@ def _start(data: Dataset, timing: Timing, ticks: np.ndarray) -> int:
     rows = np.argsort(-ticks, kind="stable")[:LOCATING_ROWS]
     steps, end = ticks[rows].astype(int), int(timing.span[1])
     costs = np.zeros(2 * end + 2)
-    for own in timing.baselines:
-        if own.moves and own.name in data.numbers:
-            x = own.scaled(data.numbers[own.name][rows]) - own.scaled(np.array(own.level))
+    for baseline in timing.baselines:
+        if baseline.moves and baseline.name in data.numbers:
+            x = baseline.away(data.numbers[baseline.name][rows])
             first, is_seen = steps.min(), ~np.isnan(x)
             sums, counts = (np.bincount(steps - first, w) for w in (np.nan_to_num(x), is_seen))
-            heights = own.at(np.arange(len(costs) + len(sums) - 1.0) + first)
+            heights = baseline.at(np.arange(len(costs) + len(sums) - 1.0) + first)
             squares = np.correlate(heights**2, counts) - 2 * np.correlate(heights, sums)
-            costs += squares / (own.spread or heights.std() / 100 or 1) ** 2 / 2
+            costs += squares / (baseline.spread or heights.std() / 100 or 1) ** 2 / 2
     costs[[0, max(end - steps[0], 0), end + 1 - timing.lags, end + 1]] -= np.log(len(costs)) + 2
     costs[0] -= 1
     return int(costs.argmin())

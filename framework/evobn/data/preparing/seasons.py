@@ -26,13 +26,14 @@ from evobn.errors import listed
 
 USUAL_CALENDARS: tuple[tuple[float, ...], ...] = (
     (4,),
+    (5,),
     (12,),
     (52,),
     (YEAR / 7,),
     (7, YEAR),
     (24, 168),
 )
-"""Without dates, the steps may be quarters, months, weeks, days or hours."""
+"""Without dates, the steps may be quarters, weekdays, months, weeks, days or hours."""
 FEWEST_ROWS, MOST_ROWS = 12, 20_000
 MOST_HARMONICS, MOST_STATES = 24, 60
 RARE_CHANGES = 4
@@ -54,14 +55,18 @@ def with_baselines(data: Dataset, schedule: Schedule, options: TableOptions) -> 
         is_known = (data.codes[variable] >= 0) & np.logical_not(data.is_set.get(name, False))
         series[name] = np.where(is_known, data.column(variable), np.nan)[schedule.order]
     found = {name: finder.baseline(name, series[name]) for name in data.numbers}
-    has_trends = any(own and own.trend for own in found.values())
+    has_trends = any(baseline and baseline.trend for baseline in found.values())
     for name, x in series.items():
-        if (own := found.get(name)) and own.drifts and has_trends and not own.trend:
+        if (baseline := found.get(name)) and baseline.drifts and has_trends and not baseline.trend:
             # What follows a walk may seem to have a trend. Their link needs both without theirs.
-            own = finder.baseline(name, x, needs_trend=True)
-        baselines += [own] if own else []
-        if name not in data.numbers or (own and _is_heaped(x)):
-            chances += [own] if own and own.moves else finder.chance(name, x, own is not None)
+            baseline = finder.baseline(name, x, needs_trend=True)
+        baselines += [baseline] if baseline else []
+        if name not in data.numbers or (baseline and _is_heaped(x)):
+            chances += (
+                [baseline]
+                if baseline and baseline.moves
+                else finder.chance(name, x, baseline is not None)
+            )
     span = float(schedule.ticks.min()), float(schedule.ticks.max())
     timing = replace(schedule.timing, baselines=tuple(baselines), chances=tuple(chances), span=span)
     return data.adjusted(timing, schedule.row_ticks)
@@ -70,9 +75,9 @@ def with_baselines(data: Dataset, schedule: Schedule, options: TableOptions) -> 
 def notice_of_baselines(data: Dataset) -> list[str]:
     """Say which series have a trend or a season."""
     having: dict[str, dict[Hashable, None]] = {}
-    for own in (*data.timing.baselines, *data.timing.chances) if data.timing else ():
-        for part in own.parts:
-            having.setdefault(part, {})[own.name] = None
+    for baseline in (*data.timing.baselines, *data.timing.chances) if data.timing else ():
+        for part in baseline.parts:
+            having.setdefault(part, {})[baseline.name] = None
     parts = "; ".join(f"{part} in {listed(names)}" for part, names in having.items())
     return [f"Time explains {parts}. Links are sought in what is left."] * bool(parts)
 
@@ -93,8 +98,8 @@ class _Finder:
         most = int(np.clip(len(rows) // 6, 1, MOST_HARMONICS))
         self._waves = {
             period: harmonics(self._ticks[rows], period, min(int(period // 2), most))
-            for own in self._calendars
-            for period in own
+            for calendar in self._calendars
+            for period in calendar
         }
         rivals = [*_rivals(data, schedule, list(self._waves))]
         self._rivals = np.array(rivals, np.float32).reshape(-1, len(self._ticks))
@@ -173,7 +178,7 @@ class _Finder:
                     chosen += range(first, first + 2 * count)
             return scores(gram, chosen)[-1] - len(counts) * log(len(self._waves) or 1), counts
 
-        return max(map(best_of, self._calendars), key=lambda own: own[0])
+        return max(map(best_of, self._calendars), key=lambda scored: scored[0])
 
     def _fitted(
         self,
@@ -210,7 +215,8 @@ class _Finder:
             reach=reach,
             seasons=tuple(Season(p, tuple(islice(pairs, count))) for p, count in counts.items()),
             drift=course.drift,
-            luck=0.0 if course.terms else course.pace,
+            luck=course.luck,
+            hint=course.hint,
         )
 
 
@@ -229,7 +235,7 @@ def _calendars(data: Dataset, schedule: Schedule, options: TableOptions) -> list
         ]
         calendars, cycles = shown or list(USUAL_CALENDARS), 3
     longest = (np.ptp(schedule.ticks) + 1.5) / cycles
-    return [sorted({float(p) for p in own if 2 <= p <= longest}) for own in calendars]
+    return [sorted({float(p) for p in periods if 2 <= p <= longest}) for periods in calendars]
 
 
 def _repeats(x: np.ndarray, behind: np.ndarray, period: float) -> bool:

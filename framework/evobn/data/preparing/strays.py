@@ -78,9 +78,9 @@ def _without_groups(data: Dataset, suspects: list[int]) -> list[int]:
     """Two or more that are most of the rows of some state are a rare group, as the ill may be."""
     is_grouped = np.zeros(len(suspects), bool)
     for variable in np.flatnonzero(~data.is_measurement) if suspects[1:] else ():
-        own = (codes := data.codes[variable] + 1)[suspects]
-        shared = np.bincount(own)[own]
-        is_grouped |= (shared > 1) & (2 * shared > np.bincount(codes)[own])
+        states = (codes := data.codes[variable] + 1)[suspects]
+        shared = np.bincount(states)[states]
+        is_grouped |= (shared > 1) & (2 * shared > np.bincount(codes)[states])
     return [row for row, is_kept in zip(suspects, is_grouped, strict=True) if not is_kept]
 
 

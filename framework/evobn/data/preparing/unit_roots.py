@@ -31,8 +31,10 @@ class Course(NamedTuple):
     """Of its trend: 0 for none, 1 for a line, and more for a curve."""
     drift: float
     """The probability of a unit root."""
-    pace: float
-    """The intercept of its changes."""
+    luck: float = 0.0
+    """The intercept of its changes, if that is no trend."""
+    hint: float = 0.0
+    """The t statistic of the trend's next term, less what chance gives."""
 
 
 def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
@@ -41,7 +43,7 @@ def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
     curve = within(np.vstack([trends, y[0]]), units)
     off_curve, _ = nested_squares(curve @ curve.T, list(range(len(trends))))
     if (is_exact := off_curve <= 100 * EXACT * off_curve[0]).any() or not change.any():
-        return Course(int(is_exact.argmax()), 0.0, 0.0)
+        return Course(int(is_exact.argmax()), 0.0)
     # Each further unit's mean pulls the statistic down by so much (Levin, Lin and Chu).
     pull = 1.22 * (sqrt(len(np.unique(units))) - 1)
 
@@ -52,20 +54,22 @@ def course_of(y: np.ndarray, trends: np.ndarray, units: np.ndarray) -> Course:
     steady = np.vstack([*earlier, np.ones(rows), change])
     pace, paced = float(slopes(steady)[-1]), _t(steady) ** 2 / 2
     # An excursion that the table ends in has had no time to return.
-    early = units.searchsorted(units, "right") - np.arange(rows) > LATE * np.bincount(units)[units]
-    terms, odds = 0, max(returning(), returning(kept=early)) - LEVEL_PRICE
+    ages = (units.searchsorted(units, "right") - np.arange(rows)) / np.bincount(units)[units]
+    terms, odds = 0, max(returning(), returning(kept=ages > LATE)) - LEVEL_PRICE
     is_crossed = np.array([_is_crossed(curve[[*range(k), -1]]) for k in range(len(curve))])
     odds = odds if is_crossed[0] else -inf
+    beside = within(np.vstack([*y[1:], *trends, y[0]]), units)
+    left = nested_squares(beside @ beside.T, list(range(len(beside) - 1)))[0][len(y) - 1 :]
     if len(trends):
-        beside = within(np.vstack([*y[1:], *trends, y[0]]), units)
-        left = nested_squares(beside @ beside.T, list(range(len(beside) - 1)))[0][-len(trends) :]
-        gains = rows / 2 * np.log(left[0] / left) - BEND_PRICE * np.arange(len(trends))
+        gains = rows / 2 * np.log(left[1] / left[1:]) - BEND_PRICE * np.arange(len(trends))
         gains += paced + returning(trends[0]) - TREND_PRICE
         jump = _after_a_jump(trends[0], curve[-1]) * exp(2 * JUMP_PRICE / rows)
         gains[(off_curve[1:] > jump) | ~is_crossed[1:]] = -inf
         if max(walk := paced - DRIFT_PRICE, gains.max()) > max(0, odds):
             terms, odds = 1 + int(gains.argmax()) * (gains.max() > walk), gains.max() - walk
-    return Course(int(terms), 0.0 if odds > SURE else round(1 / (1 + exp(odds)), 3), pace)
+    drift = 0.0 if odds > SURE else round(1 / (1 + exp(odds)), 3)
+    hint = sqrt(max(rows * log(left[terms] / left[min(terms + 1, len(trends))]) - 1, 0))
+    return Course(int(terms), drift, 0.0 if terms else pace, hint)
 
 
 def grows_ever_faster(y: np.ndarray, units: np.ndarray) -> bool:
