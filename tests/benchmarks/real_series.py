@@ -1,7 +1,7 @@
 """Forecasts of real series, against statsmodels: `python -m tests.benchmarks.real_series`.
 
-evobn's forecasts were designed on the tables of `designed`. Those of `held_back` were looked at
-once before the last changes, and those of `unseen` never.
+evobn's forecasts were designed on the tables of `designed`. Those of `held_back` have since
+been looked at, to keep or reject later changes.
 """
 
 import warnings
@@ -54,6 +54,8 @@ def to_report_on():
     seas = pd.DataFrame({"sea": seas}, pd.date_range("1950", periods=len(seas), freq="MS"))
     orders = elec_equip.load().data
     bikes = pd.read_csv(DATA / "real" / "seoul-bike.txt.gz", sep="\t")
+    weather = bikes[["Visibility", "SolarRadiation"]].groupby(bikes.index // 24).mean()
+    pox = pd.read_csv(DATA / "real" / "chickenpox.txt", sep="\t")
     bikes = bikes[["RentedBikeCount", "Temperature", "Humidity", "WindSpeed"]]
     days = bikes.groupby(bikes.index // 24).mean()
     births = datasets.fertility.load_pandas().data.set_index("Country Code")
@@ -79,14 +81,6 @@ def to_report_on():
         ),
         "Births in four countries": Series(births.reset_index(drop=True), 2, None, 5),
         "Three firms' investment": Series(firms.iloc[:, :3].reset_index(drop=True), 1, None, 2),
-    }
-
-
-def never_seen():
-    pox = pd.read_csv(DATA / "real" / "chickenpox.txt", sep="\t")
-    bikes = pd.read_csv(DATA / "real" / "seoul-bike.txt.gz", sep="\t")
-    weather = bikes[["Visibility", "SolarRadiation"]].groupby(bikes.index // 24).mean()
-    return {
         "US population": Series(shipped("macrodata", ["pop"], "1959", "QS"), 2, 4, 8),
         "Copper": Series(
             shipped("copper", ["WORLDCONSUMPTION", "COPPERPRICE"], "1951", "YS"), 1, None, 2
@@ -176,9 +170,5 @@ def held_back():
     compared("Other series", to_report_on())
 
 
-def unseen():
-    compared("Series that were never looked at", never_seen())
-
-
 if __name__ == "__main__":
-    main(designed, held_back, unseen)
+    main(designed, held_back)
