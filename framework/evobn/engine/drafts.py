@@ -59,7 +59,8 @@ class Draft:
         """Its result, if the second search was halted before it could have a better one."""
         second = self._search.state
         # The first round on a table with holes has them drawn blindly.
-        if not (second.is_halted and self._run.best_graph) or (second.best and second.round != 1):
+        is_blind = second.round == 1 and (second.is_halted or self._run.round > 1)
+        if not (self._run.best_graph and (is_blind or (second.is_halted and not second.best))):
             return None
         self._run.finish(str(second.finished))
         self._run.notice(

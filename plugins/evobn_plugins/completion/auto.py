@@ -98,14 +98,17 @@ class Auto(HoleFilling):
         """
         model, fitness = Dag.from_arcs(len(graph), []), run.recipe.fitness
         if run.round:
-            seconds = share_of_limits(run, SHARE).get("seconds", inf)
+            seconds = share_of_limits(run, 2 * SHARE).get("seconds", inf)
             model = pruned_on_available_rows(graph, seconds, run, course.pruned)
             has_settled = _skeleton(model.arcs) == _skeleton(course.trusted) and run.round > 1
             is_last = run.round + 1 >= MOST_MODEL_ROUNDS or self._must_end(course, run)
             course.is_over, course.trusted = has_settled or is_last, model.arcs
-            if course.is_over and run.stagnation:  # a search that was cut short still lacks arcs
+            # Drawing along the arcs takes longer than a search. Pruned is better than halted.
+            is_late = run.clock.remaining * SHARE < run.spent_in_round().seconds
+            # A search that was cut short still lacks arcs.
+            if is_late or (course.is_over and run.stagnation):
                 fitness = _within(_skeleton(model.arcs), run)
-        data = completed_by_models(model, run)
+        data = run.data if run.round and is_late else completed_by_models(model, run)
         limits = share_of_limits(run, 1 if course.is_over else SHARE)
         return Round(data, fitness, limited(run.recipe.stop, limits))
 

@@ -1,5 +1,6 @@
 """First graphs for linear scores, by the minimum-fill rule of sparse Cholesky factorisation."""
 
+from itertools import takewhile
 from math import log
 
 import numpy as np
@@ -13,6 +14,8 @@ RIVALS = 16
 """So many variables, of those with the fewest neighbours, are tried for each place."""
 PRICES = 0.3, 0.6, 0.15, 1.0
 """Of an arc, in units of the logarithm of the rows. Each gives a graph with errors of its own."""
+SHARE_OF_TIME = 0.1
+"""After this much of a time limit, no further graph is begun."""
 
 
 class MinimumFill(evobn.Start):
@@ -29,7 +32,8 @@ class MinimumFill(evobn.Start):
         numbers = np.array([data.column(v) for v in range(len(data.variables))])
         scatter = Moments.of(numbers, data.weights).scatter[0]
         precision = np.linalg.inv(_scaled(scatter) + COLLINEAR**0.5 * np.eye(len(scatter)))
-        prices = PRICES[: run.recipe.population]
+        late = run.clock.seconds + SHARE_OF_TIME * run.clock.remaining
+        prices = takewhile(lambda _: run.clock.seconds <= late, PRICES[: run.recipe.population])
         found = (_eliminated(precision, data.sample_size, price, run) for price in prices)
         graphs, required = map(run.constraints.assemble, found), run.constraints.required
         return evobn.Beginning(
