@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evobn.networks.loading import read_network
 from evobn.networks.network import Network
+from evobn.networks.peers import read_network
 
 CLINIC_ARCS = [
     ("age", "dose"),

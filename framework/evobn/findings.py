@@ -18,7 +18,7 @@ from evobn.data.preparing.pipeline import prepare_as
 from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
 from evobn.errors import DataError, EvobnError, notify
-from evobn.fitting import fit
+from evobn.given_graphs import fit
 from evobn.graphs.named import NamedArc, dag_of, digraph, matrix_of, named_arcs
 from evobn.graphs.weighted import FIRM, Sureness, Votes, WeightedGraphs
 from evobn.models.families import Modelling

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import evobn
-from evobn.data.preparing.encoding import decode, encode
+from evobn.data.preparing.codes import decode, encode
 from evobn_plugins.scores import Bdeu, Sparse
 from tests.benchmarks.harness import main, show, timed
 from tests.benchmarks.peers import as_peers_read_it, learnt_by

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import evobn
-from evobn.data.writing import csv_text
+from evobn.data.csv_text import csv_text
 from tests.benchmarks.harness import bnlearn_arcs, main, present, show, timed, timed_command
 from tests.support import run_r, standard_network
 

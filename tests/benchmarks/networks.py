@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import evobn
-from evobn.data.preparing.encoding import decode, encode
+from evobn.data.preparing.codes import decode, encode
 from tests.benchmarks.harness import main, present, show, timed
 from tests.support import DATA, run_r, standard_network
 

@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 import evobn
-from evobn.data.preparing.encoding import decode
+from evobn.data.preparing.codes import decode
 from tests.benchmarks.harness import main, show, timed, timed_command
 from tests.benchmarks.peers import as_peers_read_it, learnt_by
 from tests.support import DATA, standard_network

@@ -92,7 +92,7 @@ def test_garbage_is_collected_again_after_a_kernel_fails_to_compile(twice):
     ],
 )
 def test_kernels_are_plain_on_a_numba_whose_internals_differ(tmp_path, change):
-    ask = "import evobn.compiling as c; print(twice(2), times(2, 3), c.linking)"
+    ask = "import evobn.compiling as c; print(twice(2), times(2, 3), c.linker)"
     source = SOURCE.replace("evobn.kit", "evobn.compiling")
     (tmp_path / "mine.py").write_text(
         f"import numba; numba.njit(lambda: 0)()\n{change}{source}{ask}"

@@ -4,12 +4,12 @@ from typing import Any
 
 from evobn.analysis.tables import rows_for
 from evobn.checks.check import Check
-from evobn.checks.checking import compared
+from evobn.checks.comparison import compared
 from evobn.data.preparing.new_rows import encode_rows
 from evobn.errors import DataError
 from evobn.findings import Findings
 from evobn.networks.network import Network
-from evobn.networks.sampling import check_whole
+from evobn.networks.samples import check_whole
 
 
 def check(

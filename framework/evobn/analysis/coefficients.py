@@ -8,15 +8,15 @@ import pandas as pd
 
 from evobn.analysis.tables import rows_for
 from evobn.data.dataset import Dataset
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.errors import DataError
 from evobn.findings import Findings
 from evobn.models.basic import LogOdds
 from evobn.models.conditionals import Conditional, Numeric
+from evobn.models.descriptions import labelled_coefficients
 from evobn.models.deviations import Deviations
 from evobn.models.placed import Placed, Reader, WithLevels
 from evobn.models.terms import Given, Predictor, design_of, width_of
-from evobn.models.wording import labelled_coefficients
 from evobn.networks.levels import with_new_units
 from evobn.networks.network import Network
 

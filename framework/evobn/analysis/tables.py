@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from evobn.data.dataset import Dataset
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.design import ROLES
-from evobn.data.preparing.encoding import encode
 from evobn.data.preparing.pipeline import prepare, prepare_as
 from evobn.errors import DataError
 from evobn.findings import Findings

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from evobn.data.dataset import Dataset
-from evobn.data.resampling import MANY_UNITS, has_many_units, latest
+from evobn.data.resamples import MANY_UNITS, has_many_units, latest
 from evobn.models.deviations import Deviations
 from evobn.networks.cells import set_cells
 from evobn.networks.network import Network

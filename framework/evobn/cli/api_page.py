@@ -54,7 +54,7 @@ UNEXPORTED = [
     ("evobn.engine.evolution", "Evolution"),
     ("evobn.networks.distributions", "Distribution"),
     ("evobn.graphs.distances", "Distance"),
-    ("evobn.studies.bootstrapping", "Resampling"),
+    ("evobn.studies.bootstrap", "Resampling"),
     ("evobn.studies.comparison", "Design"),
     ("evobn.studies.dispatch", "Execution"),
     ("evobn.studies.ranks", "Friedman"),

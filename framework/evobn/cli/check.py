@@ -23,7 +23,7 @@ def command(source: str, data: str | None, seed: int, table: dict[str, Any]) -> 
     NETWORK is a saved result or a BIF file. A result needs no DATA while its training file is
     still there.
     """
-    from evobn.results.reopening import is_result, load, open_network
+    from evobn.results.loaders import is_result, load, open_network
 
     network = load(source) if is_result(source) else open_network(source)
     doing("Checking the network")

@@ -18,7 +18,7 @@ from evobn.cli.table_options import table_options
 def command(source: str, variable: str, data: str | None, table: dict[str, Any]) -> None:
     """Show the model of VARIABLE, and its coefficients with their standard errors."""
     from evobn.analysis.coefficients import coefficients
-    from evobn.results.reopening import is_result, load, open_network
+    from evobn.results.loaders import is_result, load, open_network
 
     result = load(source) if is_result(source) else None
     network = result.network if result else open_network(source)

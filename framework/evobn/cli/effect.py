@@ -54,7 +54,7 @@ def command(
     from evobn.analysis.effects.estimator import effect
     from evobn.analysis.tables import rows_for
     from evobn.engine.saved_results import load
-    from evobn.results.reopening import is_result, read_graph
+    from evobn.results.loaders import is_result, read_graph
 
     data, cause, outcome = (None, *words)[-3:]
     graph = load(source) if is_result(source) else read_graph(source)

@@ -28,9 +28,9 @@ def command(network: Path, files: tuple[Path, ...]) -> None:
       .txt                bnlearn's model string
     """
     from evobn.engine.saved_results import load
-    from evobn.formats.saving import exported
-    from evobn.networks.loading import read_network
-    from evobn.results.reopening import is_result, read_graph
+    from evobn.formats.writers import exported
+    from evobn.networks.peers import read_network
+    from evobn.results.loaders import is_result, read_graph
 
     check_destinations(files)
     doing("Exporting")

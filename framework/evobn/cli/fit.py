@@ -41,7 +41,7 @@ def command(
     """
     from evobn.errors import GraphError, unknown
     from evobn.graphs.named import nodes_and_arcs
-    from evobn.results.reopening import read_graph
+    from evobn.results.loaders import read_graph
 
     arcs = {f"{a} -> {b}": (a, b) for a, b in nodes_and_arcs(read_graph(graph))[1]}
     for name in (f"{a} -> {b}" for a, b in remove):

@@ -33,7 +33,7 @@ def command(
 
     NETWORK is a saved result that was learnt with --lags.
     """
-    from evobn.results.reopening import open_network
+    from evobn.results.loaders import open_network
 
     network = open_network(source)
     doing("Drawing paths")

@@ -26,8 +26,8 @@ def command(
 
     NETWORK is a saved result or a BIF file.
     """
-    from evobn.networks.imputing import imputed
-    from evobn.results.reopening import open_network
+    from evobn.networks.imputation import imputed
+    from evobn.results.loaders import open_network
 
     network = open_network(source)
     doing("Filling the holes")

@@ -36,7 +36,7 @@ def command(
     graph d-separates them.
     """
     import evobn
-    from evobn.results.reopening import is_result, read_graph
+    from evobn.results.loaders import is_result, read_graph
 
     condition = f" given {', '.join(given)}" if given else ""
     if graph or is_result(source) or source.lower().endswith((".bif", ".bif.gz")):

@@ -68,7 +68,7 @@ def _gather_settings(arguments: dict[str, Any]) -> None:
     for key, flag in ("tiers", "tier"), ("forbid_within", "forbid_within"):
         search[key] = [[name.strip() for name in text.split(",")] for text in arguments.pop(flag)]
     if start := arguments.pop("start"):
-        from evobn.results.reopening import read_graph
+        from evobn.results.loaders import read_graph
 
         graphs = list(map(read_graph, start))
         search["start"] = graphs if len(graphs) > 1 else graphs[0]

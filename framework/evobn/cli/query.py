@@ -51,9 +51,9 @@ def command(
 
     NETWORK is a saved result, a BIF file or pgmpy's JSON.
     """
-    from evobn.data.preparing.encoding import encode
+    from evobn.data.preparing.codes import encode
     from evobn.networks.question import Question
-    from evobn.results.reopening import is_result, load, open_network
+    from evobn.results.loaders import is_result, load, open_network
 
     result = load(source) if is_result(source) else None
     network = result.network if result else open_network(source)
@@ -146,7 +146,7 @@ def _support(question: Question, given: Dataset | None, result: Result | None) -
     import numpy as np
 
     from evobn.networks.cells import weighted_sum
-    from evobn.networks.querying.evidence import Range
+    from evobn.networks.queries.evidence import Range
 
     rows = given or (result.training_data() if result else None)
     if rows is None:

@@ -25,7 +25,7 @@ def command(
 
     NETWORK is a saved result or a BIF file.
     """
-    from evobn.results.reopening import open_network
+    from evobn.results.loaders import open_network
 
     network = open_network(source)
     evidence = evidence_in(assignments(given, network.names), network.variables)

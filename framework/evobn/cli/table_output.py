@@ -66,8 +66,8 @@ def _parquet(table: pd.DataFrame | pa.Table) -> bytes:
 def _csv(table: pd.DataFrame | pa.Table) -> bytes:
     import pandas as pd
 
+    from evobn.data.csv_text import csv_text, guarded_columns
     from evobn.data.reading.frames import as_frame
-    from evobn.data.writing import csv_text, guarded_columns
 
     if not isinstance(table, pd.DataFrame):
         table = as_frame(table)

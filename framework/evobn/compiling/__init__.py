@@ -1,6 +1,6 @@
 """How kernels are compiled: cached on disk, and free of the GIL.
 
-The cache and the linking reach into Numba. Where it differs, kernels are plain `njit` without them.
+The cache and the linker reach into Numba. Where it differs, kernels are plain `njit` without them.
 """
 
 from collections.abc import Callable
@@ -13,12 +13,12 @@ import numba
 from numba.extending import register_jitable
 
 NEWEST_LINKED = 0, 68
-"""The last Numba that `linking` was tested with. A change within its compiler may not show."""
+"""The last Numba that `linker` was tested with. A change within its compiler may not show."""
 
-linking: ModuleType | None = None
+linker: ModuleType | None = None
 if numba.version_info.short <= NEWEST_LINKED:
     with suppress(ImportError, AttributeError):
-        linking = import_module("evobn.compiling.linking")
+        linker = import_module("evobn.compiling.linker")
 
 Compiler = Callable[[Callable[..., Any]], Any]
 
@@ -31,7 +31,7 @@ def compiler(**options: Any) -> Compiler:
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
-        pipeline = {"pipeline_class": linking.KernelPipeline} if linking else {}
+        pipeline = {"pipeline_class": linker.KernelPipeline} if linker else {}
         compiled = numba.njit(nogil=True, **pipeline, **_with_usual(options))(function)
         # Perhaps no folder is writable, the function has no file, or Numba's cache has changed.
         with suppress(RuntimeError, OSError, ImportError, AttributeError, TypeError):
@@ -54,15 +54,15 @@ def subroutines(**options: Any) -> Compiler:
     def decorate(function: Callable[..., Any]) -> Any:
         # A kernel has these too, and they count in its callers' fingerprints.
         chosen = vars(function)["targetoptions"] = _with_usual(options)
-        if linking:
-            return linking.register_subroutine(function, chosen)
+        if linker:
+            return linker.register_subroutine(function, chosen)
         return register_jitable(**chosen)(function)
 
     return decorate
 
 
 def _with_usual(options: dict[str, Any]) -> dict[str, Any]:
-    if linking:
+    if linker:
         return {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
     return {"error_model": "numpy"} | {k: v for k, v in options.items() if not k.startswith("_")}
 

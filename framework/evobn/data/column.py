@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from evobn.data.csv_text import unguarded
 from evobn.data.spelling import amounts_in, number_in, text_of, trimmed
 from evobn.data.variable import MISSING
-from evobn.data.writing import unguarded
 
 _UNTIDY = re.compile(r"[^!-&(-~]")  # anything but printable ASCII, or a space or an apostrophe
 _WHOLE = re.compile(r"(-?[0-9]+)(?:\.0+)?")

@@ -12,7 +12,7 @@ import pandas as pd
 
 from evobn.data.baselines import Baseline
 from evobn.data.limits import MOST_UNITS
-from evobn.data.resampling import Strata, blocks_in_time, has_many_units, latest, renumbered
+from evobn.data.resamples import Strata, blocks_in_time, has_many_units, latest, renumbered
 from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
 

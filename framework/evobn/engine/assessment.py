@@ -15,7 +15,7 @@ from evobn.data.preparing.pipeline import prepare, prepare_for
 from evobn.engine.evolution import evolve, learn, table_and_score
 from evobn.engine.posterior import Sampler
 from evobn.errors import DataError
-from evobn.fitting import fit
+from evobn.given_graphs import fit
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.equivalence import cpdag
 from evobn.graphs.named import dag_of, named_arcs, with_nodes

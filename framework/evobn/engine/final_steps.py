@@ -11,9 +11,9 @@ from evobn.data.dataset import Dataset
 from evobn.errors import DataError, GraphError, notify
 from evobn.graphs.named import NamedArc, dag_of
 from evobn.models.families import Modelling
-from evobn.networks.fitting import fitted
 from evobn.networks.identities import identities_in_words
 from evobn.networks.network import Network
+from evobn.networks.parameters import fitted
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.graphs import score_graph, weigh_arcs
 from evobn.statistics.counter import Counter

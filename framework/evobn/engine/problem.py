@@ -18,7 +18,7 @@ from evobn.data.preparing.latent import hidden_in, revealed
 from evobn.engine.settings import Settings
 from evobn.errors import RecipeError
 from evobn.graphs.constraints import Constraints
-from evobn.networks.fitting import refuse_hidden_parents
+from evobn.networks.parameters import refuse_hidden_parents
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.graphs import refuse_unscorable_arcs
 from evobn.statistics.counter import Counter

@@ -10,7 +10,7 @@ from evobn.engine.settings import KNOWLEDGE, Settings
 from evobn.files import PathLike
 from evobn.findings import Sampled, without_table
 from evobn.graphs.named import NamedArc
-from evobn.results import reopening
+from evobn.results import loaders
 from evobn.results.result import Result
 
 
@@ -20,7 +20,7 @@ def load(folder: PathLike, plugins: Iterable[Any] = ()) -> Result:
     Args:
         folder: Where `Result.save` wrote it.
     """
-    result = reopening.load(folder, plugins)
+    result = loaders.load(folder, plugins)
     result.sample_graphs = partial(_sampled, result, plugins)
     return result
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evobn.data.dataset import MISSING
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.kinds import FEW_VALUES
 from evobn.data.preparing.pipeline import prepare
 from evobn.data.variable import Variable

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from evobn import defaults
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.pipeline import prepare
 from evobn.data.variable import Variable
 from evobn.engine.evolution import learn

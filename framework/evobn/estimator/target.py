@@ -18,7 +18,7 @@ from evobn.clock import Allowance, Clock, Halted
 from evobn.components.local_models import default_modelling
 from evobn.components.recipes import score_of
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.engine.evolution import evolve, learn
 from evobn.engine.settings import Settings
 from evobn.errors import Notice
@@ -27,9 +27,9 @@ from evobn.graphs.dag import Dag, Parents, including
 from evobn.graphs.named import dag_of
 from evobn.models.families import Columns
 from evobn.networks.fitter import modelled
-from evobn.networks.fitting import fitted
 from evobn.networks.likelihoods import posteriors
 from evobn.networks.network import Network
+from evobn.networks.parameters import fitted
 from evobn.networks.sparse import expanded
 from evobn.results.result import Result
 from evobn.scoring.families import FamilyScores

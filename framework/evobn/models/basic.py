@@ -11,8 +11,8 @@ import pandas as pd
 from evobn.data.variable import Variable
 from evobn.errors import DataError
 from evobn.models.conditionals import Categorical, Gaussian, Numeric
+from evobn.models.descriptions import effects_in_words, in_words
 from evobn.models.terms import Given, Line, Predictor, States
-from evobn.models.wording import effects_in_words, in_words
 
 LOG_ROOT_TAU = log(2 * pi) / 2
 """The constant of the normal log density."""

@@ -11,8 +11,8 @@ import pandas as pd
 
 from evobn.data.variable import Variable
 from evobn.errors import DataError
+from evobn.models.descriptions import effects_in_words, labelled_coefficients
 from evobn.models.terms import Equals, Given, Predictor
-from evobn.models.wording import effects_in_words, labelled_coefficients
 
 NODES = np.linspace(-5, 5, 41)
 """The normal scores at which `MASSES` lie."""

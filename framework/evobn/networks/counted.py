@@ -18,7 +18,7 @@ from evobn.networks.discrete.inference import Effort, Inference
 from evobn.networks.em import converge
 from evobn.networks.likelihoods import announce_sampling
 from evobn.networks.network import Network
-from evobn.networks.smoothing import prior_of
+from evobn.networks.pseudo_counts import prior_of
 from evobn.networks.sparse import expanded, stored_forms
 
 MOST_STEPS = 200

@@ -14,7 +14,7 @@ from evobn.models.families import MOST_ROWS, Columns, Modelling
 from evobn.models.terms import Equals, States
 from evobn.networks.cells import set_cells
 from evobn.networks.network import Network
-from evobn.networks.smoothing import leaning_table, prior_of
+from evobn.networks.pseudo_counts import leaning_table, prior_of
 from evobn.networks.sparse import MOST_DENSE_CELLS, Stored, expanded, no_table, stored_forms
 
 THIN_ROWS_PER_CELL = 10

@@ -13,7 +13,7 @@ from evobn.data.preparing.latent import hidden_in, revealed
 from evobn.errors import Notice
 from evobn.graphs.dag import Dag
 from evobn.models.families import Modelling
-from evobn.networks.clustering import clusterings
+from evobn.networks.clusters import clusterings
 from evobn.networks.em import MOST_LISTED_ROWS, PARTICLES, Em, converge, subsample
 from evobn.networks.fitter import Fitter, guessed
 from evobn.networks.likelihoods import log_probabilities

@@ -10,7 +10,7 @@ import pandas as pd
 from evobn.errors import DataError, notify
 from evobn.graphs.separation import separates
 from evobn.networks.distributions import Normal
-from evobn.networks.querying.rewriting import tabulated
+from evobn.networks.queries.reductions import tabulated
 from evobn.networks.question import Question
 
 SAMPLED_CELLS, FEWEST_ROWS, MOST_ROWS = 1 << 22, 10_000, 100_000

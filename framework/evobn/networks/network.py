@@ -19,17 +19,17 @@ from evobn.errors import DataError, listed, notify
 from evobn.files import PathLike
 from evobn.formats.gaussian_json import Lines
 from evobn.graphs.separation import markov_blanket
-from evobn.networks import describing, likelihoods
+from evobn.networks import descriptions, likelihoods
 from evobn.networks.answers import Explanation
 from evobn.networks.cells import weighted_sum
+from evobn.networks.discretisation import binned
 from evobn.networks.distributions import Distribution
-from evobn.networks.forecasting import forecast
-from evobn.networks.imputing import imputed
+from evobn.networks.forecasts import forecast
+from evobn.networks.imputation import imputed
 from evobn.networks.information import ranking
 from evobn.networks.model import Model
 from evobn.networks.places import limits_of
 from evobn.networks.question import Assignment, Question
-from evobn.networks.tabulating import binned
 from evobn.networks.values import frame_of
 
 
@@ -49,7 +49,7 @@ class Network(Model):
 
     def describe(self, variable: Hashable) -> str:
         """The form of a variable's local model, in words."""
-        return describing.description(self, self.index(variable))
+        return descriptions.description(self, self.index(variable))
 
     def coefficients(self, variable: Hashable) -> Any:
         """A Series for a regression. A logistic's frame has each state's log odds on the first."""
@@ -57,7 +57,7 @@ class Network(Model):
 
     def curve(self, variable: Hashable, parent: Hashable) -> pd.DataFrame:
         """A variable's mean or probabilities along one parent, averaged over its other parents."""
-        return describing.curve(self, self.index(variable), self.index(parent))
+        return descriptions.curve(self, self.index(variable), self.index(parent))
 
     @cached_property
     def binned(self) -> Self:
@@ -214,7 +214,7 @@ class Network(Model):
 
     def save(self, path: PathLike) -> None:
         """Write the network, or its graph, in the format that the file's ending names."""
-        from evobn.formats.saving import save_network
+        from evobn.formats.writers import save_network
 
         save_network(self, path)
 

@@ -9,7 +9,7 @@ import numpy as np
 from evobn.data.baselines import Baseline
 from evobn.data.timing import Timing, lag_name
 from evobn.models.conditionals import normal_scores
-from evobn.networks.adapting import Correction, corrections, errors_of
+from evobn.networks.corrections import Correction, corrections, errors_of
 from evobn.networks.model import Model
 
 TREND_DOUBT = 2 * 3**0.5

@@ -14,7 +14,7 @@ from evobn.data.variable import Variable
 from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
 from evobn.networks.network import Network
-from evobn.networks.reopening import Opener, check_models, reopened
+from evobn.networks.saved_models import Opener, check_models, reopened
 from evobn.networks.sparse import SparseTable, Stored, expanded, no_table
 
 

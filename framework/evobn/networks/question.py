@@ -21,14 +21,14 @@ from evobn.networks.answers import (
     Marginal,
     probabilities,
 )
-from evobn.networks.describing import guesswork
+from evobn.networks.descriptions import guesswork
 from evobn.networks.distributions import Distribution, Weighted
 from evobn.networks.identities import keep_identity
 from evobn.networks.likelihoods import spelled
 from evobn.networks.model import Model
-from evobn.networks.querying.by_tables import TableAnswers
-from evobn.networks.querying.evidence import Assignment, Range, read, spelled_softly
-from evobn.networks.querying.rewriting import (
+from evobn.networks.queries.by_tables import TableAnswers
+from evobn.networks.queries.evidence import Assignment, Range, read, spelled_softly
+from evobn.networks.queries.reductions import (
     Known,
     intervened,
     pruned,
@@ -36,7 +36,7 @@ from evobn.networks.querying.rewriting import (
     unrolled,
     with_witnesses,
 )
-from evobn.networks.sampling import check_whole, sample
+from evobn.networks.samples import check_whole, sample
 from evobn.networks.values import dataset_of
 
 __all__ = ["Assignment", "Question"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evobn.data.variable import Variable
-from evobn.networks.smoothing import smoothed
+from evobn.networks.pseudo_counts import smoothed
 
 MOST_DENSE_CELLS = 1 << 12
 """A larger table is sparse if under a quarter of its cells have data."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.preparing.encoding import decode
+from evobn.data.preparing.codes import decode
 from evobn.data.variable import Variable
 from evobn.errors import DataError
 from evobn.networks.model import Model

@@ -10,9 +10,9 @@ from evobn.errors import DataError
 from evobn.findings import Findings
 from evobn.graphs.dag import Arc
 from evobn.models.conditionals import Conditional
-from evobn.networks.describing import averages, description, sweep
+from evobn.networks.descriptions import averages, description, sweep
 from evobn.networks.network import Network
-from evobn.networks.sampling import drawn_values
+from evobn.networks.samples import drawn_values
 
 MOST_ROWS = 500
 MOST_CELLS = 200_000

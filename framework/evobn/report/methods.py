@@ -10,7 +10,7 @@ import tomli_w
 from evobn.data.preparing.design import ROLES
 from evobn.findings import CUT_SHORT, Findings
 from evobn.graphs.weighted import FIRM
-from evobn.models.wording import in_words
+from evobn.models.descriptions import in_words
 from evobn.report.markup import Html, tag
 from evobn.report.verdicts import decides_by_tests
 

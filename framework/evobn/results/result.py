@@ -15,7 +15,7 @@ class Result(Findings):
 
     def export(self, path: PathLike) -> None:
         """Write one file, in the format that its ending names. Only firm arcs are drawn solid."""
-        from evobn.formats.saving import save_network
+        from evobn.formats.writers import save_network
 
         save_network(self, path)
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from evobn.checks.checking import add_check
+from evobn.checks.comparison import add_check
 from evobn.clock import Clock
-from evobn.data.writing import csv_text
+from evobn.data.csv_text import csv_text
 from evobn.errors import DataError, notify
 from evobn.files import PathLike, check_writable, write_files
 from evobn.findings import Findings
 from evobn.formats.tabular import bif_text
+from evobn.networks.discretisation import binned_sizes
 from evobn.networks.network import Network
 from evobn.networks.sparse import SparseTable
-from evobn.networks.tabulating import binned_sizes
 from evobn.report.page import report_html
 from evobn.results.document import result_json
 from evobn.results.folders import FILES, SAVED_TABLES, file_of, result_files

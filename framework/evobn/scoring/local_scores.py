@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.data.dataset import Dataset
-from evobn.data.reading.opening import is_path
+from evobn.data.reading.sources import is_path
 from evobn.data.variable import Variable
 from evobn.files import PathLike, write_file
 from evobn.scoring.jkl import jkl_text, read_jkl

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.preparing.binning import Measurement, bin_names
+from evobn.data.preparing.bins import Measurement, bin_names
 from evobn.data.variable import Variable
 from evobn.models.deviations import Deviations
 from evobn.scoring.scorer import Scorer

@@ -8,7 +8,7 @@ from typing import Any
 
 from evobn.components.recipes import Recipe, recipe
 from evobn.components.stop_rules import Stop
-from evobn.data.reading.opening import is_path
+from evobn.data.reading.sources import is_path
 from evobn.errors import RecipeError, unknown
 from evobn.studies.learners import Learner
 

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from pydantic_core import to_json
 
-from evobn.data.writing import csv_text
+from evobn.data.csv_text import csv_text
 from evobn.errors import RecipeError, notify
 from evobn.files import write_file, write_files
 from evobn.networks.plain import plain_value, to_plain

@@ -13,7 +13,7 @@ from evobn.graphs.constraints import MOST_SEARCHED_CELLS
 from evobn.graphs.dag import Dag, Parents
 from evobn.models.basic import LinearGaussian, LogOdds, Table
 from evobn.models.terms import Basis, Line, Predictor, States
-from evobn.networks.building import network_of
+from evobn.networks.constructors import network_of
 from evobn.networks.network import Network
 from evobn.options import Options
 

@@ -22,7 +22,7 @@ from evobn.engine.evolution import Evolution, evolve, evolve_by
 from evobn.engine.loop import Loop
 from evobn.engine.settings import KNOWLEDGE, Settings
 from evobn.errors import DataError, GraphError, RecipeError, unknown
-from evobn.fitting import fit
+from evobn.given_graphs import fit
 from evobn.graphs.dag import Dag
 from evobn.graphs.distances import distance
 from evobn.graphs.named import NamedArc, dag_of, indexer, named_arcs

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from evobn.components.catalogue import Catalogue
 from evobn.components.local_models import restored_model
 from evobn.components.recipes import score_of
-from evobn.data.writing import unguarded
+from evobn.data.csv_text import unguarded
 from evobn.errors import DataError, EvobnError, FileError
 from evobn.files import PathLike, read_text
 from evobn.networks.network import Network

@@ -13,17 +13,17 @@ import pandas as pd
 from pydantic import NonNegativeInt
 
 from evobn.data.dataset import Dataset
-from evobn.data.preparing.encoding import decode
+from evobn.data.preparing.codes import decode
 from evobn.data.preparing.new_rows import encode_rows
 from evobn.data.preparing.pipeline import prepare
-from evobn.data.reading.opening import is_path
+from evobn.data.reading.sources import is_path
 from evobn.errors import DataError, FileError, unknown
 from evobn.extras import absent
 from evobn.graphs.distances import distance
 from evobn.graphs.named import NamedArc, digraph, named_arcs, nodes_and_arcs
-from evobn.networks.loading import read_network
 from evobn.networks.network import Network
-from evobn.networks.sampling import sample
+from evobn.networks.peers import read_network
+from evobn.networks.samples import sample
 from evobn.scoring.local_scores import LocalScores, is_score_file, scores_in
 
 TEST_ROWS = 5000
@@ -199,7 +199,7 @@ def source_of(
 
 def _arcs(truth: Any, table: Dataset) -> list[NamedArc]:
     if is_path(truth):
-        from evobn.results.reopening import read_graph
+        from evobn.results.loaders import read_graph
 
         truth = read_graph(truth)
     distance(digraph(table.names, []), truth)  # refuses the graph of some other table

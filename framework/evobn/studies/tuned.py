@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evobn.components.recipes import Recipe
-from evobn.data.writing import csv_text
+from evobn.data.csv_text import csv_text
 from evobn.drawing.notebook import paragraph, recipe_html, view
 from evobn.files import PathLike, write_files
 from evobn.studies.entrants import cell

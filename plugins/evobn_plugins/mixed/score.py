@@ -84,7 +84,7 @@ class Mixed(evobn.DecomposableScore):
         return self.scorer(Counter(data, threads=1))
 
     def scorer(self, counter: Counter) -> Scorer:
-        from evobn_plugins.mixed.binding import MixedFamilies  # slow to import
+        from evobn_plugins.mixed.family_scores import MixedFamilies  # slow to import
         from evobn_plugins.mixed.within import WithinFamilies
 
         if counter.data.unit:

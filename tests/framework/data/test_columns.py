@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import evobn
 from evobn.cli.main import main
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.pipeline import prepare
 from evobn.data.spelling import told_apart
 from tests.support import public

@@ -17,7 +17,7 @@ from click.testing import CliRunner
 import evobn
 from evobn.cli.main import main
 from evobn.data.preparing.pipeline import prepare
-from evobn.data.reading.opening import read_frame
+from evobn.data.reading.sources import read_frame
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
+from evobn.data.csv_text import csv_text
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.pipeline import prepare
-from evobn.data.reading.opening import read_frame, read_table
+from evobn.data.reading.sources import read_frame, read_table
 from evobn.data.spelling import amount_in, amounts_in
-from evobn.data.writing import csv_text
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 PIECES = [*',;\t |"\n\n\n\r#ab012.?', "\ufeff", "1,5", "NA", "Total"]

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 import evobn
 from evobn.cli.main import main
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.pipeline import prepare
 from evobn.engine.settings import Settings
 from tests.support import chain_table, public

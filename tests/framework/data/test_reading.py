@@ -12,9 +12,9 @@ import pytest
 import evobn
 from evobn.data import limits
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import decode, encode
+from evobn.data.preparing.codes import decode, encode
 from evobn.data.preparing.pipeline import prepare
-from evobn.data.reading.opening import read_frame
+from evobn.data.reading.sources import read_frame
 from tests.support import public
 
 rng = np.random.default_rng(0)

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 import evobn
 from evobn.cli.main import main
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.pipeline import prepare
-from evobn.data.reading.opening import read_frame
+from evobn.data.reading.sources import read_frame
 from tests.support import public
 
 rng = np.random.default_rng(0)

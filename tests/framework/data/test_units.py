@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
-from evobn.data.resampling import latest
+from evobn.data.resamples import latest
 from tests.benchmarks.units import Kind
 from tests.support import public
 

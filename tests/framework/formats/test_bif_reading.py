@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
-from evobn.networks import loading
+from evobn.networks import peers
 from tests.framework.formats.samples import network_of_bif
 from tests.support import public, standard_network
 
@@ -168,7 +168,7 @@ def test_files_may_be_gzipped_with_a_mark_and_windows_line_ends(tmp_path):
     ids=["not gzip", "cut short", "too long", "not text", "other format", "absent"],
 )
 def test_unreadable_files_are_refused(tmp_path, monkeypatch, name, content, message):
-    monkeypatch.setattr(loading, "MOST_CHARACTERS", 1000)
+    monkeypatch.setattr(peers, "MOST_CHARACTERS", 1000)
     if content is not None:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(evobn.FileError, match=message):

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evobn
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.kit import Fitting
-from evobn.networks.smoothing import WEIGHTS, prior_of
+from evobn.networks.pseudo_counts import WEIGHTS, prior_of
 from tests.framework.networks.small import holed, random_network
 from tests.support import chain_table
 

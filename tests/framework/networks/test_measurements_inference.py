@@ -11,7 +11,7 @@ from scipy.special import expit
 import evobn
 from evobn.models.basic import LinearGaussian, LogOdds
 from evobn.models.terms import Line, Predictor, States
-from evobn.networks.building import linear_network, network_of
+from evobn.networks.constructors import linear_network, network_of
 
 NAMES = list("abcde")
 

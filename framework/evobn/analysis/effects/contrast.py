@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from evobn.data.dataset import MISSING, Dataset
-from evobn.data.preparing.encoding import number_of
+from evobn.data.preparing.codes import number_of
 from evobn.data.spelling import number_in
 from evobn.data.variable import Variable
 from evobn.errors import DataError, listed
 from evobn.graphs.named import indexer
-from evobn.networks.querying.evidence import Range, observed
+from evobn.networks.queries.evidence import Range, observed
 
 FEWEST_ROWS, CURVE_POINTS = 10, 19
 POPULATIONS = "untreated", "treated", "all"

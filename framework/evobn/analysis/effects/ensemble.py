@@ -8,7 +8,7 @@ import numpy as np
 from evobn.analysis.effects.adjustments import Adjustment
 from evobn.analysis.effects.fit import Reading
 from evobn.analysis.effects.intervals import Mixture, interval
-from evobn.data.resampling import renumbered
+from evobn.data.resamples import renumbered
 
 SLIGHT = 0.025
 """A smaller share of the graphs, or of the rows, is not worth a word."""

@@ -13,7 +13,7 @@ from evobn.analysis.effects.holes import chances_of_completeness
 from evobn.analysis.effects.nuisance import Response, with_column
 from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
-from evobn.data.resampling import has_many_units, renumbered
+from evobn.data.resamples import has_many_units, renumbered
 from evobn.errors import DataError, listed
 from evobn.models.conditionals import Conditional
 from evobn.models.deviations import Deviations

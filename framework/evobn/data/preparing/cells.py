@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import as_known, markers_in, with_plain_numbers
+from evobn.data.preparing.common_steps import as_known, markers_in, with_plain_numbers
 from evobn.data.preparing.markers import (
     infinity_notice,
     uncensored,

@@ -8,9 +8,9 @@ import numpy as np
 from evobn.data.column import Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import names_in
+from evobn.data.preparing.common_steps import names_in
 from evobn.data.preparing.experiments import notice_of_experiments, set_rows, with_experiments
-from evobn.data.preparing.lagging import (
+from evobn.data.preparing.lags import (
     FEWEST_ROWS,
     check_lags,
     lagged_for_learning,
@@ -29,7 +29,7 @@ from evobn.data.preparing.units import (
     notices_of_groups,
     with_static,
 )
-from evobn.data.reading.opening import with_index
+from evobn.data.reading.sources import with_index
 from evobn.data.timing import Timing
 from evobn.data.variable import Variable
 from evobn.errors import DataError, listed

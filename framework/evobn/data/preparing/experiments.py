@@ -9,7 +9,7 @@ import numpy as np
 from evobn.data.column import Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import names_in
+from evobn.data.preparing.common_steps import names_in
 from evobn.data.spelling import number_in, text_of
 from evobn.errors import DataError, listed, unknown
 

@@ -9,12 +9,12 @@ import numpy as np
 from evobn.data.column import Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import names_in
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
+from evobn.data.preparing.common_steps import names_in
 from evobn.data.preparing.experiments import with_experiments
-from evobn.data.preparing.lagging import with_lags
+from evobn.data.preparing.lags import with_lags
 from evobn.data.preparing.times import Schedule, check_direction
-from evobn.data.reading.opening import read_table, with_index
+from evobn.data.reading.sources import read_table, with_index
 from evobn.data.reading.stray_rows import observed_rows
 from evobn.data.timing import Timing
 from evobn.data.variable import Variable

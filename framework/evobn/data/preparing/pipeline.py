@@ -12,14 +12,14 @@ from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.cells import Normaliser
-from evobn.data.preparing.cleaning import names_in, weight_column, weights_in
+from evobn.data.preparing.codes import encode
+from evobn.data.preparing.common_steps import names_in, weight_column, weights_in
 from evobn.data.preparing.design import Design
-from evobn.data.preparing.encoding import encode
 from evobn.data.preparing.latent import with_hidden
 from evobn.data.preparing.notices import notices_of
 from evobn.data.preparing.variables import Wishes, treat
 from evobn.data.reading.delimited import STANDARD_INPUT
-from evobn.data.reading.opening import read_table
+from evobn.data.reading.sources import read_table
 from evobn.data.reading.stray_rows import observed_rows, refuse_matrix
 from evobn.data.variable import Variable
 from evobn.errors import DataError, Notice, listed, notify

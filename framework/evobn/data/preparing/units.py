@@ -12,7 +12,7 @@ from evobn.data.column import Column, Table
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.preparing.notices import twins_among
 from evobn.data.preparing.times import tells_of_time
-from evobn.data.resampling import MANY_UNITS
+from evobn.data.resamples import MANY_UNITS
 from evobn.errors import listed
 
 SEVERAL = 3

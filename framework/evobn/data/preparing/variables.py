@@ -9,10 +9,10 @@ import numpy as np
 from evobn.data.column import Column, Table
 from evobn.data.limits import MOST_STATES
 from evobn.data.options import TableOptions
-from evobn.data.preparing.binning import Measurement, bin_names
-from evobn.data.preparing.cleaning import names_in
+from evobn.data.preparing.bins import Measurement, bin_names
+from evobn.data.preparing.codes import codes_of
+from evobn.data.preparing.common_steps import names_in
 from evobn.data.preparing.dates import holds_dates, in_order_of_time
-from evobn.data.preparing.encoding import codes_of
 from evobn.data.preparing.kinds import (
     CODE_NAME,
     FEW_VALUES,

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from evobn.data.column import Column, Table
+from evobn.data.csv_text import unguarded
 from evobn.data.options import FILE_MARKERS, TableOptions
 from evobn.data.spelling import looks_numeric
-from evobn.data.writing import unguarded
 from evobn.errors import DataError
 
 MOST_TITLE_ROWS = 30

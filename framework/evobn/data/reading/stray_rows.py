@@ -10,7 +10,7 @@ import numpy as np
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
 from evobn.data.reading.dialect import MATRIX
-from evobn.data.reading.opening import is_path, read_table
+from evobn.data.reading.sources import is_path, read_table
 from evobn.data.spelling import amount_in, looks_numeric
 from evobn.errors import DataError
 

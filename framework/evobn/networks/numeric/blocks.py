@@ -12,7 +12,7 @@ from evobn.networks.model import Model
 from evobn.networks.numeric.gaussian import GaussianPosterior, linearised
 from evobn.networks.numeric.posterior import Posterior
 from evobn.networks.numeric.randomness import row_keys
-from evobn.networks.sampling import drawn_values
+from evobn.networks.samples import drawn_values
 from evobn.parallel import thread_map
 
 PARTICLES, SWEEPS = 128, 1

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evobn.data.preparing.encoding import number_of
+from evobn.data.preparing.codes import number_of
 from evobn.data.spelling import number_in, text_of
 from evobn.data.variable import MISSING, Variable
 from evobn.errors import DataError, listed

@@ -10,20 +10,20 @@ import pyarrow as pa
 
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import decode
+from evobn.data.preparing.codes import decode
 from evobn.data.preparing.new_rows import encode_rows
 from evobn.data.reading.frames import is_parquet, parquet_table
-from evobn.data.reading.opening import is_path, read_frame
+from evobn.data.reading.sources import is_path, read_frame
 from evobn.data.reading.stray_rows import without_stray_rows
 from evobn.errors import notify
 from evobn.networks.cells import set_cells
 from evobn.networks.discrete.inference import Inference
-from evobn.networks.filling import Filling, filled_arrow, filled_frame, filled_polars
+from evobn.networks.filled_cells import Filling, filled_arrow, filled_frame, filled_polars
 from evobn.networks.levels import with_new_units
 from evobn.networks.likelihoods import announce_sampling, impossible_rows, refuse_impossible_rows
 from evobn.networks.model import Model
 from evobn.networks.places import limits_of
-from evobn.networks.sampling import check_whole
+from evobn.networks.samples import check_whole
 from evobn.networks.values import dataset_of, values_of
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from evobn.errors import DataError, notify
+from evobn.models.descriptions import in_words
 from evobn.models.terms import Equals
-from evobn.models.wording import in_words
 from evobn.networks.model import Model
-from evobn.networks.sampling import drawn_values
+from evobn.networks.samples import drawn_values
 
 CURVE_POINTS, CURVE_ROWS = 41, 400
 

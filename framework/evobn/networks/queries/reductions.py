@@ -15,7 +15,7 @@ from evobn.models.basic import LinearGaussian
 from evobn.models.conditionals import Categorical, Limits
 from evobn.networks.model import Model
 from evobn.networks.places import placed
-from evobn.networks.querying.evidence import Range, Soft
+from evobn.networks.queries.evidence import Range, Soft
 from evobn.networks.sparse import expanded, no_table
 
 MOST_TABULATED_CELLS = 1 << 20

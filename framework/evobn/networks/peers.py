@@ -10,7 +10,7 @@ from evobn.files import PathLike
 from evobn.formats.bif_parser import parse_bif
 from evobn.formats.gaussian_json import parse_linear_json
 from evobn.formats.peers import pgmpy_lines
-from evobn.networks.building import linear_network
+from evobn.networks.constructors import linear_network
 from evobn.networks.network import Network
 
 MOST_CHARACTERS = 1 << 28

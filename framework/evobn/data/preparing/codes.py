@@ -11,7 +11,7 @@ import pandas as pd
 from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cleaning import (
+from evobn.data.preparing.common_steps import (
     as_known,
     markers_in,
     weight_column,
@@ -19,7 +19,7 @@ from evobn.data.preparing.cleaning import (
     with_plain_numbers,
 )
 from evobn.data.preparing.markers import infinity_notice, uncensored, without_infinities
-from evobn.data.reading.opening import read_table, with_index
+from evobn.data.reading.sources import read_table, with_index
 from evobn.data.spelling import text_of
 from evobn.data.variable import MISSING, Variable
 from evobn.errors import DataError, listed, notify, unknown

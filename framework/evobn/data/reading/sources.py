@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evobn.data.column import Codebook, Table
+from evobn.data.csv_text import unguarded
 from evobn.data.options import TableOptions
 from evobn.data.reading.delimited import read_delimited
 from evobn.data.reading.frames import (
@@ -25,7 +26,6 @@ from evobn.data.reading.frames import (
 from evobn.data.reading.headers import named
 from evobn.data.reading.workbooks import read_workbook
 from evobn.data.timing import YEARS
-from evobn.data.writing import unguarded
 from evobn.errors import DataError, FileError
 
 LABELLED = {".dta", ".sav", ".zsav"}

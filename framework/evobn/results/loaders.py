@@ -8,11 +8,11 @@ from typing import Any
 
 from evobn.components.catalogue import Catalogue
 from evobn.data.options import TableOptions
-from evobn.data.reading.opening import read_frame
+from evobn.data.reading.sources import read_frame
 from evobn.errors import FileError
 from evobn.files import PathLike, read_text
-from evobn.networks.loading import read_network
 from evobn.networks.network import Network
+from evobn.networks.peers import read_network
 from evobn.results.document import parse_result
 from evobn.results.result import Result
 

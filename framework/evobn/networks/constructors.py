@@ -6,7 +6,7 @@ from math import floor, isfinite, log10
 
 import numpy as np
 
-from evobn.data.preparing.binning import bin_names
+from evobn.data.preparing.bins import bin_names
 from evobn.data.variable import Variable
 from evobn.errors import DataError
 from evobn.formats.gaussian_json import Lines
@@ -15,7 +15,7 @@ from evobn.graphs.named import indexer
 from evobn.models.basic import LinearGaussian
 from evobn.models.conditionals import Conditional
 from evobn.networks.network import Network
-from evobn.networks.sampling import drawn_values
+from evobn.networks.samples import drawn_values
 from evobn.networks.sparse import no_table
 
 BINS, ROWS_FOR_CUTS = 3, 2_000

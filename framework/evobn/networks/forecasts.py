@@ -12,17 +12,17 @@ from evobn.data.baselines import Baseline, distances_from_neighbours
 from evobn.data.column import Table
 from evobn.data.limits import MOST_CELLS
 from evobn.data.options import TableOptions
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.data.preparing.new_rows import adjusted, encode_rows, read_history, schedule_of
 from evobn.data.preparing.times import Schedule
 from evobn.data.timing import Timing
 from evobn.errors import DataError, listed, notify
-from evobn.networks.adapting import departures
+from evobn.networks.corrections import departures
 from evobn.networks.levels import with_new_units
 from evobn.networks.model import Model
 from evobn.networks.paths import Step, Stepper
 from evobn.networks.places import limits_of
-from evobn.networks.querying.evidence import Assignment, read
+from evobn.networks.queries.evidence import Assignment, read
 from evobn.networks.question import Question
 from evobn.networks.values import values_of
 

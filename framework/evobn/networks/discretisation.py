@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from evobn.data.preparing.binning import bin_names
+from evobn.data.preparing.bins import bin_names
 from evobn.data.variable import Variable
 from evobn.errors import DataError
 from evobn.networks.cells import configurations
 from evobn.networks.model import Model
-from evobn.networks.sampling import sample
-from evobn.networks.smoothing import prior_of
+from evobn.networks.pseudo_counts import prior_of
+from evobn.networks.samples import sample
 from evobn.networks.sparse import expanded, stored_forms
 
 SMALL_CELLS, MOST_CELLS, FEWEST_BINS = 1 << 11, 1 << 24, 3

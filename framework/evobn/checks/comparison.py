@@ -13,15 +13,15 @@ from evobn.checks.rows import Rows, evidence, held_out, most_rows, thinned, wort
 from evobn.checks.variables import margin, predictions
 from evobn.clock import Allowance
 from evobn.data.dataset import Dataset
-from evobn.data.preparing.encoding import encode
+from evobn.data.preparing.codes import encode
 from evobn.errors import DataError, Notice, notify
 from evobn.findings import Findings
 from evobn.graphs.named import dag_of
 from evobn.models.families import Modelling
-from evobn.networks.fitting import fitted
-from evobn.networks.imputing import completed
+from evobn.networks.imputation import completed
 from evobn.networks.levels import with_new_units
 from evobn.networks.network import Network
+from evobn.networks.parameters import fitted
 
 SECONDS_PER_CELL = 1.5e-6
 """What a check takes, besides fitting the graph again."""

@@ -13,7 +13,7 @@ from evobn.networks.discrete.arrays import Findings
 from evobn.networks.discrete.inference import Inference
 from evobn.networks.likelihoods import announce_sampling, known_logs
 from evobn.networks.model import Model
-from evobn.networks.querying.rewriting import Known
+from evobn.networks.queries.reductions import Known
 
 RUNS = 4
 """An answer that is too large to be exact is sampled so many times, to measure its error."""
