@@ -38,7 +38,7 @@ These parameters mean the same wherever they appear, unless an entry says otherw
 SECTIONS = {
     "Learning and scoring": ["engine", "scoring"],
     "Results": ["results", "report"],
-    "Networks": ["networks", "fitting", "demo"],
+    "Networks": ["networks", "given_graphs", "demo"],
     "Checks, effects and independence": ["analysis", "checks"],
     "Tables": ["data"],
     "Graphs": ["graphs", "formats"],
