@@ -61,8 +61,8 @@ from evobn.models.families import unweighted_sample as unweighted_sample
 from evobn.models.families import validated as validated
 from evobn.models.profiles import Profile as Profile
 from evobn.models.rows import ONE as ONE
+from evobn.models.rows import Covariances as Covariances
 from evobn.models.rows import Features as Features
-from evobn.models.rows import Known as Known
 from evobn.models.rows import Prices as Prices
 from evobn.models.rows import Rows as Rows
 from evobn.models.scales import IDENTITY as IDENTITY

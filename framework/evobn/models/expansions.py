@@ -7,7 +7,6 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from evobn.models.profiles import Profile
-from evobn.models.scales import Power
 from evobn.models.terms import Basis, Equals, Line, Spline, States, weighted_sum
 
 MOST_LEVELS = 32
@@ -41,9 +40,7 @@ class Expansion:
         if len(profile.tally.values) < 2:
             return cls({None: np.empty((0, 1))})
         if degree not in (known := _KNOWN.setdefault(profile, {})):
-            known[degree] = (
-                _of_number(profile, degree) if profile.is_number else _of_category(profile, degree)
-            )
+            known[degree] = (_of_number if profile.is_number else _of_category)(profile, degree)
         return known[degree]
 
     @property
@@ -53,12 +50,12 @@ class Expansion:
 
     def __call__(self, index: int, x: np.ndarray) -> np.ndarray:
         """`[feature, row]`, for the variable whose number is `index`."""
-        given, found = {index: x}, np.zeros((self.width, len(x)))
+        given, features = {index: x}, np.zeros((self.width, len(x)))
         for basis, block in self.parts.items() if self.width > len(self.lines) else ():
-            found += block if basis is None else weighted_sum((basis,), block, given)
+            features += block if basis is None else weighted_sum((basis,), block, given)
         for place, (line, slope) in enumerate(self.lines):
-            found[place] = slope * line.columns(given)[0]
-        return found
+            features[place] = slope * line.columns(given)[0]
+        return features
 
     def spelt(self, feature: int, is_alone: bool) -> Parts:
         """One `feature` as a sum of bases. A line that `is_alone` goes on for ever."""
@@ -95,39 +92,33 @@ def _of_number(profile: Profile, degree: int) -> Expansion:
     """Its lines, an indicator of each heap, and then ever rougher splines."""
     tally, straight = profile.tally, [Line(profile.index)]
     if scale := profile.normalising if degree else None:
-        is_held = profile.heaps or not isinstance(scale.scale, Power)
-        span = tuple(profile.rest.values[[0, -1]].tolist()) if is_held else None
-        if not (is_held or profile.may_drift):  # a logarithm plunges just below the least value
+        span = None
+        if profile.heaps or not profile.has_logarithm:
+            span = tuple(profile.rest.values[[0, -1]].tolist())
+        elif not profile.may_drift:  # a logarithm plunges just below the least value
             span = profile.low, profile.reach[1]
         straight.append(Line(profile.index, scale.scale, span=span))
     lines = tuple(_standardised(line, profile) for line in straight)
-    main = int(bool(scale and isinstance(scale.scale, Power)))
-    held = [replace(line, span=line.span or profile.reach) for line, _ in lines]
+    main = int(degree > 0 and profile.has_logarithm)
+    clipped = [replace(line, span=line.span or profile.reach) for line, _ in lines]
 
     heaps = [Equals(profile.index, heap) for heap in profile.heaps if degree]
-    bases: list[Basis] = [*held, *heaps]
-    functions = np.eye(len(bases))
+    bases: list[Basis] = [*clipped, *heaps]
+    heights = np.empty((0, 0))
     if (bends := min(degree, len(profile.rest.values) // 3)) > 0:
-        spline, heights = _splines(held[main], profile, bends)
+        spline, heights = _splines(clipped[main], profile, bends)
         bases.append(spline)
-        rows, columns = heights.shape
-        functions = np.block(
-            [
-                [functions, np.zeros((len(functions), columns))],
-                [np.zeros((rows, len(functions))), heights],
-            ]
-        )
-    values = functions @ np.vstack(
-        [basis.columns({profile.index: tally.values}) for basis in bases]
-    )
+    functions = np.eye(len(clipped) + len(heaps) + len(heights))
+    functions[len(functions) - len(heights) :, len(functions) - len(heights) :] = heights
+    given = {profile.index: tally.values}
+    values = functions @ np.vstack([basis.columns(given) for basis in bases])
     means = tally.mean(values)[:, None]
     values -= means
     matrix = orthonormalising(values * (tally.weights / tally.size) @ values.T, len(lines))
     matrix[: len(lines)] = np.eye(len(lines), len(values)) * [[slope] for _, slope in lines]
     blocks = np.split(matrix @ functions, np.cumsum([basis.width for basis in bases[:-1]]), axis=1)
-    return Expansion(
-        {None: -matrix @ means, **dict(zip(bases, blocks, strict=True))}, lines, 1, main
-    )
+    parts: Parts = {None: -matrix @ means, **dict(zip(bases, blocks, strict=True))}
+    return Expansion(parts, lines, 1, main)
 
 
 def _splines(line: Line, profile: Profile, bends: int) -> tuple[Spline, np.ndarray]:

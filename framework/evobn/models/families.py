@@ -4,16 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf, log, pi
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from evobn.data.dataset import Dataset
 from evobn.graphs.dag import Parents
 from evobn.models.conditionals import Conditional
-from evobn.models.profiles import FEWEST_ROWS, Profile
+from evobn.models.profiles import ROWS_FOR_SHAPE, Profile
 from evobn.models.rows import MOST_FEATURES, PLAIN, USUAL, Prices, Rows
 from evobn.statistics.queries import Queries
 
@@ -83,14 +84,12 @@ def validated(kind: type[Conditional], fields: Mapping[str, Any]) -> Conditional
         kind: Its class.
         fields: What `saved` gave.
     """
-    from pydantic import TypeAdapter
-
-    if kind not in _ADAPTERS:
-        _ADAPTERS[kind] = TypeAdapter(kind)
-    return _ADAPTERS[kind].validate_python(fields)
+    return _adapter(kind).validate_python(fields)
 
 
-_ADAPTERS: dict[type, Any] = {}
+@cache
+def _adapter(kind: type) -> TypeAdapter:
+    return TypeAdapter(kind)
 
 
 @dataclass(frozen=True)
@@ -110,17 +109,16 @@ class Modelling:
 
     def suiting(self, profile: Profile) -> list[ModelFamily]:
         """Those that compete for a variable. Where shapes are ruled out, the first serves."""
-        found = [family for family in self.families if family.suits(profile)]
-        return found[:1] if self.prices.shape == inf else found
+        suited = [family for family in self.families if family.suits(profile)]
+        return suited[:1] if self.prices.shape == inf else suited
 
     def fit(self, rows: Rows, child: int, parents: Parents) -> Conditional:
         """The model that earns a family its score."""
-        best, *others = self.suiting(rows.profiles[child])
-        asked = Queries.of([(child, parents)])
-        if rivals := [
-            (score, own) for own in others if (score := own.scores(rows, asked)[0]) > -inf
-        ]:
-            _, best = max((best.scores(rows, asked)[0], best), *rivals, key=lambda own: own[0])
+        first, *others = suited = self.suiting(rows.profiles[child])
+        asked, best = Queries.of([(child, parents)]), first
+        rivals = [family.scores(rows, asked)[0] for family in others]
+        if max(rivals, default=-inf) > -inf:
+            best = suited[np.argmax([first.scores(rows, asked)[0], *rivals])]
         with best.blamed():
             return best.signed(best.fit(rows, child, parents))
 
@@ -132,7 +130,7 @@ class Columns:
         self.data, prices = data, modelling.prices
         self._degree = degree_for(data) if modelling.degree is None else modelling.degree
         price = prices.parameter * log(max(data.sample_size, 2)) / 2
-        if data.sample_size < FEWEST_ROWS:
+        if data.sample_size < ROWS_FOR_SHAPE:
             prices, self._degree = PLAIN, 0
         self._prices = prices._replace(parameter=price)
         self._profiles: dict[int, Profile] = {}
@@ -140,21 +138,7 @@ class Columns:
     def profile(self, variable: int) -> Profile:
         """Of its observed cells."""
         if variable not in self._profiles:
-            data, x = self.data, self.data.column(variable)
-            x = (
-                x
-                if (is_number := bool(data.is_measurement[variable]))
-                else np.where(x < 0, np.nan, x)
-            )
-            self._profiles[variable] = Profile(
-                variable,
-                data.variables[variable],
-                is_number,
-                x,
-                *self._sample,
-                bool(data.timing),
-                bool(data.drifts[variable]),
-            )
+            self._profiles[variable] = Profile(self.data, variable, *self._sample)
         return self._profiles[variable]
 
     @cached_property
@@ -171,10 +155,7 @@ class Columns:
             values: Each variable's numbers or codes, without holes.
             most: The most rows of the sample.
         """
-        profiles, sample = (
-            list(map(self.profile, values)),
-            _sample(weights, most),
-        )
+        profiles, sample = list(map(self.profile, values)), _sample(weights, most)
         return Rows(profiles, list(values.values()), weights, self._prices, self._degree, *sample)
 
     @cached_property

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobn.data.variable import Variable
+from evobn.data.dataset import Dataset
 from evobn.models.conditionals import Limits, normal_scores
 from evobn.models.scales import NormalScores, Power, Scale
 
-FEWEST_ROWS = 20
+ROWS_FOR_SHAPE = 20
 """A column with fewer has no shape to speak of."""
 END_HEAP, INNER_HEAP = 0.02, 0.1
 """A heap has at least this share of the rows: at an end of the column, and within it."""
@@ -27,14 +27,14 @@ ORIGINS = 2.0 ** np.arange(-15, 4)
 
 
 @dataclass(frozen=True)
-class Tally:
+class Frequencies:
     """The distinct numbers of a column in order, and the weight of each."""
 
     values: np.ndarray
     weights: np.ndarray
 
     @classmethod
-    def of(cls, numbers: np.ndarray, weights: np.ndarray) -> "Tally":
+    def of(cls, numbers: np.ndarray, weights: np.ndarray) -> "Frequencies":
         """Sort and count."""
         values, places = np.unique(numbers, return_inverse=True)
         return cls(values, np.bincount(places, weights))
@@ -74,33 +74,27 @@ class Profile:
 
     Args:
         index: The variable's number.
-        is_number: Whether it has numbers, and not states.
-        x: Its values, with NaN for a hole.
         sample: The rows that its shape is read from.
-        may_drift: Whether it is a series, which may go where it has not been.
-        drifts: Whether it is like a random walk, and so is bound to go there.
     """
 
-    def __init__(
-        self,
-        index: int,
-        variable: Variable,
-        is_number: bool,
-        x: np.ndarray,
-        sample: np.ndarray,
-        weights: np.ndarray,
-        may_drift: bool = False,
-        drifts: bool = False,
-    ) -> None:
-        self.index, self.variable, self.is_number = index, variable, is_number
-        self.may_drift, self.drifts = may_drift, drifts
+    def __init__(self, data: Dataset, index: int, sample: np.ndarray, weights: np.ndarray) -> None:
+        self.index, self.variable = index, data.variables[index]
+        self.is_number = bool(data.is_measurement[index])
+        """Whether it has numbers, and not states."""
+        self.may_drift = bool(data.timing)
+        """Whether it is a series, which may go where it has not been."""
+        self.drifts = bool(data.drifts[index])
+        """Whether it is like a random walk, and so is bound to go there."""
+        x = data.column(index)
+        x = x if self.is_number else np.where(x < 0, np.nan, x)
         seen, is_seen = x[~np.isnan(x)], ~np.isnan(x[sample])
-        seen = seen if len(seen) else np.arange(len(variable.states), dtype=float)
+        seen = seen if len(seen) else np.arange(len(self.variable.states), dtype=float)
         self.low, self.high = float(seen.min()), float(seen.max())
         self.is_whole = bool((seen == seen.round()).all())
-        has_sample = is_seen.any()
-        own = (x[sample[is_seen]], weights[is_seen]) if has_sample else (seen, np.ones(len(seen)))
-        self.tally = Tally.of(*own)
+        if is_seen.any():
+            self.tally = Frequencies.of(x[sample[is_seen]], weights[is_seen])
+        else:
+            self.tally = Frequencies.of(seen, np.ones(len(seen)))
 
     @cached_property
     def is_ordered(self) -> bool:
@@ -120,19 +114,17 @@ class Profile:
         return tuple(values[stands_out | (counts > size / 2)].tolist())
 
     @cached_property
-    def rest(self) -> Tally:
+    def rest(self) -> Frequencies:
         """The values outside the heaps."""
         outside = ~np.isin(self.tally.values, self.heaps) if self.heaps else slice(None)
-        return Tally(self.tally.values[outside], self.tally.weights[outside])
+        return Frequencies(self.tally.values[outside], self.tally.weights[outside])
 
     @property
     def ends(self) -> tuple[float, float]:
         """The least and the largest number outside the heaps."""
         low, high = self.rest.values[[0, -1]].tolist()
-        return (
-            low if self.low in self.heaps else self.low,
-            high if self.high in self.heaps else self.high,
-        )
+        low = low if self.low in self.heaps else self.low
+        return low, high if self.high in self.heaps else self.high
 
     @cached_property
     def step(self) -> float:
@@ -168,15 +160,21 @@ class Profile:
     def normalising(self) -> Normalising | None:
         """A logarithm or the normal scores, if the numbers outside the heaps gain by either."""
         rest = self.rest
-        if not self.is_number or self.drifts or rest.size < FEWEST_ROWS or len(rest.values) < 3:
+        if not self.is_number or self.drifts or rest.size < ROWS_FOR_SHAPE or len(rest.values) < 3:
             return None
 
-        def fit(own: Normalising) -> float:
-            jacobian = rest.weights @ own.scale.log_slope(rest.values)
-            return float(rest.normal_fit(own.scale.forward(rest.values)) + jacobian - own.price)
+        def fit(option: Normalising) -> float:
+            scale, price = option
+            jacobian = rest.weights @ scale.log_slope(rest.values)
+            return float(rest.normal_fit(scale.forward(rest.values)) + jacobian - price)
 
         best = max(filter(None, [self._logarithm(), self._normal_scores()]), key=fit)
         return best if fit(best) > rest.normal_fit(rest.values) else None
+
+    @property
+    def has_logarithm(self) -> bool:
+        """Whether its `normalising` scale is one."""
+        return self.normalising is not None and isinstance(self.normalising.scale, Power)
 
     def _logarithm(self) -> Normalising | None:
         """Of the distance from the likeliest origin."""

@@ -13,7 +13,6 @@ import numpy as np
 from evobn.data.timing import series_of
 from evobn.models.expansions import Expansion, Parts
 from evobn.models.profiles import Profile
-from evobn.models.scales import Power
 from evobn.models.terms import Predictor, Term
 from evobn.statistics.moments import Moments
 
@@ -44,11 +43,11 @@ PLAIN = Prices(1.0, inf, inf, inf, inf)
 """Lines with normal noise, and nothing else."""
 
 
-class Known(NamedTuple):
+class Covariances(NamedTuple):
     """The features' means and covariances, which are empty if there are too many."""
 
     means: np.ndarray
-    covariance: np.ndarray
+    matrix: np.ndarray
     size: float
     """The weight of the rows behind them."""
 
@@ -68,9 +67,9 @@ class Features(NamedTuple):
     is_hidden: np.ndarray
     series: np.ndarray
     """A number for each variable, which a series with a logarithmic scale shares with its lags."""
-    whole: Known
+    whole: Covariances
     """Of all the rows or, if that is not known, of the sample."""
-    sample: Known
+    sample: Covariances
 
 
 @dataclass(eq=False)
@@ -132,10 +131,8 @@ class Rows:
         """`ONE`, and the features by which each parent enters in its simplest form."""
         features = self.features
         firsts = features.starts[:-1] + features.main
-        return [
-            ONE,
-            *(f for v in parents for f in range(firsts[v], firsts[v] + features.fewest[v])),
-        ]
+        stops = firsts + features.fewest
+        return [ONE, *(feature for v in parents for feature in range(firsts[v], stops[v]))]
 
     def predictor_of(self, factors: Iterable[Sequence[int]], coefficients: np.ndarray) -> Predictor:
         """The same for any features.
@@ -149,9 +146,8 @@ class Rows:
         blocks: dict[Term, np.ndarray] = {(): np.zeros((1, weights.shape[1]))}
         for (a, b), weight in zip(factors, weights, strict=True):
             is_line = b == ONE and used[self._owner(a)] == 1
-            for (first, x), (second, y) in product(
-                *(self._spelt(f, is_line).items() for f in (a, b))
-            ):
+            of_a, of_b = self._spelt(a, is_line), self._spelt(b, is_line)
+            for (first, x), (second, y) in product(of_a.items(), of_b.items()):
                 term = tuple(basis for basis in (first, second) if basis is not None)
                 blocks[term] = blocks.get(term, 0) + np.outer(np.outer(x, y), weight)
         intercepts, *slopes = map(tuple, np.vstack(list(blocks.values())).tolist())
@@ -178,8 +174,8 @@ class Rows:
         part = replace(self, sample=self.sample[chosen], weights=weights)
         part.all_weights, part.has_covariances = weights * self.thinning, has_covariances
         (rows, means, units), part.expansions = self._expanded, self.expansions
-        rows, own_means, own_units = _standardised(rows.compress(chosen, axis=1), weights)
-        part._expanded = rows, means + units * own_means, units * own_units
+        rows, shifts, stretches = _standardised(rows.compress(chosen, axis=1), weights)
+        part._expanded = rows, means + units * shifts, units * stretches
         return part
 
     def cache(self, key: Hashable, create: Callable[[], Any]) -> Any:
@@ -193,67 +189,39 @@ class Rows:
     @cached_property
     def expansions(self) -> list[Expansion]:
         """Each variable's features, as functions of its values."""
-        return [Expansion.of(profile, self.degree) for profile in self._each(self.profiles)]
+        return [Expansion.of(self.profiles[v], self.degree) for v in self._variables()]
 
     @cached_property
     def features(self) -> Features:
         """The features in the sample's rows, and their covariances."""
         rows, means, units = self._expanded
-        whole = sample = Known(np.empty(0), np.empty((0, 0)), float(self.weights.sum()))
+        whole = sample = Covariances(np.empty(0), np.empty((0, 0)), float(self.weights.sum()))
         if self.has_covariances and len(rows) <= MOST_FEATURES:
-            whole = sample = _known(lambda part: rows[:-1, part], len(rows), self.weights)
+            whole = sample = _covariances(lambda part: rows[:-1, part], len(rows), self.weights)
             if self.thinning > 1 and len(self.all_weights) > len(self.sample):
-                raw = _known(
-                    lambda part: np.vstack(self._blocks(part)), len(rows), self.all_weights
-                )
+                raw = _covariances(self._expand, len(rows), self.all_weights)
                 units = np.where(units > 0, units, inf)
-                whole = Known(
-                    (raw.means - means) / units, raw.covariance / np.outer(units, units), raw.size
-                )
-        shapes = [
-            (expansion.fewest, max(len(expansion.lines), 1), expansion.main)
-            for expansion in self.expansions
-        ]
-        is_hidden = np.array([profile.variable.kind == "hidden" for profile in self.profiles])
+                matrix = raw.matrix / np.outer(units, units)
+                whole = Covariances((raw.means - means) / units, matrix, raw.size)
+        shapes = [(e.fewest, max(len(e.lines), 1), e.main) for e in self.expansions]
         fewest, lines, main = map(np.array, zip(*shapes, strict=True))
-        weights = self.weights.astype(np.float32)
+        is_hidden = np.array([profile.variable.kind == "hidden" for profile in self.profiles])
+        weights, series = self.weights.astype(np.float32), _logged_series(self.profiles)
         return Features(
-            rows, weights, self._starts, fewest, lines, main, is_hidden, self._series, whole, sample
+            rows, weights, self._starts, fewest, lines, main, is_hidden, series, whole, sample
         )
-
-    @cached_property
-    def _series(self) -> np.ndarray:
-        names = [str(profile.variable.name) for profile in self.profiles]
-        logged = {
-            name
-            for name, profile in zip(names, self.profiles, strict=True)
-            if profile.may_drift
-            and (found := profile.normalising)
-            and isinstance(found.scale, Power)
-        }
-        names = [
-            series if (series := series_of(name) or name) in logged else name for name in names
-        ]
-        return np.unique(names, return_inverse=True)[1]
 
     @cached_property
     def moments(self) -> Moments:
         """Of each variable's main line, or its first contrast."""
-        features = self.features
-        lines, varies = (
-            np.minimum(features.starts[:-1] + features.main, len(features.rows) - 2),
-            features.fewest > 0,
-        )
+        features, varies = self.features, self.features.fewest > 0
+        lines = np.minimum(features.starts[:-1] + features.main, len(features.rows) - 2)
         if len(features.whole.means):
-            scatter = features.whole.covariance[np.ix_(lines, lines)]
+            matrix = features.whole.matrix[np.ix_(lines, lines)]
         else:
-            scatter = (
-                Moments.of(features.rows[lines].astype(float), self.weights).scatter[0]
-                / features.sample.size
-            )
-        return Moments(
-            np.array([self.size]), self.size * (scatter * np.outer(varies, varies))[None]
-        )
+            (scatter,) = Moments.of(features.rows[lines].astype(float), self.weights).scatter
+            matrix = scatter / features.sample.size
+        return Moments(np.array([self.size]), self.size * (matrix * np.outer(varies, varies))[None])
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -261,19 +229,21 @@ class Rows:
 
     @cached_property
     def _expanded(self) -> tuple[np.ndarray, ...]:
-        blocks = [block.astype(np.float32) for block in self._blocks(self.sample)]
-        return _standardised(
-            np.vstack([*blocks, np.ones(len(self.sample), np.float32)]), self.weights
-        )
+        rows = np.ones((self._starts[-1] + 1, len(self.sample)), np.float32)
+        return _standardised(self._expand(self.sample, rows), self.weights)
 
-    def _blocks(self, rows: np.ndarray | slice) -> list[np.ndarray]:
-        members = self._each(zip(self.expansions, self.profiles, self.columns, strict=True))
-        return [expand(profile.index, x[rows].astype(float)) for expand, profile, x in members]
+    def _expand(self, chosen: np.ndarray | slice, out: np.ndarray | None = None) -> np.ndarray:
+        """`[feature, row]` of some rows, not standardised."""
+        out = np.empty((self._starts[-1], len(self.columns[0][chosen]))) if out is None else out
+        for v in self._variables():
+            x, index = self.columns[v][chosen].astype(float), self.profiles[v].index
+            out[self._starts[v] : self._starts[v + 1]] = self.expansions[v](index, x)
+        return out
 
-    def _each(self, members: Iterable[Any]) -> Iterator[Any]:
-        for member in members:
+    def _variables(self) -> Iterator[int]:
+        for variable in range(len(self.profiles)):
             self.between()
-            yield member
+            yield variable
 
     def _owner(self, feature: int) -> int:
         return int(self._starts.searchsorted(feature, "right")) - 1
@@ -287,6 +257,13 @@ class Rows:
         return {basis: block / (units[feature] or inf) for basis, block in parts.items()}
 
 
+def _logged_series(profiles: Sequence[Profile]) -> np.ndarray:
+    names = [str(profile.variable.name) for profile in profiles]
+    logged = {str(p.variable.name) for p in profiles if p.may_drift and p.has_logarithm}
+    shared = [series_of(name) if series_of(name) in logged else name for name in names]
+    return np.unique(np.array(shared), return_inverse=True)[1]
+
+
 def _standardised(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """Centre and scale all features but the last, in place. Also give their means and units."""
     features, shares = rows[:-1], (weights / weights.sum()).astype(np.float32)
@@ -298,7 +275,9 @@ def _standardised(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ..
     return rows, means.astype(float), units.astype(float)
 
 
-def _known(block: Callable[[slice], np.ndarray], width: int, weights: np.ndarray) -> Known:
+def _covariances(
+    block: Callable[[slice], np.ndarray], width: int, weights: np.ndarray
+) -> Covariances:
     """Of features that come a block of rows at a time. Their means are near 0 already."""
     totals, products = np.zeros(width - 1), np.zeros((width - 1, width - 1))
     step = max(BLOCK_CELLS // width, 2048)
@@ -308,4 +287,4 @@ def _known(block: Callable[[slice], np.ndarray], width: int, weights: np.ndarray
         totals += weighted @ roots
         products += weighted @ weighted.T
     size = float(weights.sum())
-    return Known(totals / size, products / size - np.outer(totals, totals) / size**2, size)
+    return Covariances(totals / size, products / size - np.outer(totals, totals) / size**2, size)

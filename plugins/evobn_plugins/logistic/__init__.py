@@ -8,7 +8,7 @@ import evobn
 from evobn.kit import LogOdds, Parents, Profile, Queries, Rows
 
 if TYPE_CHECKING:
-    from evobn_plugins.logistic.levels import Levels
+    from evobn_plugins.logistic.responses import Response
 
 __all__ = ["Logistic"]
 
@@ -25,25 +25,26 @@ class Logistic(evobn.LocalModel):
         return not profile.is_number
 
     def fit(self, rows: Rows, child: int, parents: Parents) -> LogOdds:
-        return _levels(rows, child).fit(parents)
+        return _response(rows, child).fit(parents)
 
     def scores(self, rows: Rows, queries: Queries) -> np.ndarray:
-        return np.array([_levels(rows, child).score(own) for child, own in queries.families()])
+        families = queries.families()
+        return np.array([_response(rows, child).score(parents) for child, parents in families])
 
     def screen(self, rows: Rows, queries: Queries) -> np.ndarray:
         promises = np.empty(len(queries.added))
         for group in np.unique(queries.groups):
-            own = queries.groups == group
-            promises[own] = _levels(rows, queries.children[group]).screen(queries.only(own))
+            due = queries.groups == group
+            promises[due] = _response(rows, queries.children[group]).screen(queries.only(due))
         return np.fmax(promises, super().screen(rows, queries)) if rows.thinning > 1 else promises
 
 
-def _levels(rows: Rows, child: int) -> "Levels":
-    def create() -> "Levels":
-        from evobn_plugins.logistic.levels import Levels  # slow to import
+def _response(rows: Rows, child: int) -> "Response":
+    def create() -> "Response":
+        from evobn_plugins.logistic.responses import Response  # slow to import
 
         profile, codes = rows.profiles[child], rows.values(child).astype(np.intp)
-        return Levels(rows, codes, len(profile.variable.states), profile.is_ordered)
+        return Response(rows, codes, len(profile.variable.states), profile.is_ordered)
 
     return rows.cache((Logistic, int(child)), create)
 

@@ -17,13 +17,20 @@ MOST_STEPS = 60
 VECTORS = 5
 
 
-class Problem(NamedTuple):
-    """One child, and room to fit it."""
+class Logit(NamedTuple):
+    """The model of one child, and room to fit it."""
 
     codes: np.ndarray
-    row_weights: np.ndarray
+    weights: np.ndarray
     contrasts: np.ndarray
     log_shares: np.ndarray
+    dimensions: int
+    ridge: float
+    """The precision of a prior on the slopes, which keeps them finite."""
+    size: float
+    """The rows' weight."""
+    usual: float
+    """The log-likelihood without parents."""
     design: np.ndarray
     """`[column, row]`. The first is 1 in every row."""
     factors: np.ndarray
@@ -31,51 +38,41 @@ class Problem(NamedTuple):
     errors: np.ndarray
     """`[level, row]`: whether the row has the level, less its probability, times its weight."""
     spare: np.ndarray
-    usual: float
-    """The log-likelihood without parents."""
-    size: float
-    """The rows' weight."""
-    ridge: float
-    """The precision of a prior on the slopes, which keeps them finite."""
+    room: np.ndarray
+    """For the search: `VECTORS` rows, and then a square matrix."""
 
 
 @subroutine
-def maximise(
-    model: Problem, weights: np.ndarray, width: int, dimensions: int, room: np.ndarray
-) -> float:
-    """Improve `weights` by the BFGS method, and return the log-likelihood.
+def maximise(model: Logit, coefficients: np.ndarray, width: int) -> float:
+    """Improve the coefficients by the BFGS method, and return the log-likelihood.
 
     They are each contrast's intercept, then `dimensions` slopes for each further column.
-    `room` has `VECTORS` more rows than there are weights.
     """
-    size = model.contrasts.shape[1] + (width - 1) * dimensions
+    size, room = model.contrasts.shape[1] + (width - 1) * model.dimensions, model.room
     gradient, trial, inverse = room[0][:size], room[1][:size], room[VECTORS:]
     before, step, change = room[2][:size], room[3][:size], room[4][:size]
     for a in range(size):
         for b in range(size):
             inverse[a, b] = 0.0
-        inverse[a, a], trial[a] = 1 / model.size, weights[a]
-    usual, value = model.usual, _evaluate(model, trial, dimensions, gradient)
+        inverse[a, a], trial[a] = 1 / model.size, coefficients[a]
+    value = _evaluate(model, trial, gradient)
     for _ in range(MOST_STEPS):
         slope = _multiply(inverse, gradient, step)
         for a in range(size):
             before[a] = gradient[a]
         length, reached = 1.0, -np.inf
-        while length > 1e-3:
+        while length > 1e-3 and not reached > value - TOLERANCE:
             for a in range(size):
-                trial[a] = weights[a] + length * step[a]
-            reached = _evaluate(model, trial, dimensions, gradient)
-            if reached > value - TOLERANCE:
-                break
-            length /= 4
+                trial[a] = coefficients[a] + length * step[a]
+            length, reached = length / 4, _evaluate(model, trial, gradient)
         if not reached > value - TOLERANCE:
             break
         curvature = 0.0
         for a in range(size):
-            step[a], before[a] = trial[a] - weights[a], before[a] - gradient[a]
-            curvature, weights[a] = curvature + step[a] * before[a], trial[a]
+            step[a], before[a] = trial[a] - coefficients[a], before[a] - gradient[a]
+            curvature, coefficients[a] = curvature + step[a] * before[a], trial[a]
         value = reached
-        if slope < TOLERANCE + RELATIVE_TOLERANCE * (value - usual) or curvature <= 0:
+        if slope < TOLERANCE + RELATIVE_TOLERANCE * (value - model.usual) or curvature <= 0:
             break
         # Strong effects flatten the likelihood, which the method is slow to learn unless scaled.
         expected = _multiply(inverse, before, change)
@@ -89,7 +86,7 @@ def maximise(
 
 
 @subroutine
-def contrast_errors(model: Problem, contrast: int, out: np.ndarray) -> None:
+def contrast_errors(model: Logit, contrast: int, out: np.ndarray) -> None:
     """Write each row's observed less its expected value of one contrast."""
     set_multiple(out, model.contrasts[0, contrast], model.errors[0])
     for level in range(1, len(model.errors)):
@@ -109,21 +106,22 @@ def _multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> float:
 
 
 @subroutine
-def _evaluate(model: Problem, weights: np.ndarray, dimensions: int, gradient: np.ndarray) -> float:
-    codes, row_weights, contrasts, log_shares, design, _, errors, spare, _, _, ridge = model
-    ones, own, intercepts = design[0], spare[0], contrasts.shape[1]
+def _evaluate(model: Logit, coefficients: np.ndarray, gradient: np.ndarray) -> float:
+    contrasts, design = model.contrasts, model.design
+    errors, dimensions = model.errors, model.dimensions
+    ones, spare, intercepts = design[0], model.spare[0], contrasts.shape[1]
     for level in range(len(errors)):
-        usual = log_shares[level]
+        usual = model.log_shares[level]
         for contrast in range(intercepts):
-            usual += contrasts[level, contrast] * weights[contrast]
+            usual += contrasts[level, contrast] * coefficients[contrast]
         set_multiple(errors[level], usual, ones)
     for contrast in range(dimensions):
-        set_multiple(own, 0.0, ones)
-        for place in range(intercepts + contrast, len(weights), dimensions):
-            add_multiple(own, weights[place], design[1 + (place - intercepts) // dimensions])
+        set_multiple(spare, 0.0, ones)
+        for place in range(intercepts + contrast, len(coefficients), dimensions):
+            add_multiple(spare, coefficients[place], design[1 + (place - intercepts) // dimensions])
         for level in range(len(errors)):
-            add_multiple(errors[level], contrasts[level, contrast], own)
-    value = _softmax(codes, row_weights, errors, spare[0], spare[1])
+            add_multiple(errors[level], contrasts[level, contrast], spare)
+    value = _softmax(model.codes, model.weights, errors, spare, model.spare[1])
 
     for contrast in range(intercepts):
         gradient[contrast] = 0
@@ -132,11 +130,11 @@ def _evaluate(model: Problem, weights: np.ndarray, dimensions: int, gradient: np
         for contrast in range(intercepts):
             gradient[contrast] += contrasts[level, contrast] * total
     for contrast in range(dimensions):
-        contrast_errors(model, contrast, own)
-        for place in range(intercepts + contrast, len(weights), dimensions):
+        contrast_errors(model, contrast, spare)
+        for place in range(intercepts + contrast, len(coefficients), dimensions):
             column = design[1 + (place - intercepts) // dimensions]
-            gradient[place] = dot(own, column) - ridge * weights[place]
-            value -= ridge * weights[place] ** 2 / 2
+            gradient[place] = dot(spare, column) - model.ridge * coefficients[place]
+            value -= model.ridge * coefficients[place] ** 2 / 2
     return value
 
 
@@ -149,21 +147,21 @@ def _softmax(
     set_multiple(tops, 1.0, logits[0])
     set_multiple(totals, 0.0, tops)
     for level in range(1, len(logits)):
-        own = logits[level]
-        for row in range(len(own)):
-            tops[row] = own[row] if own[row] > tops[row] else tops[row]
+        cells = logits[level]
+        for row in range(len(cells)):
+            tops[row] = cells[row] if cells[row] > tops[row] else tops[row]
     for level in range(len(logits)):
-        own, part = logits[level], zero
-        for row in range(len(own)):
-            below = own[row] - tops[row]
+        cells, part = logits[level], zero
+        for row in range(len(cells)):
+            below = cells[row] - tops[row]
             part += below * weights[row] if codes[row] == np.int32(level) else zero
-            own[row] = exponential(below if below > np.float32(-20) else np.float32(-20))
-        for row in range(len(own)):
-            totals[row] += own[row]
+            cells[row] = exponential(below if below > np.float32(-20) else np.float32(-20))
+        for row in range(len(cells)):
+            totals[row] += cells[row]
         observed += float(part)
     for level in range(len(logits)):
-        own = logits[level]
-        for row in range(len(own)):
+        cells = logits[level]
+        for row in range(len(cells)):
             has_level = one if codes[row] == np.int32(level) else zero
-            own[row] = (has_level - own[row] / totals[row]) * weights[row]
+            cells[row] = (has_level - cells[row] / totals[row]) * weights[row]
     return observed - log_sum(totals, weights)

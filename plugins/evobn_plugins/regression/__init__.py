@@ -39,29 +39,24 @@ class Regression(evobn.LocalModel):
     def scores(self, rows: Rows, queries: Queries) -> np.ndarray:
         children, parents = queries.arrays()
         scores = np.empty(len(children))
-        for hurdle, own in _by_hurdle(rows, children):
-            scores[own] = (
-                hurdle.scores(parents[own])
-                if hurdle
-                else _responses(rows).scores(children[own], parents[own])[0]
-            )
+        for hurdle, due in _by_hurdle(rows, children):
+            if hurdle:
+                scores[due] = hurdle.scores(parents[due])
+            else:
+                scores[due], _ = _responses(rows).scores(children[due], parents[due])
         return scores
 
     def screen(self, rows: Rows, queries: Queries) -> np.ndarray:
         promises = np.empty(len(queries.added))
-        for hurdle, own in _by_hurdle(rows, queries.children[queries.groups]):
-            promises[own] = (hurdle or _responses(rows)).screen(queries.only(own))
+        for hurdle, due in _by_hurdle(rows, queries.children[queries.groups]):
+            promises[due] = (hurdle or _responses(rows)).screen(queries.only(due))
         # The sample of a long table would miss a faint line.
         return np.fmax(promises, super().screen(rows, queries)) if rows.thinning > 1 else promises
 
     def restored(self, fields: Mapping[str, Any]) -> Conditional:
         if heap := fields.get("heap"):  # as results of format 3 have it
-            shared = {"kind": fields["kind"], "limits": fields["limits"]}
-            fields = shared | {
-                "values": [heap["value"]],
-                "chances": heap["chance"],
-                "regression": fields,
-            }
+            hurdle = {"values": [heap["value"]], "chances": heap["chance"], "regression": fields}
+            fields = {"kind": fields["kind"], "limits": fields["limits"], **hurdle}
         return validated(Heaped if "values" in fields else LocationScale, fields)
 
 

@@ -1,8 +1,9 @@
 """The fitted models of a measurement: a regression, and one with heaps beside it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,13 @@ from evobn.kit import (
     NODES,
     Gaussian,
     Given,
+    Limits,
     LogOdds,
     Numeric,
+    Parents,
+    Power,
     Predictor,
+    Rows,
     Scale,
     effects_in_words,
     in_words,
@@ -28,6 +33,8 @@ from evobn.kit import (
 OUTER_SCORE, OUTER_STRETCH = 4.5, 20
 """Past this normal score, a free noise spreads so many times wider. Else one mistyped cell of a new
 row would be explained by dragging that row's holes far out of range."""
+MISSED_ROWS = 7.0
+"""An end of a column is a bound if the model expects so many rows beyond it."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +97,8 @@ class LocationScale(Numeric):
         effects = effects_in_words(self.location, variables)
         if self.is_exact:
             return f"A function of its parents, with no noise: a regression of {name}{effects}."
-        noise = (
-            f"A regression of {name}{effects}. The noise"
-            if effects
-            else f"The distribution of {name}"
-        )
-        noise += f" is {'normal' if self.noise == IDENTITY else _shape(self.noise)}"
+        subject = f"A regression of {name}{effects}. The noise"
+        noise = f"{subject if effects else f'The distribution of {name}'} is {_shape(self.noise)}"
         if followed := [variables[parent].name for parent in sorted(self.log_spread.parents)]:
             return f"{noise}, and its spread depends on {in_words(followed)}."
         return f"{noise}, with a spread of {np.exp(self.log_spread.intercepts[0]):.3g}."
@@ -114,11 +117,8 @@ class LocationScale(Numeric):
         if self.noise == IDENTITY:
             return NODES
         scores = NODES[:, None] + (NODES[1] - NODES[0]) * np.linspace(-0.48, 0.48, 25)
-        return np.average(
-            self.noise.inverse(scores.clip(-OUTER_SCORE, OUTER_SCORE)),
-            axis=1,
-            weights=np.exp(-(scores**2) / 2),
-        )
+        noises = self.noise.inverse(scores.clip(-OUTER_SCORE, OUTER_SCORE))
+        return np.average(noises, axis=1, weights=np.exp(-(scores**2) / 2))
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class Heaped(Numeric):
 
     def scores(self, given: Given, x: np.ndarray) -> np.ndarray:
         outside, *inside = self.chances.probabilities(given)
-        passed = sum(own * (x >= value) for own, value in zip(inside, self.values, strict=True))
+        passed = sum(p * (x >= value) for p, value in zip(inside, self.values, strict=True))
         return normal_scores(passed + outside * self.rest.cdf(given, x))
 
     def at_scores(self, given: Given, scores: np.ndarray) -> np.ndarray:
@@ -178,14 +178,43 @@ class Heaped(Numeric):
         return self.rest.coefficients(variables, child)
 
 
+def with_limits(model: LocationScale, rows: Rows, child: int, parents: Parents) -> LocationScale:
+    """Straight lines go on for ever, unless the column shows a bound. Others keep to its range."""
+    profile = rows.profiles[child]
+    if rows.prices.shape == inf:
+        return replace(model, limits=Limits(is_whole=profile.is_whole))
+    if model.is_exact:
+        return replace(model, limits=profile.limits())
+    (low, high), given, half = profile.ends, rows.given(parents), profile.step / 2
+    x = rows.values(child)  # EM's draws may lie beyond all that was observed
+    low = low if x.min() >= profile.low else float(x.min())
+    high = high if x.max() <= profile.high else float(x.max())
+    below, up_to = (model.cdf(given, np.array([end])) for end in (low - half, high + half))
+    has_floor, has_ceiling = (
+        profile.is_coarse
+        or end in profile.heaps
+        or rows.thinning * (beyond * rows.weights).sum() > MISSED_ROWS
+        for end, beyond in ((profile.low, below), (profile.high, 1 - up_to))
+    )
+    is_straight = model.scale == IDENTITY and model.location.is_straight
+    if not (profile.may_drift or (is_straight and (parents or model.noise == IDENTITY))):
+        has_long_tail = isinstance(model.scale, Power) and model.scale != IDENTITY
+        high = max(high, profile.reach[1]) if has_long_tail and not has_ceiling else high
+        has_floor = has_ceiling = True
+    limits = profile.limits(low if has_floor else None, high if has_ceiling else None)
+    return replace(model, limits=limits)
+
+
 def _shape(noise: Scale) -> str:
+    if noise == IDENTITY:
+        return "normal"
     scores = np.linspace(-1.5, 1.5, 301)
     logs = noise.log_slope(noise.inverse(scores)) - scores**2 / 2
     peaks = np.minimum(np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1])
     if (peaks - logs).max() > np.log(4):
         return "split into several modes"
     far_low, low, middle, high, far_high = noise.inverse(np.array([-2.2, -0.7, 0, 0.7, 2.2]))
-    if abs(lean := (far_high + far_low - 2 * middle) / (far_high - far_low)) > 0.15:
-        return f"skewed to the {'right' if lean > 0 else 'left'}"
+    if abs(skew := (far_high + far_low - 2 * middle) / (far_high - far_low)) > 0.15:
+        return f"skewed to the {'right' if skew > 0 else 'left'}"
     tails = (far_high - far_low) / (high - low) / (2.2 / 0.7)
     return "heavy-tailed" if tails > 1.1 else "light-tailed" if tails < 0.9 else "not normal"

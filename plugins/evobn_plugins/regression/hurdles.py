@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 
 from evobn.kit import Limits, Numeric, Parents, Queries
-from evobn_plugins.logistic.levels import Levels
+from evobn_plugins.logistic.responses import Response
 from evobn_plugins.regression.fitted import Heaped
 from evobn_plugins.regression.responses import Responses
 
@@ -19,8 +19,8 @@ class Hurdle:
     def __init__(self, whole: Responses, child: int, codes: np.ndarray) -> None:
         rows, self._whole, self._child = whole.rows, whole, child
         self._heaps = rows.profiles[child].heaps
-        self._levels = Levels(rows, codes, 1 + len(self._heaps), is_ordered=False)
-        cells = len(rows.features.rows) ** 2 * sum(bool(own.heaps) for own in rows.profiles)
+        self._logistic = Response(rows, codes, 1 + len(self._heaps), is_ordered=False)
+        cells = len(rows.features.rows) ** 2 * sum(bool(profile.heaps) for profile in rows.profiles)
         self._rest = Responses(rows.where(codes == 0, cells <= MOST_COVARIANCES))
 
     @classmethod
@@ -39,18 +39,17 @@ class Hurdle:
         if is_exact.any():
             is_exact[is_exact] = self._whole.scores(children[is_exact], parents[is_exact])[1]
         for place in np.flatnonzero(~is_exact & (scores > -inf)):
-            scores[place] += self._levels.score(
-                self._telling(tuple(sorted(parents[place][parents[place] >= 0].tolist())))
-            )
+            members = tuple(sorted(parents[place][parents[place] >= 0].tolist()))
+            scores[place] += self._logistic.score(self._telling(members))
         return scores
 
     def screen(self, queries: Queries) -> np.ndarray:
         """A parent may gain in either part."""
         price, promises = self._whole.rows.prices.parameter, self._rest.screen(queries)
         for group in range(len(queries.children)):
-            own = queries.groups == group
-            of_heaps = self._levels.screen(queries.only(own))
-            promises[own] = np.maximum(promises[own], -price) + np.maximum(of_heaps, 0)
+            due = queries.groups == group
+            of_heaps = self._logistic.screen(queries.only(due))
+            promises[due] = np.maximum(promises[due], -price) + np.maximum(of_heaps, 0)
         return promises
 
     def fit(self, parents: Parents) -> Numeric:
@@ -58,13 +57,13 @@ class Hurdle:
         rest = self._rest.fit(self._child, parents)
         if rest.is_exact and (whole := self._whole.fit(self._child, parents)).is_exact:
             return whole
-        chances, (low, high) = self._levels.fit(self._telling(parents)), rest.limits.span
-        low, high = min(low, *self._heaps), max(high, *self._heaps)
-        limits = Limits(
-            low if low > -inf else None, high if high < inf else None, rest.limits.is_whole
-        )
+        chances = self._logistic.fit(self._telling(parents))
+        low, high = rest.limits.low, rest.limits.high
+        low = None if low is None else min(low, *self._heaps)
+        high = None if high is None else max(high, *self._heaps)
+        limits = Limits(low, high, rest.limits.is_whole)
         return Heaped(self._heaps, chances, rest, limits=limits, price=rest.price + chances.price)
 
     def _telling(self, parents: Parents) -> Parents:
         """The parents, if they pay for their place in the logistic."""
-        return max((), parents, key=self._levels.score)
+        return max((), parents, key=self._logistic.score)

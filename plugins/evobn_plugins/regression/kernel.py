@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobn.kit import ONE, Features, Known, Prices, inner_kernel, subroutine
+from evobn.kit import ONE, Covariances, Features, Prices, inner_kernel, subroutine
 from evobn_plugins.loops import (
     add_multiple,
     add_product,
@@ -14,357 +14,280 @@ from evobn_plugins.loops import (
     set_product,
     weighted_dot,
 )
-from evobn_plugins.regression.covariances import BLOCK, TILE, gather
-from evobn_plugins.regression.least_squares import (
-    Fit,
-    drop_term,
-    least_variance,
-    price_of,
-    select_forms,
-)
-from evobn_plugins.regression.noise import GRID, shape_gain
-from evobn_plugins.regression.spread import (
-    MOST_TERMS,
-    Spread,
-    choose_terms,
-    fit_spread,
-    residual_sizes,
-)
-from evobn_plugins.regression.terms import (
-    ROOM_FOR_PRODUCTS,
-    drop_unused,
-    keeps_to_line,
-    lay_out,
-    offer_interactions,
-    weigh_pairs,
-    width_of,
-)
-from evobn_plugins.score_tests import weigh_residuals
+from evobn_plugins.regression import least_squares, noise
+from evobn_plugins.regression.layout import add_interaction, drop_unused, keeps_to_line, lay_out
+from evobn_plugins.regression.least_squares import Equations, drop_term, price_of, width_of
+from evobn_plugins.regression.spread import Spread, choose_terms, fit_spread, residual_sizes
+from evobn_plugins.score_tests import MOST_PRODUCTS, interaction_promise, weigh_residuals
 
-OUTCOME = np.dtype(
+FAMILY = np.dtype(
     [
+        ("child", int),
+        ("parents", int),  # how many
+        ("scale", int),  # 0 for the child's own, and 1 for its normalising one
+        ("offset", float),  # what takes the score of the child's feature to that of its numbers
+        ("step", float),  # what that feature was rounded to
         ("score", float),
         ("price", float),
-        ("scale", int),
         ("terms", int),
         ("variance", float),
         ("is_exact", bool),
-        ("has_shape", bool),
-        ("spread_width", int),
+        ("noise_gain", float),  # of a free shape, less its price; 0 if the noise is normal
+        ("noise_price", float),
+        ("spread_width", int),  # negated if a spread was tried, and lost
     ]
 )
-"""Of one family on one scale. The width of a spread that was tried and lost is negated."""
+"""One family on one scale. The kernel is given the first five fields, and writes the others."""
 HOPELESS = 0.05
 """A scale whose additive model is so far behind, for each row, gets no interactions or spread."""
-RESIDUALS, STANDARD, WEIGHTS, SPARE = range(4)
+MOST_INTERACTIONS, ROOM_FOR_PRODUCTS = 8, 2 * MOST_PRODUCTS
 
 
 class Workspace(NamedTuple):
     """Arrays that serve one family after another, and are left with the last one's model."""
 
-    fit: Fit
+    features: Features
+    prices: Prices
+    equations: Equations
     terms: np.ndarray
-    factors: np.ndarray
-    """Each of the family's features is the product of these two of the table's."""
-    means: np.ndarray
-    rows: np.ndarray
-    """Four with an entry for each row of the sample."""
     spread: Spread
-    block: np.ndarray
+    residuals: np.ndarray
+    standardised: np.ndarray
+    """The residuals, over their spread."""
+    spare: np.ndarray
+    """Two more such rows."""
     grid: np.ndarray
     promises: np.ndarray
+    """Of each two parents' interaction."""
     is_faint: np.ndarray
 
     @classmethod
-    def of(cls, features: Features, parents: np.ndarray) -> "Workspace":
+    def of(cls, features: Features, prices: Prices, parents: np.ndarray) -> "Workspace":
         """With room for the largest of these parent sets."""
-        is_parent, rows = parents >= 0, features.rows.shape[1]
+        is_parent, rows, count = parents >= 0, features.rows.shape[1], parents.shape[1]
         widths = (np.diff(features.starts)[parents] * is_parent).sum(axis=1)
         fewest = features.fewest[parents] * is_parent
         of_hidden = (fewest * features.is_hidden[parents]).sum(axis=1)
-        size = (widths + of_hidden * fewest.sum(axis=1)).max() + ROOM_FOR_PRODUCTS + 3 * TILE
-        swept, block = np.empty((2, size, size))
-        fit = Fit(swept, np.empty(size), np.empty(size, bool), block)
-        height = MOST_TERMS + of_hidden.max()
-        design, own, spare = (np.empty((count, rows), np.float32) for count in (height, 3, 4))
-        terms, factors = np.empty((size + parents.shape[1] ** 2, 6), int), np.empty((size, 2), int)
-        spread = Spread(design, np.empty(height, int), *own)
-        room = np.zeros((size, BLOCK), np.float32), np.empty(GRID), np.empty(parents.shape[1] ** 2)
-        return cls(fit, terms, factors, np.empty(size), spare, spread, *room, np.empty(size, bool))
+        width = (widths + of_hidden * fewest.sum(axis=1)).max() + ROOM_FOR_PRODUCTS
+        equations, terms = Equations.of(width), np.empty(width + count**2, least_squares.TERM)
+        spread, room = Spread.of(of_hidden.max(), rows), np.empty((4, rows), np.float32)
+        small = np.empty(noise.GRID), np.empty((count, count)), np.empty(count, bool)
+        return cls(features, prices, equations, terms, spread, *room[:2], room[2:], *small)
 
 
 @inner_kernel
 def regress(
-    features: Features,
-    prices: Prices,
-    work: Workspace,
-    children: np.ndarray,
-    scales: np.ndarray,
-    parents: np.ndarray,
-    outcomes: np.ndarray,
-    residuals: np.ndarray,
+    work: Workspace, due: np.ndarray, families: np.ndarray, parents: np.ndarray, left: np.ndarray
 ) -> None:
-    """An outcome for each child, padded row of parents and scale, on the sample's rows.
+    """Fill in `families[place, scale]` for each place that is `due`, on the sample's rows.
 
-    `scales[family, scale]` has what takes a feature's score to its measurement's, and the feature's
-    rounding. If there is room for `residuals`, each family gets them and their sizes.
+    If `left` has room, each family's residuals and their sizes go there.
     """
-    size = features.sample.size
-    for family, child in enumerate(children):
-        count = 0
-        while count < parents.shape[1] and parents[family, count] >= 0:
-            count += 1
-        own, best, best_additive = parents[family, :count], -np.inf, -np.inf
+    weights, size = work.features.weights, work.features.sample.size
+    for place in due:
+        best, rival = -np.inf, -np.inf
         for scale in 1, 0:
-            outcome, offset, step = (
-                outcomes[family, scale],
-                scales[family, scale, 0],
-                scales[family, scale, 1],
-            )
-            outcome.score = -np.inf
-            if offset == -np.inf:
+            family = families[place, scale]
+            family.score, members = -np.inf, parents[place, : family.parents]
+            if family.offset == -np.inf:
                 continue
-            faint = _faint_parents(features, prices, work, child, scale, own)
-            _additive(features, prices, work, child, scale, own, outcome)
-            shape, of_shape = _noise(features, prices, work, step, outcome)
-            additive = outcome.score + offset + shape
-            if additive > best_additive - HOPELESS * size and not outcome.is_exact:
-                _enrich(features, prices, work, child, own, step, shape, of_shape, outcome)
-            # Lines that lack an interaction lean on other columns to make up for it.
-            outcome.score += offset + (faint if outcome.terms == count else 0.0)
-            if len(residuals) and outcome.score > best and not outcome.is_exact:
-                weigh_residuals(residuals[0, family], work.rows[STANDARD], features.weights, 1e-9)
-                residual_sizes(
-                    residuals[1, family],
-                    work.rows[STANDARD],
-                    features.weights,
-                    features.sample.size,
-                )
-            best, best_additive = max(best, outcome.score), additive
+            faint = _faint_parents(work, family, members)
+            _additive(work, family, members)
+            _free_noise(work, family)
+            additive = family.score + family.offset + family.noise_gain
+            if additive > rival - HOPELESS * size and not family.is_exact:
+                _enrich(work, family, members)
+            # Lines that lack an interaction use other columns to make up for it.
+            family.score += family.offset + (faint if family.terms == len(members) else 0.0)
+            if len(left) and family.score > best and not family.is_exact:
+                weigh_residuals(left[0, place], work.standardised, weights)
+                residual_sizes(left[1, place], work.standardised, weights, size)
+            best, rival = max(best, family.score), additive
 
 
 @subroutine
-def _faint_parents(
-    features: Features, prices: Prices, work: Workspace, child: int, scale: int, parents: np.ndarray
-) -> float:
+def _faint_parents(work: Workspace, family: np.record, parents: np.ndarray) -> float:
     """What the score gains if parents that pay only in all the rows take their worth from those.
 
     The others keep the sample's: likelihoods of different rows differ by chance by far more than an
     arc costs.
     """
+    features, prices, equations = work.features, work.prices, work.equations
     size, whole, terms = features.sample.size, features.whole.size, work.terms[: len(parents)]
     if whole < 1.01 * size or _has_hidden(features, parents):
         return 0.0
-    lay_out(features, child, scale, parents, work.terms, work.factors)
-    _select(features, prices, work, features.sample, features.weights, len(terms))
+    lay_out(features, family, parents, work.terms, equations.factors)
+    _select(work, len(terms), features.sample, features.weights)
     width, sampled, worth = width_of(terms), 0.0, 0.0
     for place in range(len(terms)):
-        own = drop_term(work.fit, terms[place], width, size, prices, 0.0)
-        work.is_faint[place], sampled = own < 0, sampled + min(own, 0.0)
-    lay_out(features, child, scale, parents, work.terms, work.factors)
-    _select(features, prices, work, features.whole, features.weights, len(terms))
+        gain = drop_term(equations, terms[place], width, size, prices, 0.0)
+        work.is_faint[place], sampled = gain < 0, sampled + min(gain, 0.0)
+    lay_out(features, family, parents, work.terms, equations.factors)
+    _select(work, len(terms), features.whole, features.weights)
     for place in range(len(terms)):
         if work.is_faint[place]:
-            worth += drop_term(work.fit, terms[place], width, whole, prices, np.inf)
+            worth += drop_term(equations, terms[place], width, whole, prices, np.inf)
     return worth * size / whole - sampled if worth > 0 else 0.0
 
 
 @subroutine
-def _additive(
-    features: Features,
-    prices: Prices,
-    work: Workspace,
-    child: int,
-    scale: int,
-    parents: np.ndarray,
-    outcome: np.record,
-) -> None:
+def _additive(work: Workspace, family: np.record, parents: np.ndarray) -> None:
     """Lines and curves with even, normal noise."""
-    count, known = (
-        lay_out(features, child, scale, parents, work.terms, work.factors),
-        features.sample,
-    )
-    outcome.scale, outcome.terms, outcome.spread_width = scale, count, 0
-    gain = _select(features, prices, work, known, features.weights, count)
-    _leave_residuals(features, work, outcome, len(known.means) > 0 and count == len(parents))
-    outcome.price = price_of(work.terms[:count], prices)
-    score = -known.size / 2 * log(2 * pi * e * outcome.variance) - outcome.price
-    outcome.score = score if gain > -np.inf else gain
+    sample = work.features.sample
+    count = lay_out(work.features, family, parents, work.terms, work.equations.factors)
+    family.terms, family.spread_width = count, 0
+    has_rows_over = _select(work, count, sample, work.features.weights)
+    _leave_residuals(work, family, len(sample.means) > 0 and count == len(parents))
+    family.price = price_of(work.terms[:count], work.prices)
+    score = -sample.size / 2 * log(2 * pi * e * family.variance) - family.price
+    family.score = score if has_rows_over else -np.inf
 
 
 @subroutine
-def _enrich(
-    features: Features,
-    prices: Prices,
-    work: Workspace,
-    child: int,
-    parents: np.ndarray,
-    step: float,
-    shape: float,
-    of_shape: float,
-    outcome: np.record,
-) -> None:
+def _enrich(work: Workspace, family: np.record, parents: np.ndarray) -> None:
     """Add the interactions, the spread and the noise that pay."""
-    if (
-        len(parents) > 1
-        and prices.interaction < np.inf
-        and _interact(features, prices, work, child, parents, outcome)
-    ):
-        shape, of_shape = _noise(features, prices, work, step, outcome)
-    outcome.spread_width = (
-        1 if outcome.is_exact else _spread_terms(features, prices, work, parents)[0]
-    )
-    if outcome.spread_width > 1:
-        uneven, price = _reweigh(features, prices, work, parents, step, outcome)
-        if uneven > shape or _has_hidden(features, parents):
-            shape, of_shape = uneven, price
+    if len(parents) > 1 and work.prices.interaction < np.inf:
+        _interact(work, family, parents)
+    gain, price = family.noise_gain, family.noise_price
+    family.spread_width = 1 if family.is_exact else _spread_terms(work, parents)[0]
+    if family.spread_width > 1:
+        uneven_gain, uneven_price = _reweigh(work, family, parents)
+        if uneven_gain > gain or _has_hidden(work.features, parents):
+            gain, price = uneven_gain, uneven_price
         else:
-            outcome.spread_width *= -1
-    outcome.score += shape
-    outcome.price += of_shape
+            family.spread_width *= -1
+    family.score += gain
+    family.price += price
 
 
 @subroutine
-def _interact(
-    features: Features,
-    prices: Prices,
-    work: Workspace,
-    child: int,
-    parents: np.ndarray,
-    outcome: np.record,
-) -> bool:
-    """Whether interactions pay. If not, the workspace keeps the additive model."""
-    count, weights, sample = outcome.terms, features.weights, features.sample
-    weigh_residuals(work.rows[WEIGHTS], work.rows[STANDARD], weights, 1e-9)
-    if (
-        weigh_pairs(features, prices, parents, work.rows[WEIGHTS:], work.promises)
-        > prices.interaction / 2
-    ):
-        for pair in range(len(parents) ** 2):
-            for parent in parents[pair % len(parents)], parents[pair // len(parents)]:
-                if keeps_to_line(features, child, outcome.scale, parent):
-                    work.promises[pair] = -np.inf
-        drop_unused(work.terms[:count], work.factors)
-        terms = offer_interactions(
-            features, prices, parents, work.promises, work.terms, count, work.factors
-        )
-        before = -sample.size / 2 * log(outcome.variance) - outcome.price
-        _select(features, prices, work, sample, weights, terms)
-        outcome.terms, price = terms, price_of(work.terms[:terms], prices)
-        _leave_residuals(features, work, outcome, False)
-        gain = -sample.size / 2 * log(outcome.variance) - price - before
-        if gain > 1e-2:
-            outcome.score, outcome.price = outcome.score + gain, price
-            return True
-        score, has_shape = outcome.score, outcome.has_shape
-        _additive(features, prices, work, child, outcome.scale, parents, outcome)
-        outcome.score, outcome.has_shape = score, has_shape
-    return False
+def _interact(work: Workspace, family: np.record, parents: np.ndarray) -> None:
+    """Offer the pairs of most promise. If none pays, go back to the additive model."""
+    features, prices = work.features, work.prices
+    factors, count = work.equations.factors, family.terms
+    weigh_residuals(work.spare[0], work.standardised, features.weights)
+    for later, b in enumerate(parents):
+        for place, a in enumerate(parents[:later]):
+            work.promises[later, place] = -np.inf
+            if not (keeps_to_line(features, family, a) or keeps_to_line(features, family, b)):
+                work.promises[later, place] = interaction_promise(
+                    features, work.spare[:1], a, b, prices.parameter / 2, work.spare[1]
+                )
+    a, b = _best_pair(work, parents)
+    if a == b:
+        return
+    drop_unused(work.terms[:count], factors)
+    most = width_of(work.terms[:count]) + ROOM_FOR_PRODUCTS
+    for _ in range(MOST_INTERACTIONS):
+        if (
+            a != b
+            and width_of(work.terms[:count]) + features.fewest[a] * features.fewest[b] <= most
+        ):
+            count += 1
+            add_interaction(features, a, b, work.terms[:count], factors)
+        a, b = _best_pair(work, parents)
+
+    variance, family.terms = family.variance, count
+    _select(work, count, features.sample, features.weights)
+    _leave_residuals(work, family, False)
+    price = price_of(work.terms[:count], prices)
+    gain = features.sample.size / 2 * log(variance / family.variance) - price + family.price
+    if gain > 1e-2:
+        family.score, family.price = family.score + gain, price
+        _free_noise(work, family)
+    else:
+        _additive(work, family, parents)
 
 
 @subroutine
-def _reweigh(
-    features: Features,
-    prices: Prices,
-    work: Workspace,
-    parents: np.ndarray,
-    step: float,
-    outcome: np.record,
-) -> tuple[float, float]:
+def _best_pair(work: Workspace, parents: np.ndarray) -> tuple[int, int]:
+    """Strike off the pair of most promise. If none has enough, one parent comes twice."""
+    best, first, second = work.prices.interaction / 2, 0, 0
+    for later in range(len(parents)):
+        for place in range(later):
+            if work.promises[later, place] > best:
+                best, first, second = work.promises[later, place], place, later
+    work.promises[second, first] = -np.inf
+    return parents[first], parents[second]
+
+
+@subroutine
+def _reweigh(work: Workspace, family: np.record, parents: np.ndarray) -> tuple[float, float]:
     """Fit the spread, the terms under it, and the spread again. Return the gain, and its price."""
-    weights, size, spread, terms = (
-        features.weights,
-        features.sample.size,
-        work.spread,
-        work.terms[: outcome.terms],
-    )
-    residuals, standard, precisions = work.rows[RESIDUALS], work.rows[STANDARD], work.rows[WEIGHTS]
-    even = _mean_square(residuals, features)
-    least = step**2 / 12 + 1e-6 * even
-    fit_spread(spread, outcome.spread_width, residuals, weights, size, least)
+    features, spread, precisions = work.features, work.spread, work.spare[0]
+    terms, size = work.terms[: family.terms], features.sample.size
+    even = _mean_square(work.residuals, features)
+    least = family.step**2 / 12 + 1e-6 * even
+    fit_spread(spread, features, family.spread_width, work.residuals, least)
     set_product(precisions, 1.0, spread.inverses, spread.inverses)
-    set_product(precisions, 1.0, precisions, weights)
-    drop_unused(terms, work.factors)
-    _select(features, prices, work, Known(work.means[:0], work.grid, size), precisions, len(terms))
-    _leave_residuals(features, work, outcome, False)
+    set_product(precisions, 1.0, precisions, features.weights)
+    drop_unused(terms, work.equations.factors)
+    _select(work, len(terms), Covariances(work.equations.means[:0], work.grid, size), precisions)
+    _leave_residuals(work, family, False)
 
-    outcome.spread_width, price = _spread_terms(features, prices, work, parents)
-    log_spreads = fit_spread(spread, outcome.spread_width, residuals, weights, size, least)
-    set_product(standard, 1.0, residuals, spread.inverses)
-    outcome.variance = _mean_square(standard, features)
-    set_multiple(standard, 1 / sqrt(outcome.variance), standard)
-    shape, of_shape = _noise(features, prices, work, step, outcome)
-    price += price_of(terms, prices) - outcome.price
-    return size / 2 * log(even / outcome.variance) - log_spreads - price + shape, price + of_shape
+    family.spread_width, price = _spread_terms(work, parents)
+    log_spreads = fit_spread(spread, features, family.spread_width, work.residuals, least)
+    set_product(work.standardised, 1.0, work.residuals, spread.inverses)
+    family.variance = _mean_square(work.standardised, features)
+    set_multiple(work.standardised, 1 / sqrt(family.variance), work.standardised)
+    _free_noise(work, family)
+    price += price_of(terms, work.prices) - family.price
+    gain = size / 2 * log(even / family.variance) - log_spreads - price
+    return gain + family.noise_gain, price + family.noise_price
 
 
 @subroutine
-def _spread_terms(
-    features: Features, prices: Prices, work: Workspace, parents: np.ndarray
-) -> tuple[int, float]:
+def _spread_terms(work: Workspace, parents: np.ndarray) -> tuple[int, float]:
     if len(parents) == 0:
         return 1, 0.0
-    location = work.rows[SPARE]
-    set_multiple(location, 1.0, features.rows[work.factors[0, 0]])
-    add_multiple(location, -1.0, work.rows[RESIDUALS])
-    add_multiple(
-        location, -dot(location, features.weights) / features.sample.size, features.rows[ONE]
-    )
+    features, location = work.features, work.spread.location
+    set_multiple(location, 1.0, features.rows[work.equations.factors[0, 0]])
+    add_multiple(location, -1.0, work.residuals)
+    mean = dot(location, features.weights) / features.sample.size
+    add_multiple(location, -mean, features.rows[ONE])
     set_multiple(location, 1 / sqrt(_mean_square(location, features) + 1e-6), location)
-    return choose_terms(features, prices, work.spread, parents, work.rows[STANDARD], location)
+    return choose_terms(work.spread, features, work.prices, parents, work.standardised)
 
 
 @subroutine
-def _noise(
-    features: Features, prices: Prices, work: Workspace, step: float, outcome: np.record
-) -> tuple[float, float]:
-    """What a free shape of noise adds to the score, if anything, and then its price."""
-    size, copy = features.sample.size, work.rows[WEIGHTS]
-    gain, price = 0.0, np.inf
-    if prices.shape < np.inf and not outcome.is_exact:
-        set_multiple(copy, 1.0, work.rows[STANDARD])
-        rounding = step / sqrt(outcome.variance)
-        gain, price = shape_gain(
-            copy, features.weights, size, rounding, outcome.terms, work.rows[SPARE], work.grid
-        )
-    price += prices.shape
-    outcome.has_shape = gain > price
-    return (gain - price, price) if gain > price else (0.0, 0.0)
+def _free_noise(work: Workspace, family: np.record) -> None:
+    """Note what a free shape of noise adds to the score, if anything, and its price."""
+    family.noise_gain = family.noise_price = 0.0
+    if work.prices.shape < np.inf and not family.is_exact:
+        set_multiple(work.spare[0], 1.0, work.standardised)
+        step = family.step / sqrt(family.variance)
+        gain, price = noise.shape_gain(work.features, work.spare, step, family.terms, work.grid)
+        price += work.prices.shape
+        if gain > price:
+            family.noise_gain, family.noise_price = gain - price, price
 
 
 @subroutine
-def _select(
-    features: Features,
-    prices: Prices,
-    work: Workspace,
-    known: Known,
-    weights: np.ndarray,
-    terms: int,
-) -> float:
-    width = width_of(work.terms[:terms])
-    gather(known, features.rows, weights, work.factors[:width], work.means, work.fit, work.block)
-    return float(select_forms(work.fit, work.terms[:terms], width, known.size, prices))
+def _select(work: Workspace, count: int, known: Covariances, weights: np.ndarray) -> bool:
+    terms = work.terms[:count]
+    least_squares.gather(work.equations, width_of(terms), known, work.features.rows, weights)
+    return least_squares.select_forms(work.equations, terms, known.size, work.prices)
 
 
 @subroutine
-def _leave_residuals(
-    features: Features, work: Workspace, outcome: np.record, is_precise: bool
-) -> None:
-    """Write them, plain and standardised. Their variance is the fit's own if that `is_precise`."""
-    rows, fit, factors, out = features.rows, work.fit, work.factors, work.rows[RESIDUALS]
-    width, intercept = width_of(work.terms[: outcome.terms]), work.means[0]
-    set_multiple(out, 1.0, rows[factors[0, 0]])
-    for feature in range(1, width):
-        if fit.is_member[feature]:
-            add_product(
-                out, -fit.swept[0, feature], rows[factors[feature, 0]], rows[factors[feature, 1]]
-            )
-            intercept -= fit.swept[0, feature] * work.means[feature]
-    add_multiple(out, -intercept, rows[ONE])
-    least = least_variance(fit, width)
-    variance = fit.swept[0, 0] if is_precise else _mean_square(out, features)
-    outcome.variance, outcome.is_exact = max(variance, least), variance <= least
-    set_multiple(work.rows[STANDARD], 1 / sqrt(outcome.variance), out)
+def _leave_residuals(work: Workspace, family: np.record, is_precise: bool) -> None:
+    """Write them, plain and standardised. The equations give their variance if `is_precise`."""
+    factors, means, variances, is_member, swept, _, _ = work.equations
+    rows, residuals = work.features.rows, work.residuals
+    intercept, magnitude = means[0], variances[0]
+    set_multiple(residuals, 1.0, rows[factors[0, 0]])
+    for feature in range(1, width_of(work.terms[: family.terms])):
+        if is_member[feature]:
+            slope = swept[0, feature]
+            add_product(residuals, -slope, rows[factors[feature, 0]], rows[factors[feature, 1]])
+            intercept -= slope * means[feature]
+            magnitude += slope**2 * variances[feature]
+    add_multiple(residuals, -intercept, rows[ONE])
+    # An identity's variance grows with the slopes, so that any member may be the child.
+    least = 2 * least_squares.EXACT * magnitude
+    variance = swept[0, 0] if is_precise else _mean_square(residuals, work.features)
+    family.variance, family.is_exact = max(variance, least), variance <= least
+    set_multiple(work.standardised, 1 / sqrt(family.variance), residuals)
 
 
 @subroutine
@@ -374,7 +297,7 @@ def _mean_square(values: np.ndarray, features: Features) -> float:
 
 @subroutine
 def _has_hidden(features: Features, parents: np.ndarray) -> bool:
-    found = False
+    count = 0
     for parent in parents:
-        found |= features.is_hidden[parent]
-    return found
+        count += features.is_hidden[parent]
+    return count > 0

@@ -8,7 +8,7 @@ from math import e, exp, log, pi
 
 import numpy as np
 
-from evobn.kit import NormalScores, normal_scores
+from evobn.kit import Features, NormalScores, normal_scores
 from evobn_plugins.loops import log_sum, vectorised
 from evobn_plugins.regression.fitted import OUTER_SCORE, OUTER_STRETCH
 
@@ -50,18 +50,14 @@ def free_noise(residuals: np.ndarray, size: float, grid: np.ndarray) -> NormalSc
 
 @vectorised
 def shape_gain(
-    residuals: np.ndarray,
-    weights: np.ndarray,
-    size: float,
-    step: float,
-    terms: int,
-    spare: np.ndarray,
-    grid: np.ndarray,
+    features: Features, room: np.ndarray, step: float, terms: int, grid: np.ndarray
 ) -> tuple[float, float]:
-    """What the estimate gains over the standard normal, and its price. The residuals are lost.
+    """What the estimate gains over the standard normal, and its price.
 
-    They were rounded to `step`, and the kernel must be too wide to see that.
+    The residuals come in the first row of `room`, and are lost. They were rounded to `step`, and
+    the kernel must be too wide to see that.
     """
+    residuals, spare, weights, size = room[0], room[1], features.weights, features.sample.size
     most = 2 * _trimmed_sum(residuals, weights, np.inf) / size
     grid[1, -1] = width = 3.2 * _trimmed_sum(residuals, weights, most) / size
     if not 0.6 * HALF * step < width * REACH / 4:
@@ -84,11 +80,9 @@ def shape_gain(
     bandwidth = max(HALF * BANDWIDTH * size**-0.2, narrowest)
     for halvings in range(2):
         # The first part of the price is what the estimate gains on normal noise by overfitting.
-        gain, price = (
-            _smoothed_fit(size, bandwidth, grid) - normal,
-            0.44 * HALF / bandwidth + 1.2 * log(size),
-        )
+        price = 0.44 * HALF / bandwidth + 1.2 * log(size)
         price += halvings * (price / 2 + LUCK * terms)
+        gain = _smoothed_fit(size, bandwidth, grid) - normal
         if gain - price > best - best_price:
             best, best_price, grid[1, -2] = gain, price, bandwidth
         if gain < price / 2 or (bandwidth := bandwidth / 2) < narrowest:

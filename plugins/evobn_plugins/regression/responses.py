@@ -18,14 +18,14 @@ from evobn.kit import (
     Scale,
     padded,
 )
-from evobn_plugins.regression.bounds import bounded
-from evobn_plugins.regression.fitted import LocationScale
-from evobn_plugins.regression.kernel import OUTCOME, RESIDUALS, STANDARD, Workspace, regress
+from evobn_plugins.regression.fitted import LocationScale, with_limits
+from evobn_plugins.regression.kernel import FAMILY, Workspace, regress
+from evobn_plugins.regression.least_squares import width_of
 from evobn_plugins.regression.noise import free_noise
-from evobn_plugins.regression.ridge import ridge_regression
-from evobn_plugins.regression.spread import LOCATION, WIDEST, Spread
-from evobn_plugins.regression.terms import width_of
-from evobn_plugins.score_tests import extension_promises, line_promises
+from evobn_plugins.regression.spread import LOCATION, WIDEST
+from evobn_plugins.score_tests import extension_promises
+
+RIDGES = 10.0 ** np.arange(4, -8.1, -0.25)
 
 Effects = list[tuple[tuple[int, int], float]]
 """Products of two features, each with its coefficient."""
@@ -40,93 +40,88 @@ class Responses:
 
     def scores(self, children: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each family's score, and whether it is an identity."""
-        outcomes, _, _ = self._regressed(children, parents, self.rows.prices)
-        is_constant = [self._scales(child)[0, 0] == -inf for child in children.tolist()]
-        is_exact = np.asarray(outcomes["is_exact"].any(axis=1))
-        scores = self.rows.thinning * outcomes["score"].max(axis=1)
-        return np.where(is_constant, 0, scores), is_exact
+        families, _, _ = self._regressed(children, parents, self.rows.prices)
+        is_constant = families["offset"][:, 0] == -inf
+        scores = self.rows.thinning * families["score"].max(axis=1)
+        return np.where(is_constant, 0, scores), np.asarray(families["is_exact"].any(axis=1))
 
     def screen(self, queries: Queries) -> np.ndarray:
         """What each added parent may gain, for the mean or for the spread."""
-        rows, prices = self.rows, self.rows.prices
-        _, (residuals, sizes), _ = self._regressed(
-            queries.children, queries.bases, prices, screens=True
+        _, left, _ = self._regressed(
+            queries.children, queries.bases, self.rows.prices, screens=True
         )
-        of_spread = line_promises(rows, sizes, queries) - prices.parameter - prices.spread
-        return np.maximum(extension_promises(rows, residuals[:, None], 1, queries), of_spread)
+        return extension_promises(self.rows, queries, left[0, :, None], 1, left[1])
 
     def fit(self, child: int, parents: Parents) -> LocationScale:
         """The model whose score `scores` gives."""
-        rows = self.rows
+        rows, prices, asked = self.rows, self.rows.prices, (np.array([child]), padded([parents]))
         if self._scales(child)[0, 0] == -inf:
             value, is_whole = float(rows.values(child)[0]), rows.profiles[child].is_whole
             spread = Predictor((log(1e-6 * (abs(value) or 1)),))
             return LocationScale(Predictor((value,)), spread, limits=Limits(value, value, is_whole))
-        family, prices = (np.array([child]), padded([parents])), rows.prices
-        (outcomes,), _, work = self._regressed(*family, prices)
-        outcome = outcomes[line := int(outcomes["score"].argmax())]
-        if line or outcome["spread_width"] < 0:  # the workspace was left with one that lost
-            prices = prices._replace(spread=inf) if outcome["spread_width"] < 0 else prices
-            (outcomes,), _, work = self._regressed(*family, prices, only=line)
-            outcome = outcomes[line]
-        if outcome["score"] == -inf and parents:
-            return bounded(ridge_regression(rows, child, parents), rows, child, parents)
-        return bounded(self._model(child, outcome, work), rows, child, parents)
+        (families,), _, work = self._regressed(*asked, prices)
+        family = families[scale := int(families["score"].argmax())]
+        if scale or family["spread_width"] < 0:  # the workspace was left with a model that lost
+            prices = prices._replace(spread=inf) if family["spread_width"] < 0 else prices
+            (families,), _, work = self._regressed(*asked, prices, only=scale)
+            family = families[scale]
+        is_scored = family["score"] > -inf or not parents
+        model = self._model(family, work) if is_scored else _ridge_regression(rows, child, parents)
+        return with_limits(model, rows, child, parents)
 
-    def _model(self, child: int, outcome: np.void, work: Workspace) -> LocationScale:
+    def _model(self, family: np.void, work: Workspace) -> LocationScale:
         """From what the kernel left."""
-        rows, line, is_exact = self.rows, int(outcome["scale"]), bool(outcome["is_exact"])
+        rows, equations, is_exact = self.rows, work.equations, bool(family["is_exact"])
+        child = int(family["child"])
+        line, is_even = int(family["scale"]), family["spread_width"] < 2
         (centre, unit), (scale, price) = rows.standardising(child, line), self._scale(child, line)
-        (members,) = work.fit.is_member[: width_of(work.terms[: outcome["terms"]])].nonzero()
-        slopes, means = work.fit.swept[0, members], work.means[[0, *members]]
-        features, others = work.factors[[0, *members]].T
-        whole, is_even = rows.features.whole, outcome["spread_width"] < 2
+        (members,) = equations.is_member[: width_of(work.terms[: family["terms"]])].nonzero()
+        slopes, means = equations.swept[0, members], equations.means[[0, *members]]
+        (features, others), whole = equations.factors[[0, *members]].T, rows.features.whole
         if whole.size > rows.features.sample.size and is_even and (others == ONE).all():
-            moments, means = whole.covariance[np.ix_(features[1:], features)], whole.means[features]
+            moments, means = whole.matrix[np.ix_(features[1:], features)], whole.means[features]
             slopes = np.linalg.solve(moments[:, 1:], moments[:, 0])
-        intercept = (ONE, ONE), means[0] - slopes @ means[1:]
-        effects = [intercept, *zip(map(tuple, work.factors[members].tolist()), slopes, strict=True)]
-        fitted = rows.features.rows[work.factors[0, 0]] - work.rows[RESIDUALS]
-        location = self._predictor(centre, unit, effects)
+        effects: Effects = [((ONE, ONE), means[0] - slopes @ means[1:])]
+        effects += zip(map(tuple, equations.factors[members].tolist()), slopes, strict=True)
+        location, profile = self._predictor(centre, unit, effects), rows.profiles[child]
+        fitted = rows.features.rows[features[0]] - work.residuals
         # Fed its own output, a line on a logarithmic scale would explode.
-        profile = rows.profiles[child]
         is_safe = location.is_straight and not (line and profile.may_drift)
         if not (is_safe or profile.drifts or is_exact):
             span = centre + unit * float(fitted.min()), centre + unit * float(fitted.max())
             location = replace(location, span=span)
 
-        std = sqrt(outcome["variance"])
+        std = sqrt(family["variance"])
         noise: Scale = IDENTITY
-        if outcome["has_shape"]:
-            noise = free_noise(work.rows[STANDARD], rows.features.sample.size, work.grid)
+        if family["noise_gain"]:
+            noise = free_noise(work.standardised, rows.features.sample.size, work.grid)
         elif is_even:  # least squares leaves a little less than the noise
             std *= sqrt(rows.size / max(rows.size - len(effects), rows.size / 2))
         spread = Predictor((log(std * unit),))
-        if (width := outcome["spread_width"]) > 1:
-            spread = self._spread(log(std * unit), work.spread, width, fitted, effects)
-        price += float(outcome["price"])
+        if not is_even:
+            followed = work.spread.followed[: family["spread_width"]].tolist()
+            spread = self._spread(log(std * unit), followed, work.spread.logs, fitted, effects)
+        price += float(family["price"])
         return LocationScale(location, spread, scale, noise, is_exact, price=price)
 
     def _spread(
-        self, usual: float, spread: Spread, width: int, fitted: np.ndarray, location: Effects
+        self, usual: float, followed: list[int], logs: np.ndarray, fitted: np.ndarray, mean: Effects
     ) -> Predictor:
         """The kernel's design is orthonormal, so the coefficients are read back from its result."""
-        followed, logs = spread.followed[:width].tolist(), spread.logs.astype(float)
-        design = [fitted if own == LOCATION else self.rows.features.rows[own] for own in followed]
+        design = [fitted if f == LOCATION else self.rows.features.rows[f] for f in followed]
+        logs = logs.astype(float)
+        weights = np.linalg.lstsq(np.transpose(design), logs)[0]
         effects: Effects = []
-        for own, weight in zip(
-            followed, np.linalg.lstsq(np.transpose(design), logs)[0], strict=True
-        ):
-            parts = location if own == LOCATION else [((own, ONE), 1.0)]
+        for feature, weight in zip(followed, weights, strict=True):
+            parts = mean if feature == LOCATION else [((feature, ONE), 1.0)]
             effects += [(factors, weight * slope) for factors, slope in parts]
         low, high = (usual + np.clip([logs.min(), logs.max()], -WIDEST, WIDEST)).tolist()
         return replace(self._predictor(usual, 1, effects), span=(low, high))
 
     def _predictor(self, centre: float, unit: float, effects: Effects) -> Predictor:
         factors, slopes = zip(*effects, strict=True)
-        return self.rows.predictor_of(
-            [(ONE, ONE), *factors], np.append(centre, unit * np.array(slopes))
-        )
+        coefficients = np.append(centre, unit * np.array(slopes))
+        return self.rows.predictor_of([(ONE, ONE), *factors], coefficients)
 
     def _regressed(
         self,
@@ -137,37 +132,54 @@ class Responses:
         only: int | None = None,
     ) -> tuple[np.ndarray, np.ndarray, Workspace]:
         """On both scales, or `only` one."""
-        rows, features = self.rows, self.rows.features
-        parents = np.sort(parents.view(np.uint64), axis=1).view(np.int64)  # so the padding is last
+        parents = Queries.each(children, parents).bases
+        families = np.zeros((len(children), 2), FAMILY)
+        families["child"], families["scale"] = children[:, None], (0, 1)
+        families["parents"] = (parents >= 0).sum(axis=1, keepdims=True)
         scales = np.array(list(map(self._scales, children.tolist())))
+        families["offset"], families["step"] = scales[..., 0], scales[..., 1]
         if only is not None:
-            scales[:, 1 - only, 0] = -inf
-        work, outcomes = Workspace.of(features, parents), np.zeros((len(children), 2), OUTCOME)
-        residuals = np.zeros((2 * screens, len(children), len(rows.weights)), np.float32)
-        # A drifting series leaves the range in which any curve was seen, so it has lines alone.
-        drifts, lines = self._drifts[children], prices._replace(curve=inf, interaction=inf)
-        for own, is_due in (prices, ~drifts), (lines, drifts):
-            if is_due.any():
-                found, left = outcomes[is_due], residuals.compress(is_due, axis=1)
-                families = children[is_due], scales[is_due], parents[is_due]
-                regress(features, own, work, *families, found, left)
-                outcomes[is_due], residuals[:, is_due] = found, left
-        return outcomes, residuals, work
+            families["offset"][:, 1 - only] = -inf
+        work, drifts = Workspace.of(self.rows.features, prices, parents), self._drifts[children]
+        left = np.zeros((2 * screens, len(children), len(self.rows.weights)), np.float32)
+        regress(work, np.flatnonzero(~drifts), families, parents, left)
+        if drifts.any():  # such a series leaves the range in which any curve was seen
+            straight = work._replace(prices=prices._replace(curve=inf, interaction=inf))
+            regress(straight, np.flatnonzero(drifts), families, parents, left)
+        return families, left, work
 
     def _scales_of(self, child: int) -> np.ndarray:
-        """For each scale, what takes its feature's score to the measurement's, and its rounding."""
-        rows, found = self.rows, np.array([[-inf, 0.0]] * 2)
+        """The `offset` and the `step` of each scale."""
+        rows, scales = self.rows, np.array([[-inf, 0.0]] * 2)
         for line in range(min(len(rows.expansions[child].lines), 1 + (rows.prices.shape < inf))):
             (scale, price), (_, unit) = self._scale(child, line), rows.standardising(child, line)
             if unit:
                 logs = scale.log_slope(rows.values(child)) - log(unit)
                 shares = rows.weights / (size := rows.weights.sum())
                 step = rows.profiles[child].step * sqrt(np.sum(np.exp(2 * logs) * shares))
-                found[line] = size * np.sum(logs * shares) - price, step
-        return found
+                scales[line] = size * np.sum(logs * shares) - price, step
+        return scales
 
     def _scale(self, child: int, line: int) -> tuple[Scale, float]:
         """With the price of choosing it, and of an intercept and a spread."""
-        prices, own = self.rows.prices, self.rows.profiles[child].normalising if line else None
-        scale, price = (own.scale, own.price + prices.shape) if own else (IDENTITY, 0.0)
-        return scale, price + 2 * prices.parameter
+        prices = self.rows.prices
+        if line and (normalising := self.rows.profiles[child].normalising):
+            return normalising.scale, normalising.price + prices.shape + 2 * prices.parameter
+        return IDENTITY, 2 * prices.parameter
+
+
+def _ridge_regression(rows: Rows, child: int, parents: Parents) -> LocationScale:
+    """For more slopes than the rows can score: the ridge of highest marginal likelihood."""
+    centre, unit = rows.standardising(child, 0)
+    roots, size = np.sqrt(rows.weights), rows.weights.sum()
+    design = rows.design(parents)[1:] * roots
+    response = (rows.values(child) - centre) / unit * roots
+    values, vectors = np.linalg.eigh(design @ design.T)
+    moments, shrunk = vectors.T @ design @ response, values.clip(0) + RIDGES[:, None]
+    left = (size - (moments**2 / shrunk).sum(axis=1)).clip(1e-10 * size)
+    evidence = -(size - 1) * np.log(left) - np.log(shrunk / RIDGES[:, None]).sum(axis=1)
+    freedoms = 1 + (values / shrunk).sum(axis=1)
+    best = np.where(freedoms > 0.9 * size, -inf, evidence).argmax()
+    location = rows.predictor(parents, np.append(centre, unit * vectors @ (moments / shrunk[best])))
+    std = unit * sqrt(left[best] / max(size - freedoms[best], 0.5))
+    return LocationScale(location, Predictor((log(std),)), price=inf)

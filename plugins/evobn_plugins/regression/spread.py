@@ -40,80 +40,62 @@ class Spread(NamedTuple):
     inverses: np.ndarray
     """One over the spread."""
     sizes: np.ndarray
+    location: np.ndarray
+    """The fitted mean, standardised."""
+
+    @classmethod
+    def of(cls, hidden: int, rows: int) -> "Spread":
+        """With room for so many contrasts of hidden parents too."""
+        design = np.empty((MOST_TERMS + hidden, rows), np.float32)
+        return cls(design, np.empty(len(design), int), *np.empty((4, rows), np.float32))
 
 
 @subroutine
 def choose_terms(
-    features: Features,
-    prices: Prices,
-    spread: Spread,
-    parents: np.ndarray,
-    residuals: np.ndarray,
-    location: np.ndarray,
+    spread: Spread, features: Features, prices: Prices, parents: np.ndarray, residuals: np.ndarray
 ) -> tuple[int, float]:
-    """Forward selection by Glejser's test. Return the design's width, and the price.
+    """Forward selection by Glejser's test on standardised residuals. Return the width and price.
 
-    The residuals are standardised, and so is the location. Each state of a hidden parent always
-    has a spread of its own.
+    Each state of a hidden parent always has a spread of its own.
     """
-    rows, weights, size, design = (
-        features.rows,
-        features.weights,
-        features.sample.size,
-        spread.design,
-    )
-    set_multiple(design[0], 1.0, rows[ONE])
-    residual_sizes(spread.sizes, residuals, weights, size)
+    set_multiple(spread.design[0], 1.0, features.rows[ONE])
+    residual_sizes(spread.sizes, residuals, features.weights, features.sample.size)
     spread.followed[0], width, price = ONE, 1, 0.0
+    for parent in parents:
+        if features.is_hidden[parent]:
+            count = features.fewest[parent]
+            width = _follow(spread, features, features.starts[parent], count, width)
+            price += count * prices.parameter
     while True:
-        best, first, count = 0.0, LOCATION, 0
+        best, best_first, best_count = 0.0, LOCATION, 0
         for place in range(len(parents) + 1):
-            own, fewest, gain = LOCATION, 1, dot(spread.sizes, location) ** 2
+            first, count, squares = LOCATION, 1, 0.0
             if place < len(parents):
-                parent, gain = parents[place], 0.0
-                own, fewest = (
-                    features.starts[parent] + features.main[parent],
-                    features.fewest[parent],
-                )
-                for feature in range(own, own + fewest):
-                    gain += dot(spread.sizes, rows[feature]) ** 2
-            gain = gain / len(weights) / 2 - OPTIMISM * (fewest * prices.parameter + prices.spread)
-            if place < len(parents) and features.is_hidden[parents[place]]:
-                gain = np.inf
-            if (
-                gain > best + 1e-3
-                and width + fewest <= len(design)
-                and not _has(spread.followed[:width], own)
-            ):
-                best, first, count = gain, own, fewest
-        before = width
-        for feature in range(first, first + count):
-            set_multiple(design[width], 1.0, location if first == LOCATION else rows[feature])
-            if orthonormalise(design, width, weights, size):
-                add_product(
-                    spread.sizes, -dot(spread.sizes, design[width]) / size, design[width], weights
-                )
-                spread.followed[width], width = feature, width + 1
-        if width == before:
+                first = features.starts[parents[place]] + features.main[parents[place]]
+                count = features.fewest[parents[place]]
+            for feature in range(first, first + count):
+                row = spread.location if feature == LOCATION else features.rows[feature]
+                squares += dot(spread.sizes, row) ** 2
+            charge = count * prices.parameter + prices.spread
+            gain = squares / len(residuals) / 2 - OPTIMISM * charge
+            if gain > best + 1e-3 and width + count <= len(spread.design):
+                best, best_first, best_count = gain, first, count
+        wider = _follow(spread, features, best_first, best_count, width)
+        if wider == width:
             return width, price
-        price += count * prices.parameter + (prices.spread if best < np.inf else 0.0)
+        width, price = wider, price + best_count * prices.parameter + prices.spread
 
 
 @subroutine
 def fit_spread(
-    spread: Spread,
-    width: int,
-    residuals: np.ndarray,
-    weights: np.ndarray,
-    size: float,
-    least: float,
+    spread: Spread, features: Features, width: int, residuals: np.ndarray, least: float
 ) -> float:
     """By Fisher's scoring, with `least` added to each square. Return the sum of the log spreads."""
-    logs, errors = spread.logs, spread.sizes
+    logs, errors, weights, size = spread.logs, spread.sizes, features.weights, features.sample.size
     set_multiple(logs, 0.0, weights)
     total = _invert(logs, weights, spread.inverses)
     for _ in range(MOST_STEPS):
-        _excesses(errors, residuals, spread.inverses, weights, size, least)
+        _excesses(spread, residuals, weights, size, least)
         gain = 0.0
         for column in range(1, width):
             step = dot(errors, spread.design[column]) / size / 2
@@ -140,36 +122,36 @@ def residual_sizes(
 
 
 @subroutine
-def _has(members: np.ndarray, wanted: int) -> bool:
-    for member in members:  # noqa: SIM110 (a kernel has no generators)
-        if member == wanted:
-            return True
-    return False
+def _follow(spread: Spread, features: Features, first: int, count: int, width: int) -> int:
+    """Append some features to the design, and take them out of the sizes. Return the new width."""
+    design, sizes = spread.design, spread.sizes
+    weights, size = features.weights, features.sample.size
+    for feature in range(first, first + count):
+        row = spread.location if feature == LOCATION else features.rows[feature]
+        set_multiple(design[width], 1.0, row)
+        if orthonormalise(design, width, weights, size):
+            add_product(sizes, -dot(sizes, design[width]) / size, design[width], weights)
+            spread.followed[width], width = feature, width + 1
+    return width
 
 
 @vectorised
 def _invert(logs: np.ndarray, weights: np.ndarray, inverses: np.ndarray) -> float:
     total, widest = np.float32(0), np.float32(WIDEST)
     for row in range(len(logs)):
-        held = min(max(logs[row], -widest), widest)
-        inverses[row], total = exponential(-held), total + held * weights[row]
+        clipped = min(max(logs[row], -widest), widest)
+        inverses[row], total = exponential(-clipped), total + clipped * weights[row]
     return float(total)
 
 
 @vectorised
 def _excesses(
-    out: np.ndarray,
-    residuals: np.ndarray,
-    inverses: np.ndarray,
-    weights: np.ndarray,
-    size: float,
-    least: float,
+    spread: Spread, residuals: np.ndarray, weights: np.ndarray, size: float, least: float
 ) -> None:
-    """Each row's weighted square, over the mean of those, less 1."""
+    """Write into the sizes each row's weighted square, over the mean of those, less 1."""
+    out, inverses, floor = spread.sizes, spread.inverses, np.float32(least)
     for row in range(len(out)):
-        out[row] = (
-            (residuals[row] * residuals[row] + np.float32(least)) * inverses[row] * inverses[row]
-        )
+        out[row] = (residuals[row] * residuals[row] + floor) * inverses[row] * inverses[row]
     unit = np.float32(size / dot(out, weights))
     for row in range(len(out)):
         out[row] = (min(out[row] * unit, np.float32(LARGEST_SQUARE)) - np.float32(1)) * weights[row]
