@@ -70,9 +70,8 @@ class LogOdds(Categorical):
     def derivatives(self, given: Given, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         chances = self.probabilities(given)[1:]
         states = np.arange(1, len(chances) + 1)[:, None]
-        return (x == states) - chances, chances * (
-            (states == states.T)[..., None] - chances[:, None]
-        )
+        information = chances * ((states == states.T)[..., None] - chances[:, None])
+        return (x == states) - chances, information
 
     def describe(self, variables: Sequence[Variable], child: int) -> str:
         kind = "An ordinal" if self.is_ordinal else "A"

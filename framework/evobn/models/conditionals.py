@@ -62,13 +62,13 @@ class Conditional(ABC):
 
     def coefficients(self, variables: Sequence[Variable], child: int) -> pd.Series | pd.DataFrame:
         """A Series for a number. For a category, a column for each state after the first."""
-        own = variables[child]
+        variable = variables[child]
         if self.predictor is None:
-            raise DataError(f"The model of {own.name!r} has no coefficients.")
-        found = labelled_coefficients(self.predictor, variables)
-        if own.kind == "measurement":
-            return found[0].rename(str(own.name))
-        return found.set_axis(pd.Index(own.states[1:], name=own.name), axis=1)
+            raise DataError(f"The model of {variable.name!r} has no coefficients.")
+        table = labelled_coefficients(self.predictor, variables)
+        if variable.kind == "measurement":
+            return table[0].rename(str(variable.name))
+        return table.set_axis(pd.Index(variable.states[1:], name=variable.name), axis=1)
 
     def derivatives(self, given: Given, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For standard errors: the fit's scores `[output, row]` by the `predictor`'s outputs, and
@@ -235,13 +235,12 @@ def normal_scores(shares: np.ndarray) -> np.ndarray:
 
 def _renumbered(part: Any, number: Callable[[int], int]) -> Any:
     if isinstance(part, tuple) and part and not isinstance(part[0], float):
-        return tuple(_renumbered(own, number) for own in part)
+        return tuple(_renumbered(member, number) for member in part)
     if not is_dataclass(part) or isinstance(part, type):
         return part
-    own = {field.name: getattr(part, field.name) for field in fields(part)}
-    changed = {name: _renumbered(value, number) for name, value in own.items()}
-    if "parent" in own:
-        changed["parent"] = number(own["parent"])
-    if "parents" in own:
-        changed["parents"] = tuple(map(number, own["parents"]))
-    return replace(part, **changed)
+    values = {field.name: _renumbered(getattr(part, field.name), number) for field in fields(part)}
+    if "parent" in values:
+        values["parent"] = number(values["parent"])
+    if "parents" in values:
+        values["parents"] = tuple(map(number, values["parents"]))
+    return replace(part, **values)

@@ -99,12 +99,10 @@ class Placed(Conditional):
     def with_levels(self, variables: Sequence[Variable]) -> list[Variable]:
         """The variables, and then the levels, so that a negative number finds its level."""
         assert isinstance(self.reader, Levels)
-        name, count = (
-            f"the level of each {variables[self.reader.parent].name}",
-            len(self.reader.levels),
-        )
+        name = f"the level of each {variables[self.reader.parent].name}"
+        count = len(self.reader.levels)
         names = [f"{name} ({k})" if count > 1 else name for k in range(count, 0, -1)]
-        return [*variables, *(Variable(own, ("any",), kind="measurement") for own in names)]
+        return [*variables, *(Variable(name, ("any",), kind="measurement") for name in names)]
 
 
 @dataclass(frozen=True)
@@ -124,15 +122,12 @@ class PlacedNumber(Placed, Numeric):
         return np.asarray(logs - self.reader.log_stretch(given))
 
     def scores(self, given: Given, x: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            self.model.scores(self.reader.parents(given), self.reader.removed(given, x))
-        )
+        return self.model.scores(self.reader.parents(given), self.reader.removed(given, x))
 
     def at_scores(self, given: Given, scores: np.ndarray) -> np.ndarray:
         x = self.model.at_scores(self.reader.parents(given), scores)
-        return self.reader.restored(
-            given, self.model.limits.bounded(x) if self.reader.moves_child else x
-        )
+        x = self.model.limits.bounded(x) if self.reader.moves_child else x
+        return self.reader.restored(given, x)
 
     def outcomes(self, given: Given) -> Iterator[tuple[Any, np.ndarray]]:
         for mass, x in self.model.outcomes(self.reader.parents(given)):
@@ -141,7 +136,7 @@ class PlacedNumber(Placed, Numeric):
     def gaussian(self, known: Mapping[int, float]) -> Gaussian | None:
         if not (isinstance(reader := self.reader, Levels) and reader.parent in known):
             return None
-        levels = {~k: own[int(known[reader.parent])] for k, own in enumerate(reader.levels)}
+        levels = {~k: row[int(known[reader.parent])] for k, row in enumerate(reader.levels)}
         return self.model.gaussian({**known, **levels})
 
     @property

@@ -204,7 +204,7 @@ class Predictor:
     ) -> "Predictor":
         """One output, from its `intercept` and the `effects`: each term's coefficients."""
         terms = tuple(term if isinstance(term, tuple) else (term,) for term in effects)
-        flat = [(float(each),) for own in effects.values() for each in np.atleast_1d(own)]
+        flat = [(float(c),) for effect in effects.values() for c in np.atleast_1d(effect)]
         return cls((float(intercept),), terms, tuple(flat))
 
     @cached_property
@@ -229,18 +229,13 @@ class Predictor:
     @property
     def is_straight(self) -> bool:
         """Whether it is a sum of straight lines, perhaps one for each state of some parents."""
-        lines = [[own for own in term if not isinstance(own, States)] for term in self.terms]
-        return all(
-            not own[1:] and isinstance(own[0], Line) and own[0].is_straight for own in lines if own
-        )
+        numeric = ([b for b in term if not isinstance(b, States)] for term in self.terms)
+        return all(map(_is_one_line, filter(None, numeric)))
 
     def is_linear_in(self, free: Collection[int]) -> bool:
         """Whether it is a sum of lines in the `free` variables, once the others are known."""
-        reading = [[own for own in term if set(own.parents) & set(free)] for term in self.terms]
-        return not (self.span and any(reading)) and all(
-            len(bases) == 1 and isinstance(bases[0], Line) and bases[0].is_straight
-            for bases in filter(None, reading)
-        )
+        reading = [[b for b in term if set(b.parents) & set(free)] for term in self.terms]
+        return not (self.span and any(reading)) and all(map(_is_one_line, filter(None, reading)))
 
     def line(self, known: Mapping[int, float]) -> tuple[float, dict[int, float]] | None:
         """The first intercept, and a slope on each parent that is not `known`, if it is linear."""
@@ -250,8 +245,12 @@ class Predictor:
         origin = {v: np.array([known.get(v, 0.0)], float) for v in self.parents}
         slopes = dict.fromkeys(free, 0.0)
         for term, block in zip(self.terms, self.blocks, strict=True):
-            for line in (own for own in term if isinstance(own, Line) and own.parent in slopes):
-                others = tuple(own for own in term if own is not line)
+            for line in (b for b in term if isinstance(b, Line) and b.parent in slopes):
+                others = tuple(basis for basis in term if basis is not line)
                 slope = weighted_sum(others, block, origin) if others else block
                 slopes[line.parent] += slope.item(0)
         return self(origin).item(0), slopes
+
+
+def _is_one_line(bases: Sequence[Basis]) -> bool:
+    return len(bases) == 1 and isinstance(bases[0], Line) and bases[0].is_straight

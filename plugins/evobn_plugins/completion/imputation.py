@@ -42,11 +42,9 @@ def completed(model: Fitting, copies: int, run: Run) -> Dataset:
 def completed_by_models(graph: Dag, run: Run) -> Dataset:
     """One copy, for a score that reads numbers. The holes are drawn from its own models."""
     order, fitness = row_order(run.table), run.recipe.fitness
-    modelling = (
-        fitness.modelling()
-        if getattr(fitness, "reads_shapes", False)
-        else fitness.modelling().plain()
-    )
+    modelling = fitness.modelling()
+    if not getattr(fitness, "reads_shapes", False):
+        modelling = modelling.plain()
     seed = int(run.rng.integers(1 << 62))
     with warnings.catch_warnings(action="ignore", category=Notice):
         drawn = with_drawn_holes(graph, run.table.take(order), modelling, seed, run.clock.check)

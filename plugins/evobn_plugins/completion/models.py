@@ -42,9 +42,8 @@ def generous(graph: Dag, copies: int, seconds: float, run: Run) -> Fitting:
     deadline, order, model = run.clock.seconds + seconds, graph.order(), fitted(graph, run)
     candidates = None
     for _ in range(REGROWTHS):
-        scores = FamilyScores(
-            Lenient(), Counter(completed(model, copies, run), run.settings.threads, run.clock.check)
-        )
+        counter = Counter(completed(model, copies, run), run.settings.threads, run.clock.check)
+        scores = FamilyScores(Lenient(), counter)
         if candidates is None:
             candidates = _shortlisted(graph, order, scores, run)
         model = fitted(scores.forward_selection(candidates), run)
@@ -62,12 +61,9 @@ def _shortlisted(graph: Dag, order: list[int], scores: FamilyScores, run: Run) -
     is_listed, everyone = np.zeros((len(graph),) * 2, bool), np.arange(len(graph))
     for known in (constraints.required, graph):
         extended = scores.extensions(list(enumerate(known.parents)), constraints)
-        is_listed[np.argsort(-extended, axis=1, kind="stable")[:, : SHORTLIST // 2].T, everyone] = (
-            True
-        )
-    for parent, child in graph.arcs:
-        is_listed[parent, child] = True
-    return constraints.limited_to(is_listed)
+        best = np.argsort(-extended, axis=1, kind="stable")[:, : SHORTLIST // 2]
+        is_listed[best.T, everyone] = True
+    return constraints.limited_to(is_listed | graph.matrix().astype(bool))
 
 
 def pruned(graph: Dag, run: Run, trusted: Iterable[Arc] = ()) -> Fitting:

@@ -1,6 +1,6 @@
 """What the schemes share: their limits, and what they can work with."""
 
-import math
+from math import inf
 
 import evobn
 from evobn import Run, Stop, StopRule
@@ -22,16 +22,13 @@ def share_of_limits(run: Run, share: float) -> dict[str, float]:
     """That share of what is left of the time limit, and of each limit of the recipe's `Stop`."""
     left = {"seconds": run.clock.remaining}
     if isinstance(stop := run.recipe.stop, Stop):
-        for measure, spent in run.spent()._asdict().items():
-            if (limit := getattr(stop, measure)) is not None:
-                left[measure] = min(limit - spent, left.get(measure, math.inf))
+        for measure, limit in stop.limits.items():
+            left[measure] = min(limit - getattr(run.spent(), measure), left.get(measure, inf))
     least = {"generations": 0, "evaluations": 1, "families": 1, "seconds": 1e-6}
+    shares = {measure: amount * share for measure, amount in left.items() if amount < inf}
     return {
-        measure: max(
-            amount * share if measure == "seconds" else int(amount * share), least[measure]
-        )
-        for measure, amount in left.items()
-        if amount < math.inf
+        measure: max(amount if measure == "seconds" else int(amount), least[measure])
+        for measure, amount in shares.items()
     }
 
 

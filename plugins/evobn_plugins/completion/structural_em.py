@@ -41,9 +41,8 @@ class StructuralEm(evobn.Completion):
 
     def next_round(self, run: Run) -> Round | None:
         if not hidden_in(run.table):
-            return (Auto() if run.recipe.fitness.needs_completion else AvailableCases()).next_round(
-                run
-            )
+            scheme = Auto() if run.recipe.fitness.needs_completion else AvailableCases()
+            return scheme.next_round(run)
         if run.round:
             return None
         course = _Rounds(run)
@@ -51,13 +50,8 @@ class StructuralEm(evobn.Completion):
         best = course.fitted(run.knowledge.required) if is_given else course.best(self.rounds)
         data = course.drawn(best)
         if data.has_holes.any() and run.recipe.fitness.needs_completion:
-            data = with_drawn_holes(
-                best.dag,
-                data,
-                course.score.modelling(),
-                int(run.rng.integers(1 << 62)),
-                lambda: None,
-            )
+            seed = int(run.rng.integers(1 << 62))
+            data = with_drawn_holes(best.dag, data, course.score.modelling(), seed, lambda: None)
         return Round(data, run.recipe.fitness, run.recipe.stop, course.doubted)
 
 
@@ -90,13 +84,12 @@ class _Rounds:
             plain = self._searched(revealed(run.table, noise))
             cluster = _with_children(plain, required, _clusters(plain, required, children))
             if cluster != star:
-                best = max(
-                    best, self._after(self.fitted(cluster)), key=lambda candidate: candidate.score
-                )
+                rival = self._after(self.fitted(cluster))
+                best = rival if rival.score > best.score else best
             for _ in range(rounds):
-                if (found := self._after(best)).score <= best.score:
+                if (successor := self._after(best)).score <= best.score:
                     break
-                best = found
+                best = successor
             if not any(h in parents for parents in required.parents for h in self._hidden):
                 self._compare(best, self._scored(self.fitted(plain, noise)))
         return best
@@ -120,9 +113,8 @@ class _Rounds:
         return self._scored(self.fitted(dag, earlier.states.drawn(self._run.rng)))
 
     def _scored(self, candidate: Candidate) -> Candidate:
-        return candidate._replace(
-            score=score_with_hidden(candidate.dag, candidate.states, self.score, self._allowance)
-        )
+        score = score_with_hidden(candidate.dag, candidate.states, self.score, self._allowance)
+        return candidate._replace(score=score)
 
     def _searched(self, table: Dataset) -> Dag:
         self._allowance.check()
@@ -140,7 +132,7 @@ class _Rounds:
 
 def _clusters(plain: Dag, required: Dag, allowed: dict[int, set[int]]) -> dict[int, set[int]]:
     """Each one's required children or else a dense neighbourhood, as a hidden cause leaves one."""
-    joined, found = plain.matrix() | plain.matrix().T, {}
+    joined, clusters = plain.matrix() | plain.matrix().T, {}
 
     def density(members: list[int]) -> tuple[float, int]:
         """A member with a single edge adds nothing to a dense cluster, so it is left out."""
@@ -148,14 +140,13 @@ def _clusters(plain: Dag, required: Dag, allowed: dict[int, set[int]]) -> dict[i
         return surplus, -len(members) if surplus > 0 else len(members)
 
     for h, free in allowed.items():
-        found[h] = {child for parent, child in required.arcs if parent == h}
-        if len(found[h]) < 2:
-            around = [
-                sorted({v, *np.flatnonzero(joined[v]).tolist()} & free) for v in found[h] or free
-            ]
-            found[h] |= set(max(around, key=density, default=()))
-        joined[list(found[h])] = joined[:, list(found[h])] = False
-    return found
+        cluster = {child for parent, child in required.arcs if parent == h}
+        if len(cluster) < 2:
+            around = ({v, *np.flatnonzero(joined[v]).tolist()} & free for v in cluster or free)
+            cluster |= set(max(map(sorted, around), key=density, default=()))
+        joined[list(cluster)] = joined[:, list(cluster)] = False
+        clusters[h] = cluster
+    return clusters
 
 
 def _with_children(dag: Dag, required: Dag, children: dict[int, set[int]]) -> Dag:

@@ -54,12 +54,3 @@ def state_numbers(variable: Variable) -> np.ndarray:
 def has_order(variable: Variable) -> bool:
     """Whether a line through its states says less than a contrast for each."""
     return len(variable.states) > 2 and bool(np.isfinite(state_numbers(variable)).all())
-
-
-def strata_of(categories: Iterable[tuple[np.ndarray, int]], rows: int) -> np.ndarray:
-    """Number the configurations of some categories, each given as its codes and their count."""
-    strata = np.zeros(rows, np.int64)
-    for codes, states in categories:  # renumbered each time, so that only those that occur count
-        strata = strata * states + codes
-        strata = ((np.bincount(strata) > 0).cumsum() - 1)[strata]
-    return strata

@@ -11,7 +11,7 @@ import evobn
 from evobn import Dataset
 from evobn.kit import NOBODY, Moments, Parents, Queries
 from evobn_plugins.discrete.penalised import Bic
-from evobn_plugins.gaussian.columns import numbers_of, require_finite, strata_of
+from evobn_plugins.gaussian.columns import numbers_of, require_finite
 from evobn_plugins.gaussian.linear import log_likelihoods
 
 FEW_MEASUREMENTS = 32
@@ -42,10 +42,10 @@ class CgBic(evobn.DecomposableScore):
         return 100 if data.is_measurement.all() else 1000
 
     def bind(self, data: Dataset) -> Callable[[Queries], np.ndarray]:
-        return _MixedFamilies(data, self.penalty)
+        return _ConditionalFamilies(data, self.penalty)
 
 
-class _MixedFamilies:
+class _ConditionalFamilies:
     def __init__(self, data: Dataset, penalty: float) -> None:
         self._data, self._price = data, penalty * log(data.sample_size) / 2
         self._tables = Bic().bind(data)
@@ -65,16 +65,15 @@ class _MixedFamilies:
         is_table = ~self._is_measured[children] & (slopes == 0)
         if is_table.any():
             parameters = (configurations * (self._states[children] - 1))[is_table]
-            scores[is_table] = (
-                self._tables(queries.part(is_table)) - self._table_surcharge * parameters
-            )
+            surcharges = self._table_surcharge * parameters
+            scores[is_table] = self._tables(queries.part(is_table)) - surcharges
 
         (regressions,) = self._is_measured[children].nonzero()
         categories = np.sort(np.where(self._is_measured[parents], NOBODY, parents)[regressions])
         for members in _alike(categories):
-            own, given = regressions[members], categories[members[0]]
-            fits = self._fits(tuple(given[given >= 0].tolist()), children[own], parents[own])
-            scores[own] = fits - self._price * configurations[own] * (slopes[own] + 2)
+            due, given = regressions[members], categories[members[0]]
+            fits = self._fits(tuple(given[given >= 0].tolist()), children[due], parents[due])
+            scores[due] = fits - self._price * configurations[due] * (slopes[due] + 2)
         is_lone = (parents < 0).all(axis=1)
         return np.where(is_lone & (scores == -np.inf), 0, scores)  # a constant is certain
 
@@ -82,18 +81,16 @@ class _MixedFamilies:
         """The log-likelihoods of families whose parents hold these categories, and no others."""
         family = self._places[np.column_stack([children, parents])]
         size, strata = len(self._numbers), self._states[list(categories)].prod()
+        is_often_asked = size <= FEW_MEASUREMENTS or len(categories) == 1
         if not categories:
             moments = self._overall
-        elif strata * size**2 <= MOST_KEPT_CELLS and (
-            size <= FEW_MEASUREMENTS or len(categories) == 1
-        ):
+        elif is_often_asked and strata * size**2 <= MOST_KEPT_CELLS:
             moments = self._kept(categories)
         else:
             used = np.unique(family[family >= 0])
             moments = self._moments(categories, self._numbers[used])
             family = np.where(family >= 0, np.searchsorted(used, family), NOBODY)
-        each, nobody = np.arange(len(family)), np.full(len(family), NOBODY)
-        left = moments.residuals(Queries(family[:, 0].copy(), family[:, 1:].copy(), each, nobody))
+        left = moments.residuals(Queries.each(family[:, 0].copy(), family[:, 1:].copy()))
         slopes = (family[:, 1:] >= 0).sum(axis=1, keepdims=True)
         return log_likelihoods(left.child, moments.sizes, slopes).sum(axis=1)
 
@@ -102,8 +99,10 @@ class _MixedFamilies:
         return Moments.of(self._numbers, self._data.weights)
 
     def _moments(self, categories: Parents, numbers: np.ndarray) -> Moments:
-        data = self._data
-        strata = strata_of(((data.codes[v], data.cardinalities[v]) for v in categories), data.rows)
+        data, strata = self._data, np.zeros(self._data.rows, np.int64)
+        for v in categories:  # renumbered each time, so that only those that occur count
+            strata = strata * data.cardinalities[v] + data.codes[v]
+            strata = ((np.bincount(strata) > 0).cumsum() - 1)[strata]
         return Moments.within(strata, numbers, data.weights)
 
 

@@ -27,21 +27,21 @@ class FisherZ(evobn.ConditionalTest):
 
         def on_whole_rows(variables: np.ndarray) -> np.ndarray:
             """Test the first variable against the last, on the rows that have them all."""
-            own = numbers[variables[variables != NOBODY]]
-            rows = ~np.isnan(own).any(axis=0)
+            columns = numbers[variables[variables != NOBODY]]
+            rows = ~np.isnan(columns).any(axis=0)
             if not rows.any():
                 return np.array([0, 0, 1, 0])
             weights = None if data.weights is None else data.weights[rows]
-            question = Queries.of([(0, tuple(range(1, len(own) - 1)))], [len(own) - 1])
-            return _judged(Moments.of(own[:, rows], weights), question)[0]
+            question = Queries.of([(0, tuple(range(1, len(columns) - 1)))], [len(columns) - 1])
+            return _judged(Moments.of(columns[:, rows], weights), question)[0]
 
         def measure(queries: Queries) -> np.ndarray:
-            found = _judged(moments, queries)
+            figures = _judged(moments, queries)
             if data.has_holes.any():
                 asked = np.column_stack(queries.arrays())
                 for place in np.flatnonzero(has_holes[asked].any(axis=1)):
-                    found[place] = on_whole_rows(asked[place])
-            return found
+                    figures[place] = on_whole_rows(asked[place])
+            return figures
 
         return measure
 

@@ -23,7 +23,7 @@ def log_likelihoods(squares: np.ndarray, sizes: np.ndarray, slopes: np.ndarray) 
     return np.where((freedom > 0) & (squares > 0), fits, -np.inf)
 
 
-class LinearGaussian(evobn.DecomposableScore):
+class LinearScore(evobn.DecomposableScore):
     """A score that takes every variable for a number."""
 
     needs_only_family = True
@@ -32,7 +32,7 @@ class LinearGaussian(evobn.DecomposableScore):
         require_numbers(data, self, "give its order, or use 'cg-bic'")
 
 
-class GaussianBic(LinearGaussian):
+class GaussianBic(LinearScore):
     """BIC of a linear Gaussian network: R bnlearn's `bic-g`."""
 
     penalty: NonNegativeFloat = 1.0
@@ -51,7 +51,7 @@ class GaussianBic(LinearGaussian):
         return scores
 
 
-class Bge(LinearGaussian):
+class Bge(LinearScore):
     """The marginal likelihood under a normal-Wishart prior: R bnlearn's `bge`.
 
     The prior's mean is the sample's. Its scale is fixed, so the score depends on the units.

@@ -8,7 +8,7 @@ import pandas as pd
 from evobn import Dataset
 from evobn.kit import MISSING, Deviations, unweighted_sample
 
-MOST_CELLS, FEWEST_ROWS = 1 << 18, 200
+SAMPLED_CELLS, LEAST_SAMPLE = 1 << 18, 200
 BLOCK = 500
 
 
@@ -19,19 +19,19 @@ def clearly_dependent(data: Dataset) -> int:
     A series then counts with all its lags.
     """
     size = len(data.variables)
-    sample = unweighted_sample(data, max(MOST_CELLS // size, FEWEST_ROWS))
+    sample = unweighted_sample(data, max(SAMPLED_CELLS // size, LEAST_SAMPLE))
     cells = np.array([data.column(variable)[sample] for variable in range(size)], float)
     ranks = pd.DataFrame(cells).mask(data.codes[:, sample] == MISSING).rank(axis=1)
     ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy(np.float32, copy=True)
-    least, found = np.full(size, (4 * log(size) + 2) / len(sample)), np.zeros(size, bool)
+    least, is_joined = np.full(size, (4 * log(size) + 2) / len(sample)), np.zeros(size, bool)
     if data.groups is not None:
         deviations, groups = Deviations(data, is_linear=True), data.groups[sample]
         means, least = pd.DataFrame(ranks.T).groupby(groups).mean(), least / deviations.worths
         between = _scaled(means.to_numpy().T)
         is_clear = (between[data.is_static] @ between.T) ** 2 > least[data.is_static, None]
         is_clear[:, data.is_static] = False
-        found = is_clear.any(axis=0) & ~data.is_lag
-        found[data.is_static] = is_clear.any(axis=1)
+        is_joined = is_clear.any(axis=0) & ~data.is_lag
+        is_joined[data.is_static] = is_clear.any(axis=1)
         if deviations.has_levels.any():
             ranks[~data.is_static] -= means.loc[groups].to_numpy().T[~data.is_static]
     series, is_lag = data.series, data.is_lag
@@ -45,8 +45,8 @@ def clearly_dependent(data: Dataset) -> int:
         part = slice(first, first + BLOCK)
         is_clear = (ranks[part] @ ranks.T) ** 2 > np.maximum(least[part, None], least)
         is_clear &= (series[part, None] != series) & ~(is_lag[part, None] & is_lag)
-        found[part] |= is_clear.any(axis=1)
-    return int(np.isin(series, series[found]).sum())
+        is_joined[part] |= is_clear.any(axis=1)
+    return int(np.isin(series, series[is_joined]).sum())
 
 
 def _scaled(rows: np.ndarray) -> np.ndarray:

@@ -1,19 +1,8 @@
 """The mixed score, bound to a table: each family gets the best model that suits its child."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from evobn.kit import (
-    NOBODY,
-    Columns,
-    Counter,
-    ModelFamily,
-    Modelling,
-    Queries,
-    Scorer,
-    fingerprints,
-)
+from evobn.kit import NOBODY, Columns, Counter, Modelling, Queries, Scorer, fingerprints
 from evobn_plugins.discrete.bayesian import Adaptive, shortlist
 
 KEPT_SCORES = 1 << 20
@@ -36,15 +25,12 @@ class MixedFamilies(Scorer):
         rows.between = counter.between
         rows.features  # noqa: B018 (before the threads ask for them)
         suiting = list(map(modelling.suiting, rows.profiles))
-        self._suited = [
-            (model, np.array([model in own for own in suiting])) for model in modelling.families
-        ]
+        self._suits = [np.array([f in suited for suited in suiting]) for f in modelling.families]
+        self._families = modelling.families
         self._counted, self._tables = Adaptive().scorer(counter), Adaptive().bind(counter.data)
         self._is_category = np.append(~data.is_measurement, True)
-        self._is_nominal = self._is_category & [
-            *(not (own.is_ordered or additive) for own in rows.profiles),
-            True,
-        ]
+        has_line = [profile.is_ordered or additive for profile in rows.profiles]
+        self._is_nominal = self._is_category & ~np.append(has_line, False)
         """The categories that enter a category's model only through its table."""
         self._states = np.append(np.where(data.is_measurement, np.inf, data.cardinalities), 1)
         self._known: dict[int, float] = {}
@@ -69,8 +55,8 @@ class MixedFamilies(Scorer):
         places = {mark: place for place, mark in enumerate(marks) if mark not in known}
         if places:
             new, work = queries.part(np.sort(list(places.values()))), 1000 + len(self._rows.sample)
-            found = self._counter.map(new, self._scores, work).tolist()
-            known.update(zip(sorted(places, key=places.__getitem__), found, strict=True))
+            scores = self._counter.map(new, self._scores, work).tolist()
+            known.update(zip(sorted(places, key=places.__getitem__), scores, strict=True))
         self._known = known
         return np.array([known[mark] for mark in marks])
 
@@ -78,19 +64,14 @@ class MixedFamilies(Scorer):
         """Only the most promising extensions of each base are fitted."""
         promises = self._counter.map(queries, self._promises, 40 + len(self._rows.sample) / 8)
         sizes = (queries.bases >= 0).sum(axis=1).clip(max=len(FINALISTS) - 1)
-        most = np.where(
-            self._is_category[queries.children] & (sizes > 0), FINALISTS[-1], FINALISTS[sizes]
-        )
+        most = FINALISTS[np.where(self._is_category[queries.children] & (sizes > 0), -1, sizes)]
         scores = np.full(len(promises), -np.inf)
         if len(finalists := shortlist(promises, queries.groups, most)):
             scores[finalists] = self._fitted(queries.part(finalists))
         return scores
 
     def _promises(self, queries: Queries) -> np.ndarray:
-        promises = np.full(len(queries.added), -np.inf)
-        for model, own in self._models(queries):
-            with model.blamed():
-                promises[own] = np.fmax(promises[own], model.screen(self._rows, queries.only(own)))
+        promises = self._best(queries, screens=True)
         if np.isfinite(tables := self._table_scores(queries)).any():
             plain = self._table_scores(Queries.each(queries.children, queries.bases))
             with np.errstate(invalid="ignore"):
@@ -109,27 +90,25 @@ class MixedFamilies(Scorer):
             tabled = np.where(is_tabled[parents] & is_tabled[children, None], parents, NOBODY)
             if (is_due := ~is_number & (tabled != parents).any(axis=1)).any():
                 part = Queries.each(children[is_due], tabled[is_due])
+                whole, modelled = self._best(queries.part(is_due)), self._best(part)
                 with np.errstate(invalid="ignore"):
-                    found = (
-                        self._table_scores(part)
-                        + self._best(queries.part(is_due))
-                        - self._best(part)
-                    )
-                scores[is_due] = np.fmax(scores[is_due], found)
+                    combined = self._table_scores(part) + whole - modelled
+                scores[is_due] = np.fmax(scores[is_due], combined)
         return scores
 
-    def _best(self, queries: Queries) -> np.ndarray:
-        scores = np.full(len(queries.added), -np.inf)
-        for model, own in self._models(queries):
-            with model.blamed():
-                scores[own] = np.maximum(scores[own], model.scores(self._rows, queries.part(own)))
-        return scores
-
-    def _models(self, queries: Queries) -> Iterator[tuple[ModelFamily, np.ndarray]]:
-        """Each family of models, with the queries whose child it suits."""
-        for model, suits in self._suited:
-            if (own := suits[queries.children[queries.groups]]).any():
-                yield model, own
+    def _best(self, queries: Queries, screens: bool = False) -> np.ndarray:
+        """The highest score, or promise, among the families of models that suit each child."""
+        best = np.full(len(queries.added), -np.inf)
+        for family, suits in zip(self._families, self._suits, strict=True):
+            if (due := suits[queries.children[queries.groups]]).any():
+                with family.blamed():
+                    if screens:
+                        rival = family.screen(self._rows, queries.only(due))
+                    else:
+                        rival = family.scores(self._rows, queries.part(due))
+                    # A promise of NaN is none, while such a score must come to light as a fault.
+                    best[due] = (np.fmax if screens else np.maximum)(best[due], rival)
+        return best
 
     def _table_scores(self, queries: Queries) -> np.ndarray:
         """Those of families of categories alone, and -inf for the others."""

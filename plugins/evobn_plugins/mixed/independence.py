@@ -19,7 +19,7 @@ class MixedTest(G):
         require_finite(data, self)
 
     def for_data(self, data: Dataset) -> Any:
-        needs_residuals = data.unit or any(own.is_quantity for own in data.variables)
+        needs_residuals = data.unit or any(v.is_quantity for v in data.variables)
         return self if needs_residuals else G(**dict(self))
 
     @property
@@ -35,15 +35,15 @@ class MixedTest(G):
         return False
 
     def bind(self, data: Dataset) -> Callable[[Queries], np.ndarray]:
-        from evobn_plugins.mixed.covariances import CovarianceTests  # slow to import
+        from evobn_plugins.mixed.covariance_measure import CovarianceTests  # slow to import
 
         return CovarianceTests(data)
 
     def measure(self, queries: Queries, counter: Counter) -> np.ndarray:
-        is_quantity = np.array([*(own.is_quantity for own in counter.data.variables), False])
+        is_quantity = np.array([*(v.is_quantity for v in counter.data.variables), False])
         has_any = is_quantity[np.column_stack(queries.arrays())].any(axis=1)
         has_any |= counter.data.unit is not None
-        found = np.empty((len(has_any), 4))
-        found[has_any] = evobn.ConditionalTest.measure(self, queries.part(has_any), counter)
-        found[~has_any] = super().measure(queries.part(~has_any), counter)
-        return found
+        figures = np.empty((len(has_any), 4))
+        figures[has_any] = evobn.ConditionalTest.measure(self, queries.part(has_any), counter)
+        figures[~has_any] = super().measure(queries.part(~has_any), counter)
+        return figures

@@ -47,10 +47,8 @@ class Mixed(evobn.DecomposableScore):
         return {"models": self.describe().get("models")} | saved
 
     def modelling(self) -> Modelling:
-        prices = Prices(self.penalty, self.curve_charge, self.interaction_charge)
-        return Modelling(
-            self.models or registered_models(), Prices(*map(float, prices)), self.degree
-        )
+        prices = Prices(*map(float, (self.penalty, self.curve_charge, self.interaction_charge)))
+        return Modelling(self.models or registered_models(), prices, self.degree)
 
     def arc_charge(self, data: Dataset) -> float:
         """The log odds against an arc, if each variable that clearly has one has just one.
@@ -65,7 +63,7 @@ class Mixed(evobn.DecomposableScore):
 
     def family_work(self, data: Dataset) -> float:
         """Only a family with numbers in it is slow."""
-        has_numbers = [own.is_quantity or has_order(own) for own in data.variables]
+        has_numbers = [v.is_quantity or has_order(v) for v in data.variables]
         return 101 + min(3 * float(np.mean(has_numbers)), 1) * min(data.rows, 4096) / 2
 
     @property

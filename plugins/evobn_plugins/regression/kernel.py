@@ -72,7 +72,7 @@ class Workspace(NamedTuple):
         equations, terms = Equations.of(width), np.empty(width + count**2, least_squares.TERM)
         spread, room = Spread.of(of_hidden.max(), rows), np.empty((4, rows), np.float32)
         small = np.empty(noise.GRID), np.empty((count, count)), np.empty(count, bool)
-        return cls(features, prices, equations, terms, spread, *room[:2], room[2:], *small)
+        return cls(features, prices, equations, terms, spread, room[0], room[1], room[2:], *small)
 
 
 @inner_kernel

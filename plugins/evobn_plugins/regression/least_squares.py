@@ -44,7 +44,8 @@ class Equations(NamedTuple):
         size = width + 3 * TILE
         vectors = np.empty(size), np.empty(size), np.empty(size, bool)
         block = np.zeros((size, BLOCK), np.float32)
-        return cls(np.empty((size, 2), int), *vectors, *np.empty((2, size, size)), block)
+        swept, trial = np.empty((2, size, size))
+        return cls(np.empty((size, 2), int), *vectors, swept, trial, block)
 
 
 @subroutine

@@ -213,12 +213,12 @@ class _WithPrior(Scorer):
         if not data.is_lag.any():
             return scores
         children, parents = queries.arrays()
-        is_own = (parents >= 0) & (data.series[parents] == data.series[children, None])
-        is_drifting = (parents >= 0) & ~is_own & data.drifts[parents] & data.drifts[children, None]
+        is_lag = (parents >= 0) & (data.series[parents] == data.series[children, None])
+        is_drifting = (parents >= 0) & ~is_lag & data.drifts[parents] & data.drifts[children, None]
         # Two neighbouring steps of a drifting series are its change, and so one link.
-        earlier = np.where(is_own, NO_VARIABLE, self._earlier[parents])
+        earlier = np.where(is_lag, NO_VARIABLE, self._earlier[parents])
         changes = (earlier[:, :, None] == parents[:, None]).sum(axis=(1, 2))
-        refunds = prior._charge(data.names) * (OWN_LAG_REFUND * is_own.sum(axis=1) + changes)
+        refunds = prior._charge(data.names) * (OWN_LAG_REFUND * is_lag.sum(axis=1) + changes)
         return np.asarray(scores + refunds - DRIFT_CHARGE * is_drifting.any(axis=1))
 
 

@@ -43,13 +43,13 @@ class CovarianceTests:
         sample, deviations = unweighted_sample(data), Deviations(data) if data.unit else None
         self._is_seen, self._has_holes = data.codes[:, sample] != MISSING, data.has_holes
         self._worth, self._is_within = deviations.worth if deviations else 1, bool(deviations)
-        found = _deviations(deviations, data, sample) if deviations else _features(data, sample)
-        self._features, self._fewest = zip(*found, strict=True)
+        features = _deviations(deviations, data, sample) if deviations else _features(data, sample)
+        self._features, self._fewest = zip(*features, strict=True)
         """Each variable's `[feature, row]`, and how many first ones are its line or contrasts."""
 
     def __call__(self, queries: Queries) -> np.ndarray:
         """A row for each test, as `ConditionalTest.measure` gives."""
-        found, shared = np.empty((len(queries.added), 4)), None
+        figures, shared = np.empty((len(queries.added), 4)), None
         for place, (group, y) in enumerate(zip(queries.groups, queries.added, strict=True)):
             x, given = queries.children[group], [z for z in queries.bases[group] if z >= 0]
             holed = [v for v in (x, y, *given) if self._has_holes[v]]
@@ -57,17 +57,17 @@ class CovarianceTests:
                 rows = self._is_seen[holed].all(axis=0) if holed else slice(None)
                 regression = _Regression(self._design(given, rows))
                 shared, of_x = (group, holed), self._residuals(x, regression, rows)
-            spare = int(regression.spare * self._worth)
-            found[place] = _combined(of_x, self._residuals(y, regression, rows), spare)
-        return found
+            of_y = self._residuals(y, regression, rows)
+            figures[place] = _combined(of_x, of_y, int(regression.spare * self._worth))
+        return figures
 
     def _design(self, given: list[int], rows: np.ndarray | slice) -> np.ndarray:
         """The lines and contrasts of Z, then its curves and interactions as the rows allow."""
         ones = np.ones(self._is_seen.shape[1])[rows]
-        own = [(self._features[z][:, rows], self._fewest[z]) for z in given]
-        lines = [features[:fewest] for features, fewest in own]
-        bends = [features[fewest : fewest + 2] for features, fewest in own]
-        rest = [features[fewest + 2 :] for features, fewest in own]
+        blocks = [(self._features[z][:, rows], self._fewest[z]) for z in given]
+        lines = [features[:fewest] for features, fewest in blocks]
+        bends = [features[fewest : fewest + 2] for features, fewest in blocks]
+        rest = [features[fewest + 2 :] for features, fewest in blocks]
         pairs = [(a, b) for a, b in combinations(lines, 2) if len(a) * len(b) <= MOST_PRODUCTS]
         terms = [ones[None], *lines]
         for optional in (bends, [_products(a, b) for a, b in pairs], rest):
@@ -92,15 +92,13 @@ class CovarianceTests:
 def _features(data: Dataset, sample: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
     columns, degree = Columns(data, Modelling(())), min(degree_for(data), 8)
     for variable, is_seen in enumerate(data.codes[:, sample] != MISSING):
-        features, fewest = np.zeros((0, len(sample))), 0
-        if len(cells := data.column(variable)[sample[is_seen]]):
-            basis = Expansion.of(columns.profile(variable), degree)
-            expanded, fewest = basis(variable, cells.astype(float)), basis.fewest
-            if basis.main:
-                expanded[[0, basis.main]] = expanded[[basis.main, 0]]
-            features = np.zeros((len(expanded), len(sample)))
-            features[:, is_seen] = expanded
-        yield features, fewest
+        expansion = Expansion.of(columns.profile(variable), degree)
+        features, main = np.zeros((expansion.width, len(sample))), expansion.main
+        cells = data.column(variable)[sample[is_seen]].astype(float)
+        features[:, is_seen] = expansion(variable, cells)
+        if main:
+            features[[0, main]] = features[[main, 0]]
+        yield features, expansion.fewest
 
 
 def _deviations(
@@ -128,12 +126,12 @@ def _combined(x: list[np.ndarray], y: list[np.ndarray], spare: int) -> tuple[flo
         return UNINFORMATIVE
     pairs = () if chdtrc(*of_lines[::-1]) < BEYOND_DOUBT else ((0, 1), (1, 0), (2, 2))
     others = (_statistic(x[a], y[b], spare) for a, b in pairs)
-    found = np.array([of_lines, *filter(None, others)])
-    shares = np.append(LINE_SHARE, np.full(len(found) - 1, OTHER_SHARE))
-    p_values = chdtrc(found[:, 1], found[:, 0]) * shares.sum() / shares
-    best = np.lexsort((found[:, 1] - found[:, 0], p_values))[0]
-    is_informative = spare >= ROWS_PER_DEGREE * of_lines[1]
-    return *found[best], min(p_values[best], 1.0), is_informative
+    statistics, degrees = np.transpose([of_lines, *filter(None, others)])
+    shares = np.append(LINE_SHARE, np.full(len(degrees) - 1, OTHER_SHARE))
+    p_values = chdtrc(degrees, statistics) * shares.sum() / shares
+    best = np.lexsort((degrees - statistics, p_values))[0]
+    is_informative = spare >= ROWS_PER_DEGREE * degrees[0]
+    return statistics[best], degrees[best], min(p_values[best], 1.0), is_informative
 
 
 def _statistic(x: np.ndarray, y: np.ndarray, spare: int) -> tuple[float, int] | None:
@@ -145,9 +143,8 @@ def _statistic(x: np.ndarray, y: np.ndarray, spare: int) -> tuple[float, int] | 
     else:
         products = _products(x, y)
         moments = _whitening(products, 0) @ products.sum(axis=1) / x.shape[1]
-    return (
-        (round(spare * float(np.vdot(moments, moments)), 8), moments.size) if moments.size else None
-    )
+    statistic = round(spare * float(np.vdot(moments, moments)), 8)
+    return (statistic, moments.size) if moments.size else None
 
 
 def _varying(features: np.ndarray) -> np.ndarray:
