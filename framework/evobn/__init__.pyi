@@ -42,11 +42,11 @@ from .components.starts import FromGraphs as FromGraphs
 from .components.starts import Start as Start
 from .components.stop_rules import Stop as Stop
 from .components.stop_rules import StopRule as StopRule
-from .components.triggers import Every as Every
-from .components.triggers import Stagnant as Stagnant
-from .components.triggers import Trigger as Trigger
 from .components.wrappers import Annealing as Annealing
+from .components.wrappers import Every as Every
 from .components.wrappers import Greedy as Greedy
+from .components.wrappers import Stagnant as Stagnant
+from .components.wrappers import Trigger as Trigger
 from .components.wrappers import Via as Via
 from .components.wrappers import When as When
 from .data.dataset import Dataset as Dataset

@@ -43,12 +43,12 @@ def notify(message: str) -> None:
 
 def raised(error: BaseException) -> str:
     """Quote an exception, with the last line of a plugin's own code that it passed through."""
-    own = [
+    places = [
         f" ({_place_of(frame.f_code)}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
         if str(frame.f_globals.get("__name__")).startswith(("__main__", "evobn_"))
     ]
-    return f"{type(error).__name__}{own[-1] if own else ''}: {error}"
+    return f"{type(error).__name__}{places[-1] if places else ''}: {error}"
 
 
 def _place_of(code: CodeType) -> str:

@@ -18,7 +18,6 @@ from evobn.components.recipes import score_of as score_of
 from evobn.components.scores import lacks_score as lacks_score
 from evobn.data.preparing.latent import hidden_in as hidden_in
 from evobn.data.preparing.latent import revealed as revealed
-from evobn.data.timing import series_of as series_of
 from evobn.data.variable import MISSING as MISSING
 from evobn.graphs.consensus import consensus as consensus
 from evobn.graphs.constraints import MOST_SEARCHED_CELLS as MOST_SEARCHED_CELLS
@@ -86,7 +85,6 @@ from evobn.parallel import thread_map as thread_map
 from evobn.scoring.enumeration import MOST_ENUMERATED_VARIABLES as MOST_ENUMERATED_VARIABLES
 from evobn.scoring.enumeration import enumerate_sets as enumerate_sets
 from evobn.scoring.families import FamilyScores as FamilyScores
-from evobn.scoring.families import Scorer as Scorer
 from evobn.scoring.graphs import on_available_rows as on_available_rows
 from evobn.scoring.graphs import score_with_hidden as score_with_hidden
 from evobn.scoring.lists import Entries as Entries
@@ -99,6 +97,7 @@ from evobn.scoring.lists import last_place as last_place
 from evobn.scoring.observed import ObservedScore as ObservedScore
 from evobn.scoring.parent_sets import ParentSets as ParentSets
 from evobn.scoring.plausible import PlausibleSets as PlausibleSets
+from evobn.scoring.scorer import Scorer as Scorer
 from evobn.statistics.counter import Counter as Counter
 from evobn.statistics.moments import COLLINEAR as COLLINEAR
 from evobn.statistics.moments import Moments as Moments

@@ -61,11 +61,11 @@ def add_product(total: np.ndarray, factor: float, a: np.ndarray, b: np.ndarray) 
 @vectorised
 def orthonormalise(design: np.ndarray, width: int, weights: np.ndarray, size: float) -> bool:
     """Make `design[width]` orthonormal to the rows before it, unless they hold it already."""
-    own = design[width]
+    new = design[width]
     for earlier in range(width):
-        add_multiple(own, -weighted_dot(own, design[earlier], weights) / size, design[earlier])
-    left = weighted_dot(own, own, weights) / size
-    set_multiple(own, max(left, 1e-30) ** -0.5, own)
+        add_multiple(new, -weighted_dot(new, design[earlier], weights) / size, design[earlier])
+    left = weighted_dot(new, new, weights) / size
+    set_multiple(new, max(left, 1e-30) ** -0.5, new)
     return bool(left > 1e-6)
 
 

@@ -102,7 +102,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[objec
 
 
 def _names_in(code: CodeType) -> tuple[str, ...]:
-    inner = (own for own in code.co_consts if isinstance(own, CodeType))
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
     return sum(map(_names_in, inner), code.co_names)
 
 

@@ -7,8 +7,7 @@ from evobn.components.representations import Dags
 from evobn.components.solutions import BestEver
 from evobn.components.starts import FromGraph, FromGraphs
 from evobn.components.stop_rules import Stop
-from evobn.components.triggers import Every, Stagnant
-from evobn.components.wrappers import Annealing, Greedy, Via, When
+from evobn.components.wrappers import Annealing, Every, Greedy, Stagnant, Via, When
 
 
 @hookimpl

@@ -167,11 +167,11 @@ class Catalogue:
 
 
 def _check_builder(build: Any, kind: str) -> None:
-    own_kind = getattr(build, "kind", "recipe")
-    if not callable(build) or (own_kind != "recipe" and not isinstance(build, type)):
+    declared = getattr(build, "kind", "recipe")
+    if not callable(build) or (declared != "recipe" and not isinstance(build, type)):
         why = "it takes classes and recipe functions, not instances"
-    elif own_kind != kind:
-        why = f"that is for {SHELVES.get(own_kind)}"
+    elif declared != kind:
+        why = f"that is for {SHELVES.get(declared)}"
     elif inspect.isabstract(build):
         why = f"it lacks the method {min(build.__abstractmethods__)}"
     else:

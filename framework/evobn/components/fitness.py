@@ -38,12 +38,9 @@ class Fitness(Component):
 
     def for_data(self, data: Dataset) -> Self:
         """The fitness to use on this table. A default picks its kind here, before the run."""
-        inner = {key: own.for_data(data) for key, own in self if isinstance(own, Fitness)}
-        return (
-            self
-            if all(getattr(self, key) is inner[key] for key in inner)
-            else self.replace(**inner)
-        )
+        inner = {key: part.for_data(data) for key, part in self if isinstance(part, Fitness)}
+        is_same = all(getattr(self, key) is inner[key] for key in inner)
+        return self if is_same else self.replace(**inner)
 
     def modelling(self) -> Modelling:
         """The local models that a graph found under it is fitted with."""

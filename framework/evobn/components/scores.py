@@ -12,8 +12,8 @@ from evobn.data.dataset import Dataset
 from evobn.errors import DataError
 from evobn.graphs.constraints import MOST_SEARCHED_CELLS
 from evobn.graphs.dag import Dag, Parents
-from evobn.scoring.families import Scorer
 from evobn.scoring.local_scores import LocalScores
+from evobn.scoring.scorer import Scorer
 from evobn.statistics.counter import Counter, python_work
 from evobn.statistics.queries import Queries
 from evobn.statistics.tables import Tables

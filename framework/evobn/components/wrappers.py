@@ -1,18 +1,18 @@
-"""Operators made of other operators."""
+"""Operators made of other operators, and the triggers that gate one."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PositiveInt
 
 from evobn.components.base import Component
 from evobn.components.individual import Individual
 from evobn.components.operators import Operator
 from evobn.components.representations import Representation
 from evobn.components.run import Run
-from evobn.components.triggers import Trigger
 
 
 class Wrapper(Operator):
@@ -110,6 +110,38 @@ class Via(Wrapper):
 
     def _host(self, recipe: Any) -> Any:
         return recipe.model_copy(update={"representation": self.representation})
+
+
+class Trigger(Component):
+    """Says whether a gated operator acts in this generation."""
+
+    kind = "trigger"
+
+    @abstractmethod
+    def __call__(self, run: Run) -> bool:
+        """Whether to act now."""
+
+
+class Every(Trigger):
+    """Fire once in so many generations."""
+
+    generations: PositiveInt = 10
+    """The generations from one firing to the next."""
+
+    def __call__(self, run: Run) -> bool:
+        """Whether the generation is a multiple of `generations`."""
+        return run.generation % self.generations == 0
+
+
+class Stagnant(Trigger):
+    """Fire each time that the best score has stood still for so many more generations."""
+
+    generations: PositiveInt = 10
+    """How long it waits for a better score."""
+
+    def __call__(self, run: Run) -> bool:
+        """Whether the wait is a multiple of `generations`."""
+        return run.stagnation > 0 and run.stagnation % self.generations == 0
 
 
 class When(Wrapper):

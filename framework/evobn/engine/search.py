@@ -217,8 +217,7 @@ class Search:
         if best is None or not best.score + self.problem.fitness.resolution >= leader.score:
             self.check_graphs([leader.graph] if leader.graph else [], representation)
             self.scope.best = leader
-            self.makers_of_best = [step.maker for step in lineage(leader)] or self.ledger.at_work[
-                -1:
-            ]
+            makers = [step.maker for step in lineage(leader)]
+            self.makers_of_best = makers or self.ledger.at_work[-1:]
         if self.outer and self.outer.recipe.representation == representation:
             self.outer._offer(leader)

@@ -27,6 +27,8 @@ from evobn.files import PathLike
 from evobn.graphs.dag import Dag
 from evobn.results.result import Result
 
+STEPS = "population", "individual", "clone", "evaluate", "mate", "mutate", "select", "result"
+
 
 @dataclass
 class Member:
@@ -71,16 +73,7 @@ def toolbox(
         )
     steps = _Steps(evolve(data, recipe, **options), weights)
     box = base.Toolbox()
-    for name in (
-        "population",
-        "individual",
-        "clone",
-        "evaluate",
-        "mate",
-        "mutate",
-        "select",
-        "result",
-    ):
+    for name in STEPS:
         box.register(name, getattr(steps, name))
     return box
 
@@ -147,11 +140,8 @@ class _Steps:
 
     def result(self, member: Member) -> Result:
         """An individual's graph as a `Result`, to query, save and report."""
-        if (
-            member.graph is None
-            or member.scored is None
-            or member.scored.genome is not member.genome
-        ):
+        is_stale = member.scored is None or member.scored.genome is not member.genome
+        if is_stale or member.graph is None:
             self.evaluate(member)
         scope = Scope(best=member.scored and member.scored.copy())
         part = self._search.within(scope, self._run.recipe)

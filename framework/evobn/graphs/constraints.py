@@ -148,8 +148,9 @@ class Constraints:
         is_legal &= states[children] * states[parents].prod(axis=1) <= MOST_SEARCHED_CELLS
         for child, required in enumerate(self.required.parents):
             if required:
-                own = children == child
-                is_legal[own] &= np.isin(parents[own], required).sum(axis=1) == len(required)
+                is_child = children == child
+                present = np.isin(parents[is_child], required).sum(axis=1)
+                is_legal[is_child] &= present == len(required)
         return is_legal
 
     def violation(self, dag: Dag) -> str | None:
@@ -172,9 +173,9 @@ class Constraints:
         """Add to the required arcs each of `arcs` in turn, skipping those that are not legal."""
         parents = list(self.required.parents)
         for parent, child in arcs:
-            own = parents[child]
-            if self.may_join(parent, child, own) and not leads_to(parents, child, [parent]):
-                parents[child] = including(own, int(parent))
+            so_far = parents[child]
+            if self.may_join(parent, child, so_far) and not leads_to(parents, child, [parent]):
+                parents[child] = including(so_far, int(parent))
         return Dag.trusted(tuple(parents))
 
     def repair(self, matrix: np.ndarray) -> Dag:

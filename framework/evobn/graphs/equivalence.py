@@ -170,7 +170,7 @@ def holders_of(dags: Sequence[Dag], constraints: Constraints) -> tuple[Holders, 
         for parents, graphs in by_set.items():
             for parent in parents:
                 has[-1][parent] |= graphs
-    fixed = [dict.fromkeys(own, 0) for own in has]
+    fixed = [dict.fromkeys(parents, 0) for parents in has]
 
     def joined(a: int, b: int) -> int:
         return has[a].get(b, 0) | has[b].get(a, 0)
@@ -193,7 +193,7 @@ def holders_of(dags: Sequence[Dag], constraints: Constraints) -> tuple[Holders, 
             found |= first & second & ~joined(c, d) & ~(has[a].get(c, 0) & has[a].get(d, 0))
         return found & graphs
 
-    arcs = [(a, b) for b, own in enumerate(has) for a in own]
+    arcs = [(a, b) for b, parents in enumerate(has) for a in parents]
     for a, b in arcs:
         if not constraints.allowed.item(b, a) or constraints.tells_apart(a, b):
             fixed[b][a] = has[b][a]

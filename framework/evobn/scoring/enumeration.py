@@ -35,7 +35,7 @@ def enumerate_sets(
     """
     size, ceiling = len(constraints.names), None
     if listed := scores.score.listed:
-        return listed.entries.part(constraints.admit(*listed.entries.sets))
+        return listed.entries.legal(constraints)
     if comb(size - 1, min(constraints.max_parents, size // 2)) > 1 << MOST_ENUMERATED_VARIABLES:
         raise RecipeError(f"{size} variables have too many parent sets. Lower max_parents.")
     # Bounding every family pays only if most are to be weighed.

@@ -9,13 +9,10 @@ import numpy as np
 from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
 from evobn.graphs.dag import Dag, Parents, including, without
 from evobn.scoring.regimes import ExperimentScorer
-from evobn.scoring.scorer import Scorer
 from evobn.scoring.seasons import with_chances
 from evobn.scoring.units import bound
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import NOBODY, Family, Queries, padded
-
-__all__ = ["FamilyScores", "Scorer"]
 
 BYTES_PER_ENTRY = 160
 QUICK_FAMILY = 100

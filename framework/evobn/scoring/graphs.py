@@ -21,6 +21,7 @@ from evobn.networks.likelihoods import announce_sampling
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.observed import ObservedScore
 from evobn.statistics.counter import Counter
+from evobn.statistics.queries import Family
 
 
 def graph_scorer(
@@ -86,20 +87,23 @@ def on_available_rows(
         table: A `Dataset`, with its holes.
         parent_sets: The sets to score, all on the same rows.
     """
-    table = replace(table.not_setting([child]), is_set={})
-    family = sorted({child}.union(*parent_sets))
+    unset = replace(table.not_setting([child]), is_set={})
+    return on_whole_rows(unset, score, [(child, parents) for parents in parent_sets])
+
+
+def on_whole_rows(
+    table: Dataset, score: Any, families: Sequence[Family]
+) -> tuple[list[float], float]:
+    """The families' scores on the rows that have all their variables, and those rows' weight."""
+    used = sorted({member for child, parents in families for member in (child, *parents)})
     # Binding a score to every column is slow, but a prior may count them or know them by number.
     if score.needs_only_family:
-        child = family.index(child)
-        parent_sets = [tuple(map(family.index, parents)) for parents in parent_sets]
-        table, family = table.select(family), list(range(len(family)))
-    rows = table.having(family)
-    if rows.rows < 2:
-        return [np.nan] * len(parent_sets), np.nan
-    scores = FamilyScores(score, Counter(rows, 1)).many(
-        [(child, parents) for parents in parent_sets]
-    )
-    return scores, rows.sample_size
+        place = {variable: place for place, variable in enumerate(used)}.__getitem__
+        families = [(place(child), tuple(map(place, parents))) for child, parents in families]
+        table, used = table.select(used), list(range(len(used)))
+    if (rows := table.having(used)).rows < 2:
+        return [np.nan] * len(families), np.nan
+    return FamilyScores(score, Counter(rows, 1)).many(families), rows.sample_size
 
 
 def score_with_hidden(dag: Dag, states: HiddenStates, score: Any, allowance: Allowance) -> float:

@@ -10,8 +10,7 @@ import pandas as pd
 
 from evobn.data.dataset import Dataset
 from evobn.graphs.dag import Arc, Dag, Parents
-from evobn.scoring.families import FamilyScores
-from evobn.statistics.counter import Counter
+from evobn.scoring.graphs import on_whole_rows
 from evobn.statistics.queries import Family
 
 LEAST_MARGIN = 3.0
@@ -36,13 +35,13 @@ def leans(
             continue
         rivals = list(_rivals(dag, open_arcs.subgraph(group).copy()))
         families = [(v, dag.parents[v]) for v in group] + [f for r in rivals for f in r.items()]
-        if scorer := scores or _on_whole_rows(table, score, families):
-            known = dict(zip(families, scorer(families), strict=True))
-            found += _margins(dag, rivals, known)
+        values, rows = (scores(families), inf) if scores else on_whole_rows(table, score, families)
+        if rows >= FEWEST_WHOLE_ROWS:
+            found += _margins(dag, rivals, dict(zip(families, values, strict=True)))
     # A logistic and a regression differ in more than the shape of the data.
     found = [(a, b, margin) for a, b, margin in found if table.is_measurement[[a, b]].all()]
-    rows = [(table.names[a], table.names[b], margin) for a, b, margin in found]
-    frame = pd.DataFrame(rows, columns=["from", "to", "margin"], dtype=object)
+    named = [(table.names[a], table.names[b], margin) for a, b, margin in found]
+    frame = pd.DataFrame(named, columns=["from", "to", "margin"], dtype=object)
     frame = frame.astype({"margin": float})
     return frame.sort_values("margin", ascending=False, kind="stable", ignore_index=True)
 
@@ -92,16 +91,3 @@ def _maximum_cardinality_order(dag: Dag, root: int, others: list[int]) -> list[i
         order.append(max(neighbours, key=neighbours.__getitem__))
         del neighbours[order[-1]]
     return order
-
-
-def _on_whole_rows(table: Dataset, score: Any, families: list[Family]) -> Scores | None:
-    used = sorted({member for child, parents in families for member in (child, *parents)})
-    kept = used if score.needs_only_family else list(range(len(table.names)))
-    places = {variable: place for place, variable in enumerate(kept)}
-    rows = table.select(kept).having(map(places.__getitem__, used))
-    if rows.sample_size < FEWEST_WHOLE_ROWS:
-        return None
-    many = FamilyScores(score, Counter(rows, 1)).many
-    return lambda asked: many(
-        [(places[v], tuple(places[p] for p in parents)) for v, parents in asked]
-    )

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evobn.compiling import inner_kernel, kernel, subroutine
+from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Dag, Parents
 from evobn.scoring.neighbourhoods import Sets, piled, ranks_among_equals
 
@@ -37,6 +38,10 @@ class Entries(NamedTuple):
         """The entries that `which` picks: a slice, a mask or their numbers."""
         return Entries(self.owners[which], self.parents[which], self.scores[which])
 
+    def legal(self, constraints: Constraints) -> "Entries":
+        """Those that the constraints allow."""
+        return self.part(constraints.admit(self.owners, self.parents))
+
 
 class Lists(NamedTuple):
     """All the lists end to end, with an index from each parent to the entries that mention it."""
@@ -66,7 +71,9 @@ def merged(size: int, old: Lists | None, batches: list[Entries], prune: bool = T
 
     ranking = np.lexsort((_sizes(parents), -scores, owners))
     is_new = prune & (ranking >= (len(old.owners) if old else 0))
-    kept = ranking[_undominated(owners[ranking], parents.take(ranking, axis=0), is_new)]
+    keep, sketches = np.ones(len(owners), np.bool_), np.zeros(len(owners), np.int64)
+    _drop_dominated(owners[ranking], parents.take(ranking, axis=0), is_new, sketches, keep)
+    kept = ranking[keep]
     parents = parents.take(kept, axis=0)
     width = max(1, _sizes(parents).max())
     return _indexed(size, Entries(owners[kept], parents[:, :width].copy(), scores[kept]))
@@ -157,6 +164,18 @@ def fingerprints(owners: np.ndarray, parents: np.ndarray) -> np.ndarray:
     return marks
 
 
+def looked_up(sets: Sets, known: np.ndarray, values: np.ndarray, default: float) -> np.ndarray:
+    """Each set's value, if its fingerprint is among the sorted `known` ones."""
+    marks = fingerprints(*sets)
+    places = np.searchsorted(known, marks).clip(max=len(known) - 1)
+    return np.where(known[places] == marks, values[places], default)
+
+
+def first_places(sets: Sets) -> np.ndarray:
+    """Where each distinct set first stands, in the order of their fingerprints."""
+    return np.unique(fingerprints(*sets), return_index=True)[1]
+
+
 def _sizes(parents: np.ndarray) -> np.ndarray:
     return np.add.reduce([column >= 0 for column in parents.T], dtype=np.int16)
 
@@ -178,13 +197,6 @@ def _indexed(size: int, entries: Entries) -> Lists:
     )
 
 
-def _undominated(owners: np.ndarray, parents: np.ndarray, is_new: np.ndarray) -> np.ndarray:
-    """Which of the sorted entries are old, or have no subset earlier in their list."""
-    keep = np.ones(len(owners), np.bool_)
-    _drop_dominated(owners, parents, is_new, np.zeros(len(owners), np.int64), keep)
-    return keep
-
-
 @inner_kernel
 def _drop_dominated(
     owners: np.ndarray,
@@ -193,7 +205,10 @@ def _drop_dominated(
     sketches: np.ndarray,
     keep: np.ndarray,
 ) -> None:
-    """A sketch has a bit for each parent, modulo 64. It rules out most other sets at a glance."""
+    """Drop each new entry that has a subset earlier in its list.
+
+    A sketch has a bit for each parent, modulo 64. It rules out most other sets at a glance.
+    """
     first = 0
     for entry in range(len(owners)):
         if owners[entry] != owners[first]:

@@ -16,7 +16,7 @@ from evobn.data.reading.sources import is_path
 from evobn.data.variable import Variable
 from evobn.files import PathLike, write_file
 from evobn.scoring.jkl import jkl_text, read_jkl
-from evobn.scoring.lists import Entries, fingerprints
+from evobn.scoring.lists import Entries, fingerprints, looked_up
 from evobn.scoring.neighbourhoods import Sets
 from evobn.statistics.queries import NOBODY, Queries
 
@@ -71,9 +71,7 @@ class LocalScores:
 
     def look_up(self, queries: Queries) -> np.ndarray:
         """The families' scores, and -inf for those that are not listed."""
-        (known, scores), marks = self._index, fingerprints(*Sets.of(*queries.arrays()))
-        places = np.searchsorted(known, marks).clip(max=len(known) - 1)
-        return np.where(known[places] == marks, scores[places], -np.inf)
+        return looked_up(Sets.of(*queries.arrays()), *self._index, -np.inf)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each set: its `variable`, its `parents` and its `score`."""

@@ -8,7 +8,7 @@ from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Arc, Dag
 from evobn.graphs.equivalence import Pdag
 from evobn.scoring.families import FamilyScores
-from evobn.scoring.graphs import on_available_rows
+from evobn.scoring.graphs import on_whole_rows
 from evobn.statistics.counter import Counter
 
 
@@ -33,13 +33,9 @@ def directed_by_experiments(
         changed = [v for v in range(len(dag)) if dag.parents[v] != other.parents[v]]
         if not changed or len(other.arcs) < len(dag.arcs):
             return 0.0
-        if whole:
-            new, old = ([(v, g.parents[v]) for v in changed] for g in (other, dag))
-            return sum(whole.many(new)) - sum(whole.many(old))
-        rows = table.having({*changed}.union(*(dag.parents[v] for v in changed)))
-        sets = {v: (other.parents[v], dag.parents[v]) for v in changed}
-        pairs = (on_available_rows(rows, score, v, sets[v])[0] for v in changed)
-        return sum(new - old for new, old in pairs)
+        families = [(v, graph.parents[v]) for graph in (other, dag) for v in changed]
+        scores = whole.many(families) if whole else on_whole_rows(table, score, families)[0]
+        return sum(scores[: len(changed)]) - sum(scores[len(changed) :])
 
     for _ in edges:  # with holes, each gain is on other rows, so a climb could go round for ever
         before = dag

@@ -19,7 +19,9 @@ from evobn.scoring.lists import (
     Lists,
     best_entries,
     fingerprints,
+    first_places,
     graphs_of,
+    looked_up,
     merged,
     parents_of,
 )
@@ -71,7 +73,7 @@ class ParentSets:
         """
         required = scored(families(constraints.required), scores)
         if listed := scores.score.listed:
-            legal = listed.entries.part(constraints.admit(*listed.entries.sets))
+            legal = listed.entries.legal(constraints)
             # Every ordering must decode to something, which no search then keeps if it need not.
             forbidden = -(2 * len(required.owners) + 1) * (np.abs(listed.entries.scores).max() + 1)
             unlisted = required.part(required.scores == -np.inf)
@@ -140,10 +142,8 @@ class ParentSets:
             sets: Entries of the lists.
             widely: Ask about every variable, and not only the candidates.
         """
-        marks = fingerprints(*sets)
-        firsts = np.sort(np.unique(marks, return_index=True)[1])
-        due = EVERY_BATCH if widely else self.candidates.max(axis=1)[sets.owners[firsts]]
-        return sets.part(firsts[self._last_batches(marks[firsts]) < due])
+        sets = sets.part(np.sort(first_places(sets)))
+        return sets.part(self._last_batches(sets) < self._due_batches(sets, widely))
 
     def extend(
         self,
@@ -165,17 +165,13 @@ class ParentSets:
         sets = self.pending(sets, widely).legal(constraints)
         if not len(sets.owners):
             return []
-        bases, marks = scored(sets, scores), fingerprints(*sets)
-        last = self._last_batches(marks)
+        bases, last = scored(sets, scores), self._last_batches(sets)
 
         def untried(part: slice) -> Any:
             return widely or self.candidates[sets.owners[part]] > last[part, None]
 
         found = extensions(bases, untried, scores, constraints, order)
-        batches = (
-            np.full(len(marks), EVERY_BATCH) if widely else self.candidates.max(axis=1)[sets.owners]
-        )
-        record = np.stack([marks, batches])
+        record = np.stack([fingerprints(*sets), self._due_batches(sets, widely)])
         record = record if self.tried is None else np.hstack([record, self.tried])
         self.tried = record[:, np.unique(record[0], return_index=True)[1]]
         return [bases, *found]
@@ -192,12 +188,15 @@ class ParentSets:
             self.lists = merged(len(self.lists.starts) - 1, self.lists, found)
         self.proposed = set()
 
-    def _last_batches(self, marks: np.ndarray) -> np.ndarray:
+    def _last_batches(self, sets: Sets) -> np.ndarray:
         if self.tried is None:
-            return np.zeros(len(marks), np.int16)
-        known, batches = self.tried
-        places = np.searchsorted(known, marks).clip(max=len(known) - 1)
-        return np.where(known[places] == marks, batches[places], 0).astype(np.int16)
+            return np.zeros(len(sets.owners), np.int16)
+        return looked_up(sets, self.tried[0], self.tried[1], 0).astype(np.int16)
+
+    def _due_batches(self, sets: Sets, widely: bool) -> np.ndarray:
+        if widely:
+            return np.full(len(sets.owners), EVERY_BATCH)
+        return self.candidates.max(axis=1)[sets.owners]
 
 
 def scored(sets: Sets, scores: FamilyScores) -> Entries:

@@ -14,7 +14,7 @@ from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Dag
 from evobn.scoring.enumeration import enumerate_sets
 from evobn.scoring.families import FamilyScores
-from evobn.scoring.lists import Entries, Lists, fingerprints, merged
+from evobn.scoring.lists import Entries, Lists, fingerprints, first_places, looked_up, merged
 from evobn.scoring.neighbourhoods import Sets, families, less_one, turned
 from evobn.scoring.parent_sets import scored, slabs
 from evobn.statistics.counter import Counter
@@ -51,14 +51,14 @@ class PlausibleSets:
         required = _finite(scored(families(constraints.required), scores))
         sets = cls(merged(len(constraints.names), None, [required]), bool(scores.score.listed))
         if listed := scores.score.listed:
-            sets._add(listed.entries.part(constraints.admit(*listed.entries.sets)))
+            sets._add(listed.entries.legal(constraints))
         return sets
 
     def entries_of(self, graphs: Sequence[Dag], scores: FamilyScores) -> np.ndarray:
         """`[graph, variable]`: the entry of each family, which is listed if it was not yet."""
         size = len(self.lists.starts) - 1
         owners = np.tile(np.arange(size), len(graphs))
-        sets = Sets(owners, padded([own for graph in graphs for own in graph.parents]))
+        sets = Sets(owners, padded([parents for graph in graphs for parents in graph.parents]))
         if ((entries := self._find(sets)) < 0).any():
             self._add(_finite(scored(sets.part(self._unlisted(sets)), scores)))
             entries = self._find(sets)
@@ -88,9 +88,7 @@ class PlausibleSets:
             work *= FITTING
         affordable = effort * WORK_PER_VARIABLE * size / work
         choices = constraints.allowed.sum(axis=0).tolist()
-        counts = (
-            comb(own, k) for own in choices for k in range(min(constraints.max_parents, own) + 1)
-        )
+        counts = (comb(n, k) for n in choices for k in range(min(constraints.max_parents, n) + 1))
         if all(total <= affordable for total in accumulate(counts)):
             self._add(enumerate_sets(scores, constraints, counter, slack=slack))
             self.is_whole = True
@@ -133,13 +131,12 @@ class PlausibleSets:
         self._add(Entries.joined(*found))
 
     def _unextended(self, sets: Sets) -> Sets:
-        marks = fingerprints(*sets)
-        firsts = np.sort(np.unique(marks, return_index=True)[1])
-        return sets.part(firsts[~np.isin(marks[firsts], self.extended)])
+        sets = sets.part(np.sort(first_places(sets)))
+        return sets.part(~np.isin(fingerprints(*sets), self.extended))
 
     def _unlisted(self, sets: Sets) -> np.ndarray:
         """The place of one of each that the lists lack."""
-        firsts = np.unique(fingerprints(*sets), return_index=True)[1]
+        firsts = first_places(sets)
         return firsts[self._find(sets.part(firsts)) < 0]
 
     def _add(self, entries: Entries) -> None:
@@ -157,9 +154,7 @@ class PlausibleSets:
 
     def _find(self, sets: Sets) -> np.ndarray:
         """Each set's entry, or -1."""
-        (known, entries), marks = self._index, fingerprints(*sets)
-        places = np.searchsorted(known, marks).clip(max=len(known) - 1)
-        return np.where(known[places] == marks, entries[places], -1)
+        return looked_up(sets, *self._index, -1)
 
 
 def _finite(entries: Entries) -> Entries:

@@ -16,7 +16,6 @@ MOST_KEPT_BYTES = 1 << 31
 """Of bound scores. Those that do not fit are bound anew for each batch."""
 BYTES_PER_CODE, BYTES_PER_NUMBER = 3, 40
 """Roughly what a bound score keeps of a cell: a copy, and bitsets or the fewest features."""
-FEWEST_ROWS = 2
 
 
 class ExperimentScorer(Scorer):
@@ -31,12 +30,12 @@ class ExperimentScorer(Scorer):
 
     def __call__(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
         scores = np.empty(len(queries.added))
-        for regime, own in self._by_regime(queries.children[queries.groups]):
-            part = queries.only(own)  # a score may prepare every group that it is given
+        for regime, asked in self._by_regime(queries.children[queries.groups]):
+            part = queries.only(asked)  # a score may prepare every group that it is given
             if regime <= self._last_kept:
-                scores[own] = self._scorer(regime)(part, only_gains)
+                scores[asked] = self._scorer(regime)(part, only_gains)
             else:
-                scores[own] = self._in_passing(part, only_gains)
+                scores[asked] = self._in_passing(part, only_gains)
         return scores
 
     def most_added_states(
@@ -44,10 +43,10 @@ class ExperimentScorer(Scorer):
     ) -> np.ndarray:
         """Each regime's own bound, where asking for it costs no binding."""
         most = np.full(len(children), np.inf)
-        for regime, own in self._by_regime(children):
+        for regime, asked in self._by_regime(children):
             if regime <= self._last_kept:
                 scorer = self._scorer(regime)
-                most[own] = scorer.most_added_states(children[own], bases[own], floors[own])
+                most[asked] = scorer.most_added_states(children[asked], bases[asked], floors[asked])
         return most
 
     def most_useful_states(self, bases: np.ndarray) -> np.ndarray:
@@ -78,7 +77,7 @@ class ExperimentScorer(Scorer):
 
     def _bound(self, rows: Dataset) -> Scorer:
         self._counter.between()
-        if rows.sample_size < FEWEST_ROWS:
+        if rows.sample_size < 2:
             return _Unobserved()
         with self._score.blamed():
             return bound(self._score, self._counter.of(replace(rows, is_set={})))

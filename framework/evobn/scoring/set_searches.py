@@ -5,7 +5,7 @@ import numpy as np
 from evobn.graphs.constraints import Constraints
 from evobn.parallel import thread_map
 from evobn.scoring.families import FamilyScores
-from evobn.scoring.lists import GRID, Entries, Lists, fingerprints
+from evobn.scoring.lists import GRID, Entries, Lists, first_places
 from evobn.scoring.neighbourhoods import Sets, families, less_one, ranks_among_equals
 from evobn.scoring.parent_sets import extensions, scored, slabs
 
@@ -49,7 +49,7 @@ def _best(bases: Entries, values: np.ndarray, floors: np.ndarray, width: int) ->
     rows, added = np.nonzero(values > floors[:, None])
     sets = Sets.of(bases.owners[rows], np.column_stack([bases.parents[rows], added]))
     entries = Entries(*sets, values[rows, added])
-    entries = entries.part(np.unique(fingerprints(*sets), return_index=True)[1])
+    entries = entries.part(first_places(sets))
     entries = entries.part(np.lexsort((-entries.scores.round(6), entries.owners)))
     return entries.part(ranks_among_equals(entries.owners) < width)
 

@@ -49,18 +49,11 @@ class Counter:
         shapes = contingency.measure_tables(columns, queries)
 
         def count(part: slice) -> np.ndarray:
-            asked, shape = (
-                queries.part(part),
-                contingency.Shapes(*(field[part] for field in shapes)),
-            )
+            asked = queries.part(part)
+            shape = contingency.Shapes(*(field[part] for field in shapes))
             cells, starts = contingency.count_tables(columns, asked, shape)
             states = columns.cardinalities[asked.children[asked.groups]]
-            sizes = (
-                states,
-                columns.cardinalities[asked.added],
-                shape.configurations,
-                shape.parents,
-            )
+            sizes = states, columns.cardinalities[asked.added], shape.configurations, shape.parents
             return summary(Tables(cells, starts, *sizes, data.sample_size, data.names, asked))
 
         _, _, most_cells, by_bitsets = shapes

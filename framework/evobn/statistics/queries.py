@@ -70,8 +70,8 @@ class Queries(NamedTuple):
     def families(self) -> list[Family]:
         """Each family as a child and its sorted parents."""
         children, parents = self.arrays()
-        own = (tuple(sorted(set(row) - {NOBODY})) for row in parents.tolist())
-        return list(zip(children.tolist(), own, strict=True))
+        sets = (tuple(sorted(set(row) - {NOBODY})) for row in parents.tolist())
+        return list(zip(children.tolist(), sets, strict=True))
 
     def sizes(self) -> np.ndarray:
         """How many parents each family has."""

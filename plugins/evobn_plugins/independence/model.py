@@ -131,12 +131,12 @@ def _discoveries(p_values: np.ndarray, rate: float) -> np.ndarray:
 
 def subsets(sides: list[list[int]], sizes: Iterable[int]) -> Iterator[tuple[int, ...]]:
     """Each subset of either side once: the smallest first, and then the most relevant."""
-    own = set(sides[0])
+    first_side = set(sides[0])
     for size in sizes:
         for first, second in zip_longest(*(combinations(side, size) for side in sides)):
             if first is not None:
                 yield tuple(sorted(first))
-            if second is not None and not own.issuperset(second):
+            if second is not None and not first_side.issuperset(second):
                 yield tuple(sorted(second))
 
 

@@ -27,7 +27,7 @@ def plausible_sets(run: Run) -> PlausibleSets:
 def ladders_of(individuals: list[Individual]) -> list[list[int]]:
     """The places of each ladder's chains, coldest first. A chain that is on none stands alone."""
     ladders: dict[int, list[int]] = {}
-    for place, one in sorted(enumerate(individuals), key=lambda own: own[1].temperature):
+    for place, one in sorted(enumerate(individuals), key=lambda placed: placed[1].temperature):
         ladders.setdefault(one.attachments.get("ladder", -1 - place), []).append(place)
     return list(ladders.values())
 
@@ -75,11 +75,11 @@ class Samples:
 
     def graphs(self) -> tuple[list[Dag], np.ndarray]:
         """As many as are worth keeping, evenly spaced, with their scores."""
-        cells = sum(own.size for _, own in self.stretches)
+        cells = sum(paths.size for _, paths in self.stretches)
         size = self.stretches[0][1].shape[2]
         stride = -(-cells // min(MOST_SAMPLED_SETS, MOST_SAMPLES * size))
         graphs, scores = [], []
-        for _, group in groupby(self.stretches, key=lambda own: id(own[0])):
+        for _, group in groupby(self.stretches, key=lambda stretch: id(stretch[0])):
             (lists, *_), paths = zip(*group, strict=True)
             chains = np.concatenate(paths, axis=1)[:, ::stride].reshape(-1, size)
             graphs += graphs_of(lists, chains)
@@ -137,7 +137,7 @@ class WarmUp(evobn.Operator):
         if samples.is_warming and individuals:
             visits = sets.entries_of([one.genome for one in individuals], run.families)
             paths = [
-                path for lists, own in samples.discarded if lists is sets.lists for path in own
+                chain for lists, ran in samples.discarded if lists is sets.lists for chain in ran
             ]
             visits, samples.discarded = np.vstack([visits, *paths]), []
             coldest = min(one.temperature for one in individuals)
@@ -156,11 +156,8 @@ class KeepChains(evobn.Operator):
     needs_score = True
 
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
-        chains, samples, sets = (
-            individuals[-len(run.population) :],
-            Samples.of(run),
-            plausible_sets(run),
-        )
+        chains = individuals[-len(run.population) :]
+        samples, sets = Samples.of(run), plausible_sets(run)
         coldest = [chains[places[0]] for places in ladders_of(chains)]
         entries = sets.entries_of([one.genome for one in coldest], run.families)
         samples.add(sets.lists, list(entries[:, None]))

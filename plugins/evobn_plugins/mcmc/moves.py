@@ -82,14 +82,14 @@ def _advanced(
 
     def climb(task: tuple[list[int], int]) -> tuple[np.ndarray, int]:
         places, seed = task
-        own, room = chains[places], kernel.Room.of(lists, seed)
+        ladder, room = chains[places], kernel.Room.of(lists, seed)
         coldness = 1 / np.array([individuals[place].temperature for place in places])
-        path = np.empty((sweeps, own.shape[1]), np.int32)
-        step = 2 * max(DRAWS_PER_CALL // own.size // 2, 1)
+        path = np.empty((sweeps, ladder.shape[1]), np.int32)
+        step = 2 * max(DRAWS_PER_CALL // ladder.size // 2, 1)
         for first in range(0, sweeps, step):
             run.clock.check()
-            kernel.advance(lists, own, coldness, moves, path[first : first + step], room)
-        chains[places] = own
+            kernel.advance(lists, ladder, coldness, moves, path[first : first + step], room)
+        chains[places] = ladder
         return path, int(room.read[0])
 
     seeds = run.rng.integers(1 << 62, size=len(ladders)).tolist()

@@ -75,7 +75,7 @@ class CentralClass(SampledGraphs):
             )
 
         worst = answer.graphs.dags[np.argmin(answer.graphs.scores)]
-        agreed = [consensus(votes, run.constraints, own) for own in THRESHOLDS]
+        agreed = [consensus(votes, run.constraints, share) for share in THRESHOLDS]
         # A consensus drops every edge whose weight is split among twins, and then may not fit.
         least, *scores = run.families.totals([worst, *agreed])
         fitting = [dag for dag, score in zip(agreed, scores, strict=True) if score >= least]
@@ -97,5 +97,5 @@ def _sampled_from(dag: Dag, run: Run) -> Answer:
     }
     settings |= {"checkpoint": None, "time_limit": left if left < np.inf else None}
     found = evobn.learn(run.table, "mcmc-quick", **settings)
-    tables = {name: own for name, own in found.tables.items() if name == "chains"}
+    tables = {name: table for name, table in found.tables.items() if name == "chains"}
     return Answer(dag, tables=tables, graphs=found.weighted)

@@ -9,7 +9,7 @@ import numpy as np
 from evobn import Dag, Run
 from evobn.kit import Counter, FamilyScores, including, without
 
-MOST_RIVALS, SPLITS, FEWEST_ROWS = 40, 4, 10
+MOST_RIVALS, SPLITS, FEWEST_TO_HALVE = 40, 4, 10
 CLOSE = 1.5
 """A rival's weight falls with its margin, as a normal density of so many deviations does."""
 ROUNDING = 1e-3
@@ -41,10 +41,10 @@ def measured_temperature(graph: Dag, run: Run) -> float:
 
     def difference() -> np.ndarray:
         halves = run.data.split(0.5, rng)
-        first, second = (margins(FamilyScores(run.fitness, Counter(own, 1))) for own in halves)
+        first, second = (margins(FamilyScores(run.fitness, Counter(half, 1))) for half in halves)
         return np.asarray(first - second)
 
-    if not families or run.data.sample_size < FEWEST_ROWS:
+    if not families or run.data.sample_size < FEWEST_TO_HALVE:
         return LEAST
     with np.errstate(invalid="ignore"):  # the score may rule a rival out
         noise = np.sqrt(np.mean([difference() ** 2 for _ in range(SPLITS)], axis=0))

@@ -81,11 +81,8 @@ def _local_search(lists: Lists, walk: Walk, most_scans: int) -> tuple[float, int
             is_gain = walk.gains[target] > TOLERANCE
             _move(lists, walk, mover, target, is_gain)
             walk.active[mover] = False
-            gained, scans, unimproved = (
-                gained + walk.gains[target],
-                scans + 1,
-                0 if is_gain else unimproved,
-            )
+            gained, scans = gained + walk.gains[target], scans + 1
+            unimproved = 0 if is_gain else unimproved
     return gained, scans
 
 
@@ -117,7 +114,7 @@ def weigh_moves(lists: Lists, walk: Walk, mover: int, loss_bound: float) -> None
         gains[place], walk.then[place] = 0.0, -1
     # First the gain of each single step, then their running sums outwards from here.
     on_the_left = _weigh_others(lists, walk, mover)
-    _weigh_own(lists, walk, mover, on_the_left + loss_bound + TOLERANCE)
+    _weigh_mover(lists, walk, mover, on_the_left + loss_bound + TOLERANCE)
     total = 0.0
     for place in range(here + 1, len(gains)):
         total = gains[np.uint64(place)] = total + gains[np.uint64(place)]
@@ -160,7 +157,7 @@ def _weigh_others(lists: Lists, walk: Walk, mover: int) -> float:
 
 
 @subroutine
-def _weigh_own(lists: Lists, walk: Walk, mover: int, loss_bound: float) -> None:
+def _weigh_mover(lists: Lists, walk: Walk, mover: int, loss_bound: float) -> None:
     """Going right, the mover comes within reach of better sets. Going left, it loses its own."""
     parents, scores, places, gains = lists.parents, lists.scores, walk.places, walk.gains
     chosen, nearest = walk.choices[mover], len(places)
