@@ -132,6 +132,11 @@ class Findings:
         return self.scoring() if callable(self.scoring) else self.scoring
 
     @property
+    def is_given(self) -> bool:
+        """Whether the graph is the user's own, which no search found."""
+        return "seed" not in self.settings
+
+    @property
     def score_title(self) -> str:
         """The score's name, and that of any score that it wraps, as in `sparse mixed`."""
         match self.score_settings:

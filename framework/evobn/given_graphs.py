@@ -42,4 +42,5 @@ def fit(
     network = fitted(dag_of(graph, table.names), table, smoothing, Allowance(), modelling)
     for notice in identities_in_words(network):
         notify(notice)
-    return network
+    # A result knows which of its arcs neither the data nor the user's knowledge directs.
+    return graph.as_own(network) if hasattr(graph, "as_own") else network

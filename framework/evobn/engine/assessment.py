@@ -1,7 +1,10 @@
 """Scores with no search: of a given graph, of its arcs, and of every parent set."""
 
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, product
 from math import inf
 from typing import Any
 
@@ -12,13 +15,15 @@ from evobn.components.scores import DecomposableScore
 from evobn.components.stop_rules import Stop
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare, prepare_for
+from evobn.data.timing import meant_by
 from evobn.engine.evolution import evolve, learn, table_and_score
 from evobn.engine.posterior import Sampler
-from evobn.errors import DataError
+from evobn.engine.settings import KNOWLEDGE, Settings
+from evobn.errors import DataError, listed, notify
 from evobn.given_graphs import fit
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.equivalence import cpdag
-from evobn.graphs.named import dag_of, named_arcs, with_nodes
+from evobn.graphs.named import NamedArc, dag_of, named_arcs, with_nodes
 from evobn.results.result import Result
 from evobn.scoring.enumeration import enumerate_sets
 from evobn.scoring.graphs import score_graph, weigh_arcs
@@ -76,29 +81,90 @@ def refuse_holes(table: Dataset) -> None:
 
 
 def assess(
-    graph: Any, data: Any, score: AnyScore = None, *, linear: bool = False, **table_options: Any
+    graph: Any, data: Any, score: AnyScore = None, *, linear: bool = False, **options: Any
 ) -> Result:
     """Score, weigh and fit a graph as it is, so that it saves and reports like a learnt one.
 
     Args:
         linear: Keep every regression a plain line with normal noise, as in `fit`.
+        options: The table options, and knowledge as `learn` takes it, such as `tiers`. A result
+            brings its own. What the graph contradicts is set aside, with a notice.
     """
-    table = prepare(data, **table_options)
+    told = knowledge_of(graph) | {key: options.pop(key) for key in KNOWLEDGE if key in options}
+    table = prepare(data, **options)
     dag = dag_of(graph, table.names)
+    arcs = named_arcs(dag.arcs, table.names)
+    knowledge, set_aside = _obeyed(Settings(**told), arcs, table.names)
     # As a run that can change nothing, it meets holes in the table just as `learn` does.
     idle = Recipe(name="given", population=1, start=[], stop=Stop(generations=0))
-    result = learn(table, idle, score=score, required=named_arcs(dag.arcs, table.names))
-    design = Constraints.from_knowledge(table.names, table.cardinalities).for_design(table)
-    directions = cpdag(dag, design).arcs
+    result = learn(table, idle, score=score, **knowledge | {"required": arcs})
+    known = Constraints.from_knowledge(table.names, table.cardinalities, **knowledge)
+    directions = cpdag(dag, known.for_design(table)).arcs
     result.cpdag_arcs = named_arcs(directions, table.names)
     assert isinstance(result.sample_graphs, Sampler)
-    free = result.sample_graphs.settings.replace(required=())
+    free = result.sample_graphs.settings.replace(required=knowledge["required"])
     result.sample_graphs = replace(result.sample_graphs, settings=free, was_searched=False)
     if "leans" in result.tables:  # in the run, every arc was required
-        found = leans(dag, directions, table, score_of(score).for_data(table), None)
-        result.tables = {**result.tables, "leans": found}
+        favoured = leans(dag, directions, table, score_of(score).for_data(table), None)
+        result.tables = {**result.tables, "leans": favoured}
     if linear:
         result.fit_network = partial(fit, result.arcs, table, linear=True)
         result.modelling = result.modelling.plain()
-    result.stopped, result.settings = "the graph was given", {}
+    if set_aside:
+        why = "The graph contradicts some of your knowledge, or the table lacks its columns."
+        result.notices.append(f"{why} This is set aside: {listed(set_aside, quote=str)}.")
+        notify(result.notices[-1])
+    recorded = Settings(**knowledge).describe().items()
+    result.settings = {key: value for key, value in recorded if key in KNOWLEDGE and value != []}
+    result.stopped = "the graph was given"
     return result
+
+
+def knowledge_of(graph: Any) -> dict[str, Any]:
+    """The knowledge that a result was made with. Any other graph has none."""
+    settings = graph.settings if isinstance(graph, Result) else {}
+    return {key: settings[key] for key in KNOWLEDGE if key in settings}
+
+
+def _obeyed(
+    told: Settings, arcs: list[NamedArc], names: Sequence[Hashable]
+) -> tuple[dict[str, Any], list[str]]:
+    """The knowledge that holds of a graph on these variables, and the rest in words."""
+    graph, columns = {(str(a), str(b)) for a, b in arcs}, set(map(str, names))
+    set_aside = []
+
+    def meant(*group: Hashable) -> list[str]:
+        return [str(n) for name in group for n in meant_by(name, names) if str(n) in columns]
+
+    def apart(parents: list[str], children: list[str]) -> bool:
+        return bool(parents) and graph.isdisjoint(product(parents, children))
+
+    def kept(holds: Any, what: str) -> bool:
+        set_aside.extend([] if holds else [what])
+        return bool(holds)
+
+    required = [
+        (a, b)
+        for a, b in told.required
+        if kept(
+            (meant_arcs := set(product(meant(a), meant(b)[:1]))) and meant_arcs <= graph,
+            f"the required arc {a!r} -> {b!r}",
+        )
+    ]
+    forbidden = [
+        (a, b)
+        for a, b in told.forbidden
+        if kept(meant(b) and apart(meant(a), meant(b)), f"the forbidden arc {a!r} -> {b!r}")
+    ]
+    tiers: list[list[Hashable]] = []
+    for tier in told.tiers:
+        earlier = meant(*chain(*tiers))
+        tiers.append([v for v in tier if kept(apart(meant(v), earlier), f"the tier of {v!r}")])
+    groups = [
+        [v for v in group if kept(apart(meant(v), meant(*group)), f"the arc-free group of {v!r}")]
+        for group in told.forbid_within
+    ]
+    most, needed = told.max_parents, max(Counter(b for _, b in graph).values(), default=0)
+    if most is not None and not kept(most >= needed, f"max_parents = {most}"):
+        most = needed
+    return dict(zip(KNOWLEDGE, (most, required, forbidden, tiers, groups), strict=True)), set_aside

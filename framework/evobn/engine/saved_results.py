@@ -31,5 +31,5 @@ def _sampled(result: Result, plugins: Any, arcs: list[NamedArc], seconds: float 
     known = {key: result.settings[key] for key in ("seed", *KNOWLEDGE) if key in result.settings}
     score = result.score_settings or result.score_name
     settings = Settings(**known, plugins=plugins)
-    was_searched = bool(result.settings) and result.fitness_name == result.score_name
+    was_searched = not result.is_given and result.fitness_name == result.score_name
     return Sampler(table, score, settings, ActiveRun, None, was_searched)(arcs, seconds)

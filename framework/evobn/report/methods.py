@@ -18,11 +18,6 @@ NOT_IN_THE_CALL = ("threads", "cache_megabytes", "checkpoint")
 """Settings that never change the result."""
 
 
-def was_given(result: Findings) -> bool:
-    """Whether the graph is the user's own, which no search found."""
-    return not result.settings
-
-
 def methods(result: Findings) -> str:
     """A paragraph for a methods section. An older result has only its parts' names."""
     return " ".join([*_table(result), *_search(result), *_probabilities(result)])
@@ -32,7 +27,7 @@ def _table(result: Findings) -> Iterator[str]:
     program = f"evobn {result.methods.get('version', '')}".strip()
     uncounted = "local scores" if result.methods else "a table"  # format 1 did not count rows
     source = uncounted if result.rows is None else _count(result.rows, "row")
-    made = "was given, and fitted to" if was_given(result) else "was learnt from"
+    made = "was given, and fitted to" if result.is_given else "was learnt from"
     size = _count(len(result.variables) - len(result.lagged), "variable")
     yield f"A Bayesian network of {size} {made} {source} with {program}."
     for name, role in result.left_out.items():
@@ -61,7 +56,9 @@ def _search(result: Findings) -> Iterator[str]:
     known = [_count(len(settings[key]), noun) for key, noun in counts.items() if settings.get(key)]
     if (most := settings.get("max_parents")) is not None:
         known.append(f"at most {_count(most, 'parent')} for a variable")
-    if not was_given(result):
+    if result.is_given and known:
+        yield f"Its directions and probabilities were constrained by {in_words(known)}."
+    if not result.is_given:
         recipe = words.get("recipe", result.recipe.get("name"))
         yield f"The search used the seed {settings.get('seed')} and the recipe {recipe}."
         yield f"It was constrained by {in_words(known)}." if known else "No knowledge was imposed."
@@ -104,8 +101,9 @@ def how_to_repeat(result: Findings) -> list[Html]:
     parts = []
     if result.command:
         parts += [tag("p", "In a shell:"), tag("pre", result.command)]
-    if was_given(result):
-        call = _call("assess", result, {"score": result.recipe.get("fitness")}, "graph, {}")
+    if result.is_given:
+        options = {"score": result.recipe.get("fitness"), **result.settings}
+        call = _call("assess", result, options, "graph, {}")
         parts += [tag("p", "In Python, with the arcs above as the graph:"), tag("pre", call)]
     else:
         function = "bootstrap" if "replicates" in result.settings else "learn"

@@ -13,7 +13,7 @@ from evobn.report.convergence import convergence
 from evobn.report.doubts import advice_on_tiers, lacking
 from evobn.report.grounds import LABELS, ShownArc
 from evobn.report.markup import Html, breakable, joined, table, tag
-from evobn.report.methods import how_to_repeat, methods, was_given
+from evobn.report.methods import how_to_repeat, methods
 from evobn.report.verdicts import conflicts, separations, threshold
 
 MOST_STATES, MOST_PAIRS = 12, 200
@@ -208,7 +208,7 @@ def _columns(result: Findings) -> list[Html]:
 
 def _search(result: Findings) -> list[Html]:
     caption, chart = convergence(result)
-    if was_given(result) or not caption:
+    if result.is_given or not caption:
         return []
     spent = [
         f"{amount:,.{2 if what == 'seconds' else 0}f} {what}"

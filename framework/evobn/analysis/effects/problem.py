@@ -134,7 +134,7 @@ def _check_ends(
 
 def _sampled(graph: Any) -> tuple[list[list[NamedArc]], Sequence[float] | None]:
     """The weighted graphs of a search's result, if it has several or can still sample them."""
-    if isinstance(graph, Findings) and graph.settings:
+    if isinstance(graph, Findings) and not graph.is_given:
         with suppress(DataError):
             found, names = graph.weighted or graph.weigh(), graph.sorted_names
             if len(found.dags) > 1:
