@@ -117,12 +117,12 @@ class Card:
         return "every recipe" if len(takers) == len(self.hosts) else ", ".join(takers) or "none"
 
 
-def cards_of(catalogue: Catalogue) -> list[Card]:
+def _cards() -> list[Card]:
     """A card for everything in the active catalogue, by kind and name."""
     hosts = sorted(named_recipes(), key=lambda host: host.name)
     return [
         Card(kind, name, entry.plugin, entry.build, hosts)
-        for kind, shelf in catalogue.shelves.items()
+        for kind, shelf in Catalogue.current().shelves.items()
         for name, entry in sorted(shelf.items())
     ]
 
@@ -170,20 +170,21 @@ def _choices(annotation: Any) -> str:
     return f"One of: {', '.join(map(str, get_args(annotation)))}." if is_choice else ""
 
 
-def answer(cards: list[Card], name: str | None, failures: Sequence[str]) -> str:
+def answer(name: str | None) -> str:
     """Explain what has that name, or else list what is of that kind or plugin."""
+    cards = _cards()
     if named := [card for card in cards if card.name == name]:
         return "\n\n".join(map(_explained, named))
     if chosen := [card for card in cards if name is None or name in (card.kind, card.plugin)]:
         return _overview(chosen)
     known = [word for card in cards for word in (card.name, card.kind, card.plugin)]
-    raise RecipeError(" ".join([unknown("name", name, known), *failures]))
+    raise RecipeError(" ".join([unknown("name", name, known), *Catalogue.current().failures]))
 
 
-def reference(cards: list[Card]) -> str:
+def page() -> str:
     """Every card in full, as Markdown."""
     blocks = [PREFACE]
-    for kind, members in groupby(cards, lambda card: card.kind):
+    for kind, members in groupby(_cards(), lambda card: card.kind):
         blocks.append(f"## {_heading(kind)}")
         for card in members:
             facts = " · ".join(f"*{label}:* {value}" for label, value in _facts(card))

@@ -4,40 +4,27 @@ import gc
 import io
 import sys
 import warnings
-from importlib import import_module
 from typing import Any
 
 import click
 
+from evobn.cli.analyses import check, coefficients, effect, independence
+from evobn.cli.networks import export, forecast, impute, sample
+from evobn.cli.plugins import new_plugin, plugins
 from evobn.cli.progress import Status
+from evobn.cli.query import query
+from evobn.cli.structure import bootstrap, demo, fit, learn, scores
+from evobn.cli.studies import compare, study, tune
+from evobn.cli.tables import columns
 from evobn.errors import EvobnError, Notice, unknown
 
-COMMANDS = (
-    "demo",
-    "columns",
-    "learn",
-    "check",
-    "sample",
-    "query",
-    "effect",
-    "coefficients",
-    "impute",
-    "forecast",
-    "fit",
-    "independence",
-    "export",
-    "bootstrap",
-    "scores",
-    "compare",
-    "study",
-    "tune",
-    "plugins",
-    "new-plugin",
-)
+FOR_ANALYSTS = [demo, columns, learn, check, sample, query, effect, coefficients, impute, forecast]
+FOR_GRAPHS = [fit, independence, export, bootstrap, scores]
+FOR_RESEARCHERS = [compare, study, tune, plugins, new_plugin]
 
 
 class Commands(click.Group):
-    """Finds subcommands by module, and turns evobn's errors and notices into plain lines."""
+    """Turns evobn's errors and notices into plain lines."""
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         # A name that the output's encoding lacks, as cp1252 may, is escaped.
@@ -46,12 +33,12 @@ class Commands(click.Group):
         return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in COMMANDS:
-            raise click.UsageError(unknown("command", cmd_name, COMMANDS), ctx)
-        return import_module(f"evobn.cli.{cmd_name.replace('-', '_')}").command
+        if cmd_name not in self.commands:
+            raise click.UsageError(unknown("command", cmd_name, self.commands), ctx)
+        return self.commands[cmd_name]
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(), Status() as ctx.obj:
@@ -72,7 +59,11 @@ class Commands(click.Group):
         raise click.exceptions.Exit(2)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    commands=[*FOR_ANALYSTS, *FOR_GRAPHS, *FOR_RESEARCHERS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="evobn")
 def main() -> None:
     """Learn Bayesian networks from tables, by evolution."""

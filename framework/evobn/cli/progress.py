@@ -1,7 +1,8 @@
 """Tells the user what a long command is doing, on standard error."""
 
 import threading
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from time import perf_counter
 from typing import Any
@@ -43,7 +44,6 @@ class Status:
 
 
 def status() -> Status:
-    """That of the running command."""
     return click.get_current_context().ensure_object(Status)
 
 
@@ -52,30 +52,29 @@ def doing(activity: str | None) -> None:
     status().activity = activity
 
 
-class Progress:
+def say(*lines: object) -> None:
+    """Print a command's answer, which no report of progress then breaks into."""
+    doing(None)
+    for line in lines:
+        click.echo(line)
+
+
+@contextmanager
+def counting(label: str, unit: str) -> Iterator[Callable[..., None]]:
     """Work that can be counted: a bar on a terminal, and a line now and then anywhere else."""
+    from tqdm import tqdm
 
-    def __init__(self, label: str, unit: str) -> None:
-        from tqdm import tqdm
-
-        self._label, self._unit = label, unit
-        self._bar = tqdm(desc=label, unit=f" {unit}", delay=0.5, leave=False, disable=None)
-
-    def __enter__(self) -> "Progress":
-        status().bar = self._bar
-        doing(self._label)
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        self._bar.close()
-
-    def __call__(self, done: int, total: int | None, remark: str = "") -> None:
-        """Note how much is done."""
-        self._bar.total = total
-        self._bar.set_postfix_str(remark, refresh=False)
-        self._bar.update(done - self._bar.n)
+    def report(done: int, total: int | None, remark: str = "") -> None:
+        bar.total = total
+        bar.set_postfix_str(remark, refresh=False)
+        bar.update(done - bar.n)
         amount = f"{done:,} of {total:,}" if total else f"{done:,}"
-        doing(f"{self._label}: {amount} {self._unit}{', ' * bool(remark)}{remark}")
+        doing(f"{label}: {amount} {unit}{', ' * bool(remark)}{remark}")
+
+    with tqdm(desc=label, unit=f" {unit}", delay=0.5, leave=False, disable=None) as bar:
+        status().bar = bar
+        doing(label)
+        yield report
 
 
 def announcing_compilation() -> AbstractContextManager[None]:

@@ -8,35 +8,34 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evobn.cli.assignments import assignments, do_option, evidence_in, given_option
-from evobn.cli.options import models_option
-from evobn.cli.progress import announcing_compilation, doing
+import evobn
+from evobn.cli.evidence import assignments, do_option, evidence_in, given_option
+from evobn.cli.options import Command, defaulted, plugin_option
+from evobn.cli.progress import doing, say
 from evobn.cli.summary import shown
-from evobn.cli.table_options import table_options
+from evobn.cli.tables import table_options
 from evobn.errors import DataError
 
 if TYPE_CHECKING:
-    from evobn.data.dataset import Dataset
     from evobn.networks.question import Question
-    from evobn.results.result import Result
 
 BAR = 30
 FEW_ROWS = 10
 QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 
 
-@click.command("query")
+@click.command(cls=Command)
 @click.argument("source", metavar="NETWORK")
 @click.argument("variables", nargs=-1)
 @given_option
 @do_option
 @click.option("--most-probable", is_flag=True, help="Show the states that are likeliest together.")
 @click.option("--information", is_flag=True, help="Rank the others by what they tell of each.")
-@click.option("--seed", default=0, show_default=True, help="For an answer that is sampled.")
+@defaulted("--seed", 0, "For an answer that is sampled.")
 @click.option("--data", metavar="FILE", help="Count matching rows here, not in the training file.")
 @table_options
-@models_option
-def command(
+@plugin_option
+def query(
     source: str,
     variables: tuple[str, ...],
     given: tuple[str, ...],
@@ -45,7 +44,7 @@ def command(
     information: bool,
     seed: int,
     data: str | None,
-    table: dict[str, Any],
+    **options: Any,
 ) -> None:
     """Show the distribution of VARIABLES, or of all, under evidence or an intervention.
 
@@ -53,10 +52,9 @@ def command(
     """
     from evobn.data.preparing.codes import encode
     from evobn.networks.question import Question
-    from evobn.results.loaders import is_result, load, open_network
+    from evobn.results.loaders import open_network
 
-    result = load(source) if is_result(source) else None
-    network = result.network if result else open_network(source)
+    network, result = open_network(source)
     evidence, forced = assignments(given, network.names), assignments(do, network.names)
     unset = [name for name in network.names if str(name) not in evidence | forced]
     targets = list(dict.fromkeys(map(network.index, variables or unset)))
@@ -68,18 +66,14 @@ def command(
     conditions += [f"do({name} = {state})" for name, state in forced.items()]
     show = _explanation if most_probable else _rankings if information else _distributions
     doing("Working out the answer")
-    with announcing_compilation():
-        lines = list(show(question, targets, ", ".join(conditions)))
-    rows = encode(data, network.variables, allow_absent=True, **table) if data else None
-    doing(None)
-    for line in lines:
-        click.echo(line)
+    lines = list(show(question, targets, ", ".join(conditions)))
+    rows = encode(data, network.variables, allow_absent=True, **options) if data else None
+    say(*lines)
     if evidence:
-        click.echo(_support(question, rows, result))
+        say(_support(question, rows, result))
     if forced and result:
-        click.echo("--do reads the arcs as causes, which data alone does not prove.")
-    for caution in question.cautions(targets):
-        click.echo(shown(caution))
+        say("--do reads the arcs as causes, which data alone does not prove.")
+    say(*map(shown, question.cautions(targets)))
 
 
 def _distributions(question: Question, targets: list[int], conditions: str) -> Iterator[str]:
@@ -91,14 +85,14 @@ def _distributions(question: Question, targets: list[int], conditions: str) -> I
 
 
 def _explanation(question: Question, targets: list[int], conditions: str) -> Iterator[str]:
-    found = question.explanation(targets)
-    width = max((len(shown(name)) for name in found), default=0)
+    likeliest = question.explanation(targets)
+    width = max((len(shown(name)) for name in likeliest), default=0)
     yield shown(f"The most probable explanation{' given ' * bool(conditions)}{conditions}")
-    for name, value in found.items():
+    for name, value in likeliest.items():
         text = shown(value) if isinstance(value, str) else f"{value:.6g} (mean)"
         yield f"  {shown(name):<{width}}  {text}"
-    if any(isinstance(value, str) for value in found.values()):
-        yield f"These states together have the probability {_figure(found.probability)}."
+    if any(isinstance(value, str) for value in likeliest.values()):
+        yield f"These states together have the probability {_figure(likeliest.probability)}."
     yield ""
 
 
@@ -114,9 +108,9 @@ def _rankings(question: Question, targets: list[int], conditions: str) -> Iterat
         yield shown(
             f"Bits of information on {names[target]}{' given ' * bool(conditions)}{conditions}"
         )
-        for name, own in bits.items():
+        for name, amount in bits.items():
             mark = "  in the Markov blanket" * (name in blanket)
-            yield f"  {shown(name):<{width}}  {own:.4f}{mark}"
+            yield f"  {shown(name):<{width}}  {amount:.4f}{mark}"
         yield ""
 
 
@@ -141,20 +135,20 @@ def _figure(probability: float) -> str:
     return f"{probability:.0e}" if 0 < probability < 5e-5 else f"{probability:.4f}"
 
 
-def _support(question: Question, given: Dataset | None, result: Result | None) -> str:
+def _support(question: Question, table: evobn.Dataset | None, result: evobn.Result | None) -> str:
     """Say how many rows have the evidence, or why that is not known."""
     import numpy as np
 
     from evobn.networks.cells import weighted_sum
     from evobn.networks.queries.evidence import Range
 
-    rows = given or (result.training_data() if result else None)
+    rows = table or (result.training_data() if result else None)
     if rows is None:
         origin = result.origin if result else None
         why = f"{origin.path} has moved or changed" if origin else "no training file is on record"
         return f"The number of matching training rows is not available: {why}. Give --data FILE."
     network, seen = question.network, question.seen
-    rows = rows.with_unit(rows.unit) if rows.unit and not given else rows
+    rows = rows.with_unit(rows.unit) if rows.unit and not table else rows
     codes = [network.codes_of(variable, np.array(value)) for variable, value in seen.items()]
     matches = np.equal(rows.codes[list(seen)].T, codes).all(axis=1)
     for variable, soft in question.soft.items():
@@ -167,6 +161,6 @@ def _support(question: Question, given: Dataset | None, result: Result | None) -
     count, total = weighted_sum(matches, rows), rows.sample_size
     if rows.sampling_weights:
         count, total = matches.sum(), rows.rows
-    kind = "rows" if given else "training rows"
+    kind = "rows" if table else "training rows"
     thin = " So few that the answer rests on the network's structure." if count < FEW_ROWS else ""
     return f"{count:,.0f} of {total:,.0f} {kind} match the evidence{how}.{thin}"

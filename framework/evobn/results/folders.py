@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,19 @@ def file_of(table_name: str) -> str:
     return re.sub(r"\W+", "-", table_name) + ".csv"
 
 
+def files_for(folder: Path, tables: Iterable[str]) -> list[Path]:
+    """The files that saving a result with these tables may write."""
+    return [folder / name for name in (*FILES, *map(file_of, [*tables, *SAVED_TABLES]))]
+
+
 def result_files(folder: Path) -> set[Path]:
     """The files of the result in a folder, even of a damaged one; none if it holds no result."""
-    if (fields := _fields(folder, "tables")) is None:
-        return set()
-    tables = fields.get("tables")
-    names = [*FILES, *map(file_of, tables if isinstance(tables, dict) else SAVED_TABLES)]
-    return {folder / name for name in names}
+    match _fields(folder, "tables"):
+        case None:
+            return set()
+        case {"tables": dict(tables)}:
+            return {folder / name for name in (*FILES, *map(file_of, tables))}
+    return set(files_for(folder, ()))
 
 
 def training_file(folder: Path) -> Path | None:

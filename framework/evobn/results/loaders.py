@@ -33,9 +33,10 @@ def is_result(path: PathLike) -> bool:
     return True
 
 
-def open_network(path: PathLike) -> Network:
-    """The network in a saved result or a network's own file."""
-    return load(path).network if is_result(path) else read_network(path)
+def open_network(path: PathLike) -> tuple[Network, Result | None]:
+    """The network in a saved result, with that result; or that in a network's own file."""
+    result = load(path) if is_result(path) else None
+    return result.network if result else read_network(path), result
 
 
 def read_graph(path: PathLike) -> Any:

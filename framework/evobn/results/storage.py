@@ -19,7 +19,7 @@ from evobn.networks.network import Network
 from evobn.networks.sparse import SparseTable
 from evobn.report.page import report_html
 from evobn.results.document import result_json
-from evobn.results.folders import FILES, SAVED_TABLES, file_of, result_files
+from evobn.results.folders import file_of, files_for, result_files
 
 MOST_SPARSE_CELLS = 1 << 20
 """BIF spells out every cell, so past this many sparse or binned ones it waits to be asked for."""
@@ -28,8 +28,7 @@ MOST_SPARSE_CELLS = 1 << 20
 def save(result: Findings, folder: PathLike) -> None:
     """Write a result's files. An earlier result there is replaced only once all are written."""
     folder = Path(folder)
-    names = [*FILES, *map(file_of, [*result.tables, *SAVED_TABLES])]
-    check_writable([folder / name for name in names], result.inputs, result_files(folder))
+    check_writable(files_for(folder, result.tables), result.inputs, result_files(folder))
     clock = Clock()
     if network := _unless_refused(lambda: result.network):
         add_check(result, fitting_seconds=clock.seconds)

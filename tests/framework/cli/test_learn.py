@@ -51,6 +51,13 @@ def test_an_arc_is_removed_and_the_rest_fitted_again(graph):
     assert run("learn", "t.csv", "--start", graph).exit_code == 0
 
 
+def test_fit_keeps_a_results_knowledge_and_table_options():
+    run("learn", "t.csv", "--tier", "a", "--tier", "b", "--drop", "d", "--out", "o")
+    assert "3 variables, 2 arcs (2 firm)" in run("fit", "o", "t.csv", "--out", "again").stdout
+    turned = run("fit", "o", "t.csv", "--remove", "a", "b", "--add", "b", "a", "--out", "turned")
+    assert "set aside: the tier of 'b'." in turned.stderr
+
+
 def test_arcs_as_a_spreadsheet_saves_them():
     Path("arcs.csv").write_text("From;To\na; b\n;\nc;d\n")
     run("fit", "arcs.csv", "t.csv", "--out", "o")

@@ -3,8 +3,9 @@ import pytest
 from click.testing import CliRunner
 
 import evobn
-from evobn.cli.compare import _axis
 from evobn.cli.main import main
+from evobn.cli.options import settings_in
+from evobn.cli.studies import values_in
 from tests.support import chain_table
 
 
@@ -36,7 +37,7 @@ def test_compare_prints_saves_and_resumes(run):
     ],
 )
 def test_an_axis_of_the_grid(text, axis):
-    assert _axis(text) == axis
+    assert list(settings_in([text], values_in).items()) == [axis]
 
 
 def test_bootstrap_saves_what_the_function_returns(run):

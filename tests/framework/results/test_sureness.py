@@ -3,7 +3,7 @@ import json
 import pytest
 
 import evobn
-from evobn.cli.summary import print_result
+from evobn.cli.summary import result_lines
 from evobn.drawing.picture import FIRM, UNSURE, looks_of
 from evobn.report.doubts import lacking
 from tests.support import chain_table, public, standard_network
@@ -44,6 +44,44 @@ def test_a_given_graph_is_not_firm_for_being_given(tmp_path):
     assert set(looks_of(evobn.learn(table, tiers=list("abcd")))[1].values()) == {FIRM}
 
 
+@pytest.mark.parametrize(
+    "knowledge",
+    [
+        {"tiers": [["a"], ["b"]]},
+        {"required": [("a", "b")]},
+        {"forbidden": [("b", "a")], "forbid_within": [["a", "c"]], "max_parents": 1},
+    ],
+)
+def test_a_refitted_result_keeps_its_knowledge(knowledge, tmp_path):
+    """With a before b, the chain has one direction, since any other would make a collider."""
+    TABLE.to_csv(table := tmp_path / "table.csv", index=False)
+    chain = [("a", "b"), ("b", "c"), ("c", "d")]
+    refitted = evobn.assess(evobn.learn(table, **knowledge), table)
+    assert (refitted.firm, refitted.reversible) == (chain, set())
+    assert not any(("b", "a") in arcs for arcs in refitted.graphs["arcs"])
+    refitted.save(tmp_path / "out")
+    assert evobn.effect(evobn.load(tmp_path / "out"), None, "b", "a").estimate == 0
+    assert evobn.assess(evobn.load(tmp_path / "out"), table).firm == chain
+
+
+def test_knowledge_that_a_given_graph_contradicts_is_set_aside():
+    knowledge = {"required": [("a", "b"), ("c", "d")], "forbidden": [("b", "a"), ("d", "a")]}
+    knowledge |= {"tiers": [["a"], ["b", "d", "z"]], "max_parents": 1}
+    with pytest.warns(evobn.Notice, match="required arc 'a' -> 'b'.*the tier of 'b'"):
+        given = evobn.assess([("b", "a"), ("c", "d"), ("b", "d")], TABLE, **knowledge)
+    assert given.settings == {
+        "max_parents": 2,
+        "required": [["c", "d"]],
+        "forbidden": [["d", "a"]],
+        "tiers": [["a"], ["d"]],
+    }
+
+
+def test_a_network_fitted_to_a_result_knows_its_open_directions():
+    result = evobn.learn(TABLE, tiers=[["b"], ["c"]])
+    assert len(evobn.fit(result, TABLE).reversible) == len(result.reversible) == 1
+
+
 def test_tests_and_the_bootstrap_have_them_too():
     for result in evobn.learn(TABLE, "pc"), evobn.bootstrap(TABLE, replicates=4, workers=0):
         assert result.graphs["weight"].sum() == pytest.approx(1)
@@ -53,9 +91,8 @@ def test_tests_and_the_bootstrap_have_them_too():
         assert len(result.probabilities.query("joined > 0.9")) == 6
 
 
-def test_the_summary_says_what_is_unsure_and_what_would_help(capsys):
-    print_result(evobn.learn(TABLE))
-    printed = capsys.readouterr().out
+def test_the_summary_says_what_is_unsure_and_what_would_help():
+    printed = "\n".join(result_lines(evobn.learn(TABLE)))
     assert "joined, direction unsure" in printed
     assert "(0 firm)" in printed
     assert "would direct 3 of the 3 unsure arcs" in printed

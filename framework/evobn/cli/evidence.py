@@ -1,46 +1,36 @@
 """Options of the form VARIABLE=STATE."""
 
-from __future__ import annotations
-
-import csv
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import click
-
-from evobn.cli.options import repeated
+import evobn
+from evobn.cli.options import repeated, split
 from evobn.errors import DataError
 
-if TYPE_CHECKING:
-    from evobn.data.variable import Variable
-    from evobn.networks.model import Model
-
-given_option = click.option(
-    "--given",
-    "--evidence",
-    multiple=True,
-    metavar="VARIABLE=STATE",
-    help="What was observed: a state or a number, any of A,B, a likelihood A:0.8,B:0.2, or a "
-    "range 4..6, 4.. or ..6.",
+given_option = repeated(
+    "--given --evidence",
+    "What was observed: a state or a number, any of A,B, a likelihood A:0.8,B:0.2, or a range "
+    "4..6, 4.. or ..6.",
+    "VARIABLE=STATE",
 )
 do_option = repeated("--do", "Set a variable by intervention.", "VARIABLE=STATE")
 
 
 def assignments(texts: Iterable[str], names: Sequence[Hashable]) -> dict[str, str]:
     """Split each text at the `=` that ends a variable's name. Either side may hold more of them."""
-    known, found = set(map(str, names)), dict[str, str]()
+    known, states = set(map(str, names)), dict[str, str]()
     for text in texts:
         cuts = [place for place, letter in enumerate(text) if letter == "="]
         if not cuts:
             raise DataError(f"{text!r} is not of the form VARIABLE=STATE.")
         cut = next((cut for cut in cuts if text[:cut].strip() in known), cuts[0])
         name, state = text[:cut].strip(), text[cut + 1 :].strip()
-        if found.setdefault(name, state) != state:
-            raise DataError(f"{name!r} is given twice, as {found[name]!r} and as {state!r}.")
-    return found
+        if states.setdefault(name, state) != state:
+            raise DataError(f"{name!r} is given twice, as {states[name]!r} and as {state!r}.")
+    return states
 
 
-def evidence_in(texts: dict[str, str], variables: Sequence[Variable]) -> dict[str, Any]:
+def evidence_in(texts: dict[str, str], variables: Sequence["evobn.Variable"]) -> dict[str, Any]:
     """Read each text as several states, a likelihood or a range, unless it is one state."""
     from evobn.graphs.named import indexer
 
@@ -48,22 +38,16 @@ def evidence_in(texts: dict[str, str], variables: Sequence[Variable]) -> dict[st
     return {name: _observed(text, variables[index(name)]) for name, text in texts.items()}
 
 
-def plan_in(texts: dict[str, str], network: Model) -> dict[str, Any]:
+def plan_in(texts: dict[str, str], network: "evobn.Network") -> dict[str, Any]:
     """Read each text as a value for each step, unless it is one value."""
-    return {
-        name: parts
-        if len(parts := _parts(text)) > 1
-        and text not in network.variables[network.index(name)].states
-        else text
-        for name, text in texts.items()
-    }
+    plan: dict[str, Any] = dict(texts)
+    for name, text in texts.items():
+        if len(split(text)) > 1 and text not in network.variables[network.index(name)].states:
+            plan[name] = split(text)
+    return plan
 
 
-def _parts(text: str) -> list[str]:
-    return [part.strip() for part in next(csv.reader([text], skipinitialspace=True))]
-
-
-def _observed(text: str, variable: Variable) -> Any:
+def _observed(text: str, variable: "evobn.Variable") -> Any:
     from evobn.data.spelling import number_in
 
     if text in variable.states:
@@ -71,11 +55,13 @@ def _observed(text: str, variable: Variable) -> Any:
     low, dots, high = (part.strip() for part in text.partition(".."))
     if dots and all(not end or number_in(end) is not None for end in (low, high)):
         return number_in(low), number_in(high)
-    parts = _parts(text)
+    parts = split(text)
     if len(parts) < 2 or variable.kind == "measurement":
         return text
     pairs = [part.rpartition(":") for part in parts]
     if set(parts) <= set(variable.states) or not all(colon for _, colon, _ in pairs):
         return parts
     weights = {state.strip(): weight.strip() for state, _, weight in pairs}
-    return {state: own if number_in(own) is None else float(own) for state, own in weights.items()}
+    return {
+        state: odds if number_in(odds) is None else float(odds) for state, odds in weights.items()
+    }
