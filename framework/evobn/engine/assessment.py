@@ -97,7 +97,8 @@ def assess(
     knowledge, set_aside = _obeyed(Settings(**told), arcs, table.names)
     # As a run that can change nothing, it meets holes in the table just as `learn` does.
     idle = Recipe(name="given", population=1, start=[], stop=Stop(generations=0))
-    result = learn(table, idle, score=score, **knowledge | {"required": arcs})
+    fixed: dict[str, Any] = knowledge | {"required": arcs}
+    result = learn(table, idle, score=score, **fixed)
     known = Constraints.from_knowledge(table.names, table.cardinalities, **knowledge)
     directions = cpdag(dag, known.for_design(table)).arcs
     result.cpdag_arcs = named_arcs(directions, table.names)

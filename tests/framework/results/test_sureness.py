@@ -56,11 +56,13 @@ def test_a_refitted_result_keeps_its_knowledge(knowledge, tmp_path):
     """With a before b, the chain has one direction, since any other would make a collider."""
     TABLE.to_csv(table := tmp_path / "table.csv", index=False)
     chain = [("a", "b"), ("b", "c"), ("c", "d")]
-    refitted = evobn.assess(evobn.learn(table, **knowledge), table)
+    refitted = evobn.assess(learnt := evobn.learn(table, **knowledge), table)
     assert (refitted.firm, refitted.reversible) == (chain, set())
     assert not any(("b", "a") in arcs for arcs in refitted.graphs["arcs"])
     refitted.save(tmp_path / "out")
-    assert evobn.effect(evobn.load(tmp_path / "out"), None, "b", "a").estimate == 0
+    effect = evobn.effect(evobn.load(tmp_path / "out"), None, "b", "a").estimate
+    assert effect == pytest.approx(evobn.effect(learnt, None, "b", "a").estimate)
+    assert (effect == 0) == ("forbidden" not in knowledge)  # which leaves b a longer path to a
     assert evobn.assess(evobn.load(tmp_path / "out"), table).firm == chain
 
 
