@@ -23,7 +23,7 @@ Options = dict[str, Any]
 PATH = click.Path(path_type=Path)
 
 
-class Command(click.Command):
+class LightCommand(click.Command):
     """Leaves unset options out of `**options`, so that the library's own defaults hold."""
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -34,6 +34,13 @@ class Command(click.Command):
             for key, value in ctx.params.items()
             if key in named or value not in (None, ())
         }
+        return super().invoke(ctx)
+
+
+class Command(LightCommand):
+    """It may run kernels, so it says when one is compiled. That imports Numba."""
+
+    def invoke(self, ctx: click.Context) -> Any:
         with announcing_compilation():
             return super().invoke(ctx)
 

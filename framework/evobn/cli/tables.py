@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import evobn
-from evobn.cli.options import Command, Decorator, names_in, repeated, split, together
+from evobn.cli.options import Decorator, LightCommand, names_in, repeated, split, together
 from evobn.cli.progress import say
 from evobn.errors import DataError
 
@@ -134,7 +134,7 @@ table_options = together(
 """The keyword arguments of `prepare`."""
 
 
-@click.command(cls=Command)
+@click.command(cls=LightCommand)
 @click.argument("data")
 @table_options
 def columns(data: str, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """No command destroys its input, another's files, or a graph that it has found."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -135,4 +136,5 @@ def test_standard_output_on_a_full_disk():
         command = [sys.executable, "-m", "evobn", "sample", "demo.bif", "--rows", "3"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     message = "Error: Cannot use the output: No space left on device.\n"
-    assert (done.returncode, done.stderr) == (2, message)
+    but_progress = re.sub(r"\[\d+ s\] .*\n", "", done.stderr)
+    assert (done.returncode, but_progress) == (2, message)

@@ -103,12 +103,19 @@ def test_ctrl_c_keeps_the_best_graph_so_far():
     assert (evobn.load("o").stopped, len(evobn.load("o").arcs)) == ("interrupted", 3)
 
 
-def test_help_imports_nothing_heavy():
-    asking = "m.main(['--help'], standalone_mode=False)"
+@pytest.mark.parametrize(
+    ("words", "printed", "heavy"),
+    [
+        (["--help"], "learn", {"numpy", "pandas", "numba"}),
+        (["columns", "t.csv"], "treatment", {"numba", "scipy"}),
+    ],
+)
+def test_a_light_command_imports_nothing_heavy(words, printed, heavy):
+    asking = f"m.main({words}, standalone_mode=False)"
     code = f"import sys, evobn.cli.main as m; {asking}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "learn" in loaded
-    assert not {"numpy", "pandas", "numba"} & set(loaded)
+    assert printed in loaded
+    assert not heavy & set(loaded)
 
 
 REAL = {path.name for path in DATA.glob("real/*")} - {"light-tunnel-arcs.csv", "time-order.json"}
