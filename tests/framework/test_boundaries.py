@@ -6,8 +6,8 @@ import re
 import evobn
 from tests.support import ROOT
 
-PLAIN_WORDS = {"agreement", "auto", "g", "logistic", "mixed", "regression"}
-"""Components have these names, but so do a kind of random network, a format and so on."""
+PLAIN_WORDS = {"agreement", "auto", "g", "ladder", "logistic", "mixed", "regression"}
+"""Components have these names, but so do a kind of random network, an attachment and so on."""
 
 
 def texts(folder):

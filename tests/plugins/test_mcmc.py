@@ -25,6 +25,16 @@ class Flip(evobn.Move):
         return (dag.add(a, b) if dag.can_add(a, b, run.constraints) else dag), 0.0
 
 
+class Tilted(Flip):
+    """Its log ratio is a little off for each arc that it adds or removes."""
+
+    error: float
+
+    def propose(self, dag, run):
+        proposed, _ = super().propose(dag, run)
+        return proposed, self.error * (len(proposed.arcs) - len(dag.arcs))
+
+
 class Lopsided(evobn.Move):
     """It forgets that there are more arcs to add than to remove."""
 
@@ -73,6 +83,12 @@ def test_a_users_move_is_checked_against_enumeration():
     check_component(Flip)
     with pytest.raises(evobn.PluginError, match="does not keep the posterior"):
         check_component(Lopsided, skip=["knowledge", "seed", "checkpoint"])
+
+
+@pytest.mark.parametrize("error", [0.2, -0.2])
+def test_a_slight_bias_is_caught(error):
+    with pytest.raises(evobn.PluginError, match="does not keep the posterior"):
+        check_balance(Tilted(error=error))
 
 
 def test_the_recipe_keeps_the_contracts():

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import combinations, product
 
 import numpy as np
-import pandas as pd
+from scipy.special import softmax
 
 from evobn import defaults
 from evobn.components.individual import Individual
@@ -16,45 +16,45 @@ from evobn.errors import GraphError
 from evobn.graphs.dag import Dag
 from evobn.testing.short_runs import small_table
 
-VARIABLES, ROWS = 3, 24
-"""On so few rows, many of the 25 graphs have weight."""
-LADDERS, STEPS, TEMPERATURES = 400, 4, (1.0, 3.0)
-FALSE_ALARMS = 1e-5
+ROWS = 24
+"""On so few rows, many of the 25 graphs of three variables have weight."""
+LADDERS, TEMPERATURES = 8000, (1.0, 3.0)
+MOST_DEVIATIONS = 4.8
+"""By chance, one of the 80 or so drifts goes further less than once in 5,000 times."""
 
 
 def check_balance(move: Move) -> None:
-    """Chains that are drawn from the exact posterior must still follow it after some moves."""
-    from scipy.stats import chisquare
+    """Move chains that are drawn from the exact posterior. On average, nothing may change.
 
+    Each chain is compared with itself, so those that stay add no noise.
+    """
     table = small_table()[["c", "d", "e"]][:ROWS]
-    evolution = evolve(
-        table,
-        Recipe(population=1, stop=Stop(generations=0)),
-        score=defaults.BALANCE_SCORE,
-        threads=1,
-    )
-    run, graphs = evolution.run, every_graph(VARIABLES)
+    idle = Recipe(population=1, stop=Stop(generations=0))
+    run = evolve(table, idle, score=defaults.BALANCE_SCORE, threads=1).run
+    graphs = every_graph(table.shape[1])
     scores = np.array(run.families.totals(graphs))
-    weights = np.exp(np.outer(np.reciprocal(TEMPERATURES), scores - scores.max()))
-    weights /= weights.sum(axis=1, keepdims=True)
+    posteriors = softmax(np.outer(np.reciprocal(TEMPERATURES), scores), axis=1)
+    before = np.array([run.rng.choice(len(graphs), LADDERS, p=shares) for shares in posteriors])
     chains = [
-        Individual(graphs[run.rng.choice(len(graphs), p=shares)]).attach(
-            ladder=ladder, temperature=heat
-        )
+        Individual(graphs[before[rung, ladder]]).attach(ladder=ladder, temperature=temperature)
         for ladder in range(LADDERS)
-        for heat, shares in zip(TEMPERATURES, weights, strict=True)
+        for rung, temperature in enumerate(TEMPERATURES)
     ]
-    for _ in range(STEPS):
-        chains = run.apply(move, chains)
+    after, numbers = before.copy(), {dag: number for number, dag in enumerate(graphs)}
+    for chain in run.apply(move, chains):
+        rung = TEMPERATURES.index(chain.temperature)
+        after[rung, chain.attachments["ladder"]] = numbers[chain.genome]
 
-    for heat, expected in zip(TEMPERATURES, LADDERS * weights, strict=True):
-        held = [graphs.index(one.genome) for one in chains if one.temperature == heat]
-        groups = np.where(expected < 5, -1, np.arange(len(graphs)))  # the rare ones count as one
-        counts = pd.DataFrame({"seen": np.bincount(held, minlength=len(graphs)), "due": expected})
-        seen, due = counts.groupby(groups).sum().to_numpy().T
-        if chisquare(seen, due).pvalue < FALSE_ALARMS:
+    # A wrong ratio mostly favours more arcs, or a higher score. Any other fault favours some graph.
+    traits = np.column_stack([[len(dag.arcs) for dag in graphs], scores, np.eye(len(graphs))])
+    changes = traits[after] - traits[before]
+    places = [f"at temperature {temperature:g}" for temperature in TEMPERATURES]
+    for place, change in zip(
+        [*places, "on the whole"], [*changes, changes.sum(axis=0)], strict=True
+    ):
+        if (abs(change.sum(axis=0)) > MOST_DEVIATIONS * np.linalg.norm(change, axis=0)).any():
             raise move.fault(
-                f"does not keep the posterior at temperature {heat:g}, as exact enumeration shows. "
+                f"does not keep the posterior {place}, as exact enumeration shows. "
                 "Check the ratio of the chances of proposing the way back and the way there"
             )
 
