@@ -72,19 +72,19 @@ def check_component(
         if name not in checks:
             raise RecipeError(unknown("check", name, checks))
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", Notice)
+    chosen = [name for name in checks if name not in skipped]
+    with warnings.catch_warnings(action="ignore", category=Notice):
         if isinstance(component, LocalModel):
             for fitted in trials(component, varied_table() if data is None else prepare(data)):
                 with component.blamed():
-                    for name in (name for name in MODEL_CHECKS if name not in skipped):
+                    for name in chosen:
                         MODEL_CHECKS[name](fitted)
             return
         table = table_for(component) if data is None else prepare(data)
         for host in _shortened(component, recipe):
             needs_data = host.fitness.needs_data or host.representation.makes_graphs
             trial = ShortRun(component, host, table if needs_data else None)
-            for name in (name for name in CHECKS if name not in skipped):
+            for name in chosen:
                 try:
                     CHECKS[name](trial)
                 except EvobnError as error:
@@ -92,9 +92,9 @@ def check_component(
                     raise PluginError(f"{place}: {error}") from error
 
 
-def _shortened(component: Component, given: Recipe | PathLike | None) -> list[Recipe]:
-    if given is not None:
-        host = recipes.recipe(given)
+def _shortened(component: Component, recipe: Recipe | PathLike | None) -> list[Recipe]:
+    if recipe is not None:
+        host = recipes.recipe(recipe)
         return [host if component in host.parts() else placed(component, host)]
     # Under a completion the stop rule ends each round, and a second round must be reached.
     short = Stop(generations=1 if component.kind == "completion" else GENERATIONS)

@@ -30,7 +30,9 @@ def watch_operator(watched: Component, search: Search) -> None:
     def watching(operator: Operator, individuals: list[Individual]) -> list[Individual]:
         if operator != watched:
             return apply(operator, individuals)
-        before = [(one.copy(), deepcopy((one.genome, one.attachments))) for one in individuals]
+        before = [
+            (member.copy(), deepcopy((member.genome, member.attachments))) for member in individuals
+        ]
         returned = apply(operator, individuals)
         for now, (then, (genome, attachments)) in zip(individuals, before, strict=True):
             # Evaluating an individual is the one change that an operator may cause.
@@ -43,8 +45,10 @@ def watch_operator(watched: Component, search: Search) -> None:
                     "changed an individual that it was given. Return one.child(genome), "
                     "one.attach(...) or one.ranked(...) instead"
                 )
-        _require_acyclic([one.genome for one in returned if isinstance(one.genome, Dag)], watched)
-        if any(_has_false_score(one, run) for one in returned):
+        _require_acyclic(
+            [member.genome for member in returned if isinstance(member.genome, Dag)], watched
+        )
+        if any(_has_false_score(member, run) for member in returned):
             raise watched.fault("returned an individual whose score is not that of its genome")
         return returned
 
@@ -57,10 +61,10 @@ def watch_scores(component: Component, search: Search) -> None:
     seen: dict[tuple[int, int, Any], float] = {}
 
     def watching(individuals: Sequence[Individual], checked: bool = False) -> list[Individual]:
-        for one in evaluate(individuals, checked):
-            _require_hashable(one.genome, component)
-            key = (search.state.round, search.state.generation, one.genome)
-            if not isclose(seen.setdefault(key, one.score), one.score, abs_tol=1e-6):
+        for member in evaluate(individuals, checked):
+            _require_hashable(member.genome, component)
+            key = (search.state.round, search.state.generation, member.genome)
+            if not isclose(seen.setdefault(key, member.score), member.score, abs_tol=1e-6):
                 raise _two_scores(search)
         return list(individuals)
 
@@ -77,9 +81,9 @@ def _require_hashable(genome: Any, component: Component) -> None:
 def check_scores_stand(search: Search) -> None:
     """The survivors' genomes, scored again together and then each alone, keep their scores."""
     survivors = search.scope.population[:8]
-    for batch in (survivors, *([one] for one in survivors)):
-        again = search.scores_of([one.genome for one in batch])
-        if not np.allclose(again, [one.score for one in batch], rtol=1e-9, atol=1e-6):
+    for batch in (survivors, *([member] for member in survivors)):
+        again = search.scores_of([member.genome for member in batch])
+        if not np.allclose(again, [member.score for member in batch], rtol=1e-9, atol=1e-6):
             raise _two_scores(search)
 
 
@@ -105,12 +109,12 @@ def _equal(first: Any, second: Any) -> bool:
     return True
 
 
-def _has_false_score(one: Individual, run: Run) -> bool:
-    if not (one.is_evaluated and isinstance(run.fitness, DecomposableScore)):
+def _has_false_score(member: Individual, run: Run) -> bool:
+    if not (member.is_evaluated and isinstance(run.fitness, DecomposableScore)):
         return False
-    if one.graph is None or (isinstance(one.genome, Dag) and one.genome != one.graph):
+    if member.graph is None or (isinstance(member.genome, Dag) and member.genome != member.graph):
         return True
-    return not isclose(one.score, run.families.totals([one.graph])[0], abs_tol=1e-3)
+    return not isclose(member.score, run.families.totals([member.graph])[0], abs_tol=1e-3)
 
 
 def check_representation(representation: Representation, search: Search) -> None:
@@ -183,6 +187,8 @@ def check_test(test: ConditionalTest, data: Dataset) -> None:
         for x in range(size)
         for count in range(min(size - 1, 3))
     ]
-    together = [found.p_value for found in test.test(triplets, counter)]
-    if not np.allclose(together, [test.test([one], counter)[0].p_value for one in triplets]):
+    together = [verdict.p_value for verdict in test.test(triplets, counter)]
+    if not np.allclose(
+        together, [test.test([triplet], counter)[0].p_value for triplet in triplets]
+    ):
         raise test.fault("tests a triplet differently alone and in a batch")

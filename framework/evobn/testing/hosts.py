@@ -39,16 +39,16 @@ def placed(component: Component, host: Recipe) -> Recipe:
 
 def hosts_of(component: Component) -> list[Recipe]:
     """One recipe with the component for each representation that it claims to fit."""
-    found: dict[type, Recipe] = {}
+    hosts: dict[type, Recipe] = {}
     refusals = []
-    named = sorted(named_recipes(), key=lambda one: not one.population)
+    named = sorted(named_recipes(), key=lambda host: not host.population)
     for host in (Recipe(), *named, Recipe(fitness=any_function)):
         try:
             joined = placed(component, host)
         except RecipeError as error:
             refusals.append(error)
         else:
-            found.setdefault(type(joined.representation), joined)
-    if not found:
+            hosts.setdefault(type(joined.representation), joined)
+    if not hosts:
         raise RecipeError(f"{refusals[0]} It fits no named recipe either: pass one as `recipe`.")
-    return list(found.values())
+    return list(hosts.values())

@@ -38,7 +38,7 @@ def varied_table() -> Dataset:
     return prepare(pd.DataFrame(columns))
 
 
-def trials(family: LocalModel, data: Dataset) -> Iterator["Trial"]:
+def trials(family: LocalModel, data: Dataset) -> Iterator["ModelTrial"]:
     """Each variable that it suits, with no parent and with the two before it."""
     rows = Columns(data.having(range(len(data.names))), Modelling([family])).rows
     if not (suited := [v for v, profile in enumerate(rows.profiles) if family.suits(profile)]):
@@ -51,11 +51,11 @@ def trials(family: LocalModel, data: Dataset) -> Iterator["Trial"]:
             with family.blamed():
                 if family.scores(rows, Queries.of([(child, parents)]))[0] == -np.inf:
                     continue
-                trial = Trial(family, rows, child, parents)
+                trial = ModelTrial(family, rows, child, parents)
             yield trial
 
 
-class Trial:
+class ModelTrial:
     """One fitted model. Each check raises an error that blames its family."""
 
     def __init__(self, family: LocalModel, rows: Rows, child: int, parents: Parents) -> None:
@@ -132,9 +132,9 @@ class Trial:
         return self._family.fault(f"for {self._profile.variable.name!r} given {parents} {what}")
 
 
-MODEL_CHECKS: dict[str, Callable[[Trial], None]] = {
-    "density": Trial.density,
-    "draws": Trial.draws,
-    "score": Trial.score,
-    "saving": Trial.saving,
+MODEL_CHECKS: dict[str, Callable[[ModelTrial], None]] = {
+    "density": ModelTrial.density,
+    "draws": ModelTrial.draws,
+    "score": ModelTrial.score,
+    "saving": ModelTrial.saving,
 }

@@ -89,4 +89,4 @@ def advanced(evolution: Evolution, until: int = GENERATIONS) -> Run:
 def trace_of(run: Run) -> list[Any]:
     """The history but for its times, the population, and the graph."""
     history = [repr({**row, "seconds": 0}) for row in run.history]
-    return [history, [one.genome for one in run.population], run.result().arcs]
+    return [history, [member.genome for member in run.population], run.result().arcs]
