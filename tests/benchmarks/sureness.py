@@ -115,7 +115,7 @@ def known(peer=None, networks=NETWORKS):
 
 
 def calibration():
-    from evobn.drawing.figure import ShownFigure
+    from evobn.drawing.picture import ShownFigure
 
     pairs = known()
     bins = pd.cut(pairs["joined"], [0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1], include_lowest=True)

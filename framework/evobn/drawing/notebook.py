@@ -2,12 +2,12 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
-from html import escape
 from typing import Any
 
 import pandas as pd
 
-from evobn.drawing.picture import draw, looks_of
+from evobn.drawing.looks import looks_of
+from evobn.drawing.markup import Html, tag
 from evobn.errors import listed
 
 MOST_DRAWN = 150
@@ -17,8 +17,8 @@ MOST_ROWS = 60
 
 def result_html(result: Any) -> str:
     """A result's score, why its search ended, its graph and its notices."""
-    heading = paragraph(repr(result)[1:-1], "b") + paragraph(f"Stopped: {result.ending}")
-    return view(heading, _graph(result), *map(paragraph, result.notices))
+    notices = (tag("p", notice) for notice in result.notices)
+    return view(_heading(result), tag("p", f"Stopped: {result.ending}"), _graph(result), *notices)
 
 
 def network_html(network: Any) -> str:
@@ -34,49 +34,50 @@ def network_html(network: Any) -> str:
         )
         for variable, parents in zip(network.variables, network.dag.parents, strict=True)
     ]
-    variables = table(pd.DataFrame(rows, columns=["variable", "states", "parents"]))
-    details = f"<details><summary>Variables</summary>{variables}</details>"
-    return view(paragraph(repr(network)[1:-1], "b"), _graph(network), details)
+    variables = frame_html(pd.DataFrame(rows, columns=["variable", "states", "parents"]))
+    details = tag("details", tag("summary", "Variables"), variables)
+    return view(_heading(network), _graph(network), details)
 
 
-def recipe_html(recipe: Any) -> str:
+def recipe_html(recipe: Any) -> Html:
     """A recipe's components in the order that they work, each with its settings."""
     fields = recipe.describe()
-    heading = paragraph(f"Recipe: {fields.pop('name')}", "b")
+    heading = tag("p", tag("b", f"Recipe: {fields.pop('name')}"))
     rows = [
         (role, *_component(part))
         for role, parts in fields.items()
         for part in (parts if isinstance(parts, list) else [parts])
     ]
-    return view(heading, table(pd.DataFrame(rows, columns=["part", "choice", "settings"])))
+    return view(heading, frame_html(pd.DataFrame(rows, columns=["part", "choice", "settings"])))
 
 
-def view(*parts: str) -> str:
+def view(*parts: Html) -> Html:
     """Pieces of markup together, where MathJax reads no `$` as the start of a formula."""
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+    return tag("div", *parts, class_="tex2jax_ignore mathjax_ignore")
 
 
-def paragraph(text: object, emphasis: str = "span") -> str:
-    """A line of text."""
-    return f"<p><{emphasis}>{escape(str(text))}</{emphasis}></p>"
-
-
-def table(frame: pd.DataFrame) -> str:
+def frame_html(frame: pd.DataFrame) -> Html:
     """A table without its index, and without its middle if it is long."""
     with pd.option_context("display.max_colwidth", None):
-        return frame.to_html(index=False, na_rep="", border=0, max_rows=MOST_ROWS)
+        return Html(frame.to_html(index=False, na_rep="", border=0, max_rows=MOST_ROWS))
 
 
-def image(figure: Any, description: str) -> str:
+def image(figure: Any, description: str) -> Html:
     """A figure as a PNG inside the page, which an untrusted notebook shows too."""
     source = f"data:image/png;base64,{b64encode(figure._repr_png_()).decode()}"
-    return f'<img src="{source}" alt="{escape(description)}" style="max-width:100%">'
+    return tag("img", src=source, alt=description, style="max-width:100%")
 
 
-def _graph(graph: Any) -> str:
+def _heading(shown: object) -> Html:
+    return tag("p", tag("b", repr(shown)[1:-1]))
+
+
+def _graph(graph: Any) -> Html:
+    from evobn.drawing.picture import draw
+
     if len(graph.variables) > MOST_DRAWN:
-        return paragraph("The graph is too large to show here. evobn.plot_graph draws it.")
-    return image(draw(*looks_of(graph)), "The graph") if graph.variables else ""
+        return tag("p", "The graph is too large to show here. evobn.plot_graph draws it.")
+    return image(draw(*looks_of(graph)), "The graph") if graph.variables else Html()
 
 
 def _component(part: Any) -> tuple[str, str]:

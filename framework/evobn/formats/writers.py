@@ -9,7 +9,7 @@ from typing import Any
 import networkx as nx
 
 from evobn.data.spelling import printable
-from evobn.drawing.picture import BORDER, FILL, PLAIN, looks_of, picture_bytes
+from evobn.drawing.looks import BORDER, FILL, PLAIN, looks_of
 from evobn.errors import FileError, listed
 from evobn.files import PathLike, check_writable, write_file
 from evobn.formats.causal import to_dagitty, to_dowhy
@@ -21,6 +21,12 @@ from evobn.formats.tabular import bif_text, hugin_text, xdsl_bytes
 
 def _network(source: Any) -> Any:
     return getattr(source, "network", source)
+
+
+def picture_bytes(source: Any, ending: str) -> bytes:
+    from evobn.drawing import picture  # which imports Matplotlib
+
+    return picture.picture_bytes(source, ending)
 
 
 WRITERS: dict[str, Callable[[Any], str | bytes]] = {

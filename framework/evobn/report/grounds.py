@@ -60,7 +60,7 @@ class _Grounds:
         )
         tiers = enumerate(result.settings.get("tiers", ()))
         self.tiers = {str(name): place for place, tier in tiers for name in tier}
-        self.hidden = {str(each.name) for each in result.variables if each.kind == "hidden"}
+        self.hidden = {str(v.name) for v in result.variables if v.kind == "hidden"}
         self.disputed = {edge for kind, edge, _ in conflicts(result) if kind == "direction"}
         self.margins = {(a, b): margin for a, b, margin in result.leans.to_numpy().tolist()}
         self.by_colliders = cpdag(dag_of(result.arcs, self.names))

@@ -8,10 +8,10 @@ import pandas as pd
 import tomli_w
 
 from evobn.data.preparing.design import ROLES
+from evobn.drawing.markup import Html, tag
 from evobn.findings import CUT_SHORT, Findings
 from evobn.graphs.weighted import FIRM
 from evobn.models.descriptions import in_words
-from evobn.report.markup import Html, tag
 from evobn.report.verdicts import decides_by_tests
 
 NOT_IN_THE_CALL = ("threads", "cache_megabytes", "checkpoint")
@@ -27,9 +27,9 @@ def _table(result: Findings) -> Iterator[str]:
     program = f"evobn {result.methods.get('version', '')}".strip()
     uncounted = "local scores" if result.methods else "a table"  # format 1 did not count rows
     source = uncounted if result.rows is None else _count(result.rows, "row")
-    made = "was given, and fitted to" if result.is_given else "was learnt from"
+    verb = "was given, and fitted to" if result.is_given else "was learnt from"
     size = _count(len(result.variables) - len(result.lagged), "variable")
-    yield f"A Bayesian network of {size} {made} {source} with {program}."
+    yield f"A Bayesian network of {size} {verb} {source} with {program}."
     for name, role in result.left_out.items():
         if role in (*ROLES.values(), "the rows' weights"):
             yield f"The column {name} gave {role}."

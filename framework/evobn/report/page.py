@@ -6,12 +6,12 @@ from string import Template
 from typing import Any
 
 from evobn.drawing.layout import FONT_SIZE, lay_out
+from evobn.drawing.markup import joined, tag
 from evobn.errors import DataError
 from evobn.findings import Findings
-from evobn.report.convergence import convergence
+from evobn.report.charts import convergence
 from evobn.report.fits import fits
 from evobn.report.grounds import LABELS, ShownArc, shown_arcs
-from evobn.report.markup import joined, tag
 from evobn.report.sections import explanation, sections
 from evobn.report.verdicts import decides_by_tests, separations, threshold
 

@@ -1,22 +1,21 @@
 """Plots of a search and of a graph. Each returns a Matplotlib figure, which a notebook shows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from evobn.data.spelling import printable
-from evobn.drawing.picture import PLAIN, Look, draw, looks_of
+from evobn.drawing.looks import PLAIN, Look, looks_of
+from evobn.drawing.picture import ShownFigure, draw
 from evobn.errors import EvobnError, unknown
 from evobn.findings import Findings
 from evobn.graphs.dag import Arc
 from evobn.graphs.distances import aligned, equivalence_class
 from evobn.graphs.named import indexer
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MEASURES = ("generation", "evaluations", "seconds")
 RIGHT = Look("As in the truth", PLAIN.colour)
@@ -37,10 +36,6 @@ def plot_convergence(
         results: A result, a list of them, or a dict from labels to results.
         by: The horizontal axis: `generation`, `evaluations` or `seconds`.
     """
-    from matplotlib.ticker import MaxNLocator
-
-    from evobn.drawing.figure import ShownFigure
-
     if by not in MEASURES:
         raise EvobnError(unknown("measure", by, MEASURES))
     labelled = _labelled(results)
@@ -85,19 +80,19 @@ def plot_graph(graph: Any, truth: Any = None, ax: Axes | None = None) -> Figure:
 
 def _against(graph: Any, truth: Any) -> tuple[list[Hashable], dict[Arc, Look]]:
     """Every arc of either graph, in the look of its verdict. The legend counts each verdict."""
-    names, found, true = aligned(graph, truth)
+    names, learnt, true = aligned(graph, truth)
     index = indexer(names)
-    found_arcs, true_arcs, true_class = set(found), set(true), equivalence_class(true, names)
+    learnt_arcs, true_arcs, true_class = set(learnt), set(true), equivalence_class(true, names)
     verdicts: dict[Arc, Look] = {}
-    for a, b in (*found, *true):
+    for a, b in (*learnt, *true):
         if (index(b), index(a)) in verdicts or (index(a), index(b)) in verdicts:
             continue
         both = {(a, b), (b, a)}
-        if not both & found_arcs:
+        if not both & learnt_arcs:
             verdict = MISSED
         elif not both & true_arcs:
             verdict = ADDED
-        elif both & found_arcs == both & true_arcs:
+        elif both & learnt_arcs == both & true_arcs:
             verdict = RIGHT
         else:
             verdict = EQUIVALENT if both <= true_class else REVERSED

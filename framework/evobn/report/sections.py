@@ -1,18 +1,19 @@
 """The parts of the report below the graph."""
 
+import json
 from collections import defaultdict
 
+from evobn.checks.check import Check
 from evobn.data.preparing.design import ROLES
 from evobn.data.preparing.kinds import Kind
 from evobn.data.timing import lag_name
 from evobn.data.variable import Variable
+from evobn.drawing.markup import Html, breakable, joined, table, tag
 from evobn.findings import Findings
 from evobn.graphs.named import indexer
-from evobn.report.checks import check_section
-from evobn.report.convergence import convergence
+from evobn.report.charts import check_charts, convergence
 from evobn.report.doubts import advice_on_tiers, lacking
 from evobn.report.grounds import LABELS, ShownArc
-from evobn.report.markup import Html, breakable, joined, table, tag
 from evobn.report.methods import how_to_repeat, methods
 from evobn.report.verdicts import conflicts, separations, threshold
 
@@ -34,7 +35,7 @@ def sections(result: Findings, arcs: list[ShownArc]) -> dict[tuple[str, str], li
     """Each section that has something to say, by the name that links to it and its title."""
     contents = {
         ("notices", f"Notices ({len(result.notices):,})"): _notices(result),
-        ("check", "Is the network like the table?"): check_section(result),
+        ("check", "Is the network like the table?"): _check(result),
         ("conflicts", "Conflicts between tests"): _conflicts(result),
         ("links", "Which series lead and follow"): _links(result, arcs),
         ("arcs", f"Arcs ({len(arcs):,})"): _arcs(result, arcs),
@@ -63,6 +64,30 @@ def explanation(result: Findings, variable: Variable) -> str:
 def _notices(result: Findings) -> list[Html]:
     items = [tag("li", breakable(notice)) for notice in result.notices]
     return [tag("ul", *items, class_="scroll")] if items else []
+
+
+def _check(result: Findings) -> list[Html]:
+    if (check := Check.among(result.tables)) is None:
+        return []
+    problems = tag("ul", *(tag("li", breakable(line)) for line in check.problems), class_="scroll")
+    quiet = tag("p", "Nothing is off by more than chance and by enough to matter.")
+    plots = (tag("div", data_chart=json.dumps(chart)) for chart in check_charts(check))
+    measures = ["explained", "calibration", "margin"]
+    rows = [
+        [breakable(name), *("" if x != x else f"{x:z.2f}" for x in figures)]
+        for name, *figures in check.variables[measures].itertuples()
+    ]
+    about = (
+        "Explained is the share of a variable's variance that its parents predict on held-out "
+        "rows. Calibration and margin are the largest differences between a share of the table's "
+        "rows and the share that the network expects. Small tables have some by chance."
+    )
+    return [
+        problems if check.problems else quiet,
+        tag("div", *plots, class_="plots"),
+        tag("p", about),
+        table(["Variable", *map(str.title, measures)], rows, "figures"),
+    ]
 
 
 def _variable(result: Findings, place: int) -> Html:
@@ -168,19 +193,19 @@ def _conflicts(result: Findings) -> list[Html]:
 
 
 def _separations(result: Findings) -> list[Html]:
-    found = separations(result)
+    pairs = separations(result)
     rows = [
         [_variable(result, x), _variable(result, y), breakable(given), verdict]
-        for x, y, given, verdict in found
+        for x, y, given, verdict in pairs
         if given
     ]
     about = (
         "Two variables are not joined if a test finds no dependence between them once some others "
-        f"are known. {threshold(result)} This table leaves out the {len(found) - len(rows):,} "
+        f"are known. {threshold(result)} This table leaves out the {len(pairs) - len(rows):,} "
         "pairs that showed none even with nothing known. Click a variable to see all of its pairs."
     )
     header = ["Variable", "Other", "Once these are known", "Test"]
-    return [tag("p", about), *[table(header, rows)] * bool(rows)] if found else []
+    return [tag("p", about), *[table(header, rows)] * bool(rows)] if pairs else []
 
 
 def _columns(result: Findings) -> list[Html]:

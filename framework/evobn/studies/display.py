@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from evobn.data.spelling import printable
-from evobn.drawing.notebook import image, paragraph, table, view
+from evobn.drawing.markup import tag
+from evobn.drawing.notebook import frame_html, image, view
 from evobn.studies.budgets import unequal
 from evobn.studies.measures import SHARES, decimals_of
 from evobn.studies.ranks import comparable
@@ -35,12 +36,12 @@ def study_text(study: Any) -> str:
 
 def study_html(study: Any) -> str:
     """The means, the mean ranks, the anytime curves and the notices."""
-    parts = [paragraph(_heading(study), "b"), table(_means(study))]
+    parts = [tag("p", tag("b", _heading(study))), frame_html(_means(study))]
     if ranks := ranks_text(study, study.main_measure):
-        parts.append(paragraph(ranks))
+        parts.append(tag("p", ranks))
     if 0 < study.curves["data"].nunique() <= MOST_PANELS:
         parts.append(image(study.plot(), "The anytime curves"))
-    return view(*parts, *map(paragraph, study.notices))
+    return view(*parts, *(tag("p", notice) for notice in study.notices))
 
 
 def can_rank(study: Any, measure: str) -> bool:

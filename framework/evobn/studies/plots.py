@@ -43,7 +43,7 @@ def mean_curve(runs: pd.DataFrame, by: str, confidence: float) -> pd.DataFrame:
 
 def plot_curves(curves: pd.DataFrame, by: str, confidence: float, recipes: list[str]) -> Figure:
     """One panel for each data set, with one line for each recipe."""
-    from evobn.drawing.figure import ShownFigure
+    from evobn.drawing.picture import ShownFigure
 
     panels = list(curves.dropna(subset="gap").groupby("data", sort=False))
     columns = min(max(len(panels), 1), 4 if len(panels) > 9 or len(panels) % 4 == 0 else 3)
@@ -97,7 +97,7 @@ def plot_search(result: Result) -> Figure:
     Args:
         result: Of a search, with its history.
     """
-    from evobn.drawing.figure import ShownFigure
+    from evobn.drawing.picture import ShownFigure
 
     if not getattr(result, "generations", None):
         raise EvobnError("This result has no history. A study keeps it with history=True.")

@@ -82,7 +82,7 @@ def friedman(ranks: pd.DataFrame, alpha: float) -> Friedman:
 
 def plot_ranks(ranks: pd.DataFrame, measure: str, alpha: float) -> Figure:
     """The critical-difference diagram. A bar joins recipes that are not shown to differ."""
-    from evobn.drawing.figure import ShownFigure
+    from evobn.drawing.picture import ShownFigure
 
     test = friedman(ranks, alpha)
     posthocs = optional("scikit_posthocs", "The critical-difference diagram")

@@ -11,7 +11,8 @@ import pandas as pd
 
 from evobn.components.recipes import Recipe
 from evobn.data.csv_text import csv_text
-from evobn.drawing.notebook import paragraph, recipe_html, view
+from evobn.drawing.markup import tag
+from evobn.drawing.notebook import recipe_html, view
 from evobn.files import PathLike, write_files
 from evobn.studies.entrants import cell
 from evobn.studies.significance import DECIMALS
@@ -88,7 +89,7 @@ class Tuning:
         return self.verdict
 
     def _repr_html_(self) -> str:
-        return view(paragraph(self.verdict), recipe_html(self.recipe))
+        return view(tag("p", self.verdict), recipe_html(self.recipe))
 
 
 def tuning_files(folder: Path) -> set[Path]:

@@ -7,7 +7,7 @@ from matplotlib.image import imread
 
 import evobn
 from evobn.cli.main import main
-from evobn.drawing.picture import UNSURE
+from evobn.drawing.looks import UNSURE
 from tests.framework.formats.samples import awkward_network, network_of
 from tests.support import has_bnlearn, run_r, standard_network
 

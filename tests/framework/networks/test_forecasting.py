@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import evobn
 from evobn.cli.main import main
-from evobn.drawing.picture import looks_of
+from evobn.drawing.looks import looks_of
 
 LINKS = {("x", 1, "x"), ("x", 2, "y"), ("y", 0, "z")}
 ARCS = [("x_lag1", "x"), ("x_lag2", "y"), ("y", "z")]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import evobn
 from evobn.graphs.weighted import Sureness
-from evobn.report import convergence, fits
+from evobn.report import charts, fits
 from evobn.report.grounds import shown_arcs
 from evobn.report.methods import methods
 from evobn.report.page import report_html
@@ -215,7 +215,7 @@ def test_rounds_on_filled_cells_show_no_score_and_are_thinned():
     ]
     lines = data_of(result)["convergence"]["lines"]
     assert [line["y"][-1] for line in lines] == [0, 0, 0]
-    assert sum(len(line["x"]) for line in lines) <= convergence.MOST_POINTS + 2 * len(lines)
+    assert sum(len(line["x"]) for line in lines) <= charts.MOST_POINTS + 2 * len(lines)
     result.generations = [{"generation": 0, "best": float("nan")}]
     assert data_of(result)["convergence"] is None
 

@@ -4,7 +4,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import evobn
-from evobn.drawing.picture import LEANING, UNSURE, looks_of
+from evobn.drawing.looks import LEANING, UNSURE, looks_of
 from tests.support import chain_table
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import evobn
 from evobn.cli.summary import result_lines
-from evobn.drawing.picture import FIRM, UNSURE, looks_of
+from evobn.drawing.looks import FIRM, UNSURE, looks_of
 from evobn.report.doubts import lacking
 from tests.support import chain_table, public, standard_network
 

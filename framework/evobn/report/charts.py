@@ -1,13 +1,17 @@
-"""The course of a search, as lines for the report's chart, and what they mean."""
+"""The report's charts as plain data: the course of the search, and what the check found."""
 
+from collections.abc import Iterator
 from itertools import groupby
 from math import ceil, isclose, isfinite
 from typing import Any
 
+from evobn.checks.check import Check
 from evobn.findings import Findings
 from evobn.report.verdicts import decides_by_tests
 
 MOST_POINTS = 500
+MOST_PLOTS = 3
+"""Of margins, and of calibrations."""
 
 
 def convergence(result: Findings) -> tuple[str, dict[str, Any] | None]:
@@ -47,3 +51,32 @@ def _meaning(result: Findings, rounds: list[list[dict[str, float]]]) -> tuple[st
         "which uses only the observed cells. So each line is one round, and shows how far the "
         "search still was from the best score of that round."
     ), None
+
+
+def check_charts(check: Check) -> Iterator[dict[str, Any]]:
+    """The worst curves, but for the margins of categories, which the sentences give. Then pairs."""
+    for measure in ("margin", "calibration"):
+        points = check.curves[check.curves["measure"] == measure].groupby("variable", sort=False)
+        curves = [curve for _, curve in points if not isinstance(curve["at"].iloc[0], str)]
+        curves.sort(key=lambda curve: -(curve["observed"] - curve["expected"]).abs().max())
+        for curve in curves[:MOST_PLOTS]:
+            name, x = str(curve["variable"].iloc[0]), curve["at"].tolist()
+            yield {
+                "xLabel": name if measure == "margin" else f"rank of {name} in its prediction",
+                "yLabel": f"{measure.title()}: share of rows at or below",
+                "lines": [
+                    {"name": "table", "x": x, "y": curve["observed"].tolist()},
+                    {"name": "network", "x": x, "y": curve["expected"].tolist()},
+                ],
+            }
+    if len(check.pairs):
+        x, y = (check.pairs[side].round(3).tolist() for side in ("observed", "expected"))
+        ends = [min(*x, *y), max(*x, *y)]
+        yield {
+            "xLabel": "correlation in the table",
+            "yLabel": "Pairs: correlation in the network",
+            "lines": [
+                {"name": "a pair", "x": x, "y": y, "isDots": True},
+                {"name": "agreement", "x": ends, "y": ends},
+            ],
+        }
