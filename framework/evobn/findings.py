@@ -233,9 +233,9 @@ class Findings:
         for view in "graphs", "sureness":
             vars(self).pop(view, None)
         if self.sample_graphs:
-            found = self.sample_graphs(self.arcs, seconds)
-            self.weighted, self.tables = found.weighted, {**self.tables, **found.tables}
-            self.notices += [text for text in found.notices if text not in self.notices]
+            self.weighted, tables, notices = self.sample_graphs(self.arcs, seconds)
+            self.tables = {**self.tables, **tables}
+            self.notices += [text for text in notices if text not in self.notices]
         else:  # a lone graph, as in a study
             names = self.sorted_names
             self.weighted = WeightedGraphs.of([dag_of(self.arcs, names)], scores=[self.score])
@@ -298,12 +298,13 @@ class Findings:
     @cached_property
     def quantiles(self) -> dict[int, list[float]]:
         """By its place, evenly spaced quantiles of each measurement, at least five rows apart."""
-        numbers, found = self.data.numbers if self.data else {}, {}
+        numbers, quantiles = self.data.numbers if self.data else {}, {}
         for place, variable in enumerate(self.variables):
             column = numbers.get(variable.name, np.empty(0))
             if gaps := min(len(known := np.sort(column[np.isfinite(column)])) // 5, 50):
-                found[place] = known[np.linspace(0, len(known) - 1, gaps + 1, dtype=int)].tolist()
-        return found
+                ranks = np.linspace(0, len(known) - 1, gaps + 1, dtype=int)
+                quantiles[place] = known[ranks].tolist()
+        return quantiles
 
     @cached_property
     def origin(self) -> Origin | None:
@@ -337,9 +338,9 @@ class Findings:
                 options = options | {"trend": False, "period": 0}
             for read in options, options | {"independent": True}:  # as those took every row
                 with suppress(EvobnError):
-                    found = prepare_as(self.variables, self.origin.path, **read)
-                    if found.has_fingerprint(self.origin.fingerprint):
-                        return found
+                    table = prepare_as(self.variables, self.origin.path, **read)
+                    if table.has_fingerprint(self.origin.fingerprint):
+                        return table
         return self.data
 
     def __repr__(self) -> str:

@@ -1,7 +1,6 @@
 """The format of `result.json`."""
 
 import json
-import os
 from collections import Counter
 from dataclasses import replace
 from itertools import compress
@@ -10,7 +9,6 @@ from operator import ne
 from pathlib import Path
 from typing import Any, TypeVar
 
-import pandas as pd
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt
 from pydantic_core import to_json
@@ -32,21 +30,15 @@ from evobn.networks.plain import (
     plain_value,
     restored,
 )
+from evobn.results.folders import absolute_path, refusing_damage, relative_path
+from evobn.results.frames import PlainFrame, frame_from, plain_frame
 
 FORMAT = 4
 
 Kind = TypeVar("Kind", bound=Findings)
 
 
-class Frame(BaseModel):
-    """A DataFrame. `index` is left out where it only numbers the rows."""
-
-    columns: list[Name]
-    index: list[Name] | None = None
-    data: list[list[Name]]
-
-
-class Graphs(BaseModel):
+class PackedGraphs(BaseModel):
     """Weighted graphs, which have most families in common. Variables are numbered by name."""
 
     families: list[tuple[NonNegativeInt, tuple[int, ...]]]
@@ -88,36 +80,22 @@ class Document(BaseModel):
     quantiles: dict[int, list[FiniteFloat]] = Field(default_factory=dict)
     left_out: list[tuple[Name, str]]
     origin: Origin | None
-    worth: Frame
-    tables: dict[str, Frame]
+    worth: PlainFrame
+    tables: dict[str, PlainFrame]
     network: list[Family] | None
     unit: SavedVariable | None = None
     """The network's last variable, if its table has units."""
     medians: dict[int, tuple[Number, ...]] = Field(default_factory=dict)
-    graphs: Graphs | None = None
+    graphs: PackedGraphs | None = None
 
 
-FROM_THE_TABLE = ("holes", "quantiles", "left_out", "origin")
-CONVERTED = (
-    *FROM_THE_TABLE,
-    "format",
-    "score",
-    "worth",
-    "tables",
-    "network",
-    "unit",
-    "medians",
-    "graphs",
-)
-AS_THEY_ARE = [key for key in Document.model_fields if key not in CONVERTED]
+AS_THEY_ARE = [key for key in Document.model_fields if key in Findings.__dataclass_fields__]
+AS_THEY_ARE.remove("tables")
 
 
 def result_json(result: Findings, network: Network | None, folder: Path) -> bytes:
     """The text of `result.json`, for a file in `folder`."""
     origin = result.origin
-    if origin and Path(origin.path).anchor == folder.resolve().anchor:
-        # Relative, so that the pair can move together, and a shared result names no home folder.
-        origin = replace(origin, path=os.path.relpath(origin.path, folder.resolve()))
     document = {
         "format": FORMAT,
         **{key: getattr(result, key) for key in AS_THEY_ARE},
@@ -125,9 +103,9 @@ def result_json(result: Findings, network: Network | None, folder: Path) -> byte
         "holes": result.holes,
         "quantiles": result.quantiles,
         "left_out": list(result.left_out.items()),
-        "origin": origin,
-        "worth": _frame(result.worth),
-        "tables": {name: _frame(table) for name, table in result.tables.items()},
+        "origin": origin and replace(origin, path=relative_path(folder, origin.path)),
+        "worth": plain_frame(result.worth),
+        "tables": {name: plain_frame(table) for name, table in result.tables.items()},
         "medians": network.medians if network else {},
         "graphs": result.weighted and _packed(result.weighted),
         "unit": network.variables[-1] if network and network.unit is not None else None,
@@ -142,7 +120,7 @@ def result_json(result: Findings, network: Network | None, folder: Path) -> byte
 
 def parse_result(text: str, path: Path, kind: type[Kind]) -> Kind:
     """The result that a `result.json` holds."""
-    try:
+    with refusing_damage(f"{path} is not a whole evobn result"):
         fields = json.loads(text)
         if fields["format"] == 1:
             fields = _from_format_1(fields)
@@ -151,18 +129,6 @@ def parse_result(text: str, path: Path, kind: type[Kind]) -> Kind:
                 f"{path} has format {fields['format']!r}; this evobn reads 1 to {FORMAT}."
             )
         return _restored(Document(**fields), path.parent, kind)
-    except FileError:
-        raise
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
-        cause = " ".join(str(error).splitlines()[:3])[:200]
-        raise FileError(f"{path} is not a whole evobn result: {cause}") from None
 
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
@@ -183,19 +149,18 @@ def _restored(document: Document, folder: Path, kind: type[Kind]) -> Kind:
     result = kind(
         **{key: getattr(document, key) for key in AS_THEY_ARE},
         scoring=document.score,
-        tables={name: pd.DataFrame(**dict(frame)) for name, frame in document.tables.items()},
+        tables={name: frame_from(plain) for name, plain in document.tables.items()},
     )
     result.sample_graphs = without_table
     if document.graphs:
         result.weighted = _unpacked(document.graphs, len(result.variables))
     dag = dag_of(result.arcs, [variable.name for variable in result.variables])
-    result.worth = pd.DataFrame(**dict(document.worth))
+    result.worth = frame_from(document.worth)
     _check_fields(result)
     result.holes, result.quantiles = document.holes, document.quantiles
     result.left_out = dict(document.left_out)
-    if document.origin:
-        path = os.path.normpath(folder.resolve() / document.origin.path)
-        result.origin = replace(document.origin, path=path)
+    if origin := document.origin:
+        result.origin = replace(origin, path=absolute_path(folder, origin.path))
     if document.network is not None:
         variables, timing = document.variables, document.timing
         if unit := document.unit:
@@ -218,10 +183,8 @@ def _check_fields(result: Findings) -> None:
         if not is_sound or times[variable.name] > 1:
             raise ValueError(f"the variable {variable.name!r} is damaged")
     index, arcs = indexer(names), [*result.cpdag_arcs]
-    for table in (
-        result.worth,
-        *(table for name, table in result.tables.items() if name in ("strengths", "probabilities")),
-    ):
+    of_arcs = result.tables.keys() & {"strengths", "probabilities"}
+    for table in (result.worth, *(result.tables[name] for name in of_arcs)):
         arcs += zip(table["from"], table["to"], strict=True)
         table.drop(columns=["from", "to"]).astype(float)
     if not set(PROBABILITIES) <= set(result.tables.get("probabilities", PROBABILITIES)):
@@ -233,7 +196,7 @@ def _check_fields(result: Findings) -> None:
     tomli_w.dumps(result.recipe)
 
 
-def _packed(graphs: WeightedGraphs) -> Graphs:
+def _packed(graphs: WeightedGraphs) -> PackedGraphs:
     numbers: dict[tuple[int, Parents], int] = {}
     changes, before = [], [None] * len(graphs.dags[0])
     for dag in graphs.dags:
@@ -241,12 +204,12 @@ def _packed(graphs: WeightedGraphs) -> Graphs:
         changes.append([numbers.setdefault(family, len(numbers)) for family in changed])
         before = dag.parents  # type: ignore[assignment]
     weights, scores = list(graphs.weights), list(graphs.scores)
-    return Graphs.model_construct(
+    return PackedGraphs.model_construct(
         families=list(numbers), changes=changes, weights=weights, scores=scores
     )
 
 
-def _unpacked(saved: Graphs, size: int) -> WeightedGraphs:
+def _unpacked(saved: PackedGraphs, size: int) -> WeightedGraphs:
     if any(not 0 <= parent < size for _, parents in saved.families for parent in parents):
         raise ValueError("the weighted graphs are damaged")
     dags, parents = [], list[Parents]([()] * size)
@@ -256,7 +219,3 @@ def _unpacked(saved: Graphs, size: int) -> WeightedGraphs:
         dags.append(Dag.trusted(tuple(parents)))
     WeightedGraphs.of(dags, saved.weights, saved.scores)  # which checks them
     return WeightedGraphs(tuple(dags), tuple(saved.weights), tuple(saved.scores))
-
-
-def _frame(table: pd.DataFrame) -> dict[str, Any]:
-    return table.to_dict("split", index=not table.index.equals(pd.RangeIndex(len(table))))

@@ -1,17 +1,21 @@
 """The files that make up a saved result, and the table that it was learnt from."""
 
 import json
+import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from evobn.checks.check import TABLES
+from evobn.errors import FileError
 
 FILES = ("result.json", "arcs.csv", "network.bif", "report.html")
 SAVED_TABLES = (*TABLES, "probabilities", "chains")
 """Those that saving adds to a result."""
+
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"format":\s*\d+,\s*"variables"')
 
@@ -40,8 +44,30 @@ def training_file(folder: Path) -> Path | None:
     """The table that the result in a folder was learnt from, if both are on record."""
     match _fields(folder, "origin"):
         case {"origin": {"path": str(path)}}:
-            return folder.resolve() / path
+            return Path(absolute_path(folder, path))
     return None
+
+
+def relative_path(folder: Path, file: str) -> str:
+    """Such a path lets a folder move together with its table, and names no home folder."""
+    home = folder.resolve()
+    return os.path.relpath(file, home) if Path(file).anchor == home.anchor else file
+
+
+def absolute_path(folder: Path, file: str) -> str:
+    return os.path.normpath(folder.resolve() / file)
+
+
+@contextmanager
+def refusing_damage(verdict: str) -> Iterator[None]:
+    """Turn whatever a damaged file makes its reader raise into one error."""
+    try:
+        yield
+    except FileError:
+        raise
+    except DAMAGE as error:
+        cause = " ".join(str(error).splitlines()[:3])[:200]
+        raise FileError(f"{verdict}: {cause}") from None
 
 
 def _fields(folder: Path, wanted: str) -> dict[str, Any] | None:

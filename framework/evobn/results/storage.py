@@ -20,6 +20,7 @@ from evobn.networks.sparse import SparseTable
 from evobn.report.page import report_html
 from evobn.results.document import result_json
 from evobn.results.folders import file_of, files_for, result_files
+from evobn.results.frames import is_numbered
 
 MOST_SPARSE_CELLS = 1 << 20
 """BIF spells out every cell, so past this many sparse or binned ones it waits to be asked for."""
@@ -80,5 +81,4 @@ def _in_bins(network: Network) -> Network | None:
 
 def _labelled(table: pd.DataFrame) -> pd.DataFrame:
     """Keep an index that names the rows, as a matrix's does, as the first column."""
-    is_plain = table.index.equals(pd.RangeIndex(len(table)))
-    return table if is_plain else table.reset_index(allow_duplicates=True)
+    return table if is_numbered(table) else table.reset_index(allow_duplicates=True)
