@@ -57,7 +57,7 @@ UNEXPORTED = [
     ("evobn.studies.bootstrap", "Resampling"),
     ("evobn.studies.comparison", "Design"),
     ("evobn.studies.dispatch", "Execution"),
-    ("evobn.studies.ranks", "Friedman"),
+    ("evobn.studies.statistics", "Friedman"),
     ("evobn.studies.tuner", "Plan"),
     ("evobn.studies.tuned", "Tuning"),
 ]

@@ -1,7 +1,5 @@
 """How sure each arc is: the same search on many resamples of the table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -73,16 +71,16 @@ def bootstrap(
     outcomes = dispatch(calls, execution, settings.threads or 1)
     finished = _finished(outcomes)
     threshold = plan.threshold or (0.5 if plan.with_replacement else 0.3)
-    result, notices = _agreed(finished, evolve(table, chosen, **terms.settings), threshold)
+    result, notices = _consensus(finished, evolve(table, chosen, **terms.settings), threshold)
 
     result.settings = {
         **settings.describe(),
         **dict(plan.replace(replicates=len(finished), threshold=threshold)),
     }
     result.stopped = f"{len(finished)} replicates done"
-    result.spent = {key: sum(one["spent"][key] for one in finished) for key in result.spent}
+    result.spent = {key: sum(run["spent"][key] for run in finished) for key in result.spent}
     result.spent["seconds"] = perf_counter() - began
-    of_runs = [notice for one in finished for notice in one["notices"]]
+    of_runs = [notice for run in finished for notice in run["notices"]]
     news = distinct([*result.notices, *of_runs])[len(distinct(result.notices)) :]
     for notice in [*news, *notices, *unfinished(outcomes, "replicates")]:
         result.notices.append(notice)
@@ -118,7 +116,7 @@ def _finished(outcomes: Sequence[Outcome | None]) -> list[Outcome]:
     raise PluginError(unfinished(outcomes, "replicates")[0])
 
 
-def _agreed(
+def _consensus(
     finished: list[Outcome], evolution: Evolution, threshold: float
 ) -> tuple[Result, list[str]]:
     """The consensus, scored and fitted on the whole table, and what to say of it."""

@@ -1,7 +1,5 @@
 """Holds a run to a budget, and charges it for nothing but its own search."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -62,7 +60,6 @@ class Meter(Clock):
             self.budget = {budget.measure: int(budget.amount)}
 
     def now(self) -> float:
-        """The time, less the pauses."""
         return self._stopwatch.now()
 
     def excusing_kernels(self) -> Any:

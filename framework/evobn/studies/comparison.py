@@ -1,7 +1,5 @@
 """Entrants × data sets × seeds, on equal terms; and a recipe against its own ablations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
@@ -18,23 +16,21 @@ from evobn.errors import EvobnError, RecipeError, notify
 from evobn.files import PathLike
 from evobn.options import Options
 from evobn.studies.budgets import FAIR_SHARE, Budget
-from evobn.studies.dispatch import MOST_CALLS, Call, Execution, dispatch
-from evobn.studies.entrants import Variant, by_label, files_among, labelled, variants
-from evobn.studies.further_measures import TIMEOUT, Measuring, Timeout, take
-from evobn.studies.learners import close_idle_workers
+from evobn.studies.dispatch import MOST_CALLS, dispatch
+from evobn.studies.entrants import files_among, for_each, labelled, variants
+from evobn.studies.further_measures import TIMEOUT, OptimumSearch, Timeout, take
+from evobn.studies.learners import Learner, close_idle_workers
 from evobn.studies.measures import requested
-from evobn.studies.record import DataSet, Planned, Record
-from evobn.studies.runs import Terms, for_workers, learner_run, recipe_run, sort_options
-from evobn.studies.sources import NetworkSource, source_of
+from evobn.studies.record import Benchmark, PlannedRun, Record
+from evobn.studies.runs import Terms, for_workers, make_run, sort_options
+from evobn.studies.sources import Source, source_of
 from evobn.studies.study import Study
-
-Seeds = tuple[NonNegativeInt, ...]
 
 
 class Design(Options):
     """The keyword arguments of `compare`, besides those of `Execution` and of `learn`."""
 
-    seeds: Seeds = Field(tuple(range(5)), min_length=1)
+    seeds: tuple[NonNegativeInt, ...] = Field(tuple(range(5)), min_length=1)
     """A number of seeds, or the seeds themselves."""
     grid: dict[str, Sequence[Any]] = Field(default_factory=dict)
     """Settings to try in every combination. `ga:mutation` is for the entrant `ga` alone."""
@@ -72,17 +68,16 @@ class Design(Options):
 
     @field_validator("rows", "holes", mode="before")
     @classmethod
-    def _allow_one(cls, given: Any) -> Any:
-        return _distinct(
-            given if isinstance(given, Iterable) and type(given) is not str else [given]
-        )
+    def _allow_one(cls, values: Any) -> Any:
+        is_list = isinstance(values, Iterable) and not isinstance(values, str)
+        return _distinct(values if is_list else [values])
 
 
-def _distinct(given: Any) -> Any:
+def _distinct(values: Any) -> Any:
     try:
-        return list(dict.fromkeys(given))
+        return list(dict.fromkeys(values))
     except TypeError:  # which validation then explains
-        return given
+        return values
 
 
 def compare(data: Any, recipes: Any, **options: Any) -> Study:
@@ -116,14 +111,14 @@ class Comparison:
         if design.freeze and self.settings.max_parents is None:
             self.settings = self.settings.replace(max_parents=FROZEN_PARENTS)
         self._measures = requested(design.measures, ["source", "rows", "holes", *design.grid])
-        given = labelled(data, "data")
-        self._inputs = files_among([given, design.test, design.truth])
-        self._data: dict[str, DataSet] = {}
+        data = labelled(data, "data")
+        tests, truths = for_each(design.test, data), for_each(design.truth, data)
+        self._inputs = files_among([*data.values(), *tests.values(), *truths.values()])
+        self._benchmarks: dict[str, Benchmark] = {}
         self._points: dict[str, dict[str, Any]] = {}
-        tests, truths = by_label(design.test, given), by_label(design.truth, given)
-        for name, one in given.items():
-            arguments = design.holdout, tests.get(name), truths.get(name), table_options
-            self._add(name, source_of(one, design.rows[0], *arguments))
+        for name, content in data.items():
+            split = design.holdout, tests.get(name), truths.get(name)
+            self._add(name, source_of(content, design.rows[0], *split, table_options))
         if len(design.rows) > 1 and not any("rows" in point for point in self._points.values()):
             raise RecipeError(
                 "`rows` is how many to draw from a network, and there are only tables."
@@ -131,94 +126,78 @@ class Comparison:
 
     def run(self, recipes: Any, seeds: Sequence[int] | None = None) -> Study:
         """Make the runs of some entrants, under the design's seeds or others."""
-        design, seeds = self.design, seeds or self.design.seeds
+        design, benchmarks, seeds = self.design, self._benchmarks, seeds or self.design.seeds
         with Catalogue.including(self.settings.plugins).active():
             lifts_limits = bool(self.budget) and not design.own_stop
-            entrants = variants(labelled(recipes, "recipe"), design.grid, lifts_limits)
-            entrants = {
-                label: (self.scored(one) if isinstance(one, Recipe) else one, point)
-                for label, (one, point) in entrants.items()
-            }
-        if len(seeds) * len(self._data) * len(entrants) > MOST_CALLS:
+            grid = variants(labelled(recipes, "recipe"), design.grid, lifts_limits)
+            entrants = {label: self._entrant(variant) for label, (variant, _) in grid.items()}
+        if len(seeds) * len(benchmarks) * len(entrants) > MOST_CALLS:
             raise RecipeError(f"A study has at most {MOST_CALLS:,} runs.")
         # Seed by seed, so that a study that stops early still has whole pairs.
         plan = [
-            Planned(name, label, seed, self._points[name] | entrants[label][1])
-            for seed, name, label in product(seeds, self._data, entrants)
+            PlannedRun(name, label, seed, self._points[name] | grid[label][1])
+            for seed, name, label in product(seeds, benchmarks, entrants)
+        ]
+        searches = {label: e for label, e in entrants.items() if isinstance(e, Recipe)}
+        terms = self._terms(list(searches.values()), seeds[0])
+        calls = [
+            (make_run, benchmarks[run.data].source, entrants[run.recipe], run.seed, terms)
+            for run in plan
         ]
         try:
-            outcomes = dispatch(
-                self._calls(plan, entrants), self.execution, self.settings.threads or 1
-            )
+            outcomes = dispatch(calls, self.execution, self.settings.threads or 1)
         finally:
             close_idle_workers()
-        described = {
-            label: one.describe() if isinstance(one, Recipe) else {"name": label}
-            for label, (one, _) in entrants.items()
-        }
+        described = {label: {"name": label} for label in entrants}
+        described |= {label: recipe.describe() for label, recipe in searches.items()}
         knowledge = {key: getattr(self.settings, key) for key in KNOWLEDGE}
-        record = Record(
-            dict(self._data), described, plan, outcomes, self.budget, self.judge, knowledge
-        )
+        record = Record(benchmarks, described, plan, outcomes, self.budget, self.judge, knowledge)
         record.is_frozen = design.freeze
-        measures = {
-            name: measure
-            for name, measure in self._measures.items()
-            if measure != "optimum_gap" or None not in outcomes  # Ctrl-C starts no more searches
-        }
-        take(record, measures, Measuring(**dict(self.execution), timeout=design.timeout or TIMEOUT))
+        measures = self._measures
+        if None in outcomes:  # after Ctrl-C, no more searches are started
+            measures = {name: m for name, m in measures.items() if m != "optimum_gap"}
+        timeout = design.timeout or TIMEOUT
+        take(record, measures, OptimumSearch(**dict(self.execution), timeout=timeout))
         return Study.of(record, self._inputs)
 
-    def scored(self, given: Recipe) -> Recipe:
+    def scored(self, recipe: Recipe) -> Recipe:
         """The recipe as it is run, with the study's score in place of its own."""
-        return recipe_with_score(given, self.score, {})
+        return recipe_with_score(recipe, self.score, {})
 
-    def _add(self, name: str, source: Any) -> None:
+    def _entrant(self, variant: Any) -> Recipe | Learner:
+        if isinstance(variant, Recipe):
+            return self.scored(variant)
+        timeout = self.design.timeout or (self.settings.time_limit or 0) * FAIR_SHARE[1]
+        return Learner(variant, timeout or (None if self.execution.workers == 0 else TIMEOUT))
+
+    def _add(self, name: str, source: Source) -> None:
         """One data set for each size and each share of holes."""
-        design, is_network = self.design, isinstance(source, NetworkSource)
-        axes: dict[str, Sequence[Any]] = {"rows": design.rows} if is_network else {}
+        design, seed = self.design, self.design.seeds[0]
+        axes: dict[str, Sequence[Any]] = {"rows": design.rows} if source.rows else {}
         axes["holes"] = design.holes
         for values in product(*axes.values()):
             point = dict(zip(axes, values, strict=True))
             varied = {key: value for key, value in point.items() if len(axes[key]) > 1}
             label = " ".join([name, *(f"{key}={value:.10g}" for key, value in varied.items())])
-            if label in self._data:
+            if label in self._benchmarks:
                 raise RecipeError(f"Two data sets have the label {label!r}.")
-            self._data[label] = DataSet.of(name, replace(source, **point), design.seeds[0])
+            self._benchmarks[label] = Benchmark.of(name, replace(source, **point), seed)
             is_crossed = len(design.rows) * len(design.holes) > 1
             self._points[label] = {"source": name, **point} if is_crossed else {}
 
-    def _calls(self, plan: list[Planned], entrants: dict[str, Variant]) -> list[Call]:
-        first = next((one for one, _ in entrants.values() if isinstance(one, Recipe)), None)
-        samples = [data.draw(plan[0].seed) for data in self._data.values()]
-        tables = [sample.scores or sample.train for sample in samples]
-        if self.design.freeze:
+    def _terms(self, recipes: list[Recipe], seed: int) -> Terms:
+        design = self.design
+        samples = [benchmark.draw(seed) for benchmark in self._benchmarks.values()]
+        if design.freeze:
             for sample in samples:
                 refuse_holes(sample.train)
-            searched = {one.fitness.name for one, _ in entrants.values() if isinstance(one, Recipe)}
-            if not self.score and (searched | {self.judge.name}) != {score_of(None).name}:
+            scores = {self.judge.name, *(recipe.fitness.name for recipe in recipes)}
+            if not self.score and scores != {score_of(None).name}:
                 notify("With `freeze` and no `score`, every recipe searches the default score.")
-        settings = for_workers(self.settings, tables, first or recipe_of())
-        inside = Terms(
-            settings, self.budget, self.design.own_stop, self.design.freeze, self.design.history
-        )
-        outside = self.budget, _timeout(self.design, self.settings, self.execution)
-        return [
-            (recipe_run, source, entrant, planned.seed, inside, self.judge)
-            if isinstance(entrant, Recipe)
-            else (learner_run, source, entrant, planned.seed, *outside, self.judge)
-            for planned in plan
-            for source, entrant in [(self._data[planned.data].source, entrants[planned.recipe][0])]
-        ]
-
-
-def _timeout(design: Design, settings: Settings, execution: Execution) -> float | None:
-    """When an outside learner is ended. With no limit and no workers, a debugger can reach it."""
-    if design.timeout:
-        return design.timeout
-    if settings.time_limit:
-        return settings.time_limit * FAIR_SHARE[1]
-    return None if execution.workers == 0 else TIMEOUT
+        tables = [sample.scores or sample.train for sample in samples]
+        settings = for_workers(self.settings, tables, recipes[0] if recipes else recipe_of())
+        flags = design.own_stop, design.freeze, design.history
+        return Terms(settings, self.budget, self.judge, *flags)
 
 
 def _budget(design: Design, settings: Settings) -> Budget | None:
@@ -244,7 +223,7 @@ def ablate(data: Any, recipe: Recipe | PathLike, **options: Any) -> Study:
 
 def ablations(whole: Recipe) -> dict[str, Recipe]:
     """The recipe, and each that lacks one of its steps."""
-    found = {"whole": whole}
+    entrants = {"whole": whole}
     names = [step.name for step in (*whole.vary, *whole.survive)]
     for role in ("vary", "survive"):
         steps = getattr(whole, role)
@@ -254,9 +233,9 @@ def ablations(whole: Recipe) -> dict[str, Recipe]:
                 continue  # the population would double in each generation
             name = step.name if names.count(step.name) == 1 else f"{step.name} ({role}.{place})"
             try:
-                found[f"without {name}"] = whole.replace(**{role: rest})
+                entrants[f"without {name}"] = whole.replace(**{role: rest})
             except EvobnError as error:
                 notify(f"The ablation keeps {name!r} in. {error}")
-    if len(found) == 1:
+    if len(entrants) == 1:
         raise RecipeError(f"The recipe {whole.name!r} has no operator that can be left out.")
-    return found
+    return entrants

@@ -1,5 +1,6 @@
 """Makes many calls on any executor, and keeps each outcome as it arrives."""
 
+import operator
 import os
 import pickle
 import re
@@ -48,20 +49,19 @@ class Execution(Options):
 def dispatch(calls: Sequence[Call], execution: Execution, threads: int) -> list[Outcome | None]:
     """Each call's outcome, or `None` for those that Ctrl-C left undone. A call uses `threads`."""
     journal = Journal(execution.journal) if execution.journal else None
-    entries = [journal.entry(call) for call in calls] if journal else []
-    outcomes = [journal.read(entries[place]) if journal else None for place in range(len(calls))]
+    outcomes = [journal.read(call) if journal else None for call in calls]
     left = {place: call for place, call in enumerate(calls) if outcomes[place] is None}
     done = len(calls) - len(left)
     with (
         suppress(KeyboardInterrupt),
         reporting(execution.progress, "Learning", "runs") as report,
-        closing(_made(left, execution, threads)) as arrivals,
+        closing(_arrivals(left, execution, threads)) as arrivals,
     ):
         report(done, len(calls))
         for place, outcome in arrivals if left else ():
             outcomes[place] = outcome
             if journal and "error" not in outcome:
-                journal.write(entries[place], outcome)
+                journal.write(calls[place], outcome)
             done += 1
             report(done, len(calls))
     return outcomes
@@ -94,31 +94,30 @@ def gist(message: str) -> str:
     return re.sub(r"'[^']*'|[\d,. ]+", "", message)
 
 
-def _made(
+def _arrivals(
     calls: Mapping[int, Call], execution: Execution, threads: int
 ) -> Generator[tuple[int, Outcome], None, None]:
-    given = execution.executor
-    if given is not None and execution.workers is not None:
+    executor, wrap = execution.executor, pack
+    if executor is not None and execution.workers is not None:
         raise RecipeError("Give either workers or an executor, not both.")
+    if execution.workers == 0:
+        for place, call in calls.items():
+            # As in a worker, a run's notices travel with its outcome, and are given once for all.
+            with warnings.catch_warnings(action="ignore", category=Notice):
+                outcome = attempt(*call)
+            yield place, outcome
+        return
     with ExitStack() as stack:
-        if execution.workers == 0:
-            yield from ((place, _made_here(call)) for place, call in calls.items())
-        elif given is None:
-            workers = local_workers(execution, threads)
-            yield from _submitted(calls, stack.enter_context(closing(workers)), pack)
-        elif isinstance(given, Executor):
-            yield from _submitted(calls, given, pack)
-        else:
-            client = stack.enter_context(_connect(given)) if isinstance(given, str) else given
+        if executor is None:
+            executor = stack.enter_context(closing(local_workers(execution, threads)))
+        elif not isinstance(executor, Executor):
+            client = executor
+            if isinstance(executor, str):
+                client = stack.enter_context(_connect(executor))
             if not hasattr(client, "get_executor"):
-                raise RecipeError(f"{given!r:.60} is no executor, Dask client or Dask address.")
-            yield from _submitted(calls, client.get_executor(pure=False), partial(_lodge, client))
-
-
-def _made_here(call: Call) -> Outcome:
-    """As in a worker, a run's notices travel with its outcome, and are given once for all runs."""
-    with warnings.catch_warnings(action="ignore", category=Notice):
-        return attempt(*call)
+                raise RecipeError(f"{executor!r:.60} is no executor, Dask client or Dask address.")
+            executor, wrap = client.get_executor(pure=False), partial(_lodge, client)
+        yield from _submitted(calls, executor, wrap)
 
 
 def _submitted(
@@ -130,7 +129,7 @@ def _submitted(
     places: dict[Future[Outcome], int] = {}
     try:
         for place, call in calls.items():
-            future = executor.submit(unpack_and_attempt, *(parcels[id(part)] for part in call))
+            future = executor.submit(_unpack_and_attempt, *(parcels[id(part)] for part in call))
             places[future] = place
         for future in as_completed(places):
             yield places[future], attempt(future.result)
@@ -185,19 +184,14 @@ def pack(value: Any) -> bytes:
         ) from error
 
 
-def unpack_and_attempt(*parcels: bytes) -> dict[str, Any]:
-    """Call the first parcel's function on the others."""
-    return attempt(lambda: _call(*map(pickle.loads, parcels)))
+def _unpack_and_attempt(*parcels: bytes) -> Outcome:
+    return attempt(lambda: operator.call(*map(pickle.loads, parcels)))
 
 
-def attempt(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+def attempt(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
     """A function's outcome or, if it raises, `{"error": message}`."""
     try:
         return function(*arguments)
     except Exception as error:
         is_ours = isinstance(error, EvobnError)
         return {"error": str(error) if is_ours else f"{type(error).__name__}: {error}"}
-
-
-def _call(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
-    return function(*arguments)

@@ -1,6 +1,6 @@
 """A study's data sets and entrants: their labels, and the entrants at every point of its grid."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -10,10 +10,9 @@ from evobn.components.recipes import Recipe, recipe
 from evobn.components.stop_rules import Stop
 from evobn.data.reading.sources import is_path
 from evobn.errors import RecipeError, unknown
-from evobn.studies.learners import Learner
 
-Variant = tuple[Recipe | Learner, dict[str, Any]]
-"""An entrant, and the point of the grid that made it."""
+Variant = tuple[Recipe | Callable[..., Any], dict[str, Any]]
+"""A recipe or a function, and the point of the grid that made it."""
 
 
 def variants(
@@ -36,18 +35,20 @@ def variants(
                 raise RecipeError(f"The budget takes the place of {key!r}, unless own_stop is set.")
             axes[label][setting] = values
 
-    found: dict[str, Variant] = {}
-    for label, source in entrants.items():
+    by_label: dict[str, Variant] = {}
+    for label, entrant in entrants.items():
         for values in product(*axes[label].values()):
             point = dict(zip(axes[label], values, strict=True))
             shown = {key: cell(value) for key, value in point.items()}
             varied = [f"{key}={shown[key]}" for key in point if len(axes[label][key]) > 1]
             name = " ".join([label, *varied])
-            if name in found:
+            if name in by_label:
                 raise RecipeError(f"The grid makes {name!r} twice.")
-            is_recipe = label in recipes
-            found[name] = recipe(source, **point) if is_recipe else _learner(source, point), shown
-    return found
+            if label in recipes:
+                by_label[name] = recipe(entrant, **point), shown
+            else:
+                by_label[name] = partial(entrant, **point) if point else entrant, shown
+    return by_label
 
 
 def cell(value: Any) -> Any:
@@ -58,40 +59,34 @@ def cell(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else str(value)
 
 
-def _learner(function: Any, settings: dict[str, Any]) -> Learner:
-    return Learner(partial(function, **settings) if settings else function)
-
-
-def labelled(given: Any, what: str) -> dict[str, Any]:
+def labelled(members: Any, what: str) -> dict[str, Any]:
     """Name the members of a list, or a lone one. A mapping brings its own names."""
-    if isinstance(given, Mapping):
-        members = [(str(label), member) for label, member in given.items()]
+    if isinstance(members, Mapping):
+        labels, members = list(map(str, members)), list(members.values())
     else:
-        listed = given if isinstance(given, list | tuple) else [given]
-        names = [_name_of(member, what) for member in listed]
-        members = [
-            (f"{name} {names[: place + 1].count(name)}" if names.count(name) > 1 else name, member)
-            for place, (name, member) in enumerate(zip(names, listed, strict=True))
+        members = members if isinstance(members, list | tuple) else [members]
+        names = [_name_of(member, what) for member in members]
+        labels = [
+            f"{name} {names[: place + 1].count(name)}" if names.count(name) > 1 else name
+            for place, name in enumerate(names)
         ]
-    if not members:
+    if not labels:
         raise RecipeError(f"There is no {what} to compare.")
-    return dict(members)
+    return dict(zip(labels, members, strict=True))
 
 
-def by_label(given: Any, labels: Collection[str]) -> Mapping[str, Any]:
+def for_each(option: Any, labels: Collection[str]) -> Mapping[str, Any]:
     """One thing for every data set, or a mapping that has one for some of them."""
-    if not isinstance(given, Mapping):
-        return dict.fromkeys(labels, given)
-    for label in given:
+    if not isinstance(option, Mapping):
+        return dict.fromkeys(labels, option)
+    for label in option:
         if label not in labels:
             raise RecipeError(unknown("data set", label, labels))
-    return given
+    return option
 
 
-def files_among(given: Iterable[Any]) -> tuple[Path, ...]:
-    """The paths among some options, and among the values of those that are mappings."""
-    members = (m for one in given for m in (one.values() if isinstance(one, Mapping) else [one]))
-    return tuple(Path(member).expanduser().absolute() for member in members if is_path(member))
+def files_among(values: Iterable[Any]) -> tuple[Path, ...]:
+    return tuple(Path(value).expanduser().absolute() for value in values if is_path(value))
 
 
 def _name_of(member: Any, default: str) -> str:

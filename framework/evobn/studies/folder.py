@@ -1,29 +1,24 @@
-"""A study's folder. Its `study.json` holds the networks and the graphs, but no table's rows."""
+"""The files of a saved study."""
 
-import os
 import re
 from contextlib import suppress
-from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic_core import to_json
 
 from evobn.data.csv_text import csv_text
 from evobn.errors import RecipeError, notify
 from evobn.files import write_file, write_files
-from evobn.networks.plain import plain_value, to_plain
 from evobn.studies.display import can_rank
+from evobn.studies.document import study_json
 from evobn.studies.measures import COUNTS, KEYS, MEASURES
-from evobn.studies.record import Record
-from evobn.studies.sources import NetworkSource
 
 EARLIEST_FILES = ("runs.csv", "summary.csv", "tests.csv", "curves.csv", "curves.png")
 FILES = (*EARLIEST_FILES, "study.json", "ranks.csv", "ranks.png", "table.tex")
 TESTED = ["score", "held_out", "skeleton_errors", "cpdag_errors", "f1", "direction_f1", "seconds"]
-FORMAT = 2
+"""In `tests.csv`, beside any further measures."""
+PNG = {"format": "png", "dpi": 130}
 
 
 def write_study(
@@ -38,7 +33,7 @@ def write_study(
         "summary.csv": csv_text(study.summary()),
         "tests.csv": csv_text(tests[tests["pairs"] > 0]),
         "curves.csv": csv_text(study.curves),
-        "curves.png": _png(study.plot()),
+        "curves.png": study.plot().as_bytes(**PNG),
     }
     if study.record:
         files["study.json"] = study_json(study.record, folder)
@@ -62,18 +57,13 @@ def write_samples(study: Any, folder: Path) -> None:
 
 def study_files(folder: Path) -> set[Path]:
     """The files of the study in a folder, which is known by the header of its `runs.csv`."""
+    names: tuple[str, ...] = ()
     with suppress(OSError), (folder / "runs.csv").open(encoding="utf-8", errors="replace") as runs:
         if {*KEYS, "budget_used", "judge"} <= set(re.findall(r"\w+", runs.readline(1 << 16))):
-            return {folder / name for name in _saved_names(folder)}
-    return set()
-
-
-def _saved_names(folder: Path) -> tuple[str, ...]:
-    """Without evobn's `study.json`, a `table.tex` is the user's own."""
-    with suppress(OSError), (folder / "study.json").open("rb") as file:
-        if file.read(10) == b'{"format":':
-            return FILES
-    return EARLIEST_FILES
+            names = EARLIEST_FILES  # without evobn's `study.json`, a `table.tex` is the user's own
+            with (folder / "study.json").open("rb") as file:
+                names = FILES if file.read(10) == b'{"format":' else names
+    return {folder / name for name in names}
 
 
 def _ranked(study: Any, measure: str, higher_is_better: bool | None) -> dict[str, str | bytes]:
@@ -84,37 +74,7 @@ def _ranked(study: Any, measure: str, higher_is_better: bool | None) -> dict[str
     }
     if min(ranks.shape) > 1:
         try:
-            files["ranks.png"] = _png(study.plot_ranks(measure, higher_is_better))
+            files["ranks.png"] = study.plot_ranks(measure, higher_is_better).as_bytes(**PNG)
         except RecipeError as error:
             notify(f"The study is saved without ranks.png. {error}")
     return files
-
-
-def _png(figure: Any) -> bytes:
-    picture = BytesIO()
-    figure.savefig(picture, format="png", dpi=130)
-    return picture.getvalue()
-
-
-def study_json(record: Record, folder: Path) -> bytes:
-    """The text of `study.json`, for a file in `folder`."""
-    home = folder.resolve()
-
-    def relative(file: str) -> str:
-        """Such a path lets a study move with its tables, and names no home folder."""
-        return os.path.relpath(file, home) if Path(file).anchor == home.anchor else file
-
-    networks, data = {}, {}
-    for label, one in record.data.items():
-        data[label] = replace(one, drawing=one.drawing.with_paths(relative), source=None)
-        if isinstance(one.source, NetworkSource):
-            networks[one.name] = to_plain(one.source.network)
-    judge = record.judge if isinstance(record.judge, dict) else record.judge.describe()
-    document = {
-        "format": FORMAT,
-        **vars(record),
-        "judge": judge,
-        "networks": networks,
-        "data": data,
-    }
-    return to_json(document, inf_nan_mode="constants", fallback=plain_value) + b"\n"

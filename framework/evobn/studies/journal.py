@@ -1,10 +1,9 @@
 """Finished runs on disk, one JSON file each, named by a digest of all that went into the run."""
 
-import ast
 import dataclasses
+import dis
 import inspect
 import json
-import linecache
 import sys
 import uuid
 from collections.abc import Iterator, Mapping
@@ -37,12 +36,12 @@ class Journal:
         except OSError as error:
             raise FileError(f"Cannot keep a journal in {folder}: {error.strerror}.") from None
 
-    def entry(self, call: tuple[Any, ...]) -> Path:
-        """The file for a function and its arguments."""
+    def _entry(self, call: tuple[Any, ...]) -> Path:
         return self._folder / f"{self._fingerprints.of(call)[:32]}.json"
 
-    def read(self, entry: Path) -> dict[str, Any] | None:
-        """The outcome in a file, if the run was finished before."""
+    def read(self, call: tuple[Any, ...]) -> dict[str, Any] | None:
+        """The outcome of a function and its arguments, if that call was finished before."""
+        entry = self._entry(call)
         if not entry.exists():
             return None
         saved = None
@@ -56,11 +55,11 @@ class Journal:
         notify(f"{entry} is damaged, so its run is made again.")
         return None
 
-    def write(self, entry: Path, outcome: dict[str, Any]) -> None:
+    def write(self, call: tuple[Any, ...], outcome: dict[str, Any]) -> None:
         """Keep an outcome, whole or not at all. The study goes on either way."""
         saved = {"format": FORMAT, "outcome": outcome, "digest": _digest(outcome)}
         try:
-            write_file(entry, json.dumps(saved))
+            write_file(self._entry(call), json.dumps(saved))
         except FileError as error:
             if not self._has_failed:
                 notify(f"The study goes on, but its journal lacks runs. {error}")
@@ -106,8 +105,9 @@ class Fingerprints:
                 return self.of((value.fingerprint, value.names))
             case BaseModel():
                 return self.of((type(value), dict(value)))
-            case CodeType():
-                return self.of((value.co_code, value.co_consts, value.co_names))
+            case CodeType():  # without its lines, so that comments and layout change nothing
+                names = value.co_names, value.co_varnames, value.co_freevars
+                return self.of((value.co_code, value.co_exceptiontable, value.co_consts, names))
             case ModuleType():
                 return self._package(value.__name__)
             case type() | FunctionType():
@@ -136,9 +136,9 @@ class Fingerprints:
             }
             return self.of((name, value.__bases__, written))
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
-        text, names = _text_and_names(value.__code__)
-        used = {key: value.__globals__.get(key) for key in sorted(names)}
-        return self.of((text, value.__defaults__, value.__kwdefaults__, closure, used))
+        code = value.__code__
+        used = {key: value.__globals__.get(key) for key in _global_names(code)}
+        return self.of((code, value.__defaults__, value.__kwdefaults__, closure, used))
 
     def _package(self, module: str) -> str:
         top = module.partition(".")[0]
@@ -154,38 +154,15 @@ def _version(package: str) -> object:
         return None
     path = Path(file)
     files = sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]
-    return [sha256(one.read_bytes()).digest() for one in files]
+    return [sha256(source.read_bytes()).digest() for source in files]
 
 
-def _text_and_names(code: CodeType) -> tuple[object, set[str]]:
-    """A function's source, without comments or layout, and the global names that it uses.
-
-    Only where Python has no source for it, as at a prompt, does its compiled form stand in.
-    """
-    names = {name for part in _nested(code) for name in part.co_names}
-    with suppress(SyntaxError):
-        module = ast.parse("".join(linecache.getlines(code.co_filename)))
-        # A file that was edited after it was run holds some other function.
-        if code in _nested(compile(module, code.co_filename, "exec", dont_inherit=True)):
-            found = [node for node in ast.walk(module) if _defines(node, code)]
-            if len(found) == 1:
-                read = {node.id for node in ast.walk(found[0]) if isinstance(node, ast.Name)}
-                return ast.unparse(found[0]), names & read
-    return code, names
-
-
-def _defines(node: ast.AST, code: CodeType) -> bool:
-    if not isinstance(node, ast.FunctionDef | ast.Lambda):
-        return False
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    return (first, getattr(node, "name", "<lambda>")) == (code.co_firstlineno, code.co_name)
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
+def _global_names(code: CodeType) -> Iterator[str]:
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield step.argval
+        elif isinstance(step.argval, CodeType):
+            yield from _global_names(step.argval)
 
 
 def _is_written(name: str, member: object) -> bool:

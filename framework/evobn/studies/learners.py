@@ -1,7 +1,5 @@
 """Outside learners: plain functions of a frame, each called in a process that can be ended."""
 
-from __future__ import annotations
-
 import dis
 import faulthandler
 import inspect
@@ -21,15 +19,16 @@ import pandas as pd
 
 from evobn.components.deap_adapter import seeded_globals
 from evobn.errors import EvobnError, PluginError, raised
-from evobn.studies.answers import found_in
-from evobn.studies.dispatch import attempt, pack
+from evobn.results.frames import plain_frame
+from evobn.studies.answers import read_answer
+from evobn.studies.dispatch import Outcome, attempt, pack
 from evobn.studies.workers import Worker, WorkerDied
 
 LOADING_SECONDS = 300
 """For starting a process and importing a learner's libraries, which are off the clock."""
 
 _idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-_loaded: list[Callable[[], dict[str, Any]]] = []
+_loaded: list[Callable[[], Outcome]] = []
 
 
 @dataclass(frozen=True)
@@ -38,19 +37,19 @@ class Learner:
 
     function: Callable[..., Any] | bytes
     """It travels packed, so that only the process that calls it imports its libraries."""
+    timeout: float | None
+    """When it is ended. Without one, it stays in this process, where a debugger reaches it."""
 
-    def learn(
-        self, frame: pd.DataFrame, seed: int, time_limit: float | None, timeout: float | None
-    ) -> dict[str, Any]:
-        """Its `arcs` and `seconds`, or an `error`. Without a timeout, it stays in this process."""
-        if timeout is None and callable(self.function):
+    def learn(self, frame: pd.DataFrame, seed: int, time_limit: float | None) -> Outcome:
+        """Its `arcs`, `tables` and `seconds`, or an `error`."""
+        if self.timeout is None and callable(self.function):
             return _timed(self.function, frame, seed, time_limit)
         worker = _free_worker()
         try:
             arguments = self._parcel, pack(frame), seed, time_limit
             outcome = worker.call(attempt, _load, *arguments, timeout=LOADING_SECONDS)
             if "error" not in outcome:
-                outcome = worker.call(attempt, _call_loaded, timeout, timeout=timeout)
+                outcome = worker.call(attempt, _call_loaded, self.timeout, timeout=self.timeout)
         except BaseException as error:
             worker.close()
             if isinstance(error, WorkerDied):
@@ -64,7 +63,7 @@ class Learner:
         return self.function if isinstance(self.function, bytes) else pack(self.function)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Learner, (self._parcel,)
+        return Learner, (self._parcel, self.timeout)
 
 
 def close_idle_workers() -> None:
@@ -74,14 +73,13 @@ def close_idle_workers() -> None:
             _idle.get_nowait().close()
 
 
-def taken_by(function: Callable[..., Any], **offered: Any) -> dict[str, Any]:
-    """Those of some keyword arguments that a function names, and that no `partial` has fixed."""
+def takes(function: Callable[..., Any], keyword: str) -> bool:
+    """Whether a function names an argument that no `partial` has fixed."""
     try:
-        named = inspect.signature(function).parameters.keys()
+        named = inspect.signature(function).parameters
     except (TypeError, ValueError):
-        return {}
-    free = named - getattr(function, "keywords", {}).keys()
-    return {key: value for key, value in offered.items() if key in free}
+        return False
+    return keyword in named and keyword not in getattr(function, "keywords", ())
 
 
 def _free_worker() -> Worker:
@@ -93,27 +91,21 @@ def _free_worker() -> Worker:
     return Worker(PYTHONHASHSEED="0")
 
 
-def _load(function: bytes, frame: bytes, seed: int, time_limit: float | None) -> dict[str, Any]:
-    _loaded[:] = [
-        partial(_timed, learner := pickle.loads(function), pickle.loads(frame), seed, time_limit)
-    ]
-    _import_ahead(learner)
-    return {}
-
-
-def _import_ahead(function: Any) -> None:
-    """Make the imports in a function's own body, so that its first run does not pay for them."""
+def _load(parcel: bytes, frame: bytes, seed: int, time_limit: float | None) -> Outcome:
+    """Make the imports in the function's own body too, so that its first run does not pay."""
+    function, module = pickle.loads(parcel), ""
+    _loaded[:] = [partial(_timed, function, pickle.loads(frame), seed, time_limit)]
     code = getattr(getattr(function, "func", function), "__code__", None)
-    module = ""
     for step in dis.get_instructions(code) if code else ():
         with suppress(Exception):  # the call itself will say what is wrong
             if step.opname == "IMPORT_NAME":
                 import_module(module := step.argval)
             elif step.opname == "IMPORT_FROM":
                 __import__(module, fromlist=[step.argval])
+    return {}
 
 
-def _call_loaded(timeout: float | None) -> dict[str, Any]:
+def _call_loaded(timeout: float | None) -> Outcome:
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         # If the study is killed, no one else can end a learner that hangs in compiled code.
         faulthandler.dump_traceback_later((timeout or 1e6) + 10, exit=True, file=nowhere)
@@ -125,19 +117,22 @@ def _call_loaded(timeout: float | None) -> dict[str, Any]:
 
 def _timed(
     function: Callable[..., Any], frame: pd.DataFrame, seed: int, time_limit: float | None
-) -> dict[str, Any]:
+) -> Outcome:
     columns = list(frame.columns)  # before the learner can change them
-    options = taken_by(function, seed=seed, **({"time_limit": time_limit} if time_limit else {}))
+    offered = {"seed": seed, "time_limit": time_limit}.items()
+    options = {key: value for key, value in offered if value is not None and takes(function, key)}
     with seeded_globals(np.random.default_rng(seed)):
         began = perf_counter()
         try:
-            returned = function(frame, **options)
-            if inspect.isgenerator(returned):  # whose work is still to come
-                returned = list(returned)
+            answer = function(frame, **options)
+            if inspect.isgenerator(answer):  # whose work is still to come
+                answer = list(answer)
         except (Exception, SystemExit) as error:
             return {"error": f"The learner raised {raised(error)}"}
         seconds = perf_counter() - began
     try:
-        return {**found_in(returned, columns), "seconds": seconds}
+        arcs, tables = read_answer(answer, columns)
     except EvobnError as error:
         return {"error": f"The learner returned no graph. {error}"}
+    plain_tables = {name: plain_frame(table) for name, table in tables.items()}
+    return {"arcs": arcs, "tables": plain_tables, "seconds": seconds}

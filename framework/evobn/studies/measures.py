@@ -16,20 +16,26 @@ ON_REQUEST = ["sid", "optimum_gap", "auc", "brier", "hypervolume"]
 COUNTS = ["skeleton_errors", "cpdag_errors", "arcs", "generations", "evaluations", "families"]
 HIGHER_IS_BETTER = {"score", "held_out", "auc", "hypervolume", *SHARES}
 
+DECIMALS = 6
+"""Equivalent graphs differ in score by rounding alone, which must count as a tie."""
+UNDONE = "The study was interrupted."
+"""The error of a run that was never made."""
+
 Measure = Callable[..., Any] | str
 """The user's function of a result and the truth, or one of `ON_REQUEST`."""
 
 
-def requested(given: Any, taken: Collection[str] = ()) -> dict[str, Measure]:
+def requested(measures: Any, taken: Collection[str] = ()) -> dict[str, Measure]:
     """Check further measures, and name them: a list of names and functions, or a mapping."""
-    if not isinstance(given, Mapping):
-        members = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        names = [(getattr(one, "__name__", one), one) for one in members if one is not None]
-        if any(name == "<lambda>" or not isinstance(name, str) for name, _ in names):
+    if not isinstance(measures, Mapping):
+        is_list = isinstance(measures, Iterable) and not isinstance(measures, str)
+        members = measures if is_list else [measures]
+        named = [(getattr(m, "__name__", m), m) for m in members if m is not None]
+        if any(name == "<lambda>" or not isinstance(name, str) for name, _ in named):
             raise RecipeError('Give each measure a name, as in measures={"size": function}.')
-        given = {name: one for name, one in names if one not in MEASURES}
+        measures = {name: measure for name, measure in named if measure not in MEASURES}
     reserved = {*KEYS, *MEASURES, "stopped", "unlike", "error", "runs", "judge", "budget", *taken}
-    for name, measure in given.items():
+    for name, measure in measures.items():
         if measure in MEASURES:
             raise RecipeError(f"Every study has the measure {measure!r}, under that name.")
         if not callable(measure):
@@ -38,7 +44,7 @@ def requested(given: Any, taken: Collection[str] = ()) -> dict[str, Measure]:
             raise RecipeError(f"A measure cannot be named {name!r}. Choose another name.")
         if measure == "sid":
             optional("gadjid", "The measure 'sid'")
-    return dict(given)
+    return dict(measures)
 
 
 def check_measure(name: object, known: Collection[str]) -> None:

@@ -1,20 +1,17 @@
-"""Anytime curves, of how far each recipe was from the best graph; and why one search stalled."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""Pictures of a study, and of why one search stalled. It imports Matplotlib, which is slow."""
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from evobn.drawing.picture import ShownFigure
 from evobn.engine.credit import ANCESTORS
 from evobn.errors import EvobnError
+from evobn.extras import optional
 from evobn.results.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from evobn.studies.statistics import friedman
 
 STEPS = 150
 RESAMPLES = 1000
@@ -43,8 +40,6 @@ def mean_curve(runs: pd.DataFrame, by: str, confidence: float) -> pd.DataFrame:
 
 def plot_curves(curves: pd.DataFrame, by: str, confidence: float, recipes: list[str]) -> Figure:
     """One panel for each data set, with one line for each recipe."""
-    from evobn.drawing.picture import ShownFigure
-
     panels = list(curves.dropna(subset="gap").groupby("data", sort=False))
     columns = min(max(len(panels), 1), 4 if len(panels) > 9 or len(panels) % 4 == 0 else 3)
     rows = max(-(-len(panels) // columns), 1)
@@ -55,14 +50,12 @@ def plot_curves(curves: pd.DataFrame, by: str, confidence: float, recipes: list[
         for recipe, runs in of_data.groupby("recipe", sort=False):
             number = recipes.index(recipe)
             if runs[by].isna().all():  # an outside learner, which counts only seconds
-                level = runs["gap"].mean()
-                lines[literal(recipe)] = axes.axhline(
-                    level, color=colour_of(number), ls=(0, (5, 3))
-                )
+                line: Artist = axes.axhline(runs["gap"].mean(), c=_colour(number), ls=(0, (5, 3)))
             else:
-                lines[literal(recipe)] = _draw(axes, mean_curve(runs, by, confidence), number)
+                line = _draw(axes, mean_curve(runs, by, confidence), number)
+            lines[_literal(recipe)] = line
         axes.set_yscale("symlog", linthresh=1)
-        axes.set(title=literal(data), xscale="log", xlabel=by, ylabel="score below the best run")
+        axes.set(title=_literal(data), xscale="log", xlabel=by, ylabel="score below the best run")
         axes.set_ylim(min(of_data["gap"].min(), 0) - 0.2, max(of_data["gap"].max(), 0.5) * 2)
         axes.grid(alpha=0.25)
     if lines:
@@ -71,7 +64,7 @@ def plot_curves(curves: pd.DataFrame, by: str, confidence: float, recipes: list[
 
 
 def _draw(axes: Axes, curve: pd.DataFrame, number: int) -> Artist:
-    colour, dashes = colour_of(number), DASHES[number // 10 % len(DASHES)]
+    colour, dashes = _colour(number), DASHES[number // 10 % len(DASHES)]
     axes.fill_between(
         curve.index, curve["low"], curve["high"], step="post", color=colour, alpha=0.12, lw=0
     )
@@ -81,14 +74,46 @@ def _draw(axes: Axes, curve: pd.DataFrame, number: int) -> Artist:
     return line
 
 
-def colour_of(number: int) -> str:
+def _colour(number: int) -> str:
     """A recipe's colour, the same in every picture of its study."""
     return f"C{number % 10}"
 
 
-def literal(label: object) -> str:
+def _literal(label: object) -> str:
     """Keep Matplotlib from reading a label as a formula."""
     return str(label).replace("$", r"\$")
+
+
+def plot_ranks(ranks: pd.DataFrame, measure: str, alpha: float) -> Figure:
+    """The critical-difference diagram. A bar joins recipes that are not shown to differ."""
+    test = friedman(ranks, alpha)
+    posthocs = optional("scikit_posthocs", "The critical-difference diagram")
+    means = ranks.mean().rename(index=_literal)
+    apart = np.abs(np.subtract.outer(*[means.to_numpy()] * 2)) > test.critical_difference
+    # The library reads p-values. Pairs are tested only once Friedman's test has rejected.
+    joined = pd.DataFrame(1.0 - (apart & (test.pvalue < alpha)), means.index, means.index)
+    width = 5 + 0.17 * max(map(len, means.index))
+    figure = ShownFigure((width + 1.2, 1.7 + 0.22 * len(means)), layout="constrained")
+    axes = figure.add_subplot()
+    posthocs.critical_difference_diagram(
+        means,
+        joined,
+        ax=axes,
+        label_fmt_left="{label} ({rank:.2f}) ",
+        label_fmt_right=" ({rank:.2f}) {label}",
+        color_palette={label: _colour(place) for place, label in enumerate(means.index)},
+        text_h_margin=0.04 * len(means),
+    )
+    axes.set_xticks(range(1, len(means) + 1))
+    axes.spines["top"].set_bounds(1, len(means))
+    axes.set_title(
+        f"Mean rank by {_literal(measure)} on {test.data_sets} data sets; 1 is best\n"
+        f"Friedman's p = {test.pvalue:.2g}; critical difference {test.critical_difference:.2f} "
+        f"at α = {alpha:g}",
+        fontsize=10,
+        pad=12,
+    )
+    return figure
 
 
 def plot_search(result: Result) -> Figure:
@@ -97,8 +122,6 @@ def plot_search(result: Result) -> Figure:
     Args:
         result: Of a search, with its history.
     """
-    from evobn.drawing.picture import ShownFigure
-
     if not getattr(result, "generations", None):
         raise EvobnError("This result has no history. A study keeps it with history=True.")
     history = result.history.set_index("generation")
@@ -110,7 +133,7 @@ def plot_search(result: Result) -> Figure:
     scores.set_yscale("symlog", linthresh=1)
     scores.set(ylabel="score below the final best", ylim=(-0.2, None))
     if not (counts := history.filter(like=ANCESTORS).fillna(0)).empty:
-        labels = [literal(column.removeprefix(ANCESTORS)) for column in counts]
+        labels = [_literal(column.removeprefix(ANCESTORS)) for column in counts]
         ancestors.stackplot(history.index, counts.to_numpy().T, labels=labels)
     ancestors.set(ylabel="ancestors of the best graph")
     diversity.plot(history["diversity"], color="black")

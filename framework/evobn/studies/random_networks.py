@@ -125,16 +125,16 @@ def _local_model(
     child: int, parents: Parents, sizes: list[int], values: Values, rng: np.random.Generator
 ) -> Table | LogOdds | LinearGaussian:
     """`sizes` has each category's number of states, and 0 for a measurement."""
-    states, given = sizes[child], tuple(sizes[parent] for parent in parents)
+    states, shape = sizes[child], tuple(sizes[parent] for parent in parents)
     if not states:
         unit, centre = 10 ** rng.uniform(-1, 1), rng.uniform(-3, 3)
         share = rng.uniform(*EXPLAINED) if parents else 0
         location = _predictor(parents, sizes, values, rng, unit * centre, unit * sqrt(share))
         return LinearGaussian(location, unit * sqrt(1 - share))
-    if all(given):
+    if all(shape):
         # Uneven rows make arcs strong, and an even root shows all its states.
         concentration = np.full(states, 0.5 if parents else 5)
-        return Table(States(parents, given), rng.dirichlet(concentration, prod(given)))
+        return Table(States(parents, shape), rng.dirichlet(concentration, prod(shape)))
     odds = [_predictor(parents, sizes, values, rng, 0, LOG_ODDS_SPREAD) for _ in range(states - 1)]
     coefficients = np.hstack([predictor.coefficients for predictor in odds]).tolist()
     intercepts = tuple(predictor.intercepts[0] for predictor in odds)

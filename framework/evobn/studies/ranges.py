@@ -1,7 +1,5 @@
 """The settings of a recipe that can be tuned, and the range of each."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -40,7 +38,7 @@ class Interval:
         return _is_number(value) and self.low <= value <= self.high  # type: ignore[operator]
 
 
-Range = Interval | list[Any]
+Domain = Interval | list[Any]
 
 
 class Setting(NamedTuple):
@@ -50,7 +48,7 @@ class Setting(NamedTuple):
     field: FieldInfo
 
 
-def ranges_of(recipe: Recipe, space: Any) -> dict[str, Range]:
+def ranges_of(recipe: Recipe, space: Any) -> dict[str, Domain]:
     """The range of each setting in `space`: a list of paths, or a mapping from path to range."""
     settings = settings_of(recipe)
     if space is None:
@@ -61,19 +59,19 @@ def ranges_of(recipe: Recipe, space: Any) -> dict[str, Range]:
                 f"`space` is {space!r:.60}, and must list settings or map them to ranges."
             )
         space = dict.fromkeys([space] if isinstance(space, str) else space)
-    ranges: dict[str, Range] = {}
-    for given, wanted in space.items():
-        path = _spelt(str(given), recipe)
+    ranges: dict[str, Domain] = {}
+    for written, wanted in space.items():
+        path = _spelt(str(written), recipe)
         if wanted is not None:
-            ranges[path] = _given(path, wanted, settings.get(path))
-        elif found := _declared(settings, path):
-            ranges |= found
+            ranges[path] = _stated(path, wanted, settings.get(path))
+        elif declared := _declared(settings, path):
+            ranges |= declared
         elif any(_is_under(known, path) for known in settings):
             raise RecipeError(
-                f"{given!r} declares no range. Give it (low, high) or a list of values."
+                f"{written!r} declares no range. Give it (low, high) or a list of values."
             )
         else:
-            raise RecipeError(f"In {recipe.name!r}: {unknown('setting', given, settings)}")
+            raise RecipeError(f"In {recipe.name!r}: {unknown('setting', written, settings)}")
     if not ranges:
         raise RecipeError(f"There is no setting of {recipe.name!r} to tune.")
     return ranges
@@ -108,26 +106,26 @@ def _spelt(path: str, recipe: Recipe) -> str:
     if role in ("vary", "survive") and rest and rest[0].isdecimal():
         names = dict(enumerate(path_names(getattr(recipe, role))))
         return ".".join([role, names.get(int(rest[0]), rest[0]), *rest[1:]])
-    is_own = recipe._call and path in inspect.signature(recipe._call[0]).parameters
-    return f"stop.{path}" if path in Stop.model_fields and not is_own else path
+    is_parameter = recipe._call and path in inspect.signature(recipe._call[0]).parameters
+    return f"stop.{path}" if path in Stop.model_fields and not is_parameter else path
 
 
 def _is_under(path: str, parent: str) -> bool:
     return path == parent or path.startswith(parent + ".")
 
 
-def _declared(settings: Mapping[str, Setting], parent: str) -> dict[str, Range]:
-    found = {
+def _declared(settings: Mapping[str, Setting], parent: str) -> dict[str, Domain]:
+    spans = {
         path: _of_field(setting) for path, setting in settings.items() if _is_under(path, parent)
     }
-    return {path: span for path, span in found.items() if span is not None}
+    return {path: span for path, span in spans.items() if span is not None}
 
 
-def _of_field(setting: Setting) -> Range | None:
+def _of_field(setting: Setting) -> Domain | None:
     value, kinds = setting.value, list(_kinds(setting.field))
     if isinstance(value, bool):
         return [False, True]
-    choices = [one for kind in kinds if get_origin(kind) is Literal for one in get_args(kind)]
+    choices = [arg for kind in kinds if get_origin(kind) is Literal for arg in get_args(kind)]
     if not _is_number(value):
         return choices if len(choices) > 1 else None
     is_whole = isinstance(value, Integral) and float not in kinds
@@ -164,7 +162,7 @@ def _bounds(kinds: list[Any], is_whole: bool) -> tuple[float, float]:
     return low + margin * (low in ends("gt")), high - margin * (high in ends("lt"))
 
 
-def _given(path: str, wanted: Any, setting: Setting | None) -> Range:
+def _stated(path: str, wanted: Any, setting: Setting | None) -> Domain:
     if isinstance(wanted, list | range) and len(wanted):
         return list(wanted)
     is_pair = isinstance(wanted, tuple) and len(wanted) == 2 and all(map(_is_number, wanted))

@@ -14,15 +14,13 @@ from evobn.components.scores import DecomposableScore, Listed
 from evobn.errors import DataError, listed
 from evobn.graphs.named import named_arcs
 from evobn.networks.plain import Name, Number, SavedVariable
+from evobn.results.frames import PlainFrame, frame_from
 from evobn.results.result import Result
 from evobn.scoring.local_scores import NoRows
-from evobn.studies.answers import frame_from
 from evobn.studies.budgets import Budget, unlike_work
 from evobn.studies.dispatch import Outcome, gist
-from evobn.studies.measures import COUNTS, KEYS, MEASURES, QUALITY, WORK
-from evobn.studies.ranks import UNDONE
-from evobn.studies.significance import DECIMALS
-from evobn.studies.sources import Drawing, Sample, Source
+from evobn.studies.measures import COUNTS, DECIMALS, KEYS, MEASURES, QUALITY, UNDONE, WORK
+from evobn.studies.sources import Provenance, Sample, Source
 
 
 class SearchFigures(TypedDict):
@@ -42,7 +40,7 @@ class Finished(TypedDict):
     cpdag: list[tuple[NonNegativeInt, NonNegativeInt]]
     notices: list[str]
     search: NotRequired[SearchFigures]
-    tables: NotRequired[dict[str, dict[str, Any]]]
+    tables: NotRequired[dict[str, PlainFrame]]
     history: NotRequired[list[dict[str, Number]]]
 
 
@@ -57,7 +55,7 @@ def read_as(kind: Any) -> GetPydanticSchema:
     return GetPydanticSchema(lambda _, schema_of: schema_of(kind))
 
 
-class Planned(NamedTuple):
+class PlannedRun(NamedTuple):
     """One run of a study."""
 
     data: str
@@ -68,7 +66,7 @@ class Planned(NamedTuple):
 
 
 @dataclass(frozen=True)
-class DataSet:
+class Benchmark:
     """One network or table, at one size and one share of holes."""
 
     name: str
@@ -78,20 +76,19 @@ class DataSet:
     seed: NonNegativeInt
     fingerprint: str
     """Of the training rows of that seed."""
-    drawing: Drawing
+    drawing: Provenance
     source: Annotated[Source | None, read_as(None)] = None
     """A study that is opened again lacks it, if its table is not to be had."""
 
     @classmethod
-    def of(cls, name: str, source: Source, seed: int) -> DataSet:
+    def of(cls, name: str, source: Source, seed: int) -> Benchmark:
         """Describe a source by its first sample."""
         sample = source.draw(seed)
-        variables = sample.train.variables
-        return cls(name, variables, sample.truth, seed, sample.fingerprint, source.drawing, source)
+        variables, fingerprint = sample.train.variables, sample.fingerprint
+        return cls(name, variables, source.truth, seed, fingerprint, source.provenance, source)
 
     @property
     def names(self) -> list[Hashable]:
-        """The variables' names."""
         return [variable.name for variable in self.variables]
 
     def at_hand(self) -> Source:
@@ -112,10 +109,10 @@ class DataSet:
 class Record:
     """A study, before any statistics. Its fields are those of `study.json`, and check that file."""
 
-    data: dict[str, DataSet]
+    data: dict[str, Benchmark]
     recipes: dict[str, dict[str, Any]]
     """Each entrant, described."""
-    plan: list[Planned]
+    plan: list[PlannedRun]
     outcomes: list[Annotated[Outcome | None, read_as(Finished | Failed | None)]]
     budget: Budget | None
     judge: Annotated[DecomposableScore | dict[str, Any], read_as(dict[str, Any])]
@@ -130,14 +127,13 @@ class Record:
 
     @property
     def judge_name(self) -> str:
-        """The name of the score that judged every graph."""
         if all(NoRows.of(data.names).variables == data.variables for data in self.data.values()):
             return Listed.name
         return self.judge["name"] if isinstance(self.judge, dict) else self.judge.name
 
     def finished(self) -> dict[int, Outcome]:
         """The outcomes that have a graph, by their place in the plan."""
-        return {place: one for place, one in enumerate(self.outcomes) if one and "arcs" in one}
+        return {place: run for place, run in enumerate(self.outcomes) if run and "arcs" in run}
 
     def result(self, place: int, sample: Sample | None) -> Result:
         """A finished run, as `learn` would return it. It has its history if the study kept that."""
@@ -166,8 +162,8 @@ class Record:
 def runs_and_curves(record: Record) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each run, and one for each moment that was noted in a run."""
     rows, moments = [], []
-    for place, (planned, given) in enumerate(zip(record.plan, record.outcomes, strict=True)):
-        outcome = given or {"error": UNDONE}
+    for place, (planned, outcome) in enumerate(zip(record.plan, record.outcomes, strict=True)):
+        outcome = outcome or {"error": UNDONE}
         key = dict(zip(KEYS, planned, strict=False))
         # A setting such as `generations` must not hide the measure of that name.
         point = {

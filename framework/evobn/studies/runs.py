@@ -1,11 +1,9 @@
 """One run of a study, as a worker makes it: held to its budget, then judged like all the others."""
 
-from __future__ import annotations
-
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import isfinite, nan
 from typing import Any, TypeVar
@@ -22,17 +20,16 @@ from evobn.engine.evolution import Evolution, evolve, evolve_by
 from evobn.engine.loop import Loop
 from evobn.engine.settings import KNOWLEDGE, Settings
 from evobn.errors import DataError, GraphError, RecipeError, unknown
-from evobn.given_graphs import fit
-from evobn.graphs.dag import Dag
 from evobn.graphs.distances import distance
 from evobn.graphs.named import NamedArc, dag_of, indexer, named_arcs
-from evobn.networks.network import Network
 from evobn.options import Options
+from evobn.results.frames import plain_frame
+from evobn.results.result import Result
 from evobn.scoring.graphs import graph_scorer
 from evobn.scoring.local_scores import LocalScores
-from evobn.studies.answers import graph_and_class, plain_frame
+from evobn.studies.answers import graph_and_class
 from evobn.studies.budgets import Budget, Meter, without_limits
-from evobn.studies.dispatch import Execution, portable
+from evobn.studies.dispatch import Execution, Outcome, portable
 from evobn.studies.journal import Fingerprints
 from evobn.studies.learners import Learner
 from evobn.studies.measures import SHARES
@@ -44,7 +41,9 @@ WARM_UP = Budget("seconds", 0.2)
 
 _warm: set[tuple[object, ...]] = set()
 _last_frozen: dict[str, LocalScores] = {}
-Own = TypeVar("Own", bound=Options)
+Moment = tuple[dict[str, float], list[NamedArc]]
+"""The work done so far, and the best graph by then."""
+StudyOptions = TypeVar("StudyOptions", bound=Options)
 
 
 @dataclass(frozen=True)
@@ -53,29 +52,32 @@ class Terms:
 
     settings: dict[str, Any]
     """Keyword arguments for `evolve`."""
-    budget: Budget | None = None
+    budget: Budget | None
+    judge: DecomposableScore | None = None
     own_stop: bool = True
     freeze: bool = False
     history: bool = False
 
 
-def recipe_run(
-    source: Source, recipe: Recipe, seed: int, terms: Terms, judge: DecomposableScore
-) -> dict[str, Any]:
-    """Make one run. Return its row of the table, its anytime curve, its arcs and its notices."""
-    sample = source.draw(seed)
-    judge = judge_of(sample, judge)
+def make_run(source: Source, entrant: Recipe | Learner, seed: int, terms: Terms) -> Outcome:
+    """A run's row of the table, its anytime curve, its graph, its tables and its notices."""
+    run: Any = _recipe_run if isinstance(entrant, Recipe) else _learner_run
+    return run(source.draw(seed), entrant, seed, terms)
+
+
+def _recipe_run(sample: Sample, recipe: Recipe, seed: int, terms: Terms) -> Outcome:
     if sample.scores or (terms.freeze and isinstance(recipe.fitness, DecomposableScore)):
         listed = sample.scores or _frozen(sample, terms)
         terms = replace(terms, settings={**terms.settings, "score": listed})
     warm_up(sample.train, recipe, seed, terms)
-    moments: list[tuple[dict[str, float], Dag]] = []
+    moments: list[Moment] = []
     with metered(sample.train, recipe, seed, terms) as (evolution, meter):
         for run in evolution:
             # The best individual's graph is there already. Asking the solution would be work.
             is_due = not moments or run.generation >= moments[-1][0]["generations"] * CURVE_STEP
             if is_due and not run.finished and run.best_graph is not None:
-                moments.append((run.spent()._asdict(), run.best_graph))
+                arcs = named_arcs(run.best_graph.arcs, run.table.names)
+                moments.append((run.spent()._asdict(), arcs))
         result, best = evolution.finish(), evolution.run.best_graph
         if best and (overdrawn := [key for key in meter.budget if meter.left(key) < 0]):
             meter.work |= {key: meter.budget[key] for key in overdrawn}
@@ -84,56 +86,72 @@ def recipe_run(
                 "Its solution worked past the budget, so its best graph is judged."
             )
         result.spent["seconds"] = meter.seconds  # making the answer takes time too
-    table, names, budget = evolution.run.table, sample.train.names, terms.budget
-    moments.append((result.spent, dag_of(result.arcs, table.names)))
-    judged = scores([dag for _, dag in moments], table, judge)
-    row, notices = quality(judged[-1], result.arcs, lambda: result.network, sample)
-    used = {"budget_used": result.spent[budget.measure] / budget.amount} if budget else {}
-    index = indexer(names)
-    return {
-        "row": {**row, "arcs": len(result.arcs), **result.spent, **used, "stopped": result.stopped},
-        "curve": [{**spent, "score": s} for (spent, _), s in zip(moments, judged, strict=True)],
-        "arcs": dag_of(result.arcs, names).arcs,
-        "cpdag": [(index(a), index(b)) for a, b in result.cpdag_arcs],
+    outcome = _judged(result, result.arcs, moments, sample, terms)
+    return outcome | {
         "search": {key: getattr(result, key) for key in ("fitness", "fitness_name", "tallies")},
-        "tables": {name: plain_frame(frame) for name, frame in result.tables.items()},
+        "tables": {name: plain_frame(table) for name, table in result.tables.items()},
         "history": result.generations if terms.history else [],
-        "notices": [*evolution.search.state.notices, *notices],
+        "notices": [*evolution.search.state.notices, *outcome["notices"]],
     }
 
 
-def learner_run(
-    source: Source,
-    learner: Learner,
-    seed: int,
-    budget: Budget | None,
-    timeout: float | None,
-    judge: DecomposableScore,
-) -> dict[str, Any]:
-    """The same for a function, which is called once. Its curve is one point."""
-    sample, time_limit = source.draw(seed), budget.seconds if budget else None
-    found = learner.learn(sample.frame(), seed, time_limit, timeout)
-    if "error" in found:
-        return found
-    table, names, seconds = sample.train.sorted(), sample.train.names, found["seconds"]
+def _learner_run(sample: Sample, learner: Learner, seed: int, terms: Terms) -> Outcome:
+    answer = learner.learn(sample.frame(), seed, terms.budget.seconds if terms.budget else None)
+    if "error" in answer:
+        return answer
+    table = sample.train
     try:
-        dag, cpdag = graph_and_class(found["arcs"], names)
+        dag, cpdag = graph_and_class(answer["arcs"], table.names)
     except GraphError as error:
         raise GraphError(f"The learner returned a graph that cannot be. {error}") from None
-    arcs, score = named_arcs(dag.arcs, names), nan
-    with suppress(DataError):  # it is too dense to count
-        (score,) = scores([dag_of(arcs, table.names)], table, judge)
-    row, notices = quality(score, named_arcs(cpdag, names), lambda: fit(arcs, sample.train), sample)
-    is_timed = budget and budget.measure == "seconds"
-    used = {"budget_used": seconds / time_limit} if time_limit and is_timed else {}
+    arcs, claimed = named_arcs(dag.arcs, table.names), named_arcs(cpdag, table.names)
+    result = Result(table.variables, arcs, claimed, nan, "", data=table)
+    result.spent, result.stopped = {"seconds": answer["seconds"]}, "it returned"
+    return _judged(result, claimed, [], sample, terms) | {"tables": answer["tables"]}
+
+
+def _judged(
+    result: Result, claimed: list[NamedArc], moments: list[Moment], sample: Sample, terms: Terms
+) -> Outcome:
+    """Measure any entrant's graph. Its errors are those of the `claimed` arcs."""
+    moments, budget, notices = [*moments, (result.spent, result.arcs)], terms.budget, []
+    why = "The judge has no model for a graph."
+    try:
+        scores = judged_scores([arcs for _, arcs in moments], sample, terms.judge)
+    except DataError as error:  # an outside learner's graph may be too dense to count
+        scores, why = [nan] * len(moments), str(error)
+    row = {"score": scores[-1], "arcs": len(result.arcs), **result.spent, "stopped": result.stopped}
+    if not isfinite(scores[-1]):
+        notices.append(f"A run has no score. {why} Judge by `held_out` or by another score.")
+    if budget and budget.measure in result.spent:
+        row["budget_used"] = result.spent[budget.measure] / budget.amount
+    if sample.truth is not None:
+        errors = distance(claimed, sample.truth)
+        row |= {"skeleton_errors": errors.skeleton, "cpdag_errors": errors.cpdag}
+        row |= {share: getattr(errors, share) for share in SHARES}
+    if sample.test is not None:
+        try:
+            row["held_out"] = result.network.log_likelihood(sample.test) / sample.test.sample_size
+        except DataError as error:  # or too dense to fit
+            notices.append(f"A run has no `held_out`. {error}")
+    index = indexer(sample.train.names)
     return {
-        "row": {**row, "arcs": len(arcs), "seconds": seconds, **used, "stopped": "it returned"},
-        "curve": [{"seconds": seconds, "score": score}],
-        "arcs": dag.arcs,
-        "cpdag": cpdag,
-        "tables": found["tables"],
+        "row": row,
+        "curve": [{**spent, "score": s} for (spent, _), s in zip(moments, scores, strict=True)],
+        "arcs": dag_of(result.arcs, sample.train.names).arcs,
+        "cpdag": [(index(a), index(b)) for a, b in result.cpdag_arcs],
         "notices": notices,
     }
+
+
+def judged_scores(graphs: Sequence[Any], sample: Sample, judge: Any) -> list[float]:
+    """Score graphs as `evobn.score` does. One that the judge rules out gets NaN."""
+    table = sample.train.sorted()
+    score = score_of(sample.scores or judge)  # local scores are their own judge
+    scorer = graph_scorer(table, score.for_data(table), threads=1)
+    dags = [dag_of(graph, table.names) for graph in graphs]
+    totals = {dag: scorer.total(dag) for dag in set(dags)}
+    return [totals[dag] if isfinite(totals[dag]) else nan for dag in dags]
 
 
 def _frozen(sample: Sample, terms: Terms) -> LocalScores:
@@ -176,73 +194,32 @@ def warm_up(data: Dataset, recipe: Recipe, seed: int, terms: Terms) -> None:
             _warm.add(kind)
 
 
-def judge_of(sample: Sample, judge: Any) -> DecomposableScore:
-    """Local scores without a table are their own judge."""
-    return score_of(sample.scores or judge)
-
-
-def scores(graphs: Sequence[Dag], table: Dataset, judge: DecomposableScore) -> list[float]:
-    """Score graphs as `evobn.score` does. One that the judge rules out gets NaN."""
-    scorer = graph_scorer(table, judge.for_data(table), threads=1)
-    known = {dag: scorer.total(dag) for dag in set(graphs)}
-    return [known[dag] if isfinite(known[dag]) else nan for dag in graphs]
-
-
-def quality(
-    score: float, arcs: list[NamedArc], fitted: Callable[[], Network], sample: Sample
-) -> tuple[dict[str, Any], list[str]]:
-    """A graph's part of its run's row, and why any of it is missing."""
-    row: dict[str, Any] = {"score": score, **_errors(arcs, sample.truth)}
-    notices = []
-    if not isfinite(score):
-        notices.append(
-            "The judge has no model for a graph, so that run has no score. Judge by `held_out` "
-            "or by another score."
-        )
-    if sample.test is not None:
-        try:
-            row["held_out"] = fitted().log_likelihood(sample.test) / sample.test.sample_size
-        except DataError as error:  # an outside learner's graph may be too dense to fit
-            notices.append(f"A run has no `held_out`. {error}")
-    return row, notices
-
-
-def _errors(arcs: list[NamedArc], truth: list[NamedArc] | None) -> dict[str, float]:
-    if truth is None:
-        return {}
-    found = asdict(distance(arcs, truth))
-    counts = {"skeleton_errors": found["skeleton"], "cpdag_errors": found["cpdag"]}
-    return counts | {share: found[share] for share in SHARES}
-
-
 def sort_options(
-    options: dict[str, Any], kind: type[Own]
-) -> tuple[Own, Execution, Settings, dict[str, Any]]:
+    options: dict[str, Any], kind: type[StudyOptions]
+) -> tuple[StudyOptions, Execution, Settings, dict[str, Any]]:
     """The study's own options, where it runs, each run's settings, and the table's options."""
-    for_runs = [key for key in Settings.model_fields if key not in ("seed", "checkpoint")]
-    shelves = [kind.model_fields, Execution.model_fields, for_runs, TableOptions.model_fields]
-    known = [key for shelf in shelves for key in shelf]
     if "checkpoint" in options:
         raise RecipeError("A study resumes from a journal, not from a checkpoint.")
-    for key in options:
-        if key not in known:
-            raise RecipeError(unknown("option", key, known))
+    for_runs = [key for key in Settings.model_fields if key not in ("seed", "checkpoint")]
+    shelves = [kind.model_fields, Execution.model_fields, for_runs, TableOptions.model_fields]
     left = dict(options)
-    mine, where, settings, table = (
+    design, execution, settings, table = (
         {key: left.pop(key) for key in shelf if key in left} for shelf in shelves
     )
+    for key in left:
+        raise RecipeError(unknown("option", key, (known for shelf in shelves for known in shelf)))
     # The cores go to whole runs, which gain more from them than threads within a run do.
     settings["threads"] = settings.get("threads") or 1
-    return kind(**mine), Execution(**where), Settings(**settings), table
+    return kind(**design), Execution(**execution), Settings(**settings), table
 
 
-def for_workers(settings: Settings, data: list[Any], recipe: Recipe) -> dict[str, Any]:
+def for_workers(settings: Settings, tables: list[Any], recipe: Recipe) -> dict[str, Any]:
     """The settings as any worker can use them. What no run could accept is refused here, once."""
-    given = {key: value for key, value in settings if key not in ("seed", "time_limit")}
-    for table in data:
-        start = evolve(table, recipe, **given).run.recipe.start
+    options = {key: value for key, value in settings if key not in ("seed", "time_limit")}
+    for table in tables:
+        start = evolve(table, recipe, **options).run.recipe.start
     with Catalogue.including(settings.plugins).active():
-        given["score"] = None if settings.score is None else score_of(settings.score)
-    given["start"] = None if settings.start is None else start
-    given["plugins"] = tuple(map(portable, settings.plugins))
-    return given
+        options["score"] = None if settings.score is None else score_of(settings.score)
+    options["start"] = None if settings.start is None else start
+    options["plugins"] = tuple(map(portable, settings.plugins))
+    return options

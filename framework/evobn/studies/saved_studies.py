@@ -1,35 +1,30 @@
 """Opens a saved study."""
 
-import json
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from io import StringIO
-from os.path import normpath
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import TypeAdapter
 
 from evobn.components.catalogue import Catalogue
-from evobn.components.local_models import restored_model
 from evobn.components.recipes import score_of
 from evobn.data.csv_text import unguarded
 from evobn.errors import DataError, EvobnError, FileError
 from evobn.files import PathLike, read_text
 from evobn.networks.network import Network
-from evobn.networks.plain import from_plain
+from evobn.results.folders import refusing_damage
 from evobn.studies.budgets import Budget, unequal, unlike_work
-from evobn.studies.entrants import by_label, files_among
-from evobn.studies.folder import FORMAT, study_files
-from evobn.studies.ranks import UNDONE
-from evobn.studies.record import DataSet, Record, failures, tidy
+from evobn.studies.document import read_record
+from evobn.studies.entrants import files_among, for_each
+from evobn.studies.folder import study_files
+from evobn.studies.measures import UNDONE
+from evobn.studies.record import Benchmark, failures, tidy
 from evobn.studies.sources import Source, source_of
 from evobn.studies.study import Study
-
-DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def load_study(
@@ -52,40 +47,28 @@ def load_study(
     path = Path(folder) if Path(folder).name == "study.json" else Path(folder, "study.json")
     if not path.exists() and not study_files(path.parent):
         raise FileError(f"There is no saved study in {folder}.")
-    try:
+    with refusing_damage(f"{folder} does not hold a whole evobn study"):
         if not path.exists():
             return _from_tables(path.parent)
-        fields = json.loads(read_text(path))
-        if (version := fields["format"]) not in (1, FORMAT):  # format 2 only adds to format 1
-            raise FileError(f"{path} has format {version!r}; this evobn reads 1 to {FORMAT}.")
-        record = TypeAdapter(Record).validate_python(fields)
-        networks = {
-            name: from_plain(plain, restored_model) for name, plain in fields["networks"].items()
-        }
+        record, networks = read_record(path)
         study = Study.of(record)
-        for place in record.finished():
-            record.result(place, None)
-    except FileError:
-        raise
-    except DAMAGE as error:
-        cause = " ".join(str(error).splitlines()[:3])[:200]
-        raise FileError(f"{folder} does not hold a whole evobn study: {cause}") from None
 
     with Catalogue.including(plugins).active(), suppress(EvobnError):
         record.judge = score_of(record.judge)
-    names, home = {one.name for one in record.data.values()}, path.parent.resolve()
-    tables, tests, paths = by_label(data, names), by_label(test, names), list[str | None]()
-    for label, one in record.data.items():
-        one = replace(one, drawing=one.drawing.with_paths(lambda file: normpath(home / file)))
-        given = networks.get(one.name), tables.get(one.name), tests.get(one.name)
-        record.data[label] = replace(one, source=_source(one, *given, table_options))
-        paths += one.drawing.path, one.drawing.test_path
-    study.inputs = files_among([*paths, data, test])
+    names = {benchmark.name for benchmark in record.data.values()}
+    tables, tests = for_each(data, names), for_each(test, names)
+    inputs = [*tables.values(), *tests.values()]
+    for label, benchmark in record.data.items():
+        at_hand = (by_name.get(benchmark.name) for by_name in (networks, tables, tests))
+        source = _source_again(benchmark, table_options, *at_hand)
+        record.data[label] = replace(benchmark, source=source)
+        inputs += benchmark.drawing.path, benchmark.drawing.test_path
+    study.inputs = files_among(inputs)
     return study
 
 
-def _source(
-    data: DataSet, network: Network | None, table: Any, test: Any, options: dict[str, Any]
+def _source_again(
+    data: Benchmark, options: dict[str, Any], network: Network | None, table: Any, test: Any
 ) -> Source | None:
     """Find a data set's rows again, and take them only if they are the same."""
     drawing, is_given = data.drawing, table is not None and network is None
@@ -97,7 +80,7 @@ def _source(
                 f"Give the table of {data.name!r} as data=, and any test rows as test=."
             )
         options = drawing.options | options
-        source = source_of(table, drawing.rows or 0, drawing.holdout, test, data.truth, options)
+        source = source_of(table, drawing.rows, drawing.holdout, test, data.truth, options)
         source = replace(source, holes=drawing.holes)
         if source.draw(data.seed).fingerprint == data.fingerprint:
             return source

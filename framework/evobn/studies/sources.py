@@ -24,10 +24,10 @@ from evobn.graphs.named import NamedArc, digraph, named_arcs, nodes_and_arcs
 from evobn.networks.network import Network
 from evobn.networks.peers import read_network
 from evobn.networks.samples import sample
+from evobn.results.loaders import read_graph
 from evobn.scoring.local_scores import LocalScores, is_score_file, scores_in
 
 TEST_ROWS = 5000
-ENDINGS = (".bif.gz", ".json")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,6 @@ class Sample:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of what there is to learn from."""
         return (self.scores or self.train).fingerprint
 
     def frame(self) -> pd.DataFrame:
@@ -55,8 +54,8 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Drawing:
-    """What a saved study needs to draw the same rows: from a network, or by splitting a file."""
+class Provenance:
+    """What a saved study needs, besides any network, to draw the same rows."""
 
     holes: float = 0.0
     rows: NonNegativeInt | None = None
@@ -66,92 +65,81 @@ class Drawing:
     has_test: bool = False
     test_path: str | None = None
 
-    def with_paths(self, change: Callable[[str], str]) -> Drawing:
-        """The same, with its files' paths changed."""
-        path, test_path = (one and change(one) for one in (self.path, self.test_path))
+    def with_paths(self, change: Callable[[str], str]) -> Provenance:
+        path, test_path = (file and change(file) for file in (self.path, self.test_path))
         return replace(self, path=path, test_path=test_path)
 
 
 @dataclass(frozen=True)
-class NetworkSource:
-    """Each seed draws rows of its own, and the network's graph is the truth."""
+class Source:
+    """Each seed draws rows from a network, splits a table, or meets the same local scores."""
 
-    network: Network
-    rows: int
-    holes: float = 0.0
-
-    def draw(self, seed: int) -> Sample:
-        """Draw training rows and test rows."""
-        network, rng = self.network, _generator(seed)
-        seeds = rng.integers(1 << 62, size=2).tolist()
-        train, test = (
-            sample(network, rows, stream)
-            for rows, stream in zip((self.rows, TEST_ROWS), seeds, strict=True)
-        )
-        order = rng.permutation(len(network.names)).tolist()  # files often list parents first
-        truth = named_arcs(network.dag.arcs, network.names)
-        return Sample(with_holes(train, self.holes, rng), test, truth, order)
-
-    @property
-    def drawing(self) -> Drawing:
-        """What a saved study needs, besides the network, to draw the same rows."""
-        return Drawing(self.holes, self.rows)
-
-
-@dataclass(frozen=True)
-class TableSource:
-    """Each seed holds out rows of its own, unless the test rows are given."""
-
-    table: Dataset
-    holdout: float
-    test: Dataset | None
+    content: Network | Dataset | LocalScores
     truth: list[NamedArc] | None
+    rows: int | None = None
+    holdout: float = 0.0
+    test: Dataset | None = None
     holes: float = 0.0
 
     def draw(self, seed: int) -> Sample:
-        """Split the table."""
-        train, test, rng = self.table, self.test, _generator(seed)
-        if test is None and self.holdout:
-            train, test = self.table.hold_out(self.holdout, rng)
+        rng = np.random.default_rng(seed).spawn(1)[0]  # nothing in common with the search's stream
+        content, test, order = self.content, self.test, None
+        if isinstance(content, LocalScores):
+            if self.holes:
+                raise DataError("Local scores have no cells to empty. Leave `holes` out.")
+            return Sample(content.table, None, self.truth, scores=content)
+        if isinstance(content, Network):
+            first, second = rng.integers(1 << 62, size=2).tolist()
+            train, test = sample(content, self.rows or 0, first), sample(content, TEST_ROWS, second)
+            order = rng.permutation(len(content.names)).tolist()  # files often list parents first
+        elif test is None and self.holdout:
+            train, test = content.hold_out(self.holdout, rng)
             if not (train.rows and test.rows):
                 raise DataError(
                     f"The table has too few rows to hold out {self.holdout:.0%} of them."
                 )
-        return Sample(with_holes(train, self.holes, rng), test, self.truth)
+        else:
+            train = content
+        return Sample(_with_holes(train, self.holes, rng), test, self.truth, order)
 
     @property
-    def drawing(self) -> Drawing:
-        """What a saved study needs to find the table, and to split it in the same way."""
-        path, options = self.table.origin or (None, {})
-        test_path = self.test.origin[0] if self.test and self.test.origin else None
-        return Drawing(self.holes, None, self.holdout, path, options, bool(self.test), test_path)
+    def provenance(self) -> Provenance:
+        content, test = self.content, self.test
+        path, options = (isinstance(content, Dataset) and content.origin) or (None, {})
+        if isinstance(content, LocalScores):
+            path = next((str(Path(f).resolve()) for f in content.inputs if is_score_file(f)), None)
+        test_path = test.origin[0] if test and test.origin else None
+        return Provenance(self.holes, self.rows, self.holdout, path, options, bool(test), test_path)
 
 
-@dataclass(frozen=True)
-class ScoreSource:
-    """Every seed meets the same local scores, and there are no rows."""
-
-    scores: LocalScores
-    truth: list[NamedArc] | None
-    holes: float = 0.0
-
-    def draw(self, seed: int) -> Sample:
-        """The scores, with a table of just their variables."""
-        if self.holes:
-            raise DataError("Local scores have no cells to empty. Leave `holes` out.")
-        return Sample(self.scores.table, None, self.truth, scores=self.scores)
-
-    @property
-    def drawing(self) -> Drawing:
-        """What a saved study needs to find the scores again."""
-        files = [str(Path(path).resolve()) for path in self.scores.inputs if is_score_file(path)]
-        return Drawing(path=files[0] if files else None)
+def source_of(
+    data: Any, rows: int | None, holdout: float, test: Any, truth: Any, options: dict[str, Any]
+) -> Source:
+    """Open a network, its file or its standard name, local scores, or else a table."""
+    if scores := scores_in(data):
+        return Source(scores, _true_arcs(truth, scores.table))
+    if _is_standard(data):
+        data = standard_network(data)
+    elif is_path(data) and str(data).lower().endswith((".bif", ".bif.gz", ".json", ".json.gz")):
+        data = read_network(data)
+    if isinstance(data, Network):
+        return Source(data, named_arcs(data.dag.arcs, data.names), rows)
+    table = prepare(data, **options)
+    held_out = None if test is None else encode_rows(test, table.variables, table.timing, **options)
+    if held_out and is_path(test):
+        held_out = replace(held_out, origin=(str(Path(test).expanduser().resolve()), {}))
+    return Source(table, _true_arcs(truth, table), None, holdout, held_out)
 
 
-Source = NetworkSource | TableSource | ScoreSource
+def _true_arcs(truth: Any, table: Dataset) -> list[NamedArc] | None:
+    if truth is None:
+        return None
+    truth = read_graph(truth) if is_path(truth) else truth
+    distance(digraph(table.names, []), truth)  # refuses the graph of some other table
+    return nodes_and_arcs(truth)[1]
 
 
-def with_holes(table: Dataset, share: float, rng: np.random.Generator) -> Dataset:
+def _with_holes(table: Dataset, share: float, rng: np.random.Generator) -> Dataset:
     """Empty each cell with one probability, which is to say completely at random."""
     if not share:
         return table
@@ -176,69 +164,31 @@ def frame_of(table: Dataset) -> pd.DataFrame:
     return frame
 
 
-def source_of(
-    given: Any, rows: int, holdout: float, test: Any, truth: Any, table_options: dict[str, Any]
-) -> Source:
-    """Open a network, its file or its standard name, local scores, or else a table."""
-    if scores := scores_in(given):
-        return ScoreSource(scores, None if truth is None else _arcs(truth, scores.table))
-    if is_standard(given):
-        given = standard_network(given)
-    elif is_path(given) and str(given).lower().endswith((".bif", ".bif.gz", ".json", ".json.gz")):
-        given = read_network(given)
-    if isinstance(given, Network):
-        return NetworkSource(given, rows)
-    table = prepare(given, **table_options)
-    test_rows = (
-        None if test is None else encode_rows(test, table.variables, table.timing, **table_options)
-    )
-    if test_rows and is_path(test):
-        test_rows = replace(test_rows, origin=(str(Path(test).expanduser().resolve()), {}))
-    return TableSource(table, holdout, test_rows, None if truth is None else _arcs(truth, table))
-
-
-def _arcs(truth: Any, table: Dataset) -> list[NamedArc]:
-    if is_path(truth):
-        from evobn.results.loaders import read_graph
-
-        truth = read_graph(truth)
-    distance(digraph(table.names, []), truth)  # refuses the graph of some other table
-    return nodes_and_arcs(truth)[1]
-
-
-def _generator(seed: int) -> np.random.Generator:
-    """A stream that has nothing in common with the search's own."""
-    return np.random.default_rng(seed).spawn(1)[0]
-
-
 def standard_network(name: str) -> Network:
     """A published benchmark, such as the discrete `alarm` or the linear Gaussian `ecoli70`.
 
     Args:
         name: Its name in the bnlearn repository.
     """
-    if not (files := standard_files()):
+    if not (files := _standard_files()):
         raise absent("pgmpy==1.1.2", f"There is no file {name!r}, and a standard network")
     if name not in files:
         raise FileError(unknown("file or standard network", name, files))
     return read_network(files[name])
 
 
-def standard_files() -> dict[str, Path]:
-    """Each one's file. pgmpy itself is slow to import, and is not needed."""
+def _standard_files() -> dict[str, Path]:
+    """pgmpy itself is slow to import, and is not needed."""
     package = find_spec("pgmpy")
     if package is None or package.origin is None:
         return {}
     folder = Path(package.origin).parent / "utils" / "example_models"
-    return {
-        file.name.removesuffix(ending): file
-        for ending in ENDINGS
-        for file in sorted(folder.glob(f"*{ending}"))
-    }
+    files = [*sorted(folder.glob("*.bif.gz")), *sorted(folder.glob("*.json"))]
+    return {file.name.partition(".")[0]: file for file in files}
 
 
-def is_standard(given: object) -> bool:
+def _is_standard(data: object) -> bool:
     """Whether it can only mean a standard network: a bare word that names no file."""
-    if not isinstance(given, str) or not given.replace("-", "_").isidentifier():
+    if not isinstance(data, str) or not data.replace("-", "_").isidentifier():
         return False
-    return not Path(given).exists() or (Path(given).is_dir() and given in standard_files())
+    return not Path(data).exists() or (Path(data).is_dir() and data in _standard_files())

@@ -14,18 +14,23 @@ from evobn.errors import RecipeError, notify, unknown
 from evobn.files import PathLike
 from evobn.graphs.named import NamedArc, named_arcs
 from evobn.results.result import Result
-from evobn.studies import display
 from evobn.studies.budgets import Budget, unequal
 from evobn.studies.dispatch import distinct
-from evobn.studies.display import latex_table
+from evobn.studies.display import study_html, study_text
 from evobn.studies.folder import write_samples, write_study
-from evobn.studies.further_measures import Measuring, take
-from evobn.studies.measures import WORK, check_measure, decimals_of, prefers_higher, requested
-from evobn.studies.plots import plot_curves
-from evobn.studies.ranks import UNDONE, Friedman, friedman, plot_ranks, rank_table
+from evobn.studies.further_measures import OptimumSearch, take
+from evobn.studies.latex import latex_table
+from evobn.studies.measures import (
+    UNDONE,
+    WORK,
+    check_measure,
+    decimals_of,
+    prefers_higher,
+    requested,
+)
 from evobn.studies.record import Record, failures, runs_and_curves
-from evobn.studies.significance import Method, interval, paired_tests
 from evobn.studies.sources import frame_of
+from evobn.studies.statistics import Friedman, Method, friedman, interval, paired_tests, rank_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,11 +72,9 @@ class Study:
             planned = record.plan[place]
             arcs[planned[:3]] = named_arcs(outcome["arcs"], record.data[planned.data].names)
             of_runs += [f"{planned.recipe}: {notice}" for notice in outcome["notices"]]
-        budget, outcomes = record.budget, record.outcomes
-        notices = [*distinct(of_runs), *failures(table), *unequal(table)]
-        notices += record.notices
-        judge = record.judge_name
-        return cls(table, curves, arcs, budget, judge, notices, None in outcomes, inputs, record)
+        notices = [*distinct(of_runs), *failures(table), *unequal(table), *record.notices]
+        budget, judge, is_interrupted = record.budget, record.judge_name, None in record.outcomes
+        return cls(table, curves, arcs, budget, judge, notices, is_interrupted, inputs, record)
 
     @property
     def terms(self) -> str:
@@ -103,8 +106,8 @@ class Study:
         if (data, recipe, seed) not in self.arcs:
             why = (record.outcomes[place] or {"error": UNDONE})["error"]
             raise RecipeError(f"That run has no graph. {why}")
-        data_set = record.data[data]
-        return record.result(place, data_set.draw(seed) if data_set.source else None)
+        benchmark = record.data[data]
+        return record.result(place, benchmark.draw(seed) if benchmark.source else None)
 
     def sample(self, data: str, seed: int, test: bool = False) -> pd.DataFrame:
         """The training rows of a seed as an outside learner gets them, or its test rows.
@@ -130,7 +133,7 @@ class Study:
         """
         record = self._whole("graphs")
         chosen = requested(measures, self.table.columns.difference(list(record.measured)))
-        for notice in take(record, chosen, Measuring(**options)):
+        for notice in take(record, chosen, OptimumSearch(**options)):
             notify(notice)
         remade = self.of(record)
         self.table, self.notices = remade.table, remade.notices
@@ -176,10 +179,10 @@ class Study:
         if pairs is None and baseline is None:
             pairs = [(later, earlier) for earlier, later in combinations(recipes, 2)]
         elif pairs is None:
-            pairs = [(one, str(baseline)) for one in recipes if one != baseline]
+            pairs = [(recipe, str(baseline)) for recipe in recipes if recipe != baseline]
         check_measure(measure, self._measures)
         _among("method", method, get_args(Method))
-        self._expect(recipe=[one for pair in pairs for one in pair])
+        self._expect(recipe=[recipe for pair in pairs for recipe in pair])
         return paired_tests(self.table, measure, pairs, method, confidence)
 
     def rank_table(
@@ -207,6 +210,8 @@ class Study:
         self, measure: str | None = None, higher_is_better: bool | None = None, alpha: float = 0.05
     ) -> Figure:
         """Draw the critical-difference diagram."""
+        from evobn.studies.plots import plot_ranks
+
         _check("alpha", alpha)
         ranks = self.rank_table(measure, higher_is_better)
         return plot_ranks(ranks, measure or self.main_measure, alpha)
@@ -232,6 +237,8 @@ class Study:
 
     def plot(self, by: str | None = None, confidence: float = 0.95) -> Figure:
         """Draw the anytime curves, against the budget's measure unless `by` names another."""
+        from evobn.studies.plots import plot_curves
+
         by = by or (self.budget.measure if self.budget else "seconds")
         _among("measure of work", by, WORK)
         _check("confidence", confidence)
@@ -268,22 +275,22 @@ class Study:
             raise RecipeError(f"evobn 0.2 saved this study without its {what}. Make it again.")
         return self.record
 
-    def _expect(self, **given: Sequence[object]) -> None:
-        for key, values in given.items():
+    def _expect(self, **labels: Sequence[object]) -> None:
+        for key, values in labels.items():
             valid = self.table[key].unique().tolist()
             for value in values:
                 _among("data set" if key == "data" else key, value, valid)
 
     def __repr__(self) -> str:
-        return display.study_text(self)
+        return study_text(self)
 
     def _repr_html_(self) -> str:
-        return display.study_html(self)
+        return study_html(self)
 
 
-def _among(what: str, given: object, valid: Sequence[object]) -> None:
-    if given not in valid:
-        raise RecipeError(unknown(what, given, valid))
+def _among(what: str, name: object, valid: Sequence[object]) -> None:
+    if name not in valid:
+        raise RecipeError(unknown(what, name, valid))
 
 
 def _check(what: str, share: float) -> None:

@@ -15,7 +15,7 @@ from evobn.drawing.markup import tag
 from evobn.drawing.notebook import recipe_html, view
 from evobn.files import PathLike, write_files
 from evobn.studies.entrants import cell
-from evobn.studies.significance import DECIMALS
+from evobn.studies.measures import DECIMALS
 from evobn.studies.study import Study
 
 GIVEN, TUNED = "given", "tuned"
@@ -70,7 +70,7 @@ class Tuning:
         elif tuned == fallback:
             verdict += " That is the recipe as it was given."
         else:
-            is_worse, comparison = _judged(study, measure, higher_is_better)
+            is_worse, comparison = _sign_test(study, measure, higher_is_better)
             verdict += f" {comparison}"
             if is_worse and fallback:
                 tuned, verdict = fallback, f"{verdict} So the recipe is kept as it was given."
@@ -101,7 +101,7 @@ def tuning_files(folder: Path) -> set[Path]:
     return set()
 
 
-def _judged(study: Study, measure: str, higher_is_better: bool) -> tuple[bool, str]:
+def _sign_test(study: Study, measure: str, higher_is_better: bool) -> tuple[bool, str]:
     """Whether the tuned recipe lost more samples than it won, and the count in words."""
     from scipy.stats import binomtest
 

@@ -41,7 +41,6 @@ class Worker:
 
     @property
     def is_alive(self) -> bool:
-        """Whether it can take a call."""
         with self._ending:
             return self._process.poll() is None
 
@@ -94,7 +93,7 @@ class LocalWorkers(ThreadPoolExecutor):
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         """Schedule a call. One that raises ends its process."""
-        return super().submit(lambda: self._own_worker().call(partial(fn, *args, **kwargs)))
+        return super().submit(lambda: self._worker().call(partial(fn, *args, **kwargs)))
 
     def close(self) -> None:
         """Abandon the calls that are not finished, and end the processes."""
@@ -107,7 +106,7 @@ class LocalWorkers(ThreadPoolExecutor):
         for worker in self._workers.values():
             worker.close()
 
-    def _own_worker(self) -> Worker:
+    def _worker(self) -> Worker:
         with self._starting:
             if self._is_closed:
                 raise WorkerDied("The workers were stopped.")

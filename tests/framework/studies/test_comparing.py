@@ -64,8 +64,10 @@ def test_a_split_loses_and_shares_no_observation(weights):
     def counts(data):
         return np.bincount(np.ravel_multi_index(data.codes, [3] * 6), data.weights, 3**6)
 
-    np.testing.assert_array_equal(counts(sample.train) + counts(sample.test), counts(source.table))
-    assert sample.test.sample_size / source.table.sample_size == pytest.approx(0.25, abs=0.05)
+    np.testing.assert_array_equal(
+        counts(sample.train) + counts(sample.test), counts(source.content)
+    )
+    assert sample.test.sample_size / source.content.sample_size == pytest.approx(0.25, abs=0.05)
     assert source.draw(1).train.fingerprint != sample.train.fingerprint
 
 

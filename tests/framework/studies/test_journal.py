@@ -7,7 +7,6 @@ import sys
 import pytest
 
 import evobn
-from evobn.studies.journal import _text_and_names
 from tests.support import chain_table
 
 TABLE = chain_table(4, 100)
@@ -122,11 +121,10 @@ def from_script(path, text):
     return evobn.Recipe(population=2, vary=[namespace["Mine"]()], stop=evobn.Stop(generations=1))
 
 
-def test_a_script_is_known_by_the_text_that_was_run(tmp_path):
+def test_a_script_is_known_by_the_code_that_was_run(tmp_path):
     script, journal = tmp_path / "study.py", tmp_path / "journal"
     edited = CELL.replace("return helper(dag)", "return dag")
     recipe = from_script(script, CELL)
-    assert _text_and_names(type(recipe.vary[0]).mutate.__code__)[0].startswith("def mutate")
     assert reused(journal, recipe) == 0
     assert reused(journal, from_script(script, "# Moved down.\n" + CELL)) == 2
     script.write_text(edited)

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import evobn
-from evobn.studies.answers import arcs_in, graph_and_class
+from evobn.studies.answers import graph_and_class, read_answer
 from tests.support import chain_table
 
 TABLE = chain_table(4, 300)
@@ -40,7 +40,7 @@ def compare(entrants, data=TABLE, **options):
     ],
 )
 def test_every_form_of_a_graph_is_read(returned):
-    assert sorted(arcs_in(returned, list("abcd"))) == CHAIN
+    assert sorted(read_answer(returned, list("abcd"))[0]) == CHAIN
 
 
 def test_a_class_is_scored_by_a_member_and_measured_as_it_was_claimed():

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 import evobn
-from evobn.studies.ranks import UNDONE
+from evobn.studies.measures import UNDONE
 from evobn.studies.record import tidy
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from evobn.studies.plots import mean_curve
-from evobn.studies.significance import holm, interval, p_value, paired_tests
+from evobn.studies.statistics import holm, interval, p_value, paired_tests
 
 
 def test_interval_and_p_value_match_scipy():

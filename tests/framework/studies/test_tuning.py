@@ -35,6 +35,10 @@ def tuning(space=("vary.knobs.dial",), **options):
     return evobn.tuning(TABLE, RECIPE, space, **options)
 
 
+def test_a_notebook_shows_the_recipe_as_a_table():
+    assert "<td>knobs</td>" in tuning(trials=1)._repr_html_()
+
+
 def test_ranges_come_from_the_fields():
     assert ranges_of(RECIPE, "vary.0") == {
         "vary.knobs.rate": Interval(0, 1, False),

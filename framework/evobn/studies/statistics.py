@@ -1,23 +1,68 @@
-"""Statistics across data sets, after Demšar: mean ranks, Friedman's test and Nemenyi's."""
+"""Paired tests over seeds; and, after Demšar, ranks and Friedman's test over data sets."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from math import sqrt
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evobn.errors import RecipeError
-from evobn.extras import optional
-from evobn.studies.plots import colour_of, literal
-from evobn.studies.significance import DECIMALS
+from evobn.studies.measures import DECIMALS, UNDONE
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+Method = Literal["t", "wilcoxon"]
 
-UNDONE = "The study was interrupted."
-"""The error of a run that was never made."""
+
+def interval(values: np.ndarray, confidence: float) -> tuple[float, float, float]:
+    """The mean and the ends of its Student's t interval. One value has no interval."""
+    from scipy.special import stdtrit
+
+    if len(values) < 2:
+        return (float(values[0]) if len(values) else np.nan), np.nan, np.nan
+    mean, error = values.mean(), values.std(ddof=1) / np.sqrt(len(values))
+    margin = stdtrit(len(values) - 1, (1 + confidence) / 2) * error
+    return float(mean), float(mean - margin), float(mean + margin)
+
+
+def p_value(differences: np.ndarray, method: Method) -> float:
+    """The two-sided p-value for paired differences that centre on zero."""
+    from scipy.stats import ttest_1samp, wilcoxon  # slow to import
+
+    if len(differences) < 2:
+        return np.nan
+    if not differences.any():
+        return 1.0
+    if method == "t" and not np.ptp(differences):
+        return 2.0 ** (1 - len(differences))  # the sign test, since t would be infinite
+    return float((ttest_1samp(differences, 0) if method == "t" else wilcoxon(differences)).pvalue)
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's step-down correction. A NaN is no test, and stays."""
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def paired_tests(
+    table: pd.DataFrame,
+    measure: str,
+    pairs: Sequence[tuple[str, str]],
+    method: Method,
+    confidence: float,
+) -> pd.DataFrame:
+    """For each data set and pair, the first recipe less the second over their common seeds."""
+    rows = []
+    for data, runs in table.groupby("data", sort=False):
+        values = runs.pivot(index="seed", columns="recipe", values=measure).astype(float)
+        for recipe, other in pairs:
+            differences = (values[recipe] - values[other]).dropna().to_numpy().round(DECIMALS)
+            estimate, p = interval(differences, confidence), p_value(differences, method)
+            rows.append((data, recipe, other, measure, len(differences), *estimate, p))
+    names = ["data", "recipe", "against", "measure", "pairs", "difference", "low", "high", "p"]
+    tests = pd.DataFrame(rows, columns=names)
+    return tests.assign(p_adjusted=holm(tests["p"].to_numpy(float)))
 
 
 class Friedman(NamedTuple):
@@ -78,37 +123,3 @@ def friedman(ranks: pd.DataFrame, alpha: float) -> Friedman:
     quantile = stats.studentized_range.ppf(1 - alpha, recipes, np.inf) / sqrt(2)
     difference = float(quantile) * sqrt(recipes * (recipes + 1) / (6 * blocks))
     return Friedman(statistic, float(stats.chi2.sf(statistic, recipes - 1)), difference, blocks)
-
-
-def plot_ranks(ranks: pd.DataFrame, measure: str, alpha: float) -> Figure:
-    """The critical-difference diagram. A bar joins recipes that are not shown to differ."""
-    from evobn.drawing.picture import ShownFigure
-
-    test = friedman(ranks, alpha)
-    posthocs = optional("scikit_posthocs", "The critical-difference diagram")
-    means = ranks.mean().rename(index=literal)
-    apart = np.abs(np.subtract.outer(*[means.to_numpy()] * 2)) > test.critical_difference
-    # The library reads p-values. Pairs are tested only once Friedman's test has rejected.
-    joined = pd.DataFrame(1.0 - (apart & (test.pvalue < alpha)), means.index, means.index)
-    width = 5 + 0.17 * max(map(len, means.index))
-    figure = ShownFigure((width + 1.2, 1.7 + 0.22 * len(means)), layout="constrained")
-    axes = figure.add_subplot()
-    posthocs.critical_difference_diagram(
-        means,
-        joined,
-        ax=axes,
-        label_fmt_left="{label} ({rank:.2f}) ",
-        label_fmt_right=" ({rank:.2f}) {label}",
-        color_palette={label: colour_of(place) for place, label in enumerate(means.index)},
-        text_h_margin=0.04 * len(means),
-    )
-    axes.set_xticks(range(1, len(means) + 1))
-    axes.spines["top"].set_bounds(1, len(means))
-    axes.set_title(
-        f"Mean rank by {literal(measure)} on {test.data_sets} data sets; 1 is best\n"
-        f"Friedman's p = {test.pvalue:.2g}; critical difference {test.critical_difference:.2f} "
-        f"at α = {alpha:g}",
-        fontsize=10,
-        pad=12,
-    )
-    return figure
