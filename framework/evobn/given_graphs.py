@@ -11,7 +11,7 @@ from evobn.components.local_models import default_modelling
 from evobn.data.preparing.pipeline import prepare_for
 from evobn.errors import DataError, notify
 from evobn.graphs.named import dag_of, with_nodes
-from evobn.networks.identities import identities_in_words
+from evobn.networks.descriptions import identities_in_words
 from evobn.networks.network import Network
 from evobn.networks.parameters import fitted
 

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from evobn.analysis.tables import rows_for
+from evobn.analysis.tables import network_in, rows_for
 from evobn.checks.check import Check
 from evobn.checks.comparison import compared
 from evobn.data.preparing.new_rows import encode_rows
-from evobn.errors import DataError
 from evobn.findings import Findings
 from evobn.networks.network import Network
 from evobn.networks.samples import check_whole
@@ -23,15 +22,10 @@ def check(
             table, and keeps what is found among its `tables`.
     """
     check_whole("seed", seed)
-    if not isinstance(network, Findings | Network):
-        raise DataError(
-            f"Give a result or a network to check, not a {type(network).__name__}. `evobn.load` "
-            "opens a saved result, and `evobn.fit` makes a network of a graph."
-        )
-    model = network.network if isinstance(network, Findings) else network
+    model = network_in(network)
     rows = encode_rows(rows_for(network, data, table_options), model.variables, model.timing)
     refit = network.modelling if isinstance(network, Findings) and data is None else None
-    found = compared(model, rows, seed, refit)
+    findings = compared(model, rows, seed, refit)
     if data is None and isinstance(network, Findings):
-        network.tables = {**network.tables, **found.tables}
-    return found
+        network.tables = {**network.tables, **findings.tables}
+    return findings

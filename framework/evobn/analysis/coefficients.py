@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evobn.analysis.tables import rows_for
+from evobn.analysis.tables import network_in, rows_for
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.codes import encode
 from evobn.errors import DataError
@@ -32,9 +32,7 @@ def coefficients(
         network: A result or a network.
         table: The rows that it was fitted to. With a result, `None` stands for those.
     """
-    if not isinstance(network, Findings | Network):
-        raise DataError(f"Give a result or a network, not a {type(network).__name__}.")
-    fitted = network.network if isinstance(network, Findings) else network
+    fitted = network_in(network)
     values, child = fitted.coefficients(variable), fitted.index(variable)
     model, family = fitted.local(child), [child, *fitted.dag.parents[child]]
     rows = encode(rows_for(network, table, table_options).without_strays(), fitted.variables)
@@ -45,10 +43,8 @@ def coefficients(
         assert isinstance(model, Placed)
         variables, reader, model = model.with_levels(variables), model.reader, model.model
     if isinstance(model, Numeric):
-        rows, model = (
-            rows.take(np.flatnonzero(~np.isin(rows.column(child), model.heaps))),
-            model.rest,
-        )
+        rows = rows.take(np.flatnonzero(~np.isin(rows.column(child), model.heaps)))
+        model = model.rest
     assert model.predictor is not None
     width = 1 + len(model.predictor.coefficients)
     if rows.sample_size <= width:
@@ -62,8 +58,8 @@ def coefficients(
     )
     variances = np.einsum("ta,oaob,tb->ot", sums, covariance, sums)
     variances[variances <= 0] = np.nan
-    found = values.unstack() if isinstance(values, pd.DataFrame) else values
-    return pd.DataFrame({"coefficient": found, "std_error": np.sqrt(variances).ravel()})
+    estimates = values.unstack() if isinstance(values, pd.DataFrame) else values
+    return pd.DataFrame({"coefficient": estimates, "std_error": np.sqrt(variances).ravel()})
 
 
 def _covariance(model: Conditional, rows: Dataset, given: Given, child: int) -> np.ndarray:
@@ -74,8 +70,8 @@ def _covariance(model: Conditional, rows: Dataset, given: Given, child: int) -> 
     probes = design
     if isinstance(given, WithLevels):
         design, probes, levels = _within_units(model.predictor, design, rows)
-        scores = scores + np.array([sum(map(np.multiply, own, levels)) for own in curvatures])
-    information = np.block([[probes * (weights * x) @ design.T for x in own] for own in curvatures])
+        scores = scores + np.array([sum(map(np.multiply, row, levels)) for row in curvatures])
+    information = np.block([[probes * (weights * x) @ design.T for x in row] for row in curvatures])
     free = np.eye(len(information))
     if isinstance(model, LogOdds) and model.is_ordinal:  # all the states share one set of slopes
         ranks = np.linalg.svd(model.predictor.coefficients)[2][:1].T
@@ -86,7 +82,7 @@ def _covariance(model: Conditional, rows: Dataset, given: Given, child: int) -> 
     if rows.groups is None and not rows.sampling_weights:
         return np.asarray(inverse)
     blocks = rows.blocks(np.random.default_rng(0))
-    totals = inverse @ [np.bincount(blocks, weights * own * x) for own in scores for x in probes]
+    totals = inverse @ [np.bincount(blocks, weights * s * x) for s in scores for x in probes]
     return np.asarray(totals @ totals.T * (blocks.max() + 1) / max(blocks.max(), 1))
 
 

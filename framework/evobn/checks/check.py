@@ -44,15 +44,15 @@ class Check:
         """
         try:
             variables, pairs, curves = (tables[name] for name in TABLES)
-            found = cls(
+            check = cls(
                 variables.set_index("variable")[FIGURES].astype(float),
                 pairs[PAIRS].astype(dict.fromkeys(PAIRS[4:], float)),
                 curves[POINTS].astype(dict.fromkeys(POINTS[3:], float)),
             )
-            list(found._problems())  # reads all that a report will
+            list(check._problems())  # reads all that a report will
         except (LookupError, TypeError, ValueError, AttributeError):
             return None
-        return found
+        return check
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -63,7 +63,9 @@ class Check:
     @cached_property
     def problems(self) -> list[str]:
         """What is off by more than chance and by enough to matter, in sentences, worst first."""
-        return [sentence for _, sentence in sorted(self._problems(), key=lambda own: -own[0])]
+        return [
+            sentence for _, sentence in sorted(self._problems(), key=lambda problem: -problem[0])
+        ]
 
     def _problems(self) -> Iterator[tuple[float, str]]:
         for (name, measure), curve in self.curves.groupby(["variable", "measure"], sort=False):
@@ -72,12 +74,12 @@ class Check:
                 worst = curve.loc[(curve["observed"] - curve["expected"]).map(abs).idxmax()]
                 yield distance, _of_variable(*worst)
         named: set[Hashable] = set()
-        for first, second, one, other, observed, expected, p in self.pairs.to_numpy():
+        for first, second, *features, observed, expected, p in self.pairs.to_numpy():
             # One bad model spoils many pairs, so each must bring a new variable.
             distance, is_new = abs(observed - expected), not {first, second} <= named
             if is_new and is_problem("pair", distance, p):
                 named |= {first, second}
-                ends = f"{_feature(first, one)} and {_feature(second, other)}"
+                ends = " and ".join(map(_feature, (first, second), features))
                 yield distance / 2, _of_pair(ends, observed, expected)  # its range is 2
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evobn.checks.check import FIGURES, MEASURES, POINTS, Check, is_problem
 from evobn.checks.pairs import pairs
-from evobn.checks.rows import Rows, evidence, held_out, most_rows, thinned, worth_of_rows
+from evobn.checks.rows import CheckedRows, evidence, held_out, most_rows, thinned, worth_of_rows
 from evobn.checks.variables import margin, predictions
 from evobn.clock import Allowance
 from evobn.data.dataset import Dataset
@@ -18,10 +18,10 @@ from evobn.errors import DataError, Notice, notify
 from evobn.findings import Findings
 from evobn.graphs.named import dag_of
 from evobn.models.families import Modelling
-from evobn.networks.imputation import completed
 from evobn.networks.levels import with_new_units
 from evobn.networks.network import Network
 from evobn.networks.parameters import fitted
+from evobn.networks.rows import completed
 
 SECONDS_PER_CELL = 1.5e-6
 """What a check takes, besides fitting the graph again."""
@@ -39,15 +39,15 @@ def compared(network: Network, data: Dataset, seed: int, refit: Modelling | None
         predictor, test, fitted_rows = network, data, inf
         if refit:
             training, test = held_out(data, network, rng)
-            predictor, fitted_rows = (
-                _refitted(network, training, refit),
-                evidence(training.row_weights),
-            )
+            predictor = _refitted(network, training, refit)
+            fitted_rows = evidence(training.row_weights)
             test = encode(test.select(range(len(network.graph))), predictor.variables)
             predictor = with_new_units(predictor, test)
-    predicted = dict(predictions(predictor, Rows.of(test, predictor, worth), fitted_rows, rng))
-    predicted = {v: own for v, own in predicted.items() if network.variables[v].kind != "hidden"}
-    table = Rows.of(data, network, worth)
+    predicted = dict(
+        predictions(predictor, CheckedRows.of(test, predictor, worth), fitted_rows, rng)
+    )
+    predicted = {v: x for v, x in predicted.items() if network.variables[v].kind != "hidden"}
+    table = CheckedRows.of(data, network, worth)
     drawn = table.redrawn(network, rng)
 
     figures, points = [], []
@@ -57,7 +57,7 @@ def compared(network: Network, data: Dataset, seed: int, refit: Modelling | None
         figures.append((name, explained, log_likelihood, *tests[0], *tests[1]))
         for measure, curve, (distance, p) in zip(MEASURES, curves, tests, strict=True):
             if is_problem(measure, distance, p):
-                points += [(name, measure, *own) for own in zip(*curve[:3], strict=True)]
+                points += [(name, measure, *point) for point in zip(*curve[:3], strict=True)]
     variables = pd.DataFrame(figures, columns=["variable", *FIGURES], dtype=object)
     variables = variables.set_index("variable").astype(float)
     plotted = pd.DataFrame(points, columns=POINTS, dtype=object)
@@ -83,7 +83,7 @@ def add_check(result: Findings, fitting_seconds: float) -> None:
         notify("There was no time to check the network against the table. `evobn check` does that.")
         return
     try:
-        found = compared(result.network, data, seed=0, refit=result.modelling)
-        result.tables = {**result.tables, **found.tables}
+        check = compared(result.network, data, seed=0, refit=result.modelling)
+        result.tables = {**result.tables, **check.tables}
     except DataError as error:
         notify(f"The network is saved unchecked. {error}")

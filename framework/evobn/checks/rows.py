@@ -9,10 +9,10 @@ from evobn.data.dataset import Dataset
 from evobn.data.resamples import MANY_UNITS, has_many_units, latest
 from evobn.models.deviations import Deviations
 from evobn.networks.cells import set_cells
+from evobn.networks.model import values_of
 from evobn.networks.network import Network
-from evobn.networks.values import values_of
 
-FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 500, 5_000, 700_000
+FEWEST_CHECKED, MOST_CHECKED, CHECKED_CELLS = 500, 5_000, 700_000
 """More rows would show only differences that are too small to matter."""
 HELD_OUT = 1 / 3
 COPIES = 4
@@ -21,7 +21,7 @@ COPIES = 4
 
 def most_rows(variables: int) -> int:
     """How many rows of a table so wide are checked."""
-    return min(max(MOST_CELLS // variables, FEWEST_ROWS), MOST_ROWS)
+    return min(max(CHECKED_CELLS // variables, FEWEST_CHECKED), MOST_CHECKED)
 
 
 def thinned(data: Dataset, rng: np.random.Generator) -> Dataset:
@@ -53,7 +53,7 @@ def worth_of_rows(data: Dataset, network: Network) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Rows:
+class CheckedRows:
     """Rows without holes, as local models read them."""
 
     values: np.ndarray

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
-from evobn.checks.rows import COPIES, Rows, evidence
+from evobn.checks.rows import COPIES, CheckedRows, evidence
 from evobn.networks.network import Network
 
 SHARES = np.linspace(0.01, 0.99, 25)
@@ -25,13 +26,11 @@ class Curve(NamedTuple):
 
     def test(self, tests: int) -> tuple[float, float]:
         """The largest difference, and Kolmogorov's p-value as one of so many tests."""
-        from scipy.special import kolmogorov
-
         distance = float(np.abs(self.observed - self.expected).max())
-        return distance, min(float(kolmogorov(distance * self.rows**0.5)) * tests, 1)
+        return distance, min(float(scipy.special.kolmogorov(distance * self.rows**0.5)) * tests, 1)
 
 
-def margin(network: Network, v: int, table: Rows, drawn: Rows) -> Curve:
+def margin(network: Network, v: int, table: CheckedRows, drawn: CheckedRows) -> Curve:
     """On the cells that are not given."""
     both = [(rows.values[v], rows.weights_of(v)) for rows in (table, drawn)]
     size = evidence(table.weights_of(v)) / (1 + 1 / COPIES)
@@ -55,7 +54,7 @@ def shares_up_to(points: np.ndarray, x: np.ndarray, weights: np.ndarray) -> np.n
 
 
 def predictions(
-    network: Network, rows: Rows, fitted_rows: float, rng: np.random.Generator
+    network: Network, rows: CheckedRows, fitted_rows: float, rng: np.random.Generator
 ) -> Iterator[tuple[int, tuple[float, float, Curve]]]:
     """The share explained, log-likelihood and calibration of each variable not always given.
 
@@ -69,8 +68,11 @@ def predictions(
         if states := network.sizes[v]:
             truth = x == np.arange(states)[:, None]
             mean = np.broadcast_to(model.probabilities(rows.values), truth.shape)
-            own = (mean * truth).sum(axis=0)  # states rank from the likeliest down
-            below, tied = (mean * (mean > own)).sum(axis=0), own * (mean == own).sum(axis=0)
+            chance = (mean * truth).sum(axis=0)  # states rank from the likeliest down
+            below, tied = (
+                (mean * (mean > chance)).sum(axis=0),
+                chance * (mean == chance).sum(axis=0),
+            )
         else:
             truth, mean = x[None], model.mean(rows.values)
             draws = model.quantile(copies, rng.random(copies.shape[1:])).reshape(DRAWS, -1)

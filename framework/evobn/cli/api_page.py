@@ -52,7 +52,7 @@ KIT = "The plugins' kit"
 UNEXPORTED = [
     ("evobn.engine.settings", "Settings"),
     ("evobn.engine.evolution", "Evolution"),
-    ("evobn.networks.distributions", "Distribution"),
+    ("evobn.networks.queries.distributions", "Distribution"),
     ("evobn.graphs.distances", "Distance"),
     ("evobn.studies.bootstrap", "Resampling"),
     ("evobn.studies.comparison", "Design"),

@@ -17,7 +17,7 @@ from evobn.cli.tables import table_options
 from evobn.errors import DataError
 
 if TYPE_CHECKING:
-    from evobn.networks.question import Question
+    from evobn.networks.queries.question import Question
 
 BAR = 30
 FEW_ROWS = 10
@@ -51,7 +51,7 @@ def query(
     NETWORK is a saved result, a BIF file or pgmpy's JSON.
     """
     from evobn.data.preparing.codes import encode
-    from evobn.networks.question import Question
+    from evobn.networks.queries.question import Question
     from evobn.results.loaders import open_network
 
     network, result = open_network(source)
@@ -98,7 +98,7 @@ def _explanation(question: Question, targets: list[int], conditions: str) -> Ite
 
 def _rankings(question: Question, targets: list[int], conditions: str) -> Iterator[str]:
     from evobn.graphs.separation import markov_blanket
-    from evobn.networks.information import ranking
+    from evobn.networks.queries.information import ranking
 
     names = question.network.names
     for target in targets:

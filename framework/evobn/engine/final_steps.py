@@ -11,7 +11,7 @@ from evobn.data.dataset import Dataset
 from evobn.errors import DataError, GraphError, notify
 from evobn.graphs.named import NamedArc, dag_of
 from evobn.models.families import Modelling
-from evobn.networks.identities import identities_in_words
+from evobn.networks.descriptions import identities_in_words
 from evobn.networks.network import Network
 from evobn.networks.parameters import fitted
 from evobn.scoring.families import FamilyScores

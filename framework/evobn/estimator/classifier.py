@@ -17,8 +17,7 @@ from evobn.data.preparing.pipeline import prepare
 from evobn.data.variable import Variable
 from evobn.estimator.common import NetworkPredictor
 from evobn.estimator.inputs import with_quantities
-from evobn.networks.numeric.blocks import bin_shares
-from evobn.networks.values import values_of
+from evobn.networks.numeric.blocks import NumericRows
 
 
 class NetworkEstimator(ClassifierMixin, NetworkPredictor):
@@ -46,7 +45,7 @@ class NetworkEstimator(ClassifierMixin, NetworkPredictor):
         name = self._variable(variable).name
         network, evidence = self.network_, self._evidence(X, name)
         if (index := network.index(name)) in network.regressions:
-            shares = bin_shares(network, values_of(evidence, network.sizes == 0), index)
+            shares = NumericRows(network, evidence).bin_shares(index)
         else:
             shares = network.posteriors(evidence, name).to_numpy()
         shares = shares[:, self._classes[name].codes]

@@ -111,8 +111,8 @@ class NetworkPredictor(BaseEstimator, ABC):
 
     def _learning_options(self) -> dict[str, Any]:
         names = ("max_parents", "bins", "time_limit", "seed", "threads")
-        own = {"score": self.structure_score} | {name: getattr(self, name) for name in names}
-        return {k: v for k, v in own.items() if v is not None} | (self.options or {})
+        options = {"score": self.structure_score} | {name: getattr(self, name) for name in names}
+        return {k: v for k, v in options.items() if v is not None} | (self.options or {})
 
     def _prepared(self, table: pd.DataFrame, options: TableOptions) -> Dataset:
         if self.target_ not in table.columns:
@@ -155,8 +155,8 @@ class NetworkPredictor(BaseEstimator, ABC):
         numbers: Mapping[Hashable, np.ndarray] = {}
         if given:
             places = [self.network_.index(variable.name) for variable in given]
-            found = encode(rows, given, allow_unseen=True)
-            codes[places], numbers = found.codes, found.numbers
+            coded = encode(rows, given, allow_unseen=True)
+            codes[places], numbers = coded.codes, coded.numbers
         return Dataset(variables, codes, numbers=numbers)
 
     def _compared(self, is_known: np.ndarray, sample_weight: Any) -> np.ndarray:

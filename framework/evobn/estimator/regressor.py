@@ -31,10 +31,10 @@ class NetworkRegressor(RegressorMixin, NetworkPredictor):
             return_std: Return the standard deviations too.
         """
         target = self._variable(None)
-        found = self.network_.posteriors(self._evidence(X, target.name), target.name)
+        moments = self.network_.posteriors(self._evidence(X, target.name), target.name)
         if target.kind != "measurement":  # it never varied, and its one state is its number
-            found = found.assign(mean=amount_in(target.states[0]), std=0.0)
-        means, stds = (found[column].to_numpy(copy=True) for column in ("mean", "std"))
+            moments = moments.assign(mean=amount_in(target.states[0]), std=0.0)
+        means, stds = (moments[column].to_numpy(copy=True) for column in ("mean", "std"))
         return (means, stds) if return_std else means
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:

@@ -17,7 +17,7 @@ import numpy as np
 from evobn.clock import Allowance, Clock, Halted
 from evobn.components.local_models import default_modelling
 from evobn.components.recipes import score_of
-from evobn.data.dataset import MISSING, Dataset
+from evobn.data.dataset import Dataset
 from evobn.data.preparing.codes import encode
 from evobn.engine.evolution import evolve, learn
 from evobn.engine.settings import Settings
@@ -27,10 +27,10 @@ from evobn.graphs.dag import Dag, Parents, including
 from evobn.graphs.named import dag_of
 from evobn.models.families import Columns
 from evobn.networks.fitter import modelled
-from evobn.networks.likelihoods import posteriors
+from evobn.networks.model import nodes_of, rebuilt
 from evobn.networks.network import Network
 from evobn.networks.parameters import fitted
-from evobn.networks.sparse import expanded
+from evobn.networks.rows import posteriors, without_cells
 from evobn.results.result import Result
 from evobn.scoring.families import FamilyScores
 from evobn.statistics.counter import Counter
@@ -45,7 +45,7 @@ PRICE = 1.0
 MOST_PARENTS = 64
 ROWS_PER_CELL = 50
 """With so many rows for each cell, a table's own counts serve."""
-MOST_ROWS, MOST_TESTED_ROWS, FOLDS = 50_000, 3_000, 5
+MOST_LABELLED_ROWS, MOST_TESTED_ROWS, FOLDS = 50_000, 3_000, 5
 
 
 def learn_to_predict(data: Dataset, name: Hashable, recipe: Any, options: dict[str, Any]) -> Result:
@@ -71,8 +71,8 @@ def learn_to_predict(data: Dataset, name: Hashable, recipe: Any, options: dict[s
         return ordinary
 
     arcs = [(table.names[v], name) for v in parents]
-    others = [own for v, own in enumerate(table.names) if v != target and v not in parents]
-    barred = [arc for own in others for arc in ((own, name), (name, own))]
+    others = [other for v, other in enumerate(table.names) if v != target and v not in parents]
+    barred = [arc for other in others for arc in ((other, name), (name, other))]
     options["required"] = [*settings.required, *arcs]
     options["forbidden"] = [*settings.forbidden, *barred]
     result = learn(data, recipe, **options)
@@ -85,21 +85,21 @@ def _better_parents(
 ) -> Parents | None:
     """The parents that predict best, unless the searched graph does, on the folds in time."""
     name, everyone = rows.names[target], all_predictors(rows, target, constraints)
-    found = []
+    by_fold = []
     with suppress(Halted):
         for training, test in folds(rows, target):
             check()
             networks = [blanket(searched, training, target)]
             # Each fold selects its own, or those that fit by chance would seem to predict.
-            for own in selected_predictors(training, target, constraints), everyone:
-                if own is not None:
-                    star = Dag(tuple(own if v == target else () for v in range(len(searched))))
+            for parents in selected_predictors(training, target, constraints), everyone:
+                if parents is not None:
+                    star = Dag(tuple(parents if v == target else () for v in range(len(searched))))
                     network = blanket(star, training, target)
                     networks.append(with_logistic_table(network, training, name))
-            found.append([losses(network, test, target) for network in networks])
-    if not found:
+            by_fold.append([losses(network, test, target) for network in networks])
+    if not by_fold:
         return None
-    of_searched, *of_stars = np.concatenate(found, axis=1)
+    of_searched, *of_stars = np.concatenate(by_fold, axis=1)
     best = int(np.sum(of_stars, axis=1).argmin())
     gains = of_searched - of_stars[best]
     if gains.mean() + HANDICAP * gains.std() / len(gains) ** 0.5 <= 1e-9 * of_searched.mean():
@@ -144,9 +144,10 @@ def with_logistic_table(network: Network, rows: Dataset, name: Hashable) -> Netw
     modelling = default_modelling()
     model = modelling.fit(Columns(rows, modelling).rows, target, parents)
     configurations = np.indices(sizes.tolist(), np.int16).reshape(len(parents), -1)
-    tables = list(network.stored)
-    tables[target] = model.expectations(dict(zip(parents, configurations, strict=True))).T.copy()
-    return replace(network, tables=expanded(tables))
+    table = model.expectations(dict(zip(parents, configurations, strict=True))).T.copy()
+    nodes = nodes_of(network)
+    nodes[target] = nodes[target]._replace(model=table)
+    return rebuilt(network, nodes)
 
 
 def labelled_rows(data: Dataset, target: int, rng: np.random.Generator) -> Dataset:
@@ -154,8 +155,8 @@ def labelled_rows(data: Dataset, target: int, rng: np.random.Generator) -> Datas
     rows = data.not_setting([target]).having([target])
     rows = rows.take(np.lexsort([rows.column(v) for v in range(len(rows.variables))]))
     is_counted = rows.weights is not None and not (rows.weights % 1).any()
-    if (size := rows.sample_size if is_counted else rows.rows) > MOST_ROWS:
-        rows = rows.split(MOST_ROWS / size, rng)[1]
+    if (size := rows.sample_size if is_counted else rows.rows) > MOST_LABELLED_ROWS:
+        rows = rows.split(MOST_LABELLED_ROWS / size, rng)[1]
     rows = rows.repeated()
     return replace(rows.take(rng.permutation(rows.rows)), is_set={})
 
@@ -168,7 +169,10 @@ def completed(rows: Dataset, target: int, result: Result) -> Dataset:
     filled = encode(network.impute(_hidden(rows, target, network)), rows.variables)
     codes = filled.codes.copy()
     codes[target] = rows.codes[target]
-    numbers = {own: x if own == name else filled.numbers[own] for own, x in rows.numbers.items()}
+    numbers = {
+        column: x if column == name else filled.numbers[column]
+        for column, x in rows.numbers.items()
+    }
     return replace(rows, codes=codes, numbers=numbers)
 
 
@@ -182,7 +186,7 @@ def folds(rows: Dataset, target: int) -> Iterator[tuple[Dataset, Dataset]]:
 
 def blanket(dag: Dag, rows: Dataset, target: int) -> Network:
     """Fit just the families that hold the target, which are all that its prediction reads."""
-    families = {v: own for v, own in enumerate(dag.parents) if target in (v, *own)}
+    families = {v: parents for v, parents in enumerate(dag.parents) if target in (v, *parents)}
     members = sorted(set(families).union(*families.values()))
     part = Dag(tuple(tuple(map(members.index, families.get(v, ()))) for v in members))
     return fitted(part, rows.select(members), None, Allowance(), default_modelling())
@@ -190,17 +194,15 @@ def blanket(dag: Dag, rows: Dataset, target: int) -> Network:
 
 def losses(network: Network, rows: Dataset, target: int) -> np.ndarray:
     """Each row's weighted loss: the squared error of a number, or the log loss of a category."""
-    found = posteriors(network, _hidden(rows, target, network), network.index(rows.names[target]))
+    predicted = posteriors(
+        network, _hidden(rows, target, network), network.index(rows.names[target])
+    )
     truth, weights = rows.column(target), rows.row_weights
     if rows.is_measurement[target]:
-        return weights * (found[:, 0] - truth) ** 2
-    return weights * -np.log(found[np.arange(rows.rows), truth] + 1e-15)
+        return weights * (predicted[:, 0] - truth) ** 2
+    return weights * -np.log(predicted[np.arange(rows.rows), truth] + 1e-15)
 
 
 def _hidden(rows: Dataset, target: int, network: Network) -> Dataset:
     """The network's variables, with holes for the target."""
-    codes = rows.codes.copy()
-    codes[target] = MISSING
-    numbers = {name: own for name, own in rows.numbers.items() if name != rows.names[target]}
-    rows = replace(rows, codes=codes, numbers=numbers)
-    return rows.select(list(map(rows.names.index, network.names)))
+    return without_cells(rows, target).select(list(map(rows.names.index, network.names)))

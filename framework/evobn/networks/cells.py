@@ -20,42 +20,30 @@ def configurations(codes: np.ndarray, members: Sequence[int], sizes: Sequence[in
 
 def known_cells(
     data: Dataset, dag: Dag, is_set: np.ndarray | None = None
-) -> Iterator[tuple[int, np.ndarray | slice, np.ndarray]]:
-    """For each table: its variable, the rows that have all its members, and their cells.
-
-    A row in which the variable `is_set` is left out.
-    """
+) -> Iterator[tuple[np.ndarray | slice, np.ndarray]]:
+    """For each table, the rows that have its family and did not set its child, and their cells."""
     sizes, has_holes = data.cardinalities.tolist(), data.has_holes.tolist()
-    is_absent = data.has_holes.copy()
-    is_absent[is_absent] = data.codes[is_absent].max(axis=1, initial=-1) < 0
+    absent = {v for v in np.flatnonzero(data.has_holes) if data.codes[v].max(initial=-1) < 0}
     for child, parents in enumerate(dag.parents):
         # A variable with one state is known even where its cell is empty.
         members = [member for member in (*parents, child) if sizes[member] > 1]
-        if any(has_holes[member] and is_absent[member] for member in members):
+        if absent.intersection(members):  # as in most families of a query
+            yield slice(0), np.empty(0, np.int32)
             continue
-        rows: np.ndarray | slice = slice(None)
-        if holey := [member for member in members if has_holes[member]]:
-            rows = np.flatnonzero(data.codes[holey].min(axis=0) >= 0)
+        gaps = [data.codes[member] < 0 for member in members if has_holes[member]]
         if is_set is not None and is_set[child].any():
-            rows = np.arange(data.rows)[rows][~is_set[child, rows]]
-        yield child, rows, configurations(data.codes, members, sizes)[rows]
+            gaps.append(is_set[child])
+        rows = np.flatnonzero(~np.any(gaps, axis=0)) if gaps else slice(None)
+        yield rows, configurations(data.codes, members, sizes)[rows]
 
 
 def known_counts(data: Dataset, dag: Dag) -> Iterator[np.ndarray]:
-    """Count each table in turn, on the rows that have all its members."""
-    sizes, known = (
-        data.cardinalities.tolist(),
-        known_cells(data, dag, set_cells(data, for_fitting=True)),
-    )
-    counted = next(known, None)
-    for child, size in enumerate(table_sizes(data, dag)):
-        if counted and counted[0] == child:
-            _, rows, cells = counted
-            counts = np.bincount(cells, None if data.weights is None else data.weights[rows], size)
-            counted = next(known, None)
-        else:
-            counts = np.zeros(size, int)
-        yield counts.astype(float).reshape(-1, sizes[child])
+    """Count each table in turn, on the rows that have its family."""
+    known = known_cells(data, dag, set_cells(data, for_fitting=True))
+    shapes = zip(table_sizes(data, dag), data.cardinalities, strict=True)
+    for (rows, cells), (size, states) in zip(known, shapes, strict=True):
+        counts = np.bincount(cells, None if data.weights is None else data.weights[rows], size)
+        yield counts.astype(float).reshape(-1, states)
 
 
 def table_sizes(data: Dataset, dag: Dag) -> list[int]:

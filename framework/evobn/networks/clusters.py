@@ -27,9 +27,8 @@ def clusterings(dag: Dag, data: Dataset, count: int) -> Iterator[np.ndarray]:
         for h in hidden:
             size, seen = int(data.cardinalities[h]), features[h]
             if seen and turn % 2:
-                seen = [
-                    seen[at] for at in rng.permutation(len(seen))[: rng.integers(len(seen)) + 1]
-                ]
+                order = rng.permutation(len(seen))
+                seen = [seen[at] for at in order[: rng.integers(len(seen)) + 1]]
             points = np.vstack(seen) if seen else rng.random((1, data.rows))
             states.append(_clusters(points, size, rng))
         yield np.array(states)

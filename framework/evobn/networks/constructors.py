@@ -1,4 +1,4 @@
-"""Networks from local models that are given, not fitted."""
+"""Networks whose local models are given, not fitted: by a file, another tool or a generator."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -14,9 +14,9 @@ from evobn.graphs.dag import Dag
 from evobn.graphs.named import indexer
 from evobn.models.basic import LinearGaussian
 from evobn.models.conditionals import Conditional
+from evobn.networks.model import Node, fields_of
 from evobn.networks.network import Network
 from evobn.networks.samples import drawn_values
-from evobn.networks.sparse import no_table
 
 BINS, ROWS_FOR_CUTS = 3, 2_000
 
@@ -28,25 +28,16 @@ def network_of(
 
     A measurement needs only its name. Its bins are then cut at quantiles of a sample.
     """
-    given = tuple(
-        variable
-        if isinstance(variable, Variable)
-        else Variable(variable, ("any",), kind="measurement")
-        for variable in variables
-    )
-    others = {v: model for v, model in enumerate(models) if isinstance(model, Conditional)}
-    tables = [
-        no_table(given[v]) if v in others else np.asarray(model) for v, model in enumerate(models)
+    described = [
+        v if isinstance(v, Variable) else Variable(v, ("any",), kind="measurement")
+        for v in variables
     ]
-    network = Network(given, dag, tuple(tables), models=others)
+    network = Network(**fields_of(list(map(Node, described, dag.parents, models))))
     values = drawn_values(network, ROWS_FOR_CUTS, seed=0)
-    cut = (
-        _with_bins(variable, values[v])
-        if v in network.regressions and not variable.cuts
-        else variable
-        for v, variable in enumerate(given)
-    )
-    return replace(network, variables=tuple(cut))
+    for v in network.regressions:
+        if not described[v].cuts:
+            described[v] = _with_bins(described[v], values[v])
+    return replace(network, variables=tuple(described))
 
 
 def linear_network(lines: Lines) -> Network:

@@ -16,10 +16,12 @@ from evobn.networks.cells import known_counts, logarithm, set_cells, table_sizes
 from evobn.networks.discrete.arrays import lay_out
 from evobn.networks.discrete.inference import Effort, Inference
 from evobn.networks.em import converge
-from evobn.networks.likelihoods import announce_sampling
+from evobn.networks.fitter import fitted_to
+from evobn.networks.model import Node
 from evobn.networks.network import Network
 from evobn.networks.pseudo_counts import prior_of
-from evobn.networks.sparse import expanded, stored_forms
+from evobn.networks.rows import announce_sampling
+from evobn.networks.sparse import stored_forms
 
 MOST_STEPS = 200
 TOLERANCE = 1e-7
@@ -39,13 +41,14 @@ def counted_network(
         with suppress(Halted):
             fitting.converge()
         announce_sampling(fitting.inference)
-        _announce_unseen_families(fitting)
+        known = fitting.split(fitting.known_counts)
+        if names := listed(data.names[v] for v, counts in enumerate(known) if not counts.any()):
+            notify(f"No row has the whole family of {names}, so their tables are largely a guess.")
         return fitting.network()
     if data.has_holes.any():
         notify("The tables are too large for EM, so each rests on the rows that have its family.")
-    return _network(
-        dag, data, ((counts, prior_of(counts, smoothing)) for counts in known_counts(data, dag))
-    )
+    parts = ((counts, prior_of(counts, smoothing)) for counts in known_counts(data, dag))
+    return _network(dag, data, parts)
 
 
 def effort_within(check: Callable[[], None]) -> Effort:
@@ -96,11 +99,11 @@ class Fitting:
         used = fixed > 0
         while True:
             log_tables = logarithm(self.probabilities)
-            found = self.inference.counts(log_tables)
-            self.counts = self.known_counts + found.counts
+            expected = self.inference.counts(log_tables)
+            self.counts = self.known_counts + expected.counts
             self.probabilities = self._normalised(self.counts + self._prior)
-            yield weighted_sum(found.log_sums, self.data) + float(
-                (fixed[used] * log_tables[used]).sum()
+            yield (
+                weighted_sum(expected.log_sums, self.data) + (fixed[used] * log_tables[used]).sum()
             )
 
     def converge(
@@ -141,22 +144,7 @@ class Fitting:
 def _network(dag: Dag, data: Dataset, parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> Network:
     """From each table's counts and prior. Only one table at a time need be whole in memory."""
     tables, support = zip(*(stored_forms(*part) for part in parts), strict=True)
-    return Network(
-        data.variables,
-        dag,
-        expanded(tables),
-        expanded(support, is_support=True),
-        inputs=data.origin[:1] if data.origin else (),
-        timing=data.timing,
-    )
-
-
-def _announce_unseen_families(fitting: Fitting) -> None:
-    data, known = fitting.data, fitting.split(fitting.known_counts)
-    if names := listed(
-        name for name, counts in zip(data.names, known, strict=True) if not counts.any()
-    ):
-        notify(f"No row has the whole family of {names}, so their tables are largely a guess.")
+    return fitted_to(data, list(map(Node, data.variables, dag.parents, tables, support)))
 
 
 def refuse_huge_tables(dag: Dag, data: Dataset, but: Collection[int] = ()) -> None:

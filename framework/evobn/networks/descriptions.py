@@ -1,8 +1,11 @@
-"""A local model for people: in words, and as a curve."""
+"""A network for people: its models in words and as curves, its identities, and its states."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from evobn.data.spelling import text_of
 from evobn.errors import DataError, notify
 from evobn.models.descriptions import in_words
 from evobn.models.terms import Equals
@@ -10,6 +13,7 @@ from evobn.networks.model import Model
 from evobn.networks.samples import drawn_values
 
 CURVE_POINTS, CURVE_ROWS = 41, 400
+MOST_SPELLED = 12
 
 
 def description(network: Model, child: int) -> str:
@@ -21,25 +25,53 @@ def description(network: Model, child: int) -> str:
     return " ".join(filter(None, parts))
 
 
-def guesswork(network: Model, child: int, unseen: tuple[Equals, ...]) -> str:
+def guesswork(network: Model, child: int, unseen: Sequence[Equals]) -> str:
     """Say which of its parents' states no row had beside it, if any."""
-    states = [
-        f"{network.names[own.parent]} = {network.variables[own.parent].states[int(own.value)]}"
-        for own in unseen
+    if not unseen:
+        return ""
+    states = [spelled(network, {state.parent: state.value}) for state in unseen]
+    if len(states) > 5:
+        states[5:] = [f"{len(states) - 5} more states"]
+    return f"At {in_words(states)}, {network.names[child]} rests on no rows, and is only a guess."
+
+
+def identities_in_words(network: Model) -> list[str]:
+    """A notice for each."""
+    notices = []
+    for child, (intercept, slopes, std) in network.identities.items():
+        terms = [
+            (f"{abs(b):.5g} × ".removeprefix("1 × ") + str(network.names[v]), b)
+            for v, b in slopes.items()
+        ]
+        terms = [(f"{abs(intercept):.5g}", intercept)] * (abs(intercept) > std) + terms
+        formula = "".join(
+            f" {'−' if sign < 0 else '+'} {text}" for text, sign in terms
+        ).removeprefix(" +")
+        notices.append(
+            f"An identity holds in every row: {network.names[child]} ={formula}. "
+            "Drawn and filled cells keep it."
+        )
+    return notices
+
+
+def spelled(network: Model, values: Mapping[int, float]) -> str:
+    """Write coded states and numbers as `a = yes, b = 1.5`."""
+    pairs = [
+        f"{network.names[v]} = "
+        + (text_of(x) if v in network.regressions else network.variables[v].states[int(x)])
+        for v, x in values.items()
     ]
-    named = in_words([*states[:5], *[f"{len(states) - 5} more states"] * (len(states) > 5)])
-    return f"At {named}, {network.names[child]} rests on no rows, and is only a guess." * bool(
-        states
-    )
+    rest = f" and {len(pairs) - MOST_SPELLED} more" if len(pairs) > MOST_SPELLED else ""
+    return ", ".join(pairs[:MOST_SPELLED]) + rest
 
 
 def curve(network: Model, child: int, parent: int) -> pd.DataFrame:
     """The child's mean or probabilities at each value of one parent, averaged over the others."""
     if parent not in network.dag.parents[child]:
         raise DataError(f"{network.names[parent]!r} is no parent of {network.names[child]!r}.")
-    if unseen := tuple(own for own in network.local(child).unseen if own.parent == parent):
+    if unseen := [state for state in network.local(child).unseen if state.parent == parent]:
         notify(guesswork(network, child, unseen))
-    values = drawn_values(network, CURVE_ROWS, 0, network.ancestors(network.dag.parents[child]))
+    values = drawn_values(network, CURVE_ROWS, 0, network.dag.parents[child])
     grid, given = sweep(network, child, parent, values)
     is_number = parent in network.regressions
     index = (
@@ -64,5 +96,5 @@ def sweep(
 
 def averages(network: Model, child: int, given: dict[int, np.ndarray], points: int) -> np.ndarray:
     """`means[state, point]` of a sweep. A measurement has one row, its mean."""
-    each, rows = network.local(child).expectations(given), max(map(len, given.values()))
-    return np.broadcast_to(each, (len(each), rows)).reshape(len(each), points, -1).mean(axis=2)
+    means, rows = network.local(child).expectations(given), max(map(len, given.values()))
+    return np.broadcast_to(means, (len(means), rows)).reshape(len(means), points, -1).mean(axis=2)

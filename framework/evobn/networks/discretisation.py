@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
-from typing import TypeVar
 
 import numpy as np
 
 from evobn.data.preparing.bins import bin_names
 from evobn.data.variable import Variable
 from evobn.errors import DataError
+from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.networks.cells import configurations
-from evobn.networks.model import Model
+from evobn.networks.model import AnyModel, Model, Node, nodes_of, rebuilt
 from evobn.networks.pseudo_counts import prior_of
 from evobn.networks.samples import sample
-from evobn.networks.sparse import expanded, stored_forms
+from evobn.networks.sparse import stored_forms
 
-SMALL_CELLS, MOST_CELLS, FEWEST_BINS = 1 << 11, 1 << 24, 3
-SAMPLED_CELLS, FEWEST_ROWS, MOST_ROWS = 1 << 22, 2_000, 100_000
-
-Kind = TypeVar("Kind", bound=Model)
+SMALL_CELLS, FEWEST_BINS = 1 << 11, 3
+SAMPLED_CELLS, FEWEST_DRAWS, MOST_DRAWS = 1 << 22, 2_000, 100_000
 
 
 def binned_sizes(network: Model) -> dict[int, int]:
@@ -30,28 +28,30 @@ def binned_sizes(network: Model) -> dict[int, int]:
     }
 
 
-def binned(network: Kind, variables: Sequence[int] | None = None) -> Kind:
+def binned(network: AnyModel, variables: Sequence[int] | None = None) -> AnyModel:
     """Give each of `variables`, or each that lacks one, a table counted on the network's draws."""
     cells = binned_sizes(network)
     cells = cells if variables is None else {v: cells[v] for v in variables if v in cells}
     if not cells:
         return network
-    if cells[largest := max(cells, key=cells.__getitem__)] > MOST_CELLS:
+    if cells[largest := max(cells, key=cells.__getitem__)] > MOST_TABLE_CELLS:
         raise DataError(
             f"In bins, the table of {network.names[largest]!r} would have more than "
-            f"{MOST_CELLS:,} cells. Learn with fewer parents."
+            f"{MOST_TABLE_CELLS:,} cells. Learn with fewer parents."
         )
     coarser = tuple(map(_with_fewer_bins, network.variables, _state_counts(network)))
     network = replace(network, variables=coarser)
-    rows = min(max(SAMPLED_CELLS // len(network.variables), FEWEST_ROWS), MOST_ROWS)
-    data, tables = sample(network, rows, seed=0), list(network.stored)
+    rows = min(max(SAMPLED_CELLS // len(coarser), FEWEST_DRAWS), MOST_DRAWS)
+    data, nodes = sample(network, rows, seed=0), nodes_of(network)
     sizes = data.cardinalities.tolist()
     for child, size in cells.items():
-        found = configurations(data.codes, (*network.dag.parents[child], child), sizes)
-        counts = np.bincount(found, minlength=size).reshape(-1, sizes[child]).astype(float)
-        tables[child] = stored_forms(counts, prior_of(counts, None))[0]
-    models = {v: model for v, model in network.models.items() if v not in cells}
-    return replace(network, tables=expanded(tables), support=None, models=models)
+        parents = network.dag.parents[child]
+        counts = np.bincount(configurations(data.codes, (*parents, child), sizes), minlength=size)
+        counts = counts.reshape(-1, sizes[child]).astype(float)
+        nodes[child] = Node(
+            coarser[child], parents, stored_forms(counts, prior_of(counts, None))[0]
+        )
+    return rebuilt(network, nodes)
 
 
 def _state_counts(network: Model) -> list[int]:

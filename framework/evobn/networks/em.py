@@ -9,6 +9,10 @@ import numpy as np
 from evobn.models.families import MOST_ROWS
 from evobn.networks.fitter import FamilyRows, Fitter
 from evobn.networks.network import Network
+from evobn.networks.numeric.particles import Cloud
+from evobn.networks.numeric.quadrature import integrate
+from evobn.networks.numeric.randomness import row_keys
+from evobn.networks.numeric.smc import SALTS_PER_SWEEP, sweep, temper
 
 PARTICLES, FEW_PARTICLES = 12, 3
 """A hole has so many draws. On a long table, all steps but the last fit to only a few of them."""
@@ -49,14 +53,11 @@ class Em:
         weights: np.ndarray,
         particles: int = PARTICLES,
     ) -> None:
-        from evobn.networks.numeric.particles import Cloud
-        from evobn.networks.numeric.quadrature import integrate
-        from evobn.networks.numeric.randomness import row_keys
-
-        self.fitter, self.network, self._rows, self.weights = fitter, network, rows, weights
-        is_set = None if fitter.is_set is None else fitter.is_set[:, rows]
-        nothing, values = np.zeros(len(values), bool), values[:, rows]
-        self.cloud = Cloud(network, values, is_set, nothing, row_keys(values, 0, rows), particles)
+        self.fitter, self.network, self.weights = fitter, network, weights
+        self._is_given, values = fitter.is_given[:, rows], values[:, rows]
+        self.cloud = Cloud(
+            network, values, self._is_given, (), row_keys(values, 0, rows), particles
+        )
         # A hole with nothing seen below it would only teach a model its own draws.
         self._tells = ~np.isnan(values)
         for child in reversed(network.dag.order()):
@@ -67,18 +68,14 @@ class Em:
         """Yield the log-likelihood of the families with holes from before each step, for ever."""
         for step in count(1):
             objective = self.expect(check)
-            copies = PARTICLES if step == last or len(self._rows) < 500 else FEW_PARTICLES
+            copies = PARTICLES if step == last or len(self.weights) < 500 else FEW_PARTICLES
             most_rows = MOST_ROWS if self._is_sampled.any() else MOST_LISTED_ROWS
-            self.network = self.fitter.refitted(
-                self.network, self.completed(copies, check), most_rows
-            )
+            families = self.completed(copies, check)
+            self.network = self.fitter.refitted(self.network, families, most_rows)
             yield objective
 
     def expect(self, check: Callable[[], None]) -> float:
         """Weigh the holes' particles, or move them, under the network as it stands."""
-        from evobn.networks.numeric.quadrature import integrate
-        from evobn.networks.numeric.smc import SALTS_PER_SWEEP, sweep, temper
-
         cloud, is_sampled = self.cloud, self._is_sampled
         if cloud.network is not self.network:
             cloud.network, cloud.log_sums[:] = self.network, 0
@@ -92,32 +89,25 @@ class Em:
         for _ in range(2):
             check()
             self._sweeps += 1
-            sweep(
-                cloud,
-                is_sampled,
-                np.ones(len(is_sampled)),
-                (1 << 20) + self._sweeps * SALTS_PER_SWEEP,
-            )
+            salt = (1 << 20) + self._sweeps * SALTS_PER_SWEEP
+            sweep(cloud, is_sampled, np.ones(len(is_sampled)), salt)
         return nan
 
     def completed(
         self, copies: int = PARTICLES, check: Callable[[], None] = lambda: None
-    ) -> Iterator[FamilyRows]:
-        """The rows of each family that has a hole."""
+    ) -> Iterator[tuple[int, FamilyRows]]:
+        """Each child whose family has a hole, with its rows."""
         for child in np.unique(self.cloud.children).tolist():
             check()
-            yield self._completed(child, copies)
+            yield child, self._completed(child, copies)
 
     def _completed(self, child: int, copies: int) -> FamilyRows:
         """The rows that have the family and, once for each particle, those with a hole in it."""
         cloud, factors = self.cloud, self.cloud.factor_at[child]
-        is_whole = (
-            (factors < 0) & ~np.isnan(cloud.values[child]) & self.fitter.is_free(child)[self._rows]
-        )
+        is_whole = (factors < 0) & ~np.isnan(cloud.values[child]) & ~self._is_given[child]
         tells = self._tells[child] | ~self._tells[child].any()
-        components = cloud.factor_components[
-            factors[rows := np.flatnonzero((factors >= 0) & tells)]
-        ]
+        rows = np.flatnonzero((factors >= 0) & tells)
+        components = cloud.factor_components[factors[rows]]
         first_few = (np.arange(cloud.size) < copies) / min(copies, cloud.size)
         shares = np.where(self._is_sampled[components, None], first_few, cloud.weights[components])
         weights = (shares * self.weights[rows, None]).ravel()
@@ -132,8 +122,8 @@ class Em:
 def affordable_rows(holes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of rows with so many `holes` each, those that EM works on, weighted to stand for all."""
     most_holey, parts = max(int(MOST_HOLES * (holes > 0).sum() / max(holes.sum(), 1)), 5_000), []
-    for is_own, most in (holes == 0, MOST_COMPLETE_ROWS), (holes > 0, most_holey):
-        rows = is_own.nonzero()[0]
+    for is_such, most in (holes == 0, MOST_COMPLETE_ROWS), (holes > 0, most_holey):
+        rows = is_such.nonzero()[0]
         kept = rows[subsample(len(rows), most)]
         parts.append((kept, weights[kept] * (len(rows) / max(len(kept), 1))))
     rows, weights = map(np.concatenate, zip(*parts, strict=True))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -21,7 +21,7 @@ _DRESSED = re.compile(r"([^\d<>≤≥+−.,-]*)[+−-]?[\d.,]*\d(\D*)")
 
 
 @dataclass(frozen=True)
-class Filling:
+class Filled:
     """One variable's codes, before and after its holes were filled."""
 
     variable: Variable
@@ -42,77 +42,65 @@ class Filling:
         return text_of(cuts[state] if state < len(cuts) else float(np.floor(cuts[-1]) + 1))
 
 
-def filled_frame(frame: pd.DataFrame, fillings: list[Filling]) -> pd.DataFrame:
-    """A copy of a pandas frame, filled."""
-    filled = frame.copy()
-    for place, filling in _placed(fillings, frame.columns):
-        filled.isetitem(place, _filled_column(frame.iloc[:, place], filling))
-    return filled
+def filled_table(table: Any, columns: dict[int, Filled]) -> Any:
+    """A copy of a pandas, Arrow or Polars table. Its other columns are never converted."""
+    if isinstance(table, pd.DataFrame):
+        table = table.copy()
+        for place, column in columns.items():
+            table.isetitem(place, _filled_column(table.iloc[:, place], column))
+    elif isinstance(table, pa.Table):
+        for place, column in columns.items():
+            array = _filled_array(table.column(place), column)
+            table = table.set_column(place, table.field(place).with_type(array.type), array)
+    else:
+        import polars as pl
 
-
-def filled_arrow(table: pa.Table, fillings: list[Filling]) -> pa.Table:
-    """The same for an Arrow table. Its other columns are never converted."""
-    for place, filling in _placed(fillings, table.column_names):
-        column = _filled_array(table.column(place), filling)
-        table = table.set_column(place, table.field(place).with_type(column.type), column)
+        for place, column in columns.items():
+            cells = table.to_series(place)
+            series = pl.Series(cells.name, _filled_array(cells.to_arrow(), column))
+            with suppress(pl.exceptions.PolarsError):  # an `Enum` may lack the state
+                series = series.cast(cells.dtype) if cells.dtype == pl.Enum else series
+            table = table.with_columns(series)
     return table
 
 
-def filled_polars(frame: Any, fillings: list[Filling]) -> Any:
-    """The same for a Polars frame."""
-    import polars as pl
-
-    for place, filling in _placed(fillings, frame.columns):
-        cells = frame.to_series(place)
-        filled = pl.Series(cells.name, _filled_array(cells.to_arrow(), filling))
-        with suppress(pl.exceptions.PolarsError):  # an `Enum` may lack the state
-            filled = filled.cast(cells.dtype) if cells.dtype == pl.Enum else filled
-        frame = frame.with_columns(filled)
-    return frame
-
-
-def _placed(fillings: list[Filling], names: Any) -> Iterator[tuple[int, Filling]]:
-    places = {str(name): place for place, name in enumerate(names)}
-    for filling in fillings:
-        if (place := places.get(str(filling.variable.name))) is not None:
-            yield place, filling
-
-
-def _filled_array(cells: pa.Array | pa.ChunkedArray, filling: Filling) -> pa.ChunkedArray:
+def _filled_array(cells: pa.Array | pa.ChunkedArray, filled: Filled) -> pa.ChunkedArray:
     if pa.types.is_null(cells.type):  # a column of nothing but holes has no type yet
-        cells = cells.cast(pa.float64() if filling.variable.cuts else pa.string())
+        cells = cells.cast(pa.float64() if filled.variable.cuts else pa.string())
     is_coded = pa.types.is_dictionary(cells.type)
-    series = cells.to_pandas() if is_coded else pd.Series(pd.arrays.ArrowExtensionArray(cells))
-    filled = _filled_column(series, filling)
-    if filled.dtype == object:  # the column's type cannot hold a state, and Arrow mixes no types
-        values = filled.dropna().tolist()
+    before = cells.to_pandas() if is_coded else pd.Series(pd.arrays.ArrowExtensionArray(cells))
+    series = _filled_column(before, filled)
+    if series.dtype == object:  # the column's type cannot hold a state, and Arrow mixes no types
+        values = series.dropna().tolist()
         is_numeric = all(isinstance(value, int | float) for value in values)
-        filled = filled.map(float if is_numeric else str, na_action="ignore")
-    array = pa.array(filled)
+        series = series.map(float if is_numeric else str, na_action="ignore")
+    array = pa.array(series)
     with suppress(pa.ArrowException):
         array = array.cast(cells.type) if is_coded else array
     return array
 
 
-def _filled_column(cells: pd.Series, filling: Filling) -> pd.Series:
+def _filled_column(cells: pd.Series, filled: Filled) -> pd.Series:
     """Keep the column's type, unless it cannot hold a state."""
-    before, after, variable = filling.before, filling.after, filling.variable
+    before, after, variable = filled.before, filled.after, filled.variable
     holes = np.flatnonzero(before == MISSING)
-    if filling.numbers is not None:
-        return _with_numbers(cells, holes, filling.numbers)
+    if filled.numbers is not None:
+        return _with_numbers(cells, holes, filled.numbers)
     # A filled cell is a copy of an observed one, so it is spelt as its neighbours are.
-    models = np.full(len(variable.states) + 1, -1)
-    models[before] = np.arange(len(before))
+    examples = np.full(len(variable.states) + 1, -1)
+    examples[before] = np.arange(len(before))
     if variable.cuts:
-        is_plain = bool(filling.medians) and _has_plain_numbers(cells[before != MISSING])
+        is_plain = bool(filled.medians) and _has_plain_numbers(cells[before != MISSING])
         for state in range(len(variable.cuts) + 1):
-            models[state] = -1 if is_plain else _median_row(cells, np.flatnonzero(before == state))
+            examples[state] = (
+                -1 if is_plain else _median_row(cells, np.flatnonzero(before == state))
+            )
     sources = np.arange(len(before))
-    sources[holes] = models[after[holes]]
+    sources[holes] = examples[after[holes]]
     # A hole stays until its state is written, since a null would make floats of ints.
     column = cells.array.take(np.where(sources < 0, np.arange(len(sources)), sources))
     for state in np.unique(after[sources < 0]).tolist():
-        column = _with_value(column, (sources < 0) & (after == state), filling, state)
+        column = _with_value(column, (sources < 0) & (after == state), filled, state)
     return pd.Series(column, cells.index, column.dtype if cells.dtype != object else object)
 
 
@@ -171,22 +159,22 @@ def _median_row(cells: pd.Series, rows: np.ndarray) -> int:
     return int(rows[np.argsort(numbers, kind="stable")[len(rows) // 2]]) if len(rows) else -1
 
 
-def _with_value(column: Any, rows: np.ndarray, filling: Filling, state: int) -> Any:
+def _with_value(column: Any, rows: np.ndarray, filled: Filled, state: int) -> Any:
     """Write a state that is copied from no other cell."""
     is_categorical = isinstance(column, pd.Categorical)
     kind = column.categories.dtype if is_categorical else column.dtype
-    value: Any = filling.text(state)
+    value: Any = filled.text(state)
     if is_bool_dtype(kind):
         value = {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
     elif kind.type is Decimal and number_in(value) is not None:
         value = round(Decimal(value), kind.pyarrow_dtype.scale)
     elif is_numeric_dtype(kind) and (number := number_in(value)) is not None:
-        is_whole = number.is_integer() or (kind.kind in "iu" and bool(filling.variable.cuts))
+        is_whole = number.is_integer() or (kind.kind in "iu" and bool(filled.variable.cuts))
         value = round(Decimal(value)) if is_whole else number
     if is_categorical:
-        for category in () if filling.variable.cuts else column.categories:
+        for category in () if filled.variable.cuts else column.categories:
             with suppress(DataError):
-                value = category if filling.variable.code(category) == state else value
+                value = category if filled.variable.code(category) == state else value
         column = column.add_categories([] if value in column.categories else [value])
     try:
         column[rows] = value

@@ -19,12 +19,11 @@ from evobn.data.timing import Timing
 from evobn.errors import DataError, listed, notify
 from evobn.networks.corrections import departures
 from evobn.networks.levels import with_new_units
-from evobn.networks.model import Model
+from evobn.networks.model import Model, values_of
 from evobn.networks.paths import Step, Stepper
 from evobn.networks.places import limits_of
 from evobn.networks.queries.evidence import Assignment, read
-from evobn.networks.question import Question
-from evobn.networks.values import values_of
+from evobn.networks.queries.question import Question
 
 RUN_UP = 20
 """How many steps earlier the paths begin, if the last rows have holes."""
@@ -118,7 +117,7 @@ def _check(steps: object, level: object, paths: object) -> None:
 
 def _plan(network: Model, do: Assignment | None, steps: int, seed: int) -> list[dict[int, float]]:
     """What is set in each step. One that sets the same in all has a single entry."""
-    each: list[Any] = [do]
+    plans: list[Any] = [do]
     if do is not None and hasattr(do, "items"):
         planned = {
             name: list(value) for name, value in do.items() if pd.api.types.is_list_like(value)
@@ -129,10 +128,10 @@ def _plan(network: Model, do: Assignment | None, steps: int, seed: int) -> list[
                 "Give one value, or one for each step."
             )
         rows = zip(*planned.values(), strict=True)
-        each = [dict(do.items()) | dict(zip(planned, row, strict=True)) for row in rows] or each
-    for caution in Question(replace(network, timing=None), None, each[0], seed).cautions([]):
+        plans = [dict(do.items()) | dict(zip(planned, row, strict=True)) for row in rows] or plans
+    for caution in Question(replace(network, timing=None), None, plans[0], seed).cautions([]):
         notify(caution)
-    return [dict(read(network, settings, "do")[0]) for settings in each]
+    return [dict(read(network, settings, "do")[0]) for settings in plans]
 
 
 def _history(

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from evobn.clock import Halted
 from evobn.data.dataset import Dataset
@@ -16,17 +17,17 @@ from evobn.models.families import Modelling
 from evobn.networks.clusters import clusterings
 from evobn.networks.em import MOST_LISTED_ROWS, PARTICLES, Em, converge, subsample
 from evobn.networks.fitter import Fitter, guessed
-from evobn.networks.likelihoods import log_probabilities
+from evobn.networks.model import values_of
 from evobn.networks.network import Network
-from evobn.networks.values import values_of
+from evobn.networks.rows import log_probabilities
 
 STARTS, STARTING_ROWS = 16, 2_000
 HEATS = (3, 4), (10, 2), (100, 1)
 """So many steps for each start, after which so many go on."""
-MOST_STEPS, SAMPLED_STEPS, LONG_STEPS = 300, 12, 8
-TOLERANCE = 1e-7
+MOST_EXACT_STEPS, SAMPLED_STEPS, LONG_STEPS = 300, 12, 8
+ROW_TOLERANCE = 1e-7
 """EM has converged when a step gains less log-likelihood than this for each row."""
-NEGLIGIBLE = 1e-8
+LEAST_SHARE = 1e-8
 
 
 def with_hidden_states(
@@ -52,9 +53,7 @@ def with_hidden_states(
         data = data.without_strays()
     hidden, values = hidden_in(data), values_of(data, data.is_measurement)
     combinations = int(data.cardinalities[hidden].prod())
-    holey_parents = [
-        v for v in {parent for parent, _ in dag.arcs} - set(hidden) if data.has_holes[v]
-    ]
+    holey_parents = sorted({v for v, _ in dag.arcs if data.has_holes[v]}.difference(hidden))
     rows, weights = subsample(data.rows, STARTING_ROWS), data.row_weights
     whole = values.copy()
     whole[holey_parents] = guessed(values[holey_parents], values[holey_parents])
@@ -69,31 +68,31 @@ def with_hidden_states(
         return converge(em.steps(check, steps), steps, lambda _: tolerance * size, check)
 
     starts = clusterings(dag, data.take(rows), STARTS) if start is None else iter([start[:, rows]])
-    racing, tolerance = [started(next(starts))], TOLERANCE if start is None else 1e3 * TOLERANCE
+    racing, tolerance = (
+        [started(next(starts))],
+        ROW_TOLERANCE if start is None else 1e3 * ROW_TOLERANCE,
+    )
     best = racing[0]
     with suppress(Halted):
         for states in starts:
             check()
             racing.append(started(states))
         for steps, kept in HEATS:
-            racing = sorted(racing, key=lambda em: -run(em, steps, 1e3 * TOLERANCE))[:kept]
+            racing = sorted(racing, key=lambda em: -run(em, steps, 1e3 * ROW_TOLERANCE))[:kept]
             best = racing[0]
 
     fitter, every = Fitter(dag, data, smoothing, modelling), np.arange(data.rows)
-    untouched = fitter.first(values_of(revealed(data, _dealt(data)), data.is_measurement), every)
+    dealt = revealed(data, every % data.cardinalities[hidden, None])  # any states, to begin with
+    untouched = fitter.first(values_of(dealt, data.is_measurement), every)
     network = fitter.refitted(untouched, best.completed())
     size = max(combinations, PARTICLES) if holey_parents else combinations
     with suppress(Halted):
-        for part, steps in (rows, MOST_STEPS), (every, LONG_STEPS * (data.rows > len(rows))):
+        for part, steps in (rows, MOST_EXACT_STEPS), (every, LONG_STEPS * (data.rows > len(rows))):
             if steps:
                 em = Em(fitter, network, values, part, weights[part], size)
                 run(em, SAMPLED_STEPS if holey_parents else steps, tolerance, weights[part].sum())
                 best, network = em, em.network
     return fitter.refitted(network, _commonest_first(best, hidden).completed(), MOST_LISTED_ROWS)
-
-
-def _dealt(data: Dataset) -> np.ndarray:
-    return np.arange(data.rows) % data.cardinalities[hidden_in(data), None]
 
 
 def _commonest_first(em: Em, hidden: list[int]) -> Em:
@@ -119,24 +118,18 @@ class HiddenStates:
         self._data, sizes = data, data.cardinalities[hidden_in(data)].tolist()
         self._states = np.indices(sizes).reshape(len(sizes), -1)
         with warnings.catch_warnings(action="ignore", category=Notice):
-            logs = np.array(
-                [
-                    log_probabilities(network, revealed(data, states[:, None]))
-                    for states in self._states.T
-                ]
-            )
-        odds = np.exp((logs := logs.clip(-1e300)) - logs.max(axis=0))
-        self._shares = odds / odds.sum(axis=0)
+            tables = (revealed(data, states[:, None]) for states in self._states.T)
+            logs = np.array([log_probabilities(network, table) for table in tables])
+        self._shares = scipy.special.softmax(logs.clip(-1e300), axis=0)
 
     def drawn(self, rng: np.random.Generator) -> np.ndarray:
         """`states[hidden, row]`."""
-        return self._states[
-            :, (rng.random(self._data.rows) > self._shares.cumsum(axis=0)[:-1]).sum(axis=0)
-        ]
+        edges = self._shares.cumsum(axis=0)[:-1]
+        return self._states[:, (rng.random(self._data.rows) > edges).sum(axis=0)]
 
     def expected(self) -> Dataset:
         """The table with each row split among the combinations, in their shares."""
-        combinations, rows = (self._shares > NEGLIGIBLE).nonzero()
+        combinations, rows = (self._shares > LEAST_SHARE).nonzero()
         weights = self._data.row_weights[rows] * self._shares[combinations, rows]
         stacked = replace(self._data.take(rows), weights=weights, sampling_weights=False)
         return revealed(stacked, self._states[:, combinations])
@@ -144,6 +137,4 @@ class HiddenStates:
     @property
     def entropy(self) -> float:
         """With it, the likelihood of `expected` is that of the observed cells."""
-        return -float(
-            (self._shares * np.log(self._shares + 1e-300)).sum(axis=0) @ self._data.row_weights
-        )
+        return float(scipy.special.entr(self._shares).sum(axis=0) @ self._data.row_weights)

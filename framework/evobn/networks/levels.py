@@ -7,9 +7,9 @@ more column of the table, so every family of models can use it.
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from math import log
-from typing import TypeVar
 
 import numpy as np
+import scipy
 
 from evobn.data.dataset import Dataset
 from evobn.data.limits import MOST_UNITS
@@ -19,16 +19,12 @@ from evobn.graphs.dag import Dag, Parents
 from evobn.models.conditionals import Conditional
 from evobn.models.deviations import NOTHING_LEFT, Deviations, have_levels
 from evobn.models.placed import Levels, Placed, WithLevels
-from evobn.networks.model import Model
-from evobn.networks.sparse import expanded
-from evobn.networks.values import values_of
+from evobn.networks.model import AnyModel, Node, fields_of, nodes_of, rebuilt, values_of
 
 BLUR = 0.3
 """Of a static measurement's spread: near enough to its unit's own, yet any evidence is possible."""
-CANDIDATES, MOST_ROWS = 256, 50
+CANDIDATES, LATEST_ROWS = 256, 50
 """A new unit's level is weighed among so many, on so many of its latest rows."""
-
-Kind = TypeVar("Kind", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -48,8 +44,8 @@ class Levelled:
         deviations, rng = Deviations(data), np.random.default_rng(0)
         parents, levels, columns = list(dag.parents), {}, list[np.ndarray]()
         for child in np.unique(deviations.owners).tolist() if deviations.has_levels.any() else ():
-            if found := _levels(data, deviations, child, parents[child]):
-                levels[child], means, errors = found
+            if posterior := _levels(data, deviations, child, parents[child]):
+                levels[child], means, errors = posterior
                 first = len(dag) + len(columns)
                 columns += [*rng.normal(means[:, data.groups], errors[:, data.groups])]
                 parents[child] += tuple(range(first, len(dag) + len(columns)))
@@ -65,35 +61,22 @@ class Levelled:
         )
         return cls(Dag.trusted((*parents, *[()] * len(added))), data, levels)
 
-    def folded(self, network: Kind) -> Kind:
+    def folded(self, network: AnyModel) -> AnyModel:
         """The fitted network, with the unit in the place of the levels."""
-        data, size = self.data, len(self.dag) - sum(map(len, self.levels.values()))
+        data, unit = self.data, len(self.dag) - sum(map(len, self.levels.values()))
         if data.unit is None or data.groups is None or (data.timing and not self.levels):
             return network
-        parents, models = list(self.dag.parents[:size]), dict[int, Conditional]()
-        for child, model in network.models.items():
-            if child in self.levels:
-                count = len(self.levels[child])
-                real, added = parents[child][:-count], parents[child][-count:]
-                numbers = {v: v for v in real} | {v: ~k for k, v in enumerate(added)}
-                model = _with_levels(
-                    size, self.levels[child], model.renumbered(numbers.__getitem__)
-                )
-                parents[child] = (*real, size)
-            models |= {child: model} if child < size else {}
-        assert network.support is not None
-        sizes, support = np.bincount(data.groups, data.row_weights), network.support
-        return replace(
-            network,
-            variables=(*data.variables[:size], data.unit),
-            dag=Dag.trusted((*parents, ())),
-            tables=expanded([*network.stored[:size], sizes[None] / sizes.sum()]),
-            support=expanded(
-                [*getattr(support, "stored", support)[:size], sizes.sum()[None]], True
-            ),
-            models=models,
-            timing=data.timing and data.timing.with_unit(),
-        )
+        nodes = nodes_of(network)[:unit]
+        for child, levels in self.levels.items():
+            real, added = nodes[child].parents[: -len(levels)], nodes[child].parents[-len(levels) :]
+            numbers = {v: v for v in real} | {v: ~k for k, v in enumerate(added)}
+            model = _with_levels(
+                unit, levels, network.models[child].renumbered(numbers.__getitem__)
+            )
+            nodes[child] = nodes[child]._replace(parents=(*real, unit), model=model)
+        sizes = np.bincount(data.groups, data.row_weights)
+        nodes.append(Node(data.unit, (), sizes[None] / sizes.sum(), sizes.sum()[None]))
+        return replace(network, **fields_of(nodes), timing=data.timing and data.timing.with_unit())
 
 
 def within_limits(data: Dataset) -> Dataset:
@@ -114,10 +97,10 @@ def _levels(
     """`[level, unit]`, with their posterior means and errors, if the units differ beyond chance."""
     if data.drifts[child] and not data.is_lag[child]:  # a walk starts somewhere, but never returns
         return None
-    is_own, changing = deviations.owners == child, [v for v in parents if not data.is_static[v]]
+    is_child, changing = deviations.owners == child, [v for v in parents if not data.is_static[v]]
     is_parent, roots = np.isin(deviations.owners, changing), np.sqrt(deviations.weights)
     lines, curves = deviations.lines, [deviations.features(v)[1] for v in changing]
-    means, left = deviations.means(deviations.recorded[is_own]), lines[is_own] * roots
+    means, left = deviations.means(deviations.recorded[is_child]), lines[is_child] * roots
     if changing and not data.is_static[child]:
         recorded = np.vstack([deviations.recorded[is_parent], *curves])
         design = np.vstack([lines[is_parent], *map(deviations.centred, curves)]) * roots
@@ -165,38 +148,32 @@ def _with_levels(unit: int, levels: np.ndarray, model: Conditional) -> Placed:
     return Placed.of(Levels(unit, tuple(map(tuple, levels.tolist()))), model)
 
 
-def with_new_units(network: Kind, data: Dataset) -> Kind:
-    """The network with the further units that some rows have, as `encode` lists them.
-
-    Each of their levels is its posterior mean, given the unit's own rows.
-    """
+def with_new_units(network: AnyModel, data: Dataset) -> AnyModel:
+    """The network with the further units that some rows have, as `encode` lists them."""
     if (unit := network.unit) is None or data.variables[unit] == network.variables[unit]:
         return network
-    known, count = len(network.variables[unit].states), len(data.variables[unit].states)
-    values, models = values_of(data, network.sizes == 0), dict(network.models)
+    known = len(network.variables[unit].states)
+    count = len(data.variables[unit].states) - known
+    values, nodes = values_of(data, network.sizes == 0), nodes_of(network)
     for child, placed in network.models.items():
         if isinstance(placed, Placed) and isinstance(placed.reader, Levels):
             family = [child, *network.dag.parents[child]]
             rows = np.flatnonzero((values[unit] >= known) & ~np.isnan(values[family]).any(axis=0))
             rows = rows[np.argsort(values[unit, rows], stable=True)]
             owners = values[unit, rows].astype(np.intp) - known
-            is_late = owners.searchsorted(owners, "right") - np.arange(len(rows)) <= MOST_ROWS
+            is_late = owners.searchsorted(owners, "right") - np.arange(len(rows)) <= LATEST_ROWS
             given, owners = {v: values[v, rows[is_late]] for v in family}, owners[is_late]
-            levels, logs = placed.reader.array, np.empty((CANDIDATES, count - known))
+            levels, logs = placed.reader.array, np.empty((CANDIDATES, count))
             # Twice as wide as the known units are, since there may be few of them.
             draws = np.random.default_rng(0).normal(size=(CANDIDATES // 2, len(levels)))
             candidates = levels.mean(axis=1) + 2 * levels.std(axis=1) * np.vstack([draws, -draws])
             for place, candidate in enumerate(candidates):
                 tried = WithLevels(given, candidate[:, None].repeat(len(owners), axis=1))
                 densities = placed.model.log_density(tried, given[child]).clip(-1e6)
-                logs[place] = np.bincount(owners, densities, count - known)
-            chances = np.exp(logs - logs.max(axis=0))
-            levels = np.hstack([levels, candidates.T @ chances / chances.sum(axis=0)])
-            models[child] = _with_levels(unit, levels, placed.model)
-    shares = np.pad(network.tables[unit], ((0, 0), (0, count - known)), constant_values=1e-12)
-    return replace(
-        network,
-        variables=(*network.variables[:unit], data.variables[unit]),
-        tables=expanded([*network.stored[:unit], shares]),
-        models=models,
-    )
+                logs[place] = np.bincount(owners, densities, count)
+            means = candidates.T @ scipy.special.softmax(logs, axis=0)  # of their posteriors
+            model = _with_levels(unit, np.hstack([levels, means]), placed.model)
+            nodes[child] = nodes[child]._replace(model=model)
+    shares = np.pad(network.tables[unit], ((0, 0), (0, count)), constant_values=1e-12)
+    nodes[unit] = nodes[unit]._replace(variable=data.variables[unit], model=shares)
+    return rebuilt(network, nodes)

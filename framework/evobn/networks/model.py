@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
+from evobn.data.dataset import Dataset
 from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
+from evobn.errors import DataError
 from evobn.graphs.adjustment import ancestors
-from evobn.graphs.dag import Arc, Dag
+from evobn.graphs.dag import Arc, Dag, Parents
 from evobn.graphs.named import digraph, indexer, named_arcs
 from evobn.models.basic import Table
 from evobn.models.conditionals import Conditional, Gaussian, Numeric
 from evobn.models.terms import States
 from evobn.networks.cells import logarithm
 from evobn.networks.discrete.arrays import Layout, lay_out
-from evobn.networks.sparse import Expanded, Stored
+from evobn.networks.sparse import Expanded, Stored, expanded
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -84,15 +87,13 @@ class Model:
     @cached_property
     def regressions(self) -> dict[int, Numeric]:
         """The local models of the variables that are numbers."""
-        models = self.models.items()
-        return {
-            v: cast(Numeric, own) for v, own in models if self.variables[v].kind == "measurement"
-        }
+        numbers = (v for v in self.models if self.variables[v].kind == "measurement")
+        return {v: cast(Numeric, self.models[v]) for v in numbers}
 
     @cached_property
     def lines(self) -> dict[int, Gaussian]:
         """The intercept, slopes and deviation of each variable that is linear Gaussian."""
-        return {v: line for v, own in self.regressions.items() if (line := own.gaussian({}))}
+        return {v: line for v, model in self.regressions.items() if (line := model.gaussian({}))}
 
     @cached_property
     def identities(self) -> dict[int, Gaussian]:
@@ -179,4 +180,69 @@ class Model:
         return bool(self.log_tables.min() == -np.inf)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {own.name: getattr(self, own.name) for own in fields(self)}
+        return {member.name: getattr(self, member.name) for member in fields(self)}
+
+
+class Node(NamedTuple):
+    """All that a network holds of one variable. Networks are built and edited as lists of these."""
+
+    variable: Variable
+    parents: Parents
+    model: Conditional | Stored
+    support: Stored | None = None
+
+
+def nodes_of(network: Model) -> list[Node]:
+    """One for each variable."""
+    models = (network.models.get(v, table) for v, table in enumerate(network.stored))
+    support = getattr(network.support, "stored", network.support) or repeat(None)
+    return list(map(Node, network.variables, network.dag.parents, models, support))
+
+
+def fields_of(nodes: Sequence[Node]) -> dict[str, Any]:
+    """Those of a network with these nodes. It has a `support` only if all of them do."""
+    variables, parents, stored, support = zip(*nodes, strict=True)
+    models = {v: model for v, model in enumerate(stored) if not isinstance(model, Stored)}
+    tables = list(stored)
+    for v in models:
+        tables[v] = np.empty((0, len(variables[v].states)))
+    return {
+        "variables": variables,
+        "dag": Dag.trusted(parents),
+        "tables": expanded(tables),
+        "support": None if any(rows is None for rows in support) else expanded(support, True),
+        "models": models,
+    }
+
+
+AnyModel = TypeVar("AnyModel", bound=Model)
+
+
+def rebuilt(network: AnyModel, nodes: Sequence[Node]) -> AnyModel:
+    """With these nodes in the place of its own."""
+    return replace(network, **fields_of(nodes))
+
+
+def values_of(data: Dataset, is_number: np.ndarray) -> np.ndarray:
+    """`values[variable, row]`, as local models read them: a number or a code, or NaN for a hole."""
+    values = np.empty(data.codes.shape)
+    for variable, (name, codes) in enumerate(zip(data.names, data.codes, strict=True)):
+        if not is_number[variable]:
+            values[variable] = np.where(codes == MISSING, np.nan, codes)
+        elif name in data.numbers or codes.max(initial=MISSING) == MISSING:
+            values[variable] = data.numbers.get(name, np.nan)
+        else:
+            raise DataError(f"The network needs the numbers of {name!r}, and has only its bins.")
+    return values
+
+
+def dataset_of(
+    variables: tuple[Variable, ...], is_number: np.ndarray, values: np.ndarray
+) -> Dataset:
+    """The inverse of `values_of`. A measurement's codes are its bins."""
+    codes = np.empty(values.shape, np.int16)
+    for v, column in enumerate(values):
+        states = np.searchsorted(variables[v].cuts, column) if is_number[v] else column
+        codes[v] = np.where(np.isnan(column), MISSING, states)
+    numbers = {variables[v].name: values[v] for v in np.flatnonzero(is_number)}
+    return Dataset(variables, codes, numbers=numbers)

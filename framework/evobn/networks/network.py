@@ -1,7 +1,5 @@
 """What users ask of a network."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from evobn.data.dataset import MISSING, Dataset
+from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.new_rows import encode_rows
 from evobn.data.reading.frames import as_frame
@@ -19,18 +17,20 @@ from evobn.errors import DataError, listed, notify
 from evobn.files import PathLike
 from evobn.formats.gaussian_json import Lines
 from evobn.graphs.separation import markov_blanket
-from evobn.networks import descriptions, likelihoods
-from evobn.networks.answers import Explanation
+from evobn.networks import descriptions
 from evobn.networks.cells import weighted_sum
 from evobn.networks.discretisation import binned
-from evobn.networks.distributions import Distribution
 from evobn.networks.forecasts import forecast
 from evobn.networks.imputation import imputed
-from evobn.networks.information import ranking
 from evobn.networks.model import Model
 from evobn.networks.places import limits_of
-from evobn.networks.question import Assignment, Question
-from evobn.networks.values import frame_of
+from evobn.networks.queries.answers import Explanation
+from evobn.networks.queries.distributions import Distribution
+from evobn.networks.queries.evidence import Assignment
+from evobn.networks.queries.information import ranking
+from evobn.networks.queries.question import Question
+from evobn.networks.rows import log_probabilities, posteriors, without_cells
+from evobn.networks.samples import frame_of
 
 
 class Network(Model):
@@ -42,10 +42,10 @@ class Network(Model):
         Measurements are taken by their bins, as in `binned`.
         """
         child = self.index(variable)
-        own = binned(self, [child])
-        levels = [own.state_indexes[parent] for parent in self.dag.parents[child]]
+        in_bins = binned(self, [child])
+        levels = [in_bins.state_indexes[parent] for parent in self.dag.parents[child]]
         rows = pd.MultiIndex.from_product(levels) if len(levels) > 1 else next(iter(levels), None)
-        return pd.DataFrame(own.tables[child], rows, own.state_indexes[child], copy=True)
+        return pd.DataFrame(in_bins.tables[child], rows, in_bins.state_indexes[child], copy=True)
 
     def describe(self, variable: Hashable) -> str:
         """The form of a variable's local model, in words."""
@@ -82,13 +82,12 @@ class Network(Model):
         """The natural log of the probability of all the observed cells. Holes are summed out."""
         rows, _ = without_stray_rows(rows, TableOptions(**table_options))
         data = encode_rows(rows, self.variables, self.timing, **table_options)
-        return weighted_sum(likelihoods.log_probabilities(self, data), data)
+        return weighted_sum(log_probabilities(self, data), data)
 
     def log_probabilities(self, rows: Any, **table_options: Any) -> np.ndarray:
         """The log-likelihood of each row by itself."""
-        return likelihoods.log_probabilities(
-            self, encode_rows(rows, self.variables, self.timing, **table_options)
-        )
+        data = encode_rows(rows, self.variables, self.timing, **table_options)
+        return log_probabilities(self, data)
 
     def query(
         self,
@@ -122,7 +121,7 @@ class Network(Model):
         question = self._asked(targets, evidence, do, seed)
         question.check_unobserved(() if variables is None else targets)
         answers = question.marginals(targets)
-        return {self.names[target]: own for target, own in zip(targets, answers, strict=True)}
+        return {self.names[target]: answer for target, answer in zip(targets, answers, strict=True)}
 
     def most_probable(
         self,
@@ -161,20 +160,16 @@ class Network(Model):
         target = self.index(variable)
         data = self._without(target, rows, table_options)
         index = rows.index if isinstance(rows, pd.DataFrame) else None
-        beliefs = likelihoods.posteriors(self, data, target)
-        if (model := self.regressions.get(target)) is not None:
-            means, stds = model.limits.bounded(beliefs[:, 0]), np.sqrt(beliefs[:, 1])
-            if (
-                self.timing
-                and data.ticks is not None
-                and (own := self.timing.moving.get(self.names[target]))
-            ):
-                baseline, lag = own
-                shifts = baseline.at(data.ticks - lag)
-                stds = baseline.restored(stds, shifts) if baseline.is_factor else stds
-                means = limits_of(baseline).bounded(baseline.restored(means, shifts))
-            return pd.DataFrame({"mean": means, "std": stds}, index)
-        return pd.DataFrame(beliefs, index, self.state_indexes[target])
+        beliefs = posteriors(self, data, target)
+        if (model := self.regressions.get(target)) is None:
+            return pd.DataFrame(beliefs, index, self.state_indexes[target])
+        means, stds = model.limits.bounded(beliefs[:, 0]), np.sqrt(beliefs[:, 1])
+        if self.timing and data.ticks is not None and self.names[target] in self.timing.moving:
+            baseline, lag = self.timing.moving[self.names[target]]
+            shifts = baseline.at(data.ticks - lag)
+            stds = baseline.restored(stds, shifts) if baseline.is_factor else stds
+            means = limits_of(baseline).bounded(baseline.restored(means, shifts))
+        return pd.DataFrame({"mean": means, "std": stds}, index)
 
     def impute(self, rows: Any, draw: bool = False, seed: int = 0, **table_options: Any) -> Any:
         """A copy of the table with each row's holes at their best estimates, or drawn at random.
@@ -255,16 +250,13 @@ class Network(Model):
         name, read = self.names[target], self.variables
         read = read if self.timing else read[:target] + read[target + 1 :]
         far = set(self.names).difference(self.markov_blanket(name))  # an unseen state is a hole
-        given = encode_rows(rows, read, self.timing, allow_absent=True, allow_unseen=far, **options)
-        codes = np.delete(given.codes, [target] if self.timing else [], axis=0)
-        return replace(
-            given,
-            variables=(*self.variables[:-1], given.variables[-1])
-            if self.unit not in (None, target)
-            else self.variables,
-            codes=np.insert(codes, target, MISSING, axis=0),
-            numbers={own: x for own, x in given.numbers.items() if own != name},
-        )
+        data = encode_rows(rows, read, self.timing, allow_absent=True, allow_unseen=far, **options)
+        if not self.timing:
+            variables = (*data.variables[:target], self.variables[target], *data.variables[target:])
+            data = replace(
+                data, variables=variables, codes=np.insert(data.codes, target, 0, axis=0)
+            )
+        return without_cells(data, target)
 
     def _places(self, variables: Iterable[Hashable] | None) -> list[int]:
         """Of some variables, of one, or of all."""

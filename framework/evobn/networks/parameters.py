@@ -13,16 +13,16 @@ from evobn.errors import DataError, listed, notify
 from evobn.graphs.dag import Dag
 from evobn.models.families import Modelling
 from evobn.models.rows import PLAIN
-from evobn.networks.cells import set_cells
 from evobn.networks.counted import Fitting, counted_network, effort_within, refuse_huge_tables
 from evobn.networks.em import PARTICLES, Em, affordable_rows, converge
 from evobn.networks.fitter import Fitter, guessed, modelled
 from evobn.networks.hidden import with_hidden_states
 from evobn.networks.levels import Levelled, within_limits
+from evobn.networks.model import dataset_of, values_of
 from evobn.networks.network import Network
-from evobn.networks.values import dataset_of, values_of
+from evobn.networks.numeric.blocks import NumericRows
 
-MOST_STEPS, STEP_VARIABLES = 12, 6_000
+MOST_SAMPLED_STEPS, STEP_VARIABLES = 12, 6_000
 """EM takes fewer steps on a wide table: `STEP_VARIABLES` over its variables, and at least 2."""
 FEW_HOLES = 0.2
 """If no column lacks this share of its cells, half the steps are enough."""
@@ -35,8 +35,8 @@ def fitted(
 ) -> Network:
     """The network, after as many steps of EM as the allowance has time for."""
     refuse_hidden_parents(dag, data)
-    own = Levelled.of(dag, within_limits(data))
-    return own.folded(_fitted(own.dag, own.data, smoothing, allowance, modelling))
+    levelled = Levelled.of(dag, within_limits(data))
+    return levelled.folded(_fitted(levelled.dag, levelled.data, smoothing, allowance, modelling))
 
 
 def _fitted(
@@ -49,10 +49,10 @@ def _fitted(
     if not hidden:
         data = data if modelling.prices == PLAIN else data.without_strays()
         is_easy = (data.codes < 0).mean(axis=1).max() < FEW_HOLES
-        steps = min(max(STEP_VARIABLES // len(dag), 2), MOST_STEPS // (1 + is_easy))
+        steps = min(max(STEP_VARIABLES // len(dag), 2), MOST_SAMPLED_STEPS // (1 + is_easy))
         return _by_models(Fitter(dag, data, smoothing, modelling), steps, allowance.check)
 
-    if idle := [data.names[h] for h in hidden if not any(h in own for own in dag.parents)]:
+    if idle := [data.names[h] for h in hidden if not any(h in parents for parents in dag.parents)]:
         notify(f"The hidden {listed(idle)} has no child, so the table says nothing of its states.")
     network = with_hidden_states(dag, data, smoothing, modelling, allowance.check)
     was_sampled = any(data.has_holes[parent] and parent not in hidden for parent, _ in dag.arcs)
@@ -72,21 +72,16 @@ def with_drawn_holes(
     Args:
         modelling: The local models to fit, such as `run.fitness.modelling()`.
     """
-    from evobn.networks.numeric.blocks import filled
-
-    table, own = data, Levelled.of(dag, data)
-    dag, data = own.dag, own.data
-    values, seen = values_of(data, data.is_measurement), np.flatnonzero(data.codes.max(axis=1) >= 0)
-    if dag.arcs:
-        network = _by_models(
-            Fitter(dag, data.without_strays(), None, modelling), 2, between, between
-        )
-        values = filled(
-            network, values, set_cells(data), seen.tolist(), True, seed, PARTICLES, between
-        )
+    levelled = Levelled.of(dag, data)
+    rows, values = levelled.data, values_of(levelled.data, levelled.data.is_measurement)
+    if levelled.dag.arcs:
+        fitter = Fitter(levelled.dag, rows.without_strays(), None, modelling)
+        network = _by_models(fitter, 2, between, between)
+        seen = np.flatnonzero(rows.codes.max(axis=1) >= 0).tolist()
+        values = NumericRows(network, rows, seed, PARTICLES, between).filled(seen, draw=True)
     values = np.nan_to_num(guessed(values, values.copy(), seed))
-    drawn = dataset_of(table.variables, table.is_measurement, values[: len(table.variables)])
-    return replace(table, codes=drawn.codes, numbers=drawn.numbers)
+    drawn = dataset_of(data.variables, data.is_measurement, values[: len(data.variables)])
+    return replace(data, codes=drawn.codes, numbers=drawn.numbers)
 
 
 def _by_models(
@@ -104,8 +99,8 @@ def _by_models(
     em = Em(fitter, phases[0].first(values, rows, at_first), values, rows, weights)
     with suppress(Halted):
         for em.fitter in phases:
-            own = steps if em.fitter is fitter else 2 * steps
-            converge(em.steps(check, own), own, lambda _: 0.01, check)
+            most = steps if em.fitter is fitter else 2 * steps
+            converge(em.steps(check, most), most, lambda _: 0.01, check)
     return em.network
 
 
@@ -113,9 +108,7 @@ def _is_selected(values: np.ndarray) -> bool:
     """Whether the rows that lack an often missing column are far from average in another."""
     holes = np.isnan(values)
     holes, cells = holes[holes.mean(axis=1) >= FEW_HOLES], np.ma.masked_invalid(values)
-    scores = (
-        (cells - cells.mean(axis=1, keepdims=True)) / cells.std(axis=1, keepdims=True)
-    ).filled(0)
+    scores = (cells.anom(axis=1) / cells.std(axis=1, keepdims=True)).filled(0)
     return bool((abs(holes @ scores.T) > SELECTED * holes.sum(axis=1, keepdims=True) ** 0.5).any())
 
 

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from evobn.data.baselines import Baseline
 from evobn.data.timing import Timing
 from evobn.data.variable import Variable
-from evobn.graphs.dag import Dag
 from evobn.models.basic import LinearGaussian
-from evobn.models.conditionals import Conditional, Limits
+from evobn.models.conditionals import Limits
 from evobn.models.placed import Placed, PlacedNumber, Reader
 from evobn.models.terms import Given
-from evobn.networks.model import Model
-from evobn.networks.sparse import expanded, no_table
+from evobn.networks.model import Model, Node, nodes_of, rebuilt
 
 
 def limits_of(baseline: Baseline) -> Limits:
@@ -30,27 +29,17 @@ def placed(network: Model, timing: Timing, lagged: Mapping[int, tuple[Baseline, 
     if not lagged:
         return network
     time = Variable(("the time", timing.time), ("any",), kind="measurement")
-    place, parents = len(network.variables), list(network.dag.parents)
-    tables = [*network.stored, no_table(time)]
-    models: dict[int, Conditional] = {**network.models, place: LinearGaussian.of(0, {}, 1)}
+    place, nodes = len(network.variables), nodes_of(network)
     ticks = np.arange(timing.span[0] + timing.lags, timing.span[1] + 0.5)
-    heights = {v: baseline.at(ticks - lag) for v, (baseline, lag) in lagged.items()}
+    heights = {v: (baseline, baseline.at(ticks - lag)) for v, (baseline, lag) in lagged.items()}
     for child, model in network.models.items():
-        if shifted := {
-            v: (lagged[v][0], heights[v]) for v in (child, *parents[child]) if v in lagged
-        }:
-            reader = _Reader(place, child, parents[child], shifted)
-            parents[child] += (place,)
-            models[child] = timed = Placed.of(reader, model)
+        parents = network.dag.parents[child]
+        if shifted := {v: heights[v] for v in (child, *parents) if v in lagged}:
+            timed = Placed.of(_Reader(place, child, parents, shifted), model)
             if child in lagged and isinstance(timed, PlacedNumber):
-                models[child] = replace(timed, limits=limits_of(lagged[child][0]))
-    return replace(
-        network,
-        variables=(*network.variables, time),
-        dag=Dag.trusted((*parents, ())),
-        tables=expanded(tables),
-        models=models,
-    )
+                timed = replace(timed, limits=limits_of(lagged[child][0]))
+            nodes[child] = Node(network.variables[child], (*parents, place), timed)
+    return rebuilt(network, [*nodes, Node(time, (), LinearGaussian.of(0, {}, 1))])
 
 
 @dataclass(frozen=True)
@@ -64,10 +53,9 @@ class _Reader(Reader):
     """Each baseline, with its shift at every time."""
 
     def shifts(self, given: Given, variable: int) -> np.ndarray:
-        from scipy.special import ndtr
-
         heights = self.shifted[variable][1]
-        return heights.take((ndtr(given[self.place]) * len(heights)).astype(np.intp), mode="clip")
+        places = scipy.special.ndtr(given[self.place]) * len(heights)
+        return heights.take(places.astype(np.intp), mode="clip")
 
     @property
     def moves_child(self) -> bool:  # type: ignore[override]

@@ -13,9 +13,11 @@ from evobn.data.timing import Timing
 from evobn.data.variable import Variable
 from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
+from evobn.models.conditionals import Conditional
+from evobn.networks.model import Node, fields_of, nodes_of
 from evobn.networks.network import Network
 from evobn.networks.saved_models import Opener, check_models, reopened
-from evobn.networks.sparse import SparseTable, Stored, expanded, no_table
+from evobn.networks.sparse import SparseTable, Stored
 
 
 def _hashable(name: Any) -> Hashable:
@@ -26,6 +28,7 @@ def _hashable(name: Any) -> Hashable:
 Name = Annotated[Hashable, BeforeValidator(_hashable)]
 Number = Annotated[int | float, BeforeValidator(lambda value: np.nan if value is None else value)]
 Count = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
 SavedVariable = Annotated[
     Variable, BeforeValidator(lambda fields: {**fields, "name": _hashable(fields["name"])})
 ]
@@ -38,6 +41,13 @@ class Fitted(BaseModel):
     probabilities: list[list[float]]
     support: list[Count]
 
+    def stored_forms(self, shape: tuple[int, int]) -> tuple[Stored, Stored] | None:
+        """The table and its support, unless they are damaged."""
+        table = np.array(self.probabilities)
+        is_sound = table.shape == shape and table.min() >= 0 and len(self.support) == shape[0]
+        is_sound = is_sound and np.abs(table.sum(axis=1) - 1).max() < 1e-5
+        return (table, np.array(self.support)) if is_sound else None
+
 
 class SparselyFitted(BaseModel):
     """A table by its counts that are not 0, as `SparseTable` has them."""
@@ -46,6 +56,14 @@ class SparselyFitted(BaseModel):
     cells: list[NonNegativeInt]
     counts: list[Count]
     prior: list[Count]
+
+    def stored_forms(self, shape: tuple[int, int]) -> tuple[Stored, Stored] | None:
+        """The table, which is its own support, unless it is damaged."""
+        cells = np.array(self.cells, np.int32)
+        table = SparseTable(shape[0], cells, np.array(self.counts), np.array(self.prior))
+        is_sound = table.shape == shape and len(cells) == len(self.counts)
+        is_sound = is_sound and cells.max(initial=0) < table.size <= MOST_TABLE_CELLS
+        return (table, table) if is_sound else None
 
 
 class Modelled(BaseModel):
@@ -71,19 +89,17 @@ class Whole(BaseModel):
 
 def to_plain(network: Network) -> dict[str, Any]:
     """Lists, dicts, text and numbers from which `from_plain` makes the same network."""
-    own = {key: getattr(network, key) for key in ("variables", "medians", "timing")}
-    return to_jsonable_python(
-        own | {"families": families_of(network)}, inf_nan_mode="null", fallback=plain_value
-    )
+    fields = {key: getattr(network, key) for key in ("variables", "medians", "timing")}
+    fields["families"] = families_of(network)
+    return to_jsonable_python(fields, inf_nan_mode="null", fallback=plain_value)
 
 
 def from_plain(fields: dict[str, Any], opener: Opener) -> Network:
     """The network. Damaged data raises a `ValueError`."""
     whole = Whole(**fields)
-    dag = Dag(tuple(tuple(own.parents) for own in whole.families))
-    return replace(
-        restored(whole.variables, dag, whole.families, whole.medians, opener), timing=whole.timing
-    )
+    dag = Dag(tuple(tuple(family.parents) for family in whole.families))
+    network = restored(whole.variables, dag, whole.families, whole.medians, opener)
+    return replace(network, timing=whole.timing)
 
 
 def plain_value(value: Any) -> Any:
@@ -99,52 +115,34 @@ def restored(
     opener: Opener,
 ) -> Network:
     """The network of these families, which must be those of the graph."""
-    tables, support = [], []
-    for variable, parents, own in zip(variables, dag.parents, families, strict=True):
-        shape = (prod(len(variables[parent].states) for parent in parents), len(variable.states))
-        table: Stored
-        if isinstance(own, Modelled):
-            table, is_sound = no_table(variable), True
-        elif isinstance(own, Fitted):
-            table = np.array(own.probabilities)
-            is_sound = table.shape == shape and table.min() >= 0 and len(own.support) == shape[0]
-            is_sound = is_sound and bool(np.abs(table.sum(axis=1) - 1).max() < 1e-5)
-        else:
-            cells = np.array(own.cells, np.int32)
-            table = SparseTable(shape[0], cells, np.array(own.counts), np.array(own.prior))
-            is_sound = table.shape == shape and len(own.cells) == len(own.counts)
-            is_sound = is_sound and cells.max(initial=0) < table.size <= MOST_TABLE_CELLS
-        if not is_sound or tuple(own.parents) != parents:
-            raise ValueError(f"the table of {variable.name!r} is damaged")
-        tables.append(table)
-        support.append(np.array(own.support) if isinstance(own, Fitted) else table)
-    if any(len(own) != len(variables[v].cuts) + 1 for v, own in medians.items()):
+    if any(len(numbers) != len(variables[v].cuts) + 1 for v, numbers in medians.items()):
         raise ValueError("the medians are damaged")
-    models = {
-        v: reopened(own.model, variables[v], opener)
-        for v, own in enumerate(families)
-        if isinstance(own, Modelled)
-    }
-    network = Network(
-        variables, dag, expanded(tables), expanded(support, True), medians, models=models
-    )
+    nodes = []
+    for variable, parents, saved in zip(variables, dag.parents, families, strict=True):
+        shape = (prod(len(variables[parent].states) for parent in parents), len(variable.states))
+        forms = (
+            (reopened(saved.model, variable, opener), np.empty(0))
+            if isinstance(saved, Modelled)
+            else saved.stored_forms(shape)
+        )
+        if forms is None or tuple(saved.parents) != parents:
+            raise ValueError(f"the table of {variable.name!r} is damaged")
+        nodes.append(Node(variable, parents, *forms))
+    network = Network(**fields_of(nodes), medians=medians)
     check_models(network)
     return network
 
 
 def families_of(network: Network) -> list[dict[str, Any]]:
     """Each variable's parents and local model."""
-    fitted: list[dict[str, Any]] = []
-    for child, table in enumerate(network.stored):
-        own: dict[str, Any]
-        if child in network.models:
-            own = {"model": network.models[child].saved()}
-        elif isinstance(table, SparseTable):
-            is_whole = not (table.counts % 1).any()
-            counts = table.counts.astype(np.int64) if is_whole else table.counts
-            own = {"cells": table.cells, "counts": counts, "prior": table.prior}
-        else:
-            support = network.support[child] if network.support else np.zeros(len(table))
-            own = {"probabilities": table, "support": support}
-        fitted.append({"parents": network.dag.parents[child], **own})
-    return fitted
+    return [{"parents": node.parents, **_saved(node)} for node in nodes_of(network)]
+
+
+def _saved(node: Node) -> dict[str, Any]:
+    if isinstance(model := node.model, Conditional):
+        return {"model": model.saved()}
+    if isinstance(model, SparseTable):
+        counts = model.counts if (model.counts % 1).any() else model.counts.astype(np.int64)
+        return {"cells": model.cells, "counts": counts, "prior": model.prior}
+    support = np.zeros(len(model)) if node.support is None else node.support
+    return {"probabilities": model, "support": support}

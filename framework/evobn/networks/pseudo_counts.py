@@ -5,7 +5,7 @@ import numpy as np
 from evobn.models.conditionals import Conditional
 from evobn.models.terms import States
 
-WEIGHTS = 2.0 ** np.arange(-1, 9)
+PRIOR_WEIGHTS = 2.0 ** np.arange(-1, 9)
 """The weights of prior that are tried, in rows of data for each row of a table."""
 VOTE_POWER = 0.25
 """A row with `n` observations has `n ** VOTE_POWER` votes on what the other rows lean towards.
@@ -24,18 +24,18 @@ def prior_of(counts: np.ndarray, smoothing: float | None) -> np.ndarray:
     rows, states = counts.nonzero()
     seen, totals = counts[rows, states], counts.sum(axis=1)[rows]
     of_row = totals**VOTE_POWER
-    own = of_row * seen / totals
-    votes = np.bincount(states, own, counts.shape[1]) + 1
+    of_cell = of_row * seen / totals
+    votes = np.bincount(states, of_cell, counts.shape[1]) + 1
     everyone = votes.sum()
     # While the weight is chosen, no row of the table votes on its own prior.
-    weight = _best_weight(seen, totals, (votes[states] - own) / (everyone - of_row))
+    weight = _best_weight(seen, totals, (votes[states] - of_cell) / (everyone - of_row))
     if len(counts) == 1:  # it has no other rows to lean on
         return np.full(len(votes), weight / len(votes))
     return votes * (weight / everyone)
 
 
 def _best_weight(
-    seen: np.ndarray, totals: np.ndarray, shares: np.ndarray, tried: np.ndarray = WEIGHTS
+    seen: np.ndarray, totals: np.ndarray, shares: np.ndarray, tried: np.ndarray = PRIOR_WEIGHTS
 ) -> float:
     """The weight of prior under which each row of data is best predicted from the rest."""
     left_out, weights = np.minimum(seen, 1), tried[:, None]

@@ -1,19 +1,18 @@
 """Rows drawn from a network."""
 
-from __future__ import annotations
-
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
+import pandas as pd
 
 from evobn.data.dataset import Dataset
 from evobn.data.limits import check_shape
+from evobn.data.preparing.codes import decode
 from evobn.errors import DataError
 from evobn.networks.cells import configurations
-from evobn.networks.identities import keep_identity
-from evobn.networks.model import Model
-from evobn.networks.values import dataset_of
+from evobn.networks.model import Model, dataset_of
 
 BLOCK_ROWS = 1 << 15
 """Rows are drawn this many at a time, so that the work stays in the cache."""
@@ -40,17 +39,53 @@ def sample(network: Model, rows: int, seed: int) -> Dataset:
 
 
 def drawn_values(
-    network: Model, rows: int, seed: int, only: Collection[int] | None = None
+    network: Model,
+    rows: int,
+    seed: int | list[int],
+    only: Iterable[int] | None = None,
+    known: Mapping[int, np.ndarray | float] = {},
+    fixed: Collection[int] = (),
 ) -> np.ndarray:
-    """`values[variable, row]` from any local models. `only` must hold its members' parents."""
+    """`values[variable, row]` from any local models, for `only` some variables and their ancestors.
+
+    The `known` ones are not drawn, and no identity may move those that are `fixed`.
+    """
     rng, values = np.random.default_rng(seed), np.zeros((len(network.variables), rows))
-    for child in network.order if only is None else filter(set(only).__contains__, network.order):
-        for first in range(0, rows, BLOCK_ROWS):
-            block = values[:, first : first + BLOCK_ROWS]
-            block[child] = network.local(child).quantile(block, rng.random(block.shape[1:]))
+    needed = range(len(values)) if only is None else set(network.ancestors(only))
+    is_free = ~np.isin(np.arange(len(values)), list(fixed))
+    for child in filter(needed.__contains__, network.order):
+        if child in known:
+            values[child] = known[child]
+        else:
+            for first in range(0, rows, BLOCK_ROWS):
+                block = values[:, first : first + BLOCK_ROWS]
+                block[child] = network.local(child).quantile(block, rng.random(block.shape[1:]))
         if child in network.identities:
-            keep_identity(network, child, values, np.ones(len(values), bool))
+            keep_identity(network, child, values, is_free)
     return values
+
+
+def frame_of(network: Model, data: Dataset) -> pd.DataFrame:
+    """Drawn rows for the user. A measurement that was in whole numbers has integers."""
+    numbers = dict(data.numbers)
+    for variable, model in network.regressions.items():
+        x = numbers[name := network.names[variable]]
+        if model.limits.is_whole and ((x == x.round()) & (np.abs(x) < 2**53)).all():
+            numbers[name] = x.astype(np.int64)
+    return decode(replace(data, numbers=numbers))
+
+
+def keep_identity(network: Model, child: int, values: np.ndarray, is_free: np.ndarray) -> None:
+    """Solve for the child or, where it is known or meets a bound, for a parent. `values` changes.
+
+    `is_free[variable]` marks the cells that may change, for all the rows or for each.
+    """
+    intercept, slopes, _ = network.identities[child]
+    weights = {child: -1.0} | {v: slopes[v] for v in reversed(slopes) if slopes[v]}
+    for member in (v for v in weights if v in network.regressions):
+        gap = intercept + sum(weight * values[v] for v, weight in weights.items())
+        solved = network.regressions[member].limits.kept(values[member] - gap / weights[member])
+        values[member] = np.where(is_free[member] & ~np.isnan(gap), solved, values[member])
 
 
 def check_whole(what: str, number: object) -> None:

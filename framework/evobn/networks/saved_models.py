@@ -80,6 +80,4 @@ def _works(model: Conditional, given: dict[int, np.ndarray], states: int) -> boo
             is_shaped = not states or len(model.expectations(given)) == states
     except (LookupError, ValueError, ArithmeticError):
         return False
-    return (
-        is_shaped and not np.isnan(drawn).any() and all(own.parent in given for own in model.unseen)
-    )
+    return is_shaped and not np.isnan(drawn).any() and all(x.parent in given for x in model.unseen)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from evobn.data.variable import Variable
 from evobn.networks.pseudo_counts import smoothed
 
 MOST_DENSE_CELLS = 1 << 12
@@ -33,15 +32,6 @@ class SparseTable:
         """How many cells it stands for."""
         return self.height * len(self.prior)
 
-    def probabilities(self) -> np.ndarray:
-        """The whole table."""
-        counts = np.bincount(self.cells, self.counts, self.size).reshape(self.shape)
-        return smoothed(counts, self.prior)
-
-    def support(self) -> np.ndarray:
-        """The rows of data behind each row of the table."""
-        return np.bincount(self.cells // len(self.prior), self.counts, self.height)
-
 
 Stored = np.ndarray | SparseTable
 
@@ -60,9 +50,12 @@ class Expanded(Sequence[np.ndarray]):
         stored = self.stored[place]
         if isinstance(stored, tuple):
             return Expanded(stored, self.is_support)
-        if isinstance(stored, SparseTable):
-            return stored.support() if self.is_support else stored.probabilities()
-        return stored
+        if not isinstance(stored, SparseTable):
+            return stored
+        if self.is_support:
+            return np.bincount(stored.cells // len(stored.prior), stored.counts, stored.height)
+        counts = np.bincount(stored.cells, stored.counts, stored.size).reshape(stored.shape)
+        return smoothed(counts, stored.prior)
 
 
 def expanded(stored: Sequence[Stored], is_support: bool = False) -> Sequence[np.ndarray]:
@@ -77,8 +70,3 @@ def stored_forms(counts: np.ndarray, prior: np.ndarray) -> tuple[Stored, Stored]
         return smoothed(counts, prior), counts.sum(axis=1)
     cells = np.flatnonzero(counts).astype(np.int32)
     return (table := SparseTable(len(counts), cells, counts.take(cells), prior)), table
-
-
-def no_table(variable: Variable) -> np.ndarray:
-    """What stands in the place of a table, for a variable that has another local model."""
-    return np.empty((0, len(variable.states)))

@@ -17,7 +17,7 @@ from evobn.graphs.dag import Dag, Parents, without
 from evobn.graphs.named import dag_of, named_arcs
 from evobn.networks.counted import Fitting, effort_within
 from evobn.networks.hidden import HiddenStates, with_hidden_states
-from evobn.networks.likelihoods import announce_sampling
+from evobn.networks.rows import announce_sampling
 from evobn.scoring.families import FamilyScores
 from evobn.scoring.observed import ObservedScore
 from evobn.statistics.counter import Counter

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import evobn
 from evobn.data.preparing.codes import encode
 from evobn.kit import Fitting
-from evobn.networks.pseudo_counts import WEIGHTS, prior_of
+from evobn.networks.pseudo_counts import PRIOR_WEIGHTS, prior_of
 from tests.framework.networks.small import holed, random_network
 from tests.support import chain_table
 
@@ -41,7 +41,7 @@ def test_the_smoothing_is_the_best_when_each_row_is_left_out():
             total += counts[row, state] * np.log(rest[state] / rest.sum())
         return total
 
-    assert prior_of(counts, None).sum() == pytest.approx(max(WEIGHTS, key=left_out))
+    assert prior_of(counts, None).sum() == pytest.approx(max(PRIOR_WEIGHTS, key=left_out))
 
 
 @settings(derandomize=True, deadline=None, max_examples=15)

@@ -11,7 +11,6 @@ import evobn
 from evobn.kit import Limits, LogOdds, Numeric, Power
 from evobn.models.basic import LinearGaussian
 from evobn.models.terms import Line, Predictor, States
-from evobn.networks.sparse import no_table
 from evobn_plugins.regression.fitted import Heaped, LocationScale
 
 pytestmark = pytest.mark.filterwarnings("ignore::evobn.Notice", "error::RuntimeWarning")
@@ -24,7 +23,7 @@ def network_of(**locals_):
         is_number = isinstance(own, Numeric)
         binned = evobn.Variable(name, ("low", "high"), (0.0,), kind="measurement")
         variables.append(binned if is_number else evobn.Variable(name, ("no", "yes")))
-        tables.append(np.array(own) if isinstance(own, list) else no_table(variables[-1]))
+        tables.append(np.array(own) if isinstance(own, list) else np.empty((0, 2)))
         models |= {} if isinstance(own, list) else {v: own}
     dag = evobn.Dag([parents for parents, _ in locals_.values()])
     return evobn.Network(tuple(variables), dag, tuple(tables), models=models)

@@ -33,7 +33,7 @@ class Adjustment(NamedTuple):
     cutting: frozenset[int]
     """Rows in which one of these was set are left out, since that cuts the effect."""
     disturbing: frozenset[int]
-    """Problem one of these changes the `variables`."""
+    """Setting one of these changes the `variables`."""
 
 
 def adjustments(

@@ -61,11 +61,11 @@ class Propensities:
         if self._sample.data.is_measurement[CAUSE]:
             return np.zeros(len(self.shares))
         weights, size = self._sample.data.row_weights, self._sample.data.sample_size
-        found = weights * (self._column == value)
+        inverse = weights * (self._column == value)
         if value != self._among:
-            found /= bounded(self._chances(value), found.sum() / size, size)
-            found *= 1 if self._among is None else self._chances(self._among)
-        return np.asarray(found / found.sum())
+            inverse /= bounded(self._chances(value), inverse.sum() / size, size)
+            inverse *= 1 if self._among is None else self._chances(self._among)
+        return np.asarray(inverse / inverse.sum())
 
     def unmatched(self, values: Sequence[float]) -> float:
         """The share of the rows for which one of the states is `RARE`."""
@@ -123,9 +123,9 @@ class Aipw:
         under = under + slopes * (self._step @ design)
         imbalance = design @ (shares * slopes) - self._design @ (inverse * self._slopes)
         influence = inverse + self._weights * (imbalance @ self._inverse @ self._design)
-        found = float(shares @ under + inverse @ self._residuals)
-        found = min(max(found, 0), 1) if self._is_binary else found
-        return Mean(found, influence, shares * (under - shares @ under))
+        mean = float(shares @ under + inverse @ self._residuals)
+        mean = min(max(mean, 0), 1) if self._is_binary else mean
+        return Mean(mean, influence, shares * (under - shares @ under))
 
     def errors(self, mean: Mean) -> np.ndarray:
         """Each row's share of its error."""

@@ -16,7 +16,9 @@ from evobn.errors import DataError, listed
 from evobn.graphs.named import indexer
 from evobn.networks.queries.evidence import Range, observed
 
-FEWEST_ROWS, CURVE_POINTS = 10, 19
+LEAST_EVIDENCE = 10
+"""In rows."""
+DOSES = 19
 POPULATIONS = "untreated", "treated", "all"
 
 
@@ -84,7 +86,7 @@ class Subgroup:
         self.variables, rows = set(self._known), self.rows(data)
         self.ranging = {v for v in self.variables if rows.rows and not rows.is_constant[v]}
         """Those that still vary within it."""
-        if given and rows.sample_size < FEWEST_ROWS:
+        if given and rows.sample_size < LEAST_EVIDENCE:
             hints = (
                 f" Give a range of {data.names[v]!r} as (low, high), or LOW..HIGH in the command."
                 for v, known in self._known.items()
@@ -97,16 +99,16 @@ class Subgroup:
 
     def has(self, data: Dataset) -> np.ndarray:
         """Which rows are known to be in it."""
-        found = np.ones(data.rows, bool)
+        is_member = np.ones(data.rows, bool)
         for variable, known in self._known.items():
             column = data.unadjusted().column(variable)
             if isinstance(known, Range):
-                found &= (known.low <= column) & (column <= known.high)
+                is_member &= (known.low <= column) & (column <= known.high)
             elif isinstance(known, np.ndarray):
-                found &= np.isin(column, np.flatnonzero(known))
+                is_member &= np.isin(column, np.flatnonzero(known))
             else:
-                found &= column == known
-        return found
+                is_member &= column == known
+        return is_member
 
     def rows(self, data: Dataset) -> Dataset:
         """Those rows."""
@@ -120,7 +122,7 @@ def doses(data: Dataset, cause: int, values: Any) -> tuple[list[Any], list[float
         coded = [_coded(data, cause, value) for value in np.array(values, object).ravel()]
     elif data.is_measurement[cause]:
         low, high = _quantiles(data, cause, 0.05)
-        coded = np.linspace(low, high, CURVE_POINTS).round(2 - floor(log10(high - low))).tolist()
+        coded = np.linspace(low, high, DOSES).round(2 - floor(log10(high - low))).tolist()
     else:
         coded = np.unique(data.having([cause]).codes[cause]).tolist()
     return coded if data.is_measurement[cause] else [variable.states[int(v)] for v in coded], coded
@@ -130,8 +132,8 @@ def _quantiles(data: Dataset, cause: int, tail: float) -> tuple[float, float]:
     """Those that cut off this share at each end or, if they are equal, the ends themselves."""
     seen = data.select([cause]).having([0])
     shares = [0, tail, 1 - tail, 1]
-    found = np.quantile(seen.column(0), shares, weights=seen.weights, method="inverted_cdf")
-    least, low, high, most = found.tolist()
+    quantiles = np.quantile(seen.column(0), shares, weights=seen.weights, method="inverted_cdf")
+    least, low, high, most = quantiles.tolist()
     return (low, high) if low < high else (least, most)
 
 

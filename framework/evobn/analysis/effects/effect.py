@@ -130,9 +130,9 @@ class Effect:
             yield f"  {self._span(*self.range)} over the {len(rows)} alternatives"
             return
         for row in rows:
-            found = f" ({self._span(row['low'], row['high'])}), {_adjusting(row['adjust'])}"
+            details = f" ({self._span(row['low'], row['high'])}), {_adjusting(row['adjust'])}"
             arcs = ", ".join(f"{a} -> {b}" for a, b in row["arcs"])
-            yield f"  if {arcs}: {self._figure(row['estimate'])}{found * row['has_path']}"
+            yield f"  if {arcs}: {self._figure(row['estimate'])}{details * row['has_path']}"
 
     def _figure(self, number: float) -> str:
         """To a hundredth of the interval's width, or so."""

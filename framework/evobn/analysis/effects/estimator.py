@@ -14,7 +14,6 @@ from evobn.analysis.effects.contrast import Contrast, Subgroup, doses
 from evobn.analysis.effects.effect import Effect
 from evobn.analysis.effects.ensemble import Ensemble
 from evobn.analysis.effects.fit import Fit
-from evobn.analysis.effects.intervals import interval
 from evobn.analysis.effects.notes import of_no_path, of_order, of_question, of_rows, of_strays
 from evobn.analysis.effects.problem import Problem
 from evobn.analysis.effects.sample import Sample
@@ -70,7 +69,7 @@ def effect(
     for variable in {x, y} & subgroup.variables.union(chosen or ()):
         raise DataError(f"{problem.names[variable]!r} is asked about, so it cannot be held fixed.")
 
-    found = Effect(
+    answer = Effect(
         cause=problem.names[x],
         outcome=problem.names[y],
         values=contrast.values,
@@ -82,17 +81,16 @@ def effect(
         alternatives=pd.DataFrame([([], [], False, 0.0, 0.0, 0.0, 1.0)], columns=ALTERNATIVES),
         notes=list(of_question(problem, contrast, subgroup.variables, chosen)),
     )
-    if why := of_no_path(problem, found.reverse):
-        ratio = np.nan if found.state is None else 1.0
-        found = replace(
-            found, ratio=ratio, ratio_interval=(ratio, ratio), notes=[why, *found.notes]
-        )
+    if why := of_no_path(problem, answer.reverse):
+        ratio = np.nan if answer.state is None else 1.0
+        notes = [why, *answer.notes]
+        answer = replace(answer, ratio=ratio, ratio_interval=(ratio, ratio), notes=notes)
     else:
         sets = adjustments(problem, subgroup, chosen)
-        found = Estimator(problem, contrast, subgroup).filled(found, sets)
-    for note in found.notes:
+        answer = Estimator(problem, contrast, subgroup).filled(answer, sets)
+    for note in answer.notes:
         notify(note)
-    return found
+    return answer
 
 
 @dataclass(frozen=True)
@@ -115,21 +113,15 @@ class Estimator:
             with np.errstate(all="ignore"):  # a state may have no events
                 ratio = float(np.divide(*np.round(best.means[::-1], 9)))
                 least, most = np.exp(ends).tolist()
-            blank = replace(
-                blank, ratio=ratio, ratio_interval=(min(least, ratio), max(most, ratio))
-            )
+            span = min(least, ratio), max(most, ratio)
+            blank = replace(blank, ratio=ratio, ratio_interval=span)
             low, high = max(low, -1), min(high, 1)
             alternatives[["low", "high"]] = alternatives[["low", "high"]].clip(-1, 1)
         unsettled = alternatives["arcs"][0]
         notes = [*of_order(problem, reverse, unsettled), *blank.notes]
         notes += of_rows(problem, self.contrast, best, 1 - ensemble.weight(ensemble.weights))
-        if (strays := problem.data.is_stray) is not None and strays[
-            self.subgroup.has(problem.data)
-        ].any():
-            whole = self._fit(ensemble.best, problem.data).reading()
-            notes.append(
-                of_strays(problem.data, whole.estimate, *interval(whole.difference, blank.level))
-            )
+        if (data := problem.data).is_stray is not None and data.is_stray @ self.subgroup.has(data):
+            notes.append(of_strays(data, self._fit(ensemble.best, data).reading(), blank.level))
         return replace(
             blank,
             estimate=best.estimate,
@@ -169,7 +161,7 @@ class Estimator:
         """A row for each group of sets, and one for the reverse order if that has weight."""
         problem, rows = self.problem, list[tuple[Any, ...]]()
         x, y = problem.present(problem.cause), problem.present(problem.outcome)
-        differences = {member: found.difference for member, found in ensemble.readings.items()}
+        differences = {member: reading.difference for member, reading in ensemble.readings.items()}
         for group in ensemble.groups:
             median = ensemble.median(group)
             arcs = [
@@ -192,7 +184,6 @@ class Estimator:
             (mixture[0][1].value, *ensemble.span({member: x[place] for member, x in means.items()}))
             for place, mixture in enumerate(means[ensemble.best])
         ]
-        frame = pd.DataFrame(
-            points, pd.Index(shown, name=rows.names[cause]), ["mean", "low", "high"]
-        )
+        index = pd.Index(shown, name=rows.names[cause])
+        frame = pd.DataFrame(points, index, ["mean", "low", "high"])
         return frame if self.contrast.state is None else frame.clip(0, 1)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from evobn.analysis.effects.contrast import FEWEST_ROWS
+from evobn.analysis.effects.contrast import LEAST_EVIDENCE
 from evobn.analysis.effects.nuisance import Response, bounded
 from evobn.data.dataset import MISSING, Dataset
 
@@ -58,16 +58,16 @@ class _Holes:
 
     def tellers_of(self, variable: int) -> list[int]:
         """The variables with holes that this one's holes depend on, by forward selection."""
-        found: list[int] = []
-        while others := [v for v in self._holey if self._may_tell(v, variable, found)]:
-            chances = self.chances([variable], found, [])
-            errors = (self.having([variable]) - chances) * self.having(found)
+        tellers: list[int] = []
+        while others := [v for v in self._holey if self._may_tell(v, variable, tellers)]:
+            chances = self.chances([variable], tellers, [])
+            errors = (self.having([variable]) - chances) * self.having(tellers)
             best = max(others, key=partial(self._promise, errors, chances * (1 - chances)))
-            if best not in self._response([variable], [*found, best], [])[0].predictors(found):
+            if best not in self._response([variable], [*tellers, best], [])[0].predictors(tellers):
                 break
-            found.append(best)
+            tellers.append(best)
             self._needed.add(best)
-        return found
+        return tellers
 
     def chances(self, group: list[int], tellers: list[int], before: list[int]) -> np.ndarray:
         """Of having the whole `group`, in the rows that have the `tellers` and those `before`."""
@@ -79,13 +79,13 @@ class _Holes:
             chances[is_given] = response.model(list(chosen)).expectations(values)[1]
         return chances
 
-    def _may_tell(self, teller: int, variable: int, found: list[int]) -> bool:
+    def _may_tell(self, teller: int, variable: int, tellers: list[int]) -> bool:
         needed = self._needed | {teller}
         return (
-            teller not in (variable, *found)
+            teller not in (variable, *tellers)
             and len(needed) <= len(self._used) + MOST_ADDED
-            and self.having(list(needed)).sum() >= FEWEST_ROWS + len(self._used)
-            and not self.having([variable])[self.having([*found, teller])].all()
+            and self.having(list(needed)).sum() >= LEAST_EVIDENCE + len(self._used)
+            and not self.having([variable])[self.having([*tellers, teller])].all()
         )
 
     def _promise(self, errors: np.ndarray, variances: np.ndarray, teller: int) -> float:

@@ -6,9 +6,10 @@ from shlex import join
 import numpy as np
 
 from evobn.analysis.effects.adjustments import is_confounded, mistyped
-from evobn.analysis.effects.contrast import FEWEST_ROWS, Contrast
+from evobn.analysis.effects.contrast import LEAST_EVIDENCE, Contrast
 from evobn.analysis.effects.ensemble import SLIGHT
 from evobn.analysis.effects.fit import Reading
+from evobn.analysis.effects.intervals import interval
 from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
 from evobn.data.spelling import told_apart
@@ -27,7 +28,7 @@ def of_no_path(problem: Problem, reverse: float) -> str | None:
     if y in problem.before:
         return f"Your knowledge, an experiment or time leaves {path}"
     is_set = [data.is_set.get(name, np.zeros(data.rows, bool)) for name in (cause, outcome)]
-    if reverse > 1 - SLIGHT and data.row_weights @ np.not_equal(*is_set) >= FEWEST_ROWS:
+    if reverse > 1 - SLIGHT and data.row_weights @ np.not_equal(*is_set) >= LEAST_EVIDENCE:
         return f"The experiments put {outcome!r} first. That leaves {path}"
     return None
 
@@ -65,13 +66,13 @@ def of_question(
             f"The states of {names[x]!r} have no order, and the comparison leaves out "
             f"{listed(contrast.passed_over)}. Choose any two with `values` (--values)."
         )
-    held = sorted(given.union(chosen or ()))
-    if later := [v for v in held if v in problem.after or problem.share_leading(x, v) >= FIRM]:
+    fixed = sorted(given.union(chosen or ()))
+    if later := [v for v in fixed if v in problem.after or problem.share_leading(x, v) >= FIRM]:
         yield (
             f"{names[x]!r} may affect {listed(names[v] for v in later)}, which you hold fixed. "
             "So this need not be its total effect."
         )
-    if chosen is not None and is_confounded(problem, set(held)):
+    if chosen is not None and is_confounded(problem, set(fixed)):
         yield "By the graph, `adjust` leaves a back-door path open, so this may be confounded."
 
 
@@ -95,8 +96,9 @@ def of_rows(problem: Problem, contrast: Contrast, reading: Reading, failed: floa
         yield f"The table has {cause!r} only from {span}, so this is an extrapolation."
 
 
-def of_strays(data: Dataset, estimate: float, low: float, high: float) -> str:
+def of_strays(data: Dataset, reading: Reading, level: float) -> str:
     """Name the rows that were left out, and give the effect with them."""
     named = [notice for notice in data.notices if "far from all others" in notice]
-    figures = f"{estimate:,.5g} ({low:,.5g} to {high:,.5g})"
+    low, high = interval(reading.difference, level)
+    figures = f"{reading.estimate:,.5g} ({low:,.5g} to {high:,.5g})"
     return " ".join([*named, f"The estimate leaves out such strays. With them it is {figures}."])

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from evobn.analysis.effects.adjustments import Adjustment
-from evobn.analysis.effects.contrast import FEWEST_ROWS, Subgroup
+from evobn.analysis.effects.contrast import LEAST_EVIDENCE, Subgroup
 from evobn.analysis.effects.holes import chances_of_completeness
 from evobn.analysis.effects.nuisance import Response, with_column
 from evobn.analysis.effects.problem import Problem
@@ -51,11 +51,9 @@ class Sample:
         data = data if data.has_holes[list(subgroup.variables)].any() else subgroup.rows(data)
         everyone, data = data.rows, data.not_setting(adjustment.cutting)
         is_complete, weights = data.codes[needed].min(axis=0) >= 0, data.row_weights
-        repeats, is_member = (
-            np.ones(data.rows) if data.sampling_weights else weights,
-            subgroup.has(data),
-        )
-        if (count := repeats[is_complete & is_member].sum()) < FEWEST_ROWS + len(used):
+        repeats = np.ones(data.rows) if data.sampling_weights else weights
+        is_member = subgroup.has(data)
+        if (count := repeats[is_complete & is_member].sum()) < LEAST_EVIDENCE + len(used):
             how = ", without an experiment that cuts the path," * (data.rows < everyone)
             raise DataError(
                 f"Only {count:,.0f} rows{how} have all of "
@@ -71,12 +69,12 @@ class Sample:
         (kept,) = (is_complete & is_member).nonzero()
         weights = weights[kept] * (repeats[kept].sum() / weights[kept].sum())
         rows = replace(data.select(used).take(kept), weights=weights)
-        is_natural = is_natural[kept] | (is_natural[kept].sum() < FEWEST_ROWS)
+        is_natural = is_natural[kept] | (is_natural[kept].sum() < LEAST_EVIDENCE)
         given = rows.select([CAUSE, *(v for v in range(2, len(used)) if not rows.is_constant[v])])
         blocks, groups = rows.blocks(np.random.default_rng(0)), rows.groups
         if groups is not None and not (is_within := _changes(given, CAUSE, groups)):
             blocks = groups  # however few they are, since the cause is set for whole groups
-        found = cls(
+        sample = cls(
             given,
             rows.column(1),
             repeats[kept],
@@ -85,14 +83,14 @@ class Sample:
             int((~is_complete).sum()),
         )
         if groups is None or not is_within or (data.timing and not _has_levels(data, outcome)):
-            return found
-        found = replace(found, data=_with_levels(given, groups))
+            return sample
+        sample = replace(sample, data=_with_levels(given, groups))
         sizes = np.bincount(groups)
         if rows.timeline is None or not has_many_units(groups) or np.median(sizes) < 4:
-            return found
+            return sample
         steps = rows.timeline[1]
         halves = renumbered(2 * groups + (steps > (np.bincount(groups, steps) / sizes)[groups]))
-        return replace(found, data=_with_levels(given, halves), whole=found)
+        return replace(sample, data=_with_levels(given, halves), whole=sample)
 
     @cached_property
     def values(self) -> dict[int, np.ndarray]:
@@ -130,10 +128,10 @@ def _with_levels(data: Dataset, groups: np.ndarray) -> Dataset:
     """
     if not has_many_units(groups):
         return with_column(data, groups, groups.max() + 1)
-    found, weights = data, data.row_weights
+    levelled, weights = data, data.row_weights
     for variable in (v for v in range(len(data.names)) if _changes(data, v, groups)):
         for column in plain(data, variable).columns({variable: data.column(variable)}):
             means = np.bincount(groups, weights * column) / np.bincount(groups, weights)
             if np.ptp(means) > 1e-9 * np.ptp(column):
-                found = with_column(found, means[groups], 0)
-    return found
+                levelled = with_column(levelled, means[groups], 0)
+    return levelled

@@ -5,10 +5,10 @@ all the rows is one sparse problem of least squares, in which the rows do not to
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
+import scipy
 
 from evobn.models.basic import LOG_ROOT_TAU
 from evobn.models.conditionals import Gaussian
@@ -26,20 +26,21 @@ class GaussianPosterior:
         lines: Mapping[int, Gaussian],
         values: np.ndarray,
         is_set: np.ndarray | None = None,
+        seed: int | Sequence[int] = 0,
     ) -> None:
-        self._values, count = values, values.shape[1]
+        self.values, self._seed, count = values, seed, values.shape[1]
         matrix, offsets, stds = _standardised(lines)
         self._variables, self._rows = np.isnan(values).nonzero()
-        counts = np.ones(values.shape, bool) if is_set is None else ~is_set
-        counts[self._variables, self._rows] = True
+        is_counted = np.ones(values.shape, bool) if is_set is None else ~is_set
+        is_counted[self._variables, self._rows] = True
 
         # One column for each hole, and one equation for each variable in each row.
         design = matrix[:, self._variables].tocoo()
         equations = design.row * np.int64(count) + self._rows[design.col]
-        entries = design.data * counts.ravel()[equations], (equations, design.col)
-        self._design = sparse.csc_array(entries, shape=(values.size, len(self._rows)))
-        residuals = ((matrix @ np.nan_to_num(values) - offsets[:, None]) * counts).ravel()
-        self._factors = splu(
+        entries = design.data * is_counted.ravel()[equations], (equations, design.col)
+        self._design = scipy.sparse.csc_array(entries, shape=(values.size, len(self._rows)))
+        residuals = ((matrix @ np.nan_to_num(values) - offsets[:, None]) * is_counted).ravel()
+        self._factors = scipy.sparse.linalg.splu(
             (self._design.T @ self._design).tocsc(),
             permc_spec="MMD_AT_PLUS_A",
             diag_pivot_thresh=0,
@@ -53,30 +54,36 @@ class GaussianPosterior:
         logs = -(residuals.reshape(values.shape) ** 2) / 2 - (np.log(stds) + LOG_ROOT_TAU)[:, None]
         pivots = np.abs(self._factors.U.diagonal())[self._factors.perm_c]
         volumes = np.bincount(self._rows, LOG_ROOT_TAU - np.log(pivots) / 2, count)
-        self.log_probabilities = (logs * counts).sum(axis=0) + volumes
+        self.log_probabilities = (logs * is_counted).sum(axis=0) + volumes
         """Of each row's observed cells."""
 
     def estimates(self) -> np.ndarray:
         """The rows, with each hole's mean."""
         return self._completed(self._means)
 
-    def drawn(self, rng: np.random.Generator) -> np.ndarray:
+    def drawn(self) -> np.ndarray:
         """The rows, with their holes drawn: the same problem, with noise on each equation."""
-        noise = self._design.T @ rng.standard_normal(self._values.size)
+        noise = self._design.T @ np.random.default_rng(self._seed).standard_normal(self.values.size)
         return self._completed(self._means + self._factors.solve(noise))
 
-    def variances(self, place: int) -> np.ndarray:
-        """Of one variable, in each row that lacks it."""
-        is_own = self._variables == place
-        return self._factors.solve(is_own.astype(float))[is_own]
+    def moments(self, place: int) -> np.ndarray:
+        """The means and the variances of one variable, in the rows that lack it."""
+        is_asked = self._variables == place
+        return np.array([self._means[is_asked], self._factors.solve(1.0 * is_asked)[is_asked]])
+
+    def bin_shares(self, place: int, cuts: Sequence[float]) -> np.ndarray:
+        """`[bin, row]`: the probabilities of its bins, in the same rows."""
+        means, variances = self.moments(place)
+        edges = np.array([-np.inf, *cuts, np.inf])[:, None]
+        return np.diff(scipy.special.ndtr((edges - means) / np.sqrt(variances)), axis=0)
 
     def _completed(self, numbers: np.ndarray) -> np.ndarray:
-        values = self._values.copy()
+        values = self.values.copy()
         values[self._variables, self._rows] = numbers
         return values
 
 
-def _standardised(lines: Mapping[int, Gaussian]) -> tuple[sparse.csc_array, np.ndarray, np.ndarray]:
+def _standardised(lines: Mapping[int, Gaussian]) -> tuple[Any, np.ndarray, np.ndarray]:
     """`matrix @ x - offsets` is standard normal. The third array has the residuals' deviations."""
     variables = list(lines)
     places = {variable: place for place, variable in enumerate(variables)}
@@ -87,7 +94,7 @@ def _standardised(lines: Mapping[int, Gaussian]) -> tuple[sparse.csc_array, np.n
         for parent, slope in (*parents.items(), (variables[place], -1.0))
     ]
     weights, *ends = zip(*entries, strict=True)
-    matrix = sparse.csc_array((weights, tuple(ends)), shape=(len(places),) * 2)
+    matrix = scipy.sparse.csc_array((weights, tuple(ends)), shape=(len(places),) * 2)
     return matrix, np.divide(intercepts, stds), np.array(stds)
 
 
@@ -105,7 +112,7 @@ def linearised(
     low, high = np.array([network.regressions[v].limits.span for v in lines]).reshape(-1, 2).T
     row = np.array([[known.get(v, np.nan)] for v in lines], float).reshape(-1, 1)
     if (is_bounded := np.isnan(row[:, 0]) & (np.isfinite(low) | np.isfinite(high))).any():
-        drawn = GaussianPosterior(lines, row.repeat(64, axis=1)).drawn(np.random.default_rng(0))
+        drawn = GaussianPosterior(lines, row.repeat(64, axis=1)).drawn()
         means, reach = drawn.mean(axis=1), OUT_OF_REACH * drawn.std(axis=1)
         if (is_bounded & ((means - reach < low) | (means + reach > high))).any():
             return None

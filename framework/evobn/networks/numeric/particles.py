@@ -6,15 +6,19 @@ only the evidence beside it enters: that is what keeps much evidence from starvi
 A hole with nothing observed below it is *barren*. It joins no component, and is drawn last.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from evobn.networks.model import Model
-from evobn.networks.numeric.randomness import mixed, shuffles, stratified, uniforms
+from evobn.networks.numeric.randomness import (
+    mixed,
+    shuffles,
+    stratified,
+    uniforms,
+)
 
 
 class Cloud:
@@ -25,14 +29,15 @@ class Cloud:
         network: Model,
         values: np.ndarray,
         is_set: np.ndarray | None,
-        wanted: np.ndarray,
+        wanted: Sequence[int],
         keys: np.ndarray,
         size: int,
     ) -> None:
         self.network, self.values, self.size = network, values, size
         is_hole = np.isnan(values)
         bears = ~is_hole if is_set is None else ~is_hole & ~is_set
-        is_needed, has_hole = is_hole & wanted[:, None], is_hole.copy()
+        self.is_wanted = np.isin(np.arange(len(values)), wanted)
+        is_needed, has_hole = is_hole & self.is_wanted[:, None], is_hole.copy()
         for child in reversed(network.order):
             for parent in network.dag.parents[child]:
                 bears[parent] |= bears[child] & is_hole[parent]
@@ -67,8 +72,8 @@ class Cloud:
 
     def by_variable(self, chosen: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """The `chosen` holes of each variable that has some, parents first."""
-        found = _split(self.variables, chosen)
-        return ((v, found[v]) for v in self.network.order if v in found)
+        holes = _split(self.variables, chosen)
+        return ((v, holes[v]) for v in self.network.order if v in holes)
 
     def cells(self, variable: int, rows: np.ndarray) -> np.ndarray:
         """A variable in some rows, with the particles of each row side by side."""
@@ -99,7 +104,7 @@ class Cloud:
         """Add up the `logs` of some factors within each of `components`, which are in order."""
         owners = components.searchsorted(self.factor_components[factors])
         entries = np.ones(len(factors)), (owners, np.arange(len(factors)))
-        return sparse.csr_array(entries, shape=(len(components), len(factors))) @ logs
+        return scipy.sparse.csr_array(entries, shape=(len(components), len(factors))) @ logs
 
     def summed(self, chosen: np.ndarray, components: np.ndarray) -> np.ndarray:
         """The same for the `chosen` factors as they are."""
@@ -145,8 +150,8 @@ class Cloud:
         holes, ends = self.hole_at[members], factor_at[children]
         is_link = (holes >= 0) & (ends >= 0)
         links = np.ones(is_link.sum(), bool), (holes[is_link], count + ends[is_link])
-        graph = sparse.csr_array(links, shape=(count + factors,) * 2)
-        labels = connected_components(graph, directed=False)[1]
+        graph = scipy.sparse.csr_array(links, shape=(count + factors,) * 2)
+        labels = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
         used = np.unique(labels[:count][chosen])
         numbers = used.searchsorted(labels)
         return np.where(chosen, numbers[:count], -1), numbers[count:]
@@ -162,5 +167,5 @@ def _numbered(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _split(variables: np.ndarray, chosen: np.ndarray) -> dict[int, np.ndarray]:
     places = chosen.nonzero()[0]
-    found, firsts = np.unique(variables[places], return_index=True)
-    return dict(zip(found.tolist(), np.split(places, firsts[1:]), strict=False))
+    distinct, firsts = np.unique(variables[places], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(places, firsts[1:]), strict=False))

@@ -1,5 +1,6 @@
 """The posterior of some rows' holes in any network, as weighted particles."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -19,13 +20,13 @@ class Posterior:
         network: Model,
         values: np.ndarray,
         is_set: np.ndarray | None,
-        wanted: np.ndarray,
+        wanted: Sequence[int],
         keys: np.ndarray,
         particles: int,
         sweeps: int,
     ) -> None:
         self.cloud = cloud = Cloud(network, values, is_set, wanted, keys, particles)
-        self._wanted, count = wanted, values.shape[1]
+        self.values, self._is_set, count = values, is_set, values.shape[1]
         is_sampled = ~integrate(cloud, numbers=particles >= FEWEST_NODES)
         temper(cloud, is_sampled, sweeps)
         rows = cloud.rows[cloud.leaders]
@@ -38,6 +39,11 @@ class Posterior:
             in_company = np.bincount(cloud.groups)[cloud.groups] > 1
             self.is_sampled[cloud.rows[cloud.is_barren & in_company]] = True
 
+    @property
+    def log_probabilities(self) -> np.ndarray:
+        """Of each row's observed cells."""
+        return self.log_sums + known_log_densities(self.cloud.network, self.values, self._is_set)
+
     @cached_property
     def draws(self) -> np.ndarray:
         """`draws[hole, particle]`, of equal weight. A particle's holes are drawn together."""
@@ -45,6 +51,10 @@ class Posterior:
         cloud.resample(np.ones(len(cloud.leaders), bool), salt=2)
         cloud.draw_forward(cloud.is_barren)
         return cloud.points
+
+    def draws_of(self, variable: int) -> np.ndarray:
+        """`[row, particle]`, for each row that lacks it."""
+        return self.draws[self._holes(variable)]
 
     def stir(self, sweeps: int) -> None:
         """Move the `draws` within the posterior, so that few of them are copies of one another."""
@@ -70,24 +80,35 @@ class Posterior:
         cloud, model = self.cloud, self.cloud.network.local(variable)
         holes, (points, weights) = self._holes(variable), self.weighted(variable)
         if variable in cloud.network.regressions:
-            found = (points * weights).sum(axis=1, keepdims=True)
+            means = (points * weights).sum(axis=1, keepdims=True)
         else:
             states = int(cloud.network.sizes[variable])
             cells = points.astype(np.intp) + states * np.arange(len(holes))[:, None]
-            found = np.bincount(cells.ravel(), weights.ravel(), states * len(holes))
-            found = found.reshape(-1, states)
+            means = np.bincount(cells.ravel(), weights.ravel(), states * len(holes))
+            means = means.reshape(-1, states)
         is_alone = np.bincount(cloud.groups)[cloud.groups[holes]] == 1
-        for is_own, step in (is_alone, cloud.size), (~is_alone, 1):
-            if (chosen := cloud.is_barren[holes] & is_own).any():
-                given = {
-                    v: x[::step]
-                    for v, x in cloud.given(variable, cloud.rows[holes[chosen]]).items()
-                }
-                each = np.broadcast_to(
-                    model.expectations(given), (found.shape[1], chosen.sum() * cloud.size // step)
-                )
-                found[chosen] = each.reshape(found.shape[1], chosen.sum(), -1).mean(axis=2).T
-        return found
+        for is_such, step in (is_alone, cloud.size), (~is_alone, 1):
+            if (chosen := cloud.is_barren[holes] & is_such).any():
+                given = cloud.given(variable, cloud.rows[holes[chosen]])
+                shape = means.shape[1], chosen.sum(), cloud.size // step
+                local = model.expectations({v: x[::step] for v, x in given.items()})
+                local = np.broadcast_to(local, (shape[0], shape[1] * shape[2]))
+                means[chosen] = local.reshape(shape).mean(axis=2).T
+        return means
+
+    def moments(self, variable: int) -> np.ndarray:
+        """`[state, row]` of probabilities or, for a number, its means and its variances."""
+        if self.cloud.network.sizes[variable]:
+            return self.expectations(variable).T
+        points, weights = self.weighted(variable)
+        points = points - (points * weights).sum(axis=1, keepdims=True)
+        return np.array([self.expectations(variable)[:, 0], (points**2 * weights).sum(axis=1)])
+
+    def bin_shares(self, variable: int, cuts: Sequence[float]) -> np.ndarray:
+        """`[bin, row]`: the probabilities of a number's bins."""
+        points, weights = self.weighted(variable)
+        bins = np.searchsorted(cuts, points)
+        return np.array([((bins == k) * weights).sum(axis=1) for k in range(len(cuts) + 1)])
 
     def drawn(self) -> np.ndarray:
         """The rows, completed by one particle."""
@@ -98,14 +119,14 @@ class Posterior:
     def estimates(self) -> np.ndarray:
         """The rows, with each wanted number's mean and the states that are likeliest together."""
         cloud, values = self.cloud, self.cloud.values.copy()
-        is_wanted = self._wanted[cloud.variables]
+        is_wanted = cloud.is_wanted[cloud.variables]
         shares = np.zeros(cloud.points.shape)
         for variable, holes in cloud.by_variable(is_wanted):
-            found = self.expectations(variable)
+            means = self.expectations(variable)
             if cloud.network.sizes[variable]:
-                shares[holes] = np.take_along_axis(found, self.draws[holes].astype(np.intp), axis=1)
-                found = found.argmax(axis=1, keepdims=True)
-            values[variable, cloud.rows[holes]] = found[:, 0]
+                shares[holes] = np.take_along_axis(means, self.draws[holes].astype(np.intp), axis=1)
+                means = means.argmax(axis=1, keepdims=True)
+            values[variable, cloud.rows[holes]] = means[:, 0]
         is_state = is_wanted & (cloud.network.sizes[cloud.variables] > 0)
         counts = np.bincount(cloud.groups, is_state)
         if len(holes := (is_state & (counts[cloud.groups] > 1)).nonzero()[0]):
@@ -128,3 +149,19 @@ class Posterior:
     def _holes(self, variable: int) -> np.ndarray:
         holes = self.cloud.hole_at[variable]
         return holes[holes >= 0]
+
+
+def known_log_densities(
+    network: Model, values: np.ndarray, is_set: np.ndarray | None = None
+) -> np.ndarray:
+    """For each row, the log of the product of the factors in which it has no hole."""
+    logs, is_hole = np.zeros(values.shape[1]), np.isnan(values)
+    has_holes = is_hole.any(axis=1).tolist()
+    for child in np.flatnonzero(~is_hole.all(axis=1)).tolist():
+        parents = network.dag.parents[child]
+        gaps = [is_hole[v] for v in (child, *parents) if has_holes[v]]
+        gaps += [] if is_set is None else [is_set[child]]
+        rows = np.flatnonzero(~np.any(gaps, axis=0)) if gaps else slice(None)
+        if len(x := values[child, rows]):
+            logs[rows] += network.local(child).log_density({v: values[v, rows] for v in parents}, x)
+    return logs

@@ -53,9 +53,9 @@ def _quadrature(cloud: Cloud, variable: int, holes: np.ndarray) -> None:
         given = cloud.given(variable, rows := cloud.rows[holes])
         points = rest.limits.kept(rest.at_scores(given, scores.ravel())).reshape(scores.shape)
         if first:
-            each = {v: x[:: cloud.size] for v, x in given.items()}
+            of_rows = {v: x[:: cloud.size] for v, x in given.items()}
             chances = np.transpose(
-                [model.log_density(each, np.full(len(rows), heap)) for heap in model.heaps]
+                [model.log_density(of_rows, np.full(len(rows), heap)) for heap in model.heaps]
             )
             logs += np.log((1 - np.exp(chances).sum(axis=1, keepdims=True)).clip(1e-300))
             points[:, :first], logs[:, :first] = model.heaps, chances

@@ -1,1 +1,1 @@
-"""The parts of one question to a network: its evidence, and the answers that tables give."""
+"""One question to a network: its evidence, the network that it needs, and its answers."""

@@ -8,12 +8,12 @@ import pandas as pd
 
 from evobn.data.dataset import MISSING, Dataset
 from evobn.errors import notify
-from evobn.networks.answers import Impossible, Marginal, probabilities
 from evobn.networks.discrete.arrays import Findings
 from evobn.networks.discrete.inference import Inference
-from evobn.networks.likelihoods import announce_sampling, known_logs
 from evobn.networks.model import Model
+from evobn.networks.queries.answers import Impossible, Marginal, probabilities
 from evobn.networks.queries.reductions import Known
+from evobn.networks.rows import announce_sampling, known_logs
 
 RUNS = 4
 """An answer that is too large to be exact is sampled so many times, to measure its error."""

@@ -39,11 +39,13 @@ def read(
     soft: dict[int, Soft] = {}
     for name, value in () if given is None else given.items():
         place = network.index(name)
-        found = observed(network.variables[place], place in network.regressions, value)
-        if isinstance(found, Soft):
-            soft[place] = found
-        elif found is not None:
-            values[place] = found
+        evidence = observed(network.variables[place], place in network.regressions, value)
+        if isinstance(evidence, Range) and evidence.low == evidence.high and what != "do":
+            values[place] = evidence.low
+        elif isinstance(evidence, Soft):
+            soft[place] = evidence
+        elif evidence is not None:
+            values[place] = evidence
         elif what == "do":
             raise DataError(f"`do` needs a state for {name!r}, and {value!r} is none.")
     return values, soft
@@ -78,10 +80,10 @@ def _range(variable: Variable, value: Any) -> Range:
             f"and {value!r:.60} is neither."
         )
     low, high = value
-    found = Range(-inf if low is None else float(low), inf if high is None else float(high))
-    if not found.low <= found.high:
+    span = Range(-inf if low is None else float(low), inf if high is None else float(high))
+    if not span.low <= span.high:
         raise DataError(f"The range of {variable.name!r} must run from low to high, not {value!r}.")
-    return found
+    return span
 
 
 def _likelihood(variable: Variable, value: Any) -> np.ndarray:

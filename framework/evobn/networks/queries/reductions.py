@@ -4,42 +4,33 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
-from evobn.data.timing import lag_name
 from evobn.data.variable import Variable
-from evobn.graphs.dag import Dag
 from evobn.models.basic import LinearGaussian
-from evobn.models.conditionals import Categorical, Limits
-from evobn.networks.model import Model
-from evobn.networks.places import placed
+from evobn.models.conditionals import Categorical, Conditional, Limits
+from evobn.networks.model import Model, Node, fields_of, nodes_of, rebuilt
 from evobn.networks.queries.evidence import Range, Soft
-from evobn.networks.sparse import expanded, no_table
+from evobn.networks.queries.truncation import Inside, Truncated
 
 MOST_TABULATED_CELLS = 1 << 20
 Known = Mapping[int, float]
 """A number, or the code of a state, for each of some variables."""
-MOST_RUN_UP, RUN_UP_VARIABLES = 12, 60
-"""The run-up is the steps before the oldest lag. It has about so many variables at most."""
 
 
 def intervened(network: Model, forced: Known) -> Model:
     """Cut each forced variable off from its parents."""
     if not forced:
         return network
-    parents, tables, models = list(network.dag.parents), list(network.stored), dict(network.models)
-    for variable, value in forced.items():
-        parents[variable] = ()
-        if variable in network.regressions:
-            # Queries take it as evidence, and the limits hold its draws.
-            models[variable] = replace(LinearGaussian.of(value, {}, 1), limits=Limits(value, value))
-        else:
-            tables[variable] = 1.0 * (np.arange(network.sizes[variable]) == value)[None]
-            models.pop(variable, None)
-    dag = Dag.trusted(tuple(parents))
-    return replace(network, dag=dag, tables=expanded(tables), support=None, models=models)
+    nodes = nodes_of(network)
+    for v, value in forced.items():
+        model: Conditional | np.ndarray = 1.0 * (np.arange(network.sizes[v]) == value)[None]
+        if v in network.regressions:  # queries take it as evidence, and the limits hold its draws
+            model = replace(LinearGaussian.of(value, {}, 1), limits=Limits(value, value))
+        nodes[v] = Node(network.variables[v], (), model)
+    return rebuilt(network, nodes)
 
 
 def with_witnesses(network: Model, soft: Mapping[int, Soft]) -> tuple[Model, Known]:
@@ -50,25 +41,16 @@ def with_witnesses(network: Model, soft: Mapping[int, Soft]) -> tuple[Model, Kno
     """
     if not soft:
         return network, {}
-    from evobn.networks.numeric.truncation import Inside, Truncated  # slow to import
-
-    variables, parents = list(network.variables), list(network.dag.parents)
-    tables = list(network.stored)
-    models: dict[int, Any] = dict(network.models)
-    for variable, evidence in soft.items():
-        witness = Variable(("evidence on", network.names[variable]), ("absent", "present"))
+    nodes = nodes_of(network)
+    for v, evidence in soft.items():
+        witness = Variable(("evidence on", network.names[v]), ("absent", "present"))
         if isinstance(evidence, Range):
-            models[variable] = Truncated.of(network.regressions[variable], *evidence)
-            models[len(variables)] = Inside(models[variable])
-            parents.append(parents[variable])
-            tables.append(no_table(witness))
+            truncated = Truncated.of(network.regressions[v], *evidence)
+            nodes[v] = nodes[v]._replace(model=truncated)
+            nodes.append(Node(witness, nodes[v].parents, Inside(truncated)))
         else:
-            parents.append((variable,))
-            tables.append(np.column_stack([1 - evidence, evidence]))
-        variables.append(witness)
-    known = dict.fromkeys(range(len(network.variables), len(variables)), 1)
-    dag = Dag.trusted(tuple(parents))
-    return Model(tuple(variables), dag, expanded(tables), models=models), known
+            nodes.append(Node(witness, (v,), np.column_stack([1 - evidence, evidence])))
+    return Model(**fields_of(nodes)), dict.fromkeys(range(len(network.variables), len(nodes)), 1)
 
 
 def pruned(network: Model, known: Known, targets: Sequence[int], also: Iterable[int]) -> Model:
@@ -95,10 +77,10 @@ class Tabulated(Model):
     @cached_property
     def log_tables(self) -> np.ndarray:
         """The logarithms of all the tables, end to end."""
-        found = Model(self.variables, self.dag, self.tables).log_tables
+        cells = Model(self.variables, self.dag, self.tables).log_tables
         for variable, logs in self.logs.items():
-            found[self.layout.table_starts[variable] :][: logs.size] = logs.ravel()
-        return found
+            cells[self.layout.table_starts[variable] :][: logs.size] = logs.ravel()
+        return cells
 
 
 def tabulated(network: Model, known: Known, targets: Collection[int]) -> Model | None:
@@ -111,79 +93,24 @@ def tabulated(network: Model, known: Known, targets: Collection[int]) -> Model |
     relevant = set(network.ancestors([*targets, *known]))
     if (relevant - known.keys()) & network.regressions.keys():
         return None
-    parents, tables, logs = list(network.dag.parents), list(network.stored), {}
+    nodes, logs = nodes_of(network), {}
     for child in network.models:
-        states = len(network.variables[child].states)
+        variable, parents = nodes[child][:2]
+        states = len(variable.states)
         if child not in relevant:
-            parents[child], tables[child] = (), np.full((1, states), 1 / states)
+            nodes[child] = Node(variable, (), np.full((1, states), 1 / states))
             continue
-        free = tuple(parent for parent in parents[child] if parent not in known)
+        free = tuple(parent for parent in parents if parent not in known)
         shape = network.sizes[list(free)].tolist()
         if (rows := prod(shape)) * states > MOST_TABULATED_CELLS:
             return None
-        given = {v: np.full(rows, float(known[v])) for v in parents[child] if v in known}
+        given = {v: np.full(rows, float(known[v])) for v in parents if v in known}
         given |= dict(zip(free, np.indices(shape, float).reshape(len(free), rows), strict=True))
         if child in network.regressions:
-            own = network.local(child).log_density(given, np.full(rows, known[child]))[:, None]
-            own = own - own.max()
+            cells = network.local(child).log_density(given, np.full(rows, known[child]))[:, None]
+            cells = cells - cells.max()
         else:
-            own = cast(Categorical, network.local(child)).log_probabilities(given).T
-        logs[child] = np.broadcast_to(own, (rows, states))
-        parents[child], tables[child] = free, np.exp(logs[child])
-    return Tabulated(network.variables, Dag.trusted(tuple(parents)), expanded(tables), logs=logs)
-
-
-def unrolled(network: Model) -> Model:
-    """Repeat a network with lags back in time, so that its lags depend on one another as they do.
-
-    Each lag gets the local model of its series. The earlier steps that this needs come last.
-    Only the earliest steps are independent, each with the distribution of its series' oldest lag.
-    """
-    if (timing := network.timing) is None:
-        return network
-    names, lags = network.names, timing.sources(network.names)
-    sources = [lags.get(name, (name, 0)) for name in names]
-    places = {source: place for place, source in enumerate(sources)}
-    changing = len(names) - len(lags) - len(timing.static)
-    depth = timing.lags + min(max(RUN_UP_VARIABLES // max(changing, 1), 1), MOST_RUN_UP)
-
-    def earlier(variable: int, steps: int) -> int:
-        source = timing.earlier(*sources[variable], steps)
-        if source not in places:
-            places[source] = len(sources)
-            sources.append(source)
-        return places[source]
-
-    variables, parents, tables, models, reversible = [], [], [], {}, set()
-    for place, (series, lag) in enumerate(sources):  # the list grows as it is read
-        is_root = lag > depth and lag_name(series, timing.lags) in lags
-        own = places[series, timing.lags if is_root else 0]
-        moved = {parent: earlier(parent, lag) for parent in network.dag.parents[own]}
-        variables.append(replace(network.variables[own], name=lag_name(series, lag)))
-        parents.append(tuple(sorted(moved.values())))
-        tables.append(_table(network, own, list(moved.values())))
-        if own in network.models:
-            models[place] = network.models[own].renumbered(moved.__getitem__)
-        reversible |= {
-            (new, place) for old, new in moved.items() if (old, own) in network.reversible
-        }
-    repeated = Model(
-        tuple(variables),
-        Dag.trusted(tuple(parents)),
-        expanded(tables),
-        medians=network.medians,
-        reversible=frozenset(reversible),
-        models=models,
-    )
-    moving = timing.moving
-    lagged = {v: (moving[name][0], lag) for v, (name, lag) in enumerate(sources) if name in moving}
-    return placed(repeated, timing, lagged)
-
-
-def _table(network: Model, variable: int, parents: list[int]) -> Any:
-    """A table's rows follow the order of its parents' numbers."""
-    if variable in network.models or parents == sorted(parents):
-        return network.stored[variable]
-    table = network.tables[variable]
-    sizes = [len(network.variables[parent].states) for parent in network.dag.parents[variable]]
-    return table.reshape(*sizes, -1).transpose(*np.argsort(parents), -1).reshape(table.shape)
+            cells = cast(Categorical, network.local(child)).log_probabilities(given).T
+        logs[child] = np.broadcast_to(cells, (rows, states))
+        nodes[child] = Node(variable, free, np.exp(logs[child]))
+    return Tabulated(**fields_of(nodes), logs=logs)

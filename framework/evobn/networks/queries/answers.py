@@ -1,12 +1,12 @@
 """What each method of inference can say of one question."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from evobn.networks.distributions import Distribution
+from evobn.networks.queries.distributions import Distribution
 
 Marginal: TypeAlias = pd.Series | Distribution
 
@@ -16,22 +16,6 @@ class Impossible(Exception):
 
     def __init__(self, was_sampled: bool) -> None:
         self.was_sampled = was_sampled
-
-
-class Answers(Protocol):
-    """The posterior of some targets. Each method may raise `Impossible`."""
-
-    def marginals(self) -> dict[int, Marginal]:
-        """Of each target that is not known."""
-
-    def joint(self, index: pd.MultiIndex) -> pd.Series:
-        """Of each combination of the targets' states or bins."""
-
-    def likeliest(self) -> tuple[dict[int, float], float]:
-        """The likeliest states of the targets, which are unknown categories, and their chance."""
-
-    def draws(self, rows: int) -> dict[int, np.ndarray]:
-        """So many draws of the unknown targets together."""
 
 
 class Explanation(dict[Hashable, Any]):

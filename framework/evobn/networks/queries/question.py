@@ -1,7 +1,5 @@
 """One question to a network: posteriors under evidence or an intervention."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
@@ -14,32 +12,17 @@ from evobn.data.dataset import Dataset
 from evobn.data.limits import check_shape
 from evobn.data.timing import series_of
 from evobn.errors import DataError, listed
-from evobn.networks.answers import (
-    Answers,
-    Explanation,
-    Impossible,
-    Marginal,
-    probabilities,
-)
-from evobn.networks.descriptions import guesswork
-from evobn.networks.distributions import Distribution, Weighted
-from evobn.networks.identities import keep_identity
-from evobn.networks.likelihoods import spelled
-from evobn.networks.model import Model
+from evobn.graphs.adjustment import descendants
+from evobn.networks.descriptions import guesswork, spelled
+from evobn.networks.model import Model, dataset_of
+from evobn.networks.queries.answers import Explanation, Impossible, Marginal, probabilities
+from evobn.networks.queries.by_numbers import NumericAnswers
 from evobn.networks.queries.by_tables import TableAnswers
-from evobn.networks.queries.evidence import Assignment, Range, read, spelled_softly
-from evobn.networks.queries.reductions import (
-    Known,
-    intervened,
-    pruned,
-    tabulated,
-    unrolled,
-    with_witnesses,
-)
-from evobn.networks.samples import check_whole, sample
-from evobn.networks.values import dataset_of
-
-__all__ = ["Assignment", "Question"]
+from evobn.networks.queries.distributions import Weighted
+from evobn.networks.queries.evidence import Assignment, read, spelled_softly
+from evobn.networks.queries.lags import unrolled
+from evobn.networks.queries.reductions import Known, intervened, pruned, tabulated, with_witnesses
+from evobn.networks.samples import check_whole, drawn_values, sample
 
 MOST_JOINT_CELLS = 1 << 14
 
@@ -53,18 +36,16 @@ class Question:
         check_whole("seed", seed)
         self.seen, self.soft = read(network, evidence, "evidence")
         self.forced, _ = read(network, do, "do")
-        for variable, own in list(self.soft.items()):
-            if isinstance(own, Range) and own.low == own.high:
-                self.seen[variable] = own.low
-                del self.soft[variable]
         if both := sorted(self.forced.keys() & {*self.seen, *self.soft}):
             names = listed(network.names[variable] for variable in both)
             raise DataError(f"A variable is either observed or set by `do`, and {names} is both.")
         self.size = len(network.variables)
         """How many variables can be asked about. With lags, those of earlier steps follow."""
-        lags = network.timing.sources(network.names) if network.timing else {}
-        self._lags = set(map(network.index, lags))
-        self.network, self.seed = intervened(unrolled(network), self.forced), seed
+        self._lags = set[int]()
+        if timing := network.timing:
+            self._lags = set(map(network.index, timing.sources(network.names)))
+            network = unrolled(network, timing)
+        self.network, self.seed = intervened(network, self.forced), seed
         self.witnessed, witnesses = with_witnesses(self.network, self.soft)
         """The network with an observed variable for each piece of soft evidence."""
         self._given = self.seen | self.forced
@@ -83,8 +64,8 @@ class Question:
         """The posterior of each target, perhaps with further variables known."""
         known = {**self.known, **(also or {})}
         with self._answers(targets, known) as answers:
-            found = answers.marginals()
-        return [self._certain(v, known[v]) if v in known else found[v] for v in targets]
+            unknown = answers.marginals()
+        return [self._certain(v, known[v]) if v in known else unknown[v] for v in targets]
 
     def joint(self, targets: Sequence[int]) -> pd.Series:
         """The posterior of the targets together. A measurement is taken by its bins."""
@@ -109,32 +90,24 @@ class Question:
                 states, chance = answers.likeliest()
         values: dict[int, Any] = {v: network.variables[v].states[int(states[v])] for v in states}
         if (numbers := [v for v in asked if v not in states]) or not states:
-            found: list[Distribution] = self.marginals(numbers, states)
-            values |= {v: own.mean() for v, own in zip(numbers, found, strict=True)}
+            means = (answer.mean() for answer in self.marginals(numbers, states))
+            values |= zip(numbers, means, strict=True)
         return Explanation({network.names[v]: values[v] for v in asked}, chance)
 
     def sample(self, rows: int) -> Dataset:
         """Draw the evidence's ancestors from their posterior, and the rest after their parents."""
         network = self.network
-        if not self.seen and not self.soft:
-            return self._shown(sample(network, rows, self.seed))
-        check_whole("number of rows", rows)
-        check_shape(max(rows, 1), len(network.variables))
-        earlier = [v for v in self.witnessed.ancestors(self.known) if v not in self.known]
-        with self._answers(earlier, self.known) as answers:
-            drawn: dict[int, Any] = {**answers.draws(rows), **self._given}
-        rng, values = np.random.default_rng([self.seed, 1]), np.empty((len(network.names), rows))
-        is_free = ~np.isin(np.arange(len(values)), [*self._given, *self.soft])
-        for child in network.order if rows else ():
-            model = self.witnessed.local(child)
-            values[child] = (
-                drawn[child] if child in drawn else model.quantile(values, rng.random(rows))
-            )
-            if child in network.identities:
-                keep_identity(network, child, values, is_free)
-        return self._shown(dataset_of(network.variables, network.sizes == 0, values))
-
-    def _shown(self, drawn: Dataset) -> Dataset:
+        if self.seen or self.soft:
+            check_whole("number of rows", rows)
+            check_shape(max(rows, 1), len(network.variables))
+            earlier = [v for v in self.witnessed.ancestors(self.known) if v not in self.known]
+            with self._answers(earlier, self.known) as answers:
+                known: dict[int, Any] = {**answers.draws(rows), **self.known}
+            fixed = [*self._given, *self.soft]
+            values = drawn_values(self.witnessed, rows, [self.seed, 1], known=known, fixed=fixed)
+            drawn = dataset_of(network.variables, network.sizes == 0, values[: len(network.names)])
+        else:
+            drawn = sample(network, rows, self.seed)
         return drawn.select(range(self.size)) if self._lags else drawn
 
     def cautions(self, targets: Sequence[int]) -> list[str]:
@@ -142,14 +115,11 @@ class Question:
         names, dag, cautions = self.network.names, self.network.dag, []
         for child in self.network.models.keys() & {*targets, *self.seen} - self.forced.keys():
             unseen = self.network.models[child].unseen
-            if met := tuple(own for own in unseen if self._given.get(own.parent) == own.value):
+            if met := [state for state in unseen if self._given.get(state.parent) == state.value]:
                 cautions.append(guesswork(self.network, child, met))
         if not self.forced:
             return cautions
-        reached, observed = set(self.forced), self.seen.keys() | self.soft.keys()
-        for variable in self.network.order:
-            if reached.intersection(dag.parents[variable]):
-                reached.add(variable)
+        reached, observed = descendants(dag, self.forced), self.seen.keys() | self.soft.keys()
         asked = [target for target in targets if target not in self._given]
         apart = [] if reached & observed else [v for v in asked if v not in reached]
         is_overview = len(asked) + len(self._given) == self.size
@@ -179,28 +149,20 @@ class Question:
         return cautions
 
     @contextmanager
-    def _answers(self, targets: Sequence[int], known: Known) -> Iterator[Answers]:
+    def _answers(
+        self, targets: Sequence[int], known: Known
+    ) -> Iterator[TableAnswers | NumericAnswers]:
         """By the most exact method that suits the variables which bear on the targets."""
         network = self.witnessed
         if network.regressions or self._lags:
             network = pruned(network, known, targets, self._lags & self.seen.keys())
         try:
-            if (tables := tabulated(network, known, targets)) is not None:
-                bins = {
-                    v: network.codes_of(v, np.array(known[v]))
-                    for v in network.regressions
-                    if v in known
-                }
-                yield TableAnswers(
-                    tables,
-                    {**known, **{v: int(own) for v, own in bins.items()}},
-                    targets,
-                    self.seed,
-                )
-            else:
-                from evobn.networks.numeric.questions import NumericAnswers
-
+            if (tables := tabulated(network, known, targets)) is None:
                 yield NumericAnswers(network, known, targets, self.seed)
+            else:
+                numbers = known.keys() & network.regressions.keys()
+                bins = {v: network.codes_of(v, np.array(known[v])).item() for v in numbers}
+                yield TableAnswers(tables, {**known, **bins}, targets, self.seed)
         except Impossible as reason:
             raise self._impossible(reason.was_sampled) from None
 
@@ -214,7 +176,7 @@ class Question:
         network = self.network
         under = f" under do({spelled(network, self.forced)})" if self.forced else ""
         verdict = "impossible, or too rare to sample" if was_sampled else "impossible"
-        parts = [spelled_softly(network.variables[v], own) for v, own in self.soft.items()]
+        parts = [spelled_softly(network.variables[v], soft) for v, soft in self.soft.items()]
         evidence = ", ".join(filter(None, [spelled(network, self.seen), *parts]))
         return DataError(
             f"The evidence is {verdict}: the network gives probability 0 to {evidence}{under}."

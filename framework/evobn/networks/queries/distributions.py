@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from evobn.models.conditionals import UNLIMITED, Limits
@@ -85,15 +86,11 @@ class Normal(Distribution):
 
     def cdf(self, x: ArrayLike) -> Any:
         """The probability of `x` or less."""
-        from scipy.special import ndtr
-
-        return ndtr(self._scores(self.limits.edge(np.asarray(x, float))))
+        return scipy.special.ndtr(self._scores(self.limits.edge(np.asarray(x, float))))
 
     def ppf(self, q: ArrayLike) -> Any:
         """The quantile."""
-        from scipy.special import ndtri
-
-        return self.limits.kept(self._mean + self.std() * ndtri(q))
+        return self.limits.kept(self._mean + self.std() * scipy.special.ndtri(q))
 
     def pdf(self, x: ArrayLike) -> Any:
         """The density."""
@@ -123,20 +120,20 @@ class Weighted(Distribution):
         """From points in any order. A more accurate `mean` than theirs may be given."""
         points, places = np.unique(points[weights > 0], return_inverse=True)
         weights = np.bincount(places, weights[weights > 0]) / weights.sum()
-        own = float(points @ weights)
-        variance = float((points - own) ** 2 @ weights)
-        return cls(name, own if mean is None else mean, variance, error, points, weights)
+        centre = float(points @ weights)
+        variance = float((points - centre) ** 2 @ weights)
+        return cls(name, centre if mean is None else mean, variance, error, points, weights)
 
     def cdf(self, x: ArrayLike) -> Any:
         """The probability of `x` or less."""
-        found = self._edges[self.points.searchsorted(np.asarray(x, float), "right")]
-        return np.where(np.isnan(x), np.nan, found)[()]
+        shares = self._edges[self.points.searchsorted(np.asarray(x, float), "right")]
+        return np.where(np.isnan(x), np.nan, shares)[()]
 
     def ppf(self, q: ArrayLike) -> Any:
         """The quantile."""
         q = np.asarray(q, float)
-        found = self.points[self._edges[1:-1].searchsorted(q)]
-        return np.where((q >= 0) & (q <= 1), found, np.nan)[()]
+        numbers = self.points[self._edges[1:-1].searchsorted(q)]
+        return np.where((q >= 0) & (q <= 1), numbers, np.nan)[()]
 
     def pdf(self, x: ArrayLike) -> Any:
         """The slope of `cdf` over a quarter of a standard deviation, or a whole number's chance."""

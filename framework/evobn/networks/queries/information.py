@@ -9,12 +9,15 @@ import pandas as pd
 
 from evobn.errors import DataError, notify
 from evobn.graphs.separation import separates
-from evobn.networks.distributions import Normal
+from evobn.networks.queries.distributions import Normal
+from evobn.networks.queries.question import Question
 from evobn.networks.queries.reductions import tabulated
-from evobn.networks.question import Question
 
-SAMPLED_CELLS, FEWEST_ROWS, MOST_ROWS = 1 << 22, 10_000, 100_000
+SAMPLED_CELLS, FEWEST_DRAWS, MOST_DRAWS = 1 << 22, 10_000, 100_000
 ROWS_PER_CELL, PARTS = 25, 10
+
+Estimates = dict[int, tuple[float, float]]
+"""Each variable's information in nats, and its standard error."""
 
 
 def ranking(question: Question, target: int) -> pd.DataFrame:
@@ -28,19 +31,16 @@ def ranking(question: Question, target: int) -> pd.DataFrame:
     for witness, variable in enumerate(question.soft, start=len(question.network.names)):
         dag = dag.with_parents(witness, [variable])
     tied = [v for v in others if not separates(dag, v, target, known)]
-    found = dict.fromkeys(others, (0.0, 0.0))
     exact = _by_tables(question, target, tied) or _by_variances(question, target, tied)
-    found |= exact
+    estimates = dict.fromkeys(others, (0.0, 0.0)) | exact
     if rest := [v for v in tied if v not in exact]:
-        found |= _by_sampling(question, target, rest)
-    names = pd.Index([network.names[v] for v in found], name="variable", dtype=object)
-    nats = pd.DataFrame(list(found.values()), names, ["bits", "error"], float).clip(lower=0)
+        estimates |= _by_sampling(question, target, rest)
+    names = pd.Index([network.names[v] for v in estimates], name="variable", dtype=object)
+    nats = pd.DataFrame(list(estimates.values()), names, ["bits", "error"], float).clip(lower=0)
     return (nats / log(2)).sort_values("bits", ascending=False, kind="stable")
 
 
-def _by_tables(
-    question: Question, target: int, others: list[int]
-) -> dict[int, tuple[float, float]]:
+def _by_tables(question: Question, target: int, others: list[int]) -> Estimates:
     """For the categories that no unknown measurement bears on: one pass for each target state."""
     network, known = question.witnessed, question.known
     if tabulated(network, known, [target]) is None:
@@ -49,18 +49,14 @@ def _by_tables(
     others = [v for v in others if not unknown or unknown.isdisjoint(network.ancestors([v]))]
     prior = question.marginals([target])[0].to_numpy()
     given = {s: question.marginals(others, {target: s}) for s in np.flatnonzero(prior).tolist()}
-    return {
-        v: (
-            _information(np.array([prior[s] * own[at].to_numpy() for s, own in given.items()])),
-            max(own[at].attrs["error"] for own in given.values()),
-        )
-        for at, v in enumerate(others)
-    }
+    estimates = {}
+    for v, answers in zip(others, zip(*given.values(), strict=True), strict=True):
+        joint = prior[list(given), None] * np.array(answers)
+        estimates[v] = _information(joint), max(answer.attrs["error"] for answer in answers)
+    return estimates
 
 
-def _by_variances(
-    question: Question, target: int, others: list[int]
-) -> dict[int, tuple[float, float]]:
+def _by_variances(question: Question, target: int, others: list[int]) -> Estimates:
     """Between Gaussians it is the log of the factor by which knowing one narrows the other."""
     network = question.witnessed
     if not network.is_linear:
@@ -70,12 +66,10 @@ def _by_variances(
     return {v: (log(a.std() / b.std()), 0.0) for v, a, b in zip(others, before, after, strict=True)}
 
 
-def _by_sampling(
-    question: Question, target: int, others: Sequence[int]
-) -> dict[int, tuple[float, float]]:
+def _by_sampling(question: Question, target: int, others: Sequence[int]) -> Estimates:
     """Count draws, with each measurement in narrow bins. The jackknife gives the bias and error."""
     network = question.network
-    rows = min(max(SAMPLED_CELLS // len(network.names), FEWEST_ROWS), MOST_ROWS)
+    rows = min(max(SAMPLED_CELLS // len(network.names), FEWEST_DRAWS), MOST_DRAWS)
     with warnings.catch_warnings(action="ignore"):
         data = question.sample(rows)
     shares = np.linspace(0, 1, round((rows / ROWS_PER_CELL) ** 0.5) + 1)[1:-1]
@@ -86,7 +80,7 @@ def _by_sampling(
             return column.astype(np.intp)
         return np.searchsorted(np.unique(np.quantile(column, shares)), column)
 
-    first, parts, found = codes(target), np.arange(rows) * PARTS // rows, {}
+    first, parts, estimates = codes(target), np.arange(rows) * PARTS // rows, {}
     for variable in others:
         second = codes(variable)
         shape = PARTS, first.max() + 1, second.max() + 1
@@ -95,14 +89,14 @@ def _by_sampling(
         whole = counts.sum(axis=0)
         without = np.array([_information(whole - part) for part in counts])
         estimate = PARTS * _information(whole) - (PARTS - 1) * without.mean()
-        found[variable] = estimate, without.std() * (PARTS - 1) ** 0.5
-    error = max(error for _, error in found.values()) / log(2)
+        estimates[variable] = estimate, without.std() * (PARTS - 1) ** 0.5
+    error = max(error for _, error in estimates.values()) / log(2)
     notify(f"The information was sampled, with a standard error of up to {error:.1g} bits.")
-    return found
+    return estimates
 
 
 def _information(table: np.ndarray) -> float:
     shares = table / table.sum()
     rows, columns = shares.nonzero()
-    own = shares[rows, columns]
-    return float(own @ np.log(own / shares.sum(axis=1)[rows] / shares.sum(axis=0)[columns]))
+    joint = shares[rows, columns]
+    return float(joint @ np.log(joint / shares.sum(axis=1)[rows] / shares.sum(axis=0)[columns]))

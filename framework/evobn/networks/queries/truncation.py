@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri_exp
+import scipy
 
-from evobn.models.conditionals import Categorical, Numeric
+from evobn.models.conditionals import Categorical, Gaussian, Numeric
 from evobn.models.terms import Given
 
 
@@ -24,12 +24,8 @@ class Truncated(Numeric):
         if whole.limits.is_whole:
             first, last = float(np.ceil(first)), float(np.floor(last))
         low, high = whole.limits.span
-        return cls(
-            whole,
-            first,
-            last,
-            limits=replace(whole.limits, low=max(first, low), high=min(last, high)),
-        )
+        limits = replace(whole.limits, low=max(first, low), high=min(last, high))
+        return cls(whole, first, last, limits=limits)
 
     @property
     def heaps(self) -> tuple[float, ...]:
@@ -38,6 +34,10 @@ class Truncated(Numeric):
     @property
     def rest(self) -> Numeric:
         return Truncated.of(self.whole.rest, self.first, self.last)
+
+    @property
+    def identity(self) -> Gaussian | None:
+        return self.whole.identity
 
     def log_density(self, given: Given, x: np.ndarray) -> np.ndarray:
         mass = self.tails(given)[2]
@@ -49,8 +49,10 @@ class Truncated(Numeric):
 
     def at_scores(self, given: Given, scores: np.ndarray) -> np.ndarray:
         sign, below, mass = self.tails(given)
-        shares = np.logaddexp(below, mass + log_ndtr(sign * scores)).clip(-1e3, -1e-300)
-        return self.whole.at_scores(given, sign * ndtri_exp(shares))
+        shares = np.logaddexp(below, mass + scipy.special.log_ndtr(sign * scores)).clip(
+            -1e3, -1e-300
+        )
+        return self.whole.at_scores(given, sign * scipy.special.ndtri_exp(shares))
 
     def tails(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A sign that puts the range in the lower tail, and the log masses below and within it."""
@@ -59,7 +61,7 @@ class Truncated(Numeric):
             *(self.whole.edge_scores(given, np.array([end])) for end in ends)
         )
         sign = np.where(low > -high, -1.0, 1.0)
-        below, up_to = log_ndtr(np.sort([sign * low, sign * high], axis=0))
+        below, up_to = scipy.special.log_ndtr(np.sort([sign * low, sign * high], axis=0))
         with np.errstate(divide="ignore", invalid="ignore"):
             mass = up_to + np.log(-np.expm1(below - up_to))
         return sign, below, np.where(low < high, mass, -inf)
