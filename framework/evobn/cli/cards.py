@@ -4,22 +4,21 @@ import inspect
 import json
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple
 
-from evobn.cli.docstrings import docstring, field_docstrings, one_line
+from evobn.cli.docstrings import docstring, one_line, parameters_of
 from evobn.components.base import Component, genome_names
 from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, recipe
 from evobn.components.scores import DecomposableScore
 from evobn.errors import EvobnError, RecipeError, unknown
-from evobn.options import NONE, Options
+from evobn.options import NONE
 from evobn.testing.hosts import named_recipes, placed
 
-REQUIRED = "required"
+Rows = Sequence[Sequence[str]]
 PREFACE = """\
 # Recipes and components
 
@@ -38,44 +37,28 @@ passes through during a run. In those for [cuckoo search](../researchers/cuckoo.
 individual."""
 
 
-class Parameter(NamedTuple):
-    """A field of a component, or an argument of a recipe or a function."""
-
-    name: str
-    default: str
-    help: str = ""
-
-
-@dataclass
-class Card:
+class Card(NamedTuple):
     """One entry of the catalogue."""
 
     kind: str
     name: str
     plugin: str
     build: Any
-    hosts: list[Recipe]
 
     @property
     def help(self) -> str:
-        """Its own docstring. An inherited one would describe something else."""
+        """An inherited docstring would describe something else."""
         return docstring(self.build.__doc__).prose
-
-    @property
-    def summary(self) -> str:
-        """The first paragraph, on one line."""
-        return one_line(self.help.partition("\n\n")[0])
 
     @property
     def genomes(self) -> str:
         """The genomes that it makes or works on."""
         if self.kind == "recipe":
-            return genome_names(self.example.representation.genome) if self.example else ""
+            return genome_names(built.representation.genome) if (built := self.example()) else ""
         if issubclass(self.build, DecomposableScore) and self.build.genome is object:
             return "any graph"
         return genome_names(self.build.genome)
 
-    @cached_property
     def example(self) -> Any:
         """The recipe or the component with its defaults, unless it has required parameters."""
         try:
@@ -83,75 +66,41 @@ class Card:
         except (EvobnError, TypeError):
             return None
 
-    @property
-    def parameters(self) -> list[Parameter]:
-        """What can be set."""
+    def details(self, hosts: list[Recipe]) -> tuple[Rows, Rows, Rows]:
+        """Its facts; its parameters, with defaults and meanings; and a recipe's parts."""
+        example, parts = self.example(), []
+        facts = {"Plugin": self.plugin, "Genomes": self.genomes}
         if self.kind != "recipe":
-            return fields_of(self.build)
-        meanings = docstring(self.build.__doc__).meanings
-        return [
-            Parameter(
-                name,
-                REQUIRED if one.default is one.empty else _shown(one.default),
-                meanings.get(name, ""),
-            )
-            for name, one in inspect.signature(self.build).parameters.items()
-        ]
-
-    @property
-    def steps(self) -> dict[str, str]:
-        """The components of a recipe, by their place in it."""
-        if not isinstance(self.example, Recipe):
-            return {}
-        places = {key: value for key, value in self.example if key != "name" and value is not None}
-        return {key: _shown(value) for key, value in places.items() if value != ()}
-
-    @property
-    def fits(self) -> str:
-        """The named recipes that take this component in its place, with nothing else changed."""
-        if self.kind == "recipe":
-            return ""
-        if self.example is None:
-            return "depends on its parameters"
-        takers = [host.name for host in self.hosts if _takes(host, self.example)]
-        return "every recipe" if len(takers) == len(self.hosts) else ", ".join(takers) or "none"
+            facts["Fits"] = _takers(example, hosts) if example else "depends on its parameters"
+        elif example:
+            parts = [(k, _shown(v)) for k, v in example if k != "name" and v not in (None, ())]
+        parameters = [(p.name, _shown(p.default), said) for p, said in parameters_of(self.build)]
+        return [fact for fact in facts.items() if fact[1]], parameters, parts
 
 
 def _cards() -> list[Card]:
     """A card for everything in the active catalogue, by kind and name."""
-    hosts = sorted(named_recipes(), key=lambda host: host.name)
     return [
-        Card(kind, name, entry.plugin, entry.build, hosts)
+        Card(kind, name, entry.plugin, entry.build)
         for kind, shelf in Catalogue.current().shelves.items()
         for name, entry in sorted(shelf.items())
     ]
 
 
-def fields_of(kind: type[Options]) -> list[Parameter]:
-    """The fields of a component, or of a class of options."""
-    helps = field_docstrings(kind)
-    return [
-        Parameter(
-            name,
-            REQUIRED
-            if field.is_required()
-            else _shown(field.get_default(call_default_factory=True, validated_data={})),
-            f"{field.description or helps.get(name, '')} {_choices(field.annotation)}".strip(),
-        )
-        for name, field in kind.model_fields.items()
-    ]
-
-
-def _takes(host: Recipe, component: Component) -> bool:
-    try:
-        placed(component, host)
-    except EvobnError:
-        return False
-    return True
+def _takers(component: Component, hosts: list[Recipe]) -> str:
+    """The named recipes that take a component in its place, with nothing else changed."""
+    names = []
+    for host in hosts:
+        with suppress(EvobnError):
+            placed(component, host)
+            names.append(host.name)
+    return "every recipe" if len(names) == len(hosts) else ", ".join(sorted(names)) or "none"
 
 
 def _shown(value: Any) -> str:
     """A value as `--set` takes it, or a component with the fields that it changes."""
+    if value is inspect.Parameter.empty:
+        return "required"
     if isinstance(value, Component):
         fields = type(value).model_fields
         changed = [f"{key}={_shown(field)}" for key, field in value if field != fields[key].default]
@@ -163,11 +112,6 @@ def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return json.dumps(value)
     return NONE if value is None else str(getattr(value, "__name__", value))
-
-
-def _choices(annotation: Any) -> str:
-    is_choice = get_origin(annotation) is Literal
-    return f"One of: {', '.join(map(str, get_args(annotation)))}." if is_choice else ""
 
 
 def answer(name: str | None) -> str:
@@ -183,25 +127,26 @@ def answer(name: str | None) -> str:
 
 def page() -> str:
     """Every card in full, as Markdown."""
-    blocks = [PREFACE]
+    blocks, hosts = [PREFACE], list(named_recipes())
     for kind, members in groupby(_cards(), lambda card: card.kind):
         blocks.append(f"## {_heading(kind)}")
         for card in members:
-            facts = " · ".join(f"*{label}:* {value}" for label, value in _facts(card))
-            blocks += [f"### `{card.name}`", card.help, facts]
-            if parameters := card.parameters:
-                rows = [(f"`{name}`", f"`{default}`", help) for name, default, help in parameters]
-                blocks.append(markdown_table(("Parameter", "Default", "Meaning"), rows))
-            if steps := card.steps:
-                parts = [(part, f"`{value}`") for part, value in steps.items()]
-                blocks.append(markdown_table(("Part", "Value"), parts))
+            facts, parameters, parts = card.details(hosts)
+            rows = [(f"`{name}`", f"`{default}`", said) for name, default, said in parameters]
+            blocks += [
+                f"### `{card.name}`",
+                card.help,
+                " · ".join(f"*{label}:* {value}" for label, value in facts),
+                markdown_table(("Parameter", "Default", "Meaning"), rows),
+                markdown_table(("Part", "Value"), [(part, f"`{text}`") for part, text in parts]),
+            ]
     return "\n\n".join(filter(None, blocks))
 
 
 def _overview(cards: list[Card]) -> str:
     blocks = []
     for kind, members in groupby(cards, lambda card: card.kind):
-        rows = [(card.name, card.genomes, card.summary) for card in members]
+        rows = [(c.name, c.genomes, one_line(c.help.partition("\n\n")[0])) for c in members]
         blocks.append(f"{_heading(kind)}\n{_columns(rows)}")
     hint = (
         "The second column is the genome that each makes or works on.\n"
@@ -211,28 +156,18 @@ def _overview(cards: list[Card]) -> str:
 
 
 def _explained(card: Card) -> str:
-    blocks = [
-        f"{card.name} ({card.kind})",
-        textwrap.indent(card.help, "  "),
-        _columns(_facts(card)),
-    ]
-    if parameters := card.parameters:
-        blocks.append(f"Parameters\n{_columns(parameters)}")
-    if steps := card.steps:
-        blocks.append(f"Parts\n{_columns(list(steps.items()))}")
+    facts, *tables = card.details(list(named_recipes()))
+    blocks = [f"{card.name} ({card.kind})", textwrap.indent(card.help, "  "), _columns(facts)]
+    titled = zip(("Parameters", "Parts"), tables, strict=True)
+    blocks += [f"{title}\n{_columns(rows)}" for title, rows in titled if rows]
     return "\n\n".join(filter(None, blocks))
-
-
-def _facts(card: Card) -> list[tuple[str, str]]:
-    facts = {"Plugin": card.plugin, "Genomes": card.genomes, "Fits": card.fits}
-    return [(label, value) for label, value in facts.items() if value]
 
 
 def _heading(kind: str) -> str:
     return "Fitness" if kind == "fitness" else f"{kind.capitalize()}s"
 
 
-def _columns(rows: Sequence[Sequence[str]]) -> str:
+def _columns(rows: Rows) -> str:
     """Align the rows, and wrap their last column to the terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = []
@@ -244,8 +179,8 @@ def _columns(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(lines)
 
 
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A table in Markdown."""
+def markdown_table(header: Sequence[str], rows: Rows) -> str:
+    """A table in Markdown, or nothing if it has no rows."""
     lines = [header, ["---"] * len(header), *rows]
     escaped = ([cell.replace("|", r"\|") for cell in line] for line in lines)
-    return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
+    return "\n".join(f"| {' | '.join(line)} |" for line in escaped) if lines[2:] else ""

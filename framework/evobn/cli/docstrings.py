@@ -5,8 +5,11 @@ import inspect
 import re
 import textwrap
 from functools import cache
+from inspect import Parameter
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+from evobn.options import Options
 
 SECTION = re.compile(r"\n\n(?:Args|Common parameters):\n((?: {4}.*\n?)+)")
 ENTRY = re.compile(r"^ {4}([\w, ]+): (.*(?:\n {8}.*)*)", re.MULTILINE)
@@ -49,24 +52,43 @@ def attribute_docstrings(owner: Any) -> dict[str, str]:
         body = definition(owner).body
     except (OSError, TypeError, SyntaxError):
         return {}
-    found = {}
+    texts = {}
     for pair in pairwise([*body, None]):
         match pair:
             case (
                 ast.AnnAssign(target=ast.Name(name)) | ast.Assign(targets=[ast.Name(name)]),
                 ast.Expr(ast.Constant(str(text))),
             ):
-                found[name] = one_line(text)
+                texts[name] = one_line(text)
             case ast.AnnAssign(target=ast.Name(name)), _:
-                found[name] = ""
-    return found
+                texts[name] = ""
+    return texts
 
 
 def field_docstrings(kind: type) -> dict[str, str]:
     """The docstrings under a class's fields, and under those that it inherits."""
-    found: dict[str, str] = {}
+    texts: dict[str, str] = {}
     for base in kind.__mro__[::-1]:
         if not base.__module__.startswith(("pydantic", "sklearn", "builtins", "abc", "typing")):
             for name, text in attribute_docstrings(base).items():
-                found[name] = text or found.get(name, "")
-    return found
+                texts[name] = text or texts.get(name, "")
+    return texts
+
+
+def parameters_of(owner: Any) -> list[tuple[Parameter, str]]:
+    """Each argument of a function or a class, or each field of some options, and its meaning."""
+    if not (inspect.isclass(owner) and issubclass(owner, Options)):
+        meanings, named = docstring(owner.__doc__).meanings, inspect.signature(owner).parameters
+        return [(named[key], meanings.get(key, "")) for key in named if key not in ("self", "cls")]
+    meanings, fields = field_docstrings(owner), []
+    named = inspect.signature(owner.__init__).parameters
+    for name, field in owner.model_fields.items():
+        default: Any = Parameter.empty
+        if not field.is_required():
+            default = field.get_default(call_default_factory=True, validated_data={})
+        meaning = field.description or meanings.get(name, "")
+        if get_origin(field.annotation) is Literal:
+            meaning += f" One of: {', '.join(map(str, get_args(field.annotation)))}."
+        kind = named[name].kind if name in named else Parameter.KEYWORD_ONLY
+        fields.append((Parameter(name, kind, default=default), meaning.strip()))
+    return fields

@@ -43,7 +43,7 @@ def test_every_entry_and_every_parameter_of_a_method_has_a_meaning():
         f"{entry.name}.{method.name}({name})"
         for entry in entries
         for method in entry.members
-        for name, _, said in method.parameters
+        for name, said in method.parameters.items()
         if not (said or name in common or re.search(rf"`[^` ]*\b{name}\b", method.help))
     ]
     assert unexplained == []
