@@ -1,6 +1,5 @@
 """How sure each arc is: the same search on many resamples of the table."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
@@ -27,7 +26,8 @@ from evobn.results.result import Result
 from evobn.scoring.families import FamilyScores
 from evobn.statistics.counter import Counter
 from evobn.studies.budgets import Budget
-from evobn.studies.dispatch import MOST_CALLS, Outcome, dispatch, distinct, unfinished
+from evobn.studies.dispatch import MOST_CALLS, Outcome, dispatch, distinct, failures
+from evobn.studies.measures import UNDONE
 from evobn.studies.runs import Terms, for_workers, metered, sort_options, warm_up
 
 DISTINCT_SHARE = 0.632
@@ -69,7 +69,10 @@ def bootstrap(
     shared = (replicate, table, chosen, terms, plan.with_replacement, plan.seed)
     calls = [(*shared, number) for number in range(plan.replicates)]
     outcomes = dispatch(calls, execution, settings.threads or 1)
-    finished = _finished(outcomes)
+    finished = [outcome for outcome in outcomes if outcome and "error" not in outcome]
+    failed = failures([run.get("error") if run else UNDONE for run in outcomes], "replicates")
+    if not finished:
+        raise KeyboardInterrupt if None in outcomes else PluginError(failed[0])
     threshold = plan.threshold or (0.5 if plan.with_replacement else 0.3)
     result, notices = _consensus(finished, evolve(table, chosen, **terms.settings), threshold)
 
@@ -82,7 +85,7 @@ def bootstrap(
     result.spent["seconds"] = perf_counter() - began
     of_runs = [notice for run in finished for notice in run["notices"]]
     news = distinct([*result.notices, *of_runs])[len(distinct(result.notices)) :]
-    for notice in [*news, *notices, *unfinished(outcomes, "replicates")]:
+    for notice in [*news, *notices, *failed]:
         result.notices.append(notice)
         notify(notice)
     return result
@@ -106,14 +109,6 @@ def replicate(
         "spent": result.spent,
         "notices": evolution.search.state.notices,
     }
-
-
-def _finished(outcomes: Sequence[Outcome | None]) -> list[Outcome]:
-    if finished := [outcome for outcome in outcomes if outcome and "error" not in outcome]:
-        return finished
-    if None in outcomes:
-        raise KeyboardInterrupt
-    raise PluginError(unfinished(outcomes, "replicates")[0])
 
 
 def _consensus(

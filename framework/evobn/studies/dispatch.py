@@ -6,6 +6,7 @@ import pickle
 import re
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import ExitStack, closing, suppress
@@ -17,11 +18,12 @@ import cloudpickle
 from pydantic import Field
 
 from evobn.components.catalogue import FILE_MODULES, load_plugin, plugin_name
-from evobn.errors import EvobnError, Notice, RecipeError
+from evobn.errors import EvobnError, Notice, RecipeError, listed
 from evobn.options import Options
 from evobn.parallel import available_cores
 from evobn.progress import Progress, reporting
 from evobn.studies.journal import Journal
+from evobn.studies.measures import UNDONE
 from evobn.studies.workers import LocalWorkers
 
 Call = tuple[Any, ...]
@@ -72,24 +74,28 @@ def local_workers(execution: Execution, threads: int) -> LocalWorkers:
     return LocalWorkers(execution.workers or max(available_cores() // threads, 1))
 
 
-def unfinished(outcomes: Sequence[Outcome | None], what: str) -> list[str]:
-    """Say how many calls failed, and why the first did, and how many were never made."""
-    errors = [outcome["error"] for outcome in outcomes if outcome and "error" in outcome]
-    notices = [f"{len(errors)} of {len(outcomes)} {what} failed. {errors[0]}"] if errors else []
-    if undone := outcomes.count(None):
-        notices.append(f"Interrupted with {undone} of {len(outcomes)} {what} not made.")
-    return notices
+def failures(errors: Sequence[Any], what: str, labels: Sequence[str] = ()) -> list[str]:
+    """Say how many calls failed, once for each kind of error, and how many were not made."""
+    kinds, of_all = defaultdict(list), f"of {len(errors)} {what}"
+    for place, error in enumerate(errors):
+        if isinstance(error, str):
+            kinds[error if error == UNDONE else _gist(error)].append(place)
+    undone, notices = len(kinds.pop(UNDONE, ())), []
+    for places in kinds.values():
+        whose = f", of {listed(dict.fromkeys(labels[p] for p in places))}" if labels else ""
+        notices.append(f"{len(places)} {of_all} failed{whose}. {errors[places[0]]}")
+    return notices + [f"Interrupted with {undone} {of_all} not made."] * bool(undone)
 
 
 def distinct(notices: Iterable[str]) -> list[str]:
     """The first of each kind among many runs' notices, which often differ only in the details."""
     kinds: dict[str, str] = {}
     for notice in notices:
-        kinds.setdefault(gist(notice), notice)
+        kinds.setdefault(_gist(notice), notice)
     return list(kinds.values())
 
 
-def gist(message: str) -> str:
+def _gist(message: str) -> str:
     """A message without its names and numbers."""
     return re.sub(r"'[^']*'|[\d,. ]+", "", message)
 

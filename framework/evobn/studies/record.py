@@ -11,14 +11,14 @@ from pydantic import GetPydanticSchema, NonNegativeInt
 from typing_extensions import TypedDict
 
 from evobn.components.scores import DecomposableScore, Listed
-from evobn.errors import DataError, listed
+from evobn.errors import DataError
 from evobn.graphs.named import named_arcs
 from evobn.networks.plain import Name, Number, SavedVariable
 from evobn.results.frames import PlainFrame, frame_from
 from evobn.results.result import Result
 from evobn.scoring.local_scores import NoRows
-from evobn.studies.budgets import Budget, unlike_work
-from evobn.studies.dispatch import Outcome, gist
+from evobn.studies.budgets import Budget, unequal, unlike_work
+from evobn.studies.dispatch import Outcome, failures
 from evobn.studies.measures import COUNTS, DECIMALS, KEYS, MEASURES, QUALITY, UNDONE, WORK
 from evobn.studies.sources import Provenance, Sample, Source
 
@@ -197,13 +197,6 @@ def tidy(table: pd.DataFrame, further: list[str]) -> pd.DataFrame:
     return table.astype(types).loc[order.sort_values(KEYS).index].reset_index(drop=True)
 
 
-def failures(table: pd.DataFrame) -> list[str]:
-    """Say which entrants failed, once for each kind of error, and how many runs were not made."""
-    errors, notices = table["error"].dropna(), []
-    failed = errors[errors != UNDONE]
-    for _, alike in failed.groupby(failed.map(gist), sort=False):
-        recipes = listed(table["recipe"][alike.index].unique())
-        notices.append(f"{len(alike)} of {len(table)} runs failed, of {recipes}. {alike.iloc[0]}")
-    if undone := len(errors) - len(failed):
-        notices.append(f"Interrupted with {undone} of {len(table)} runs not made.")
-    return notices
+def cautions(table: pd.DataFrame) -> list[str]:
+    """Say which entrants failed, or did work that was not like the others'."""
+    return [*failures(table["error"].tolist(), "runs", table["recipe"].tolist()), *unequal(table)]

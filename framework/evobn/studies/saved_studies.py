@@ -17,12 +17,12 @@ from evobn.errors import DataError, EvobnError, FileError
 from evobn.files import PathLike, read_text
 from evobn.networks.network import Network
 from evobn.results.folders import refusing_damage
-from evobn.studies.budgets import Budget, unequal, unlike_work
+from evobn.studies.budgets import Budget, unlike_work
 from evobn.studies.document import read_record
 from evobn.studies.entrants import files_among, for_each
 from evobn.studies.folder import study_files
 from evobn.studies.measures import UNDONE
-from evobn.studies.record import Benchmark, failures, tidy
+from evobn.studies.record import Benchmark, cautions, tidy
 from evobn.studies.sources import Source, source_of
 from evobn.studies.study import Study
 
@@ -113,5 +113,4 @@ def _from_tables(folder: Path) -> Study:
     table = tidy(table, further)
     table["unlike"] = unlike_work(table, budget)
     is_interrupted = bool(table["error"].eq(UNDONE).any())
-    notices = [*failures(table), *unequal(table)]
-    return Study(table, curves, {}, budget, judge, notices, is_interrupted)
+    return Study(table, curves, {}, budget, judge, cautions(table), is_interrupted)

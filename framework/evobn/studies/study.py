@@ -14,7 +14,7 @@ from evobn.errors import RecipeError, notify, unknown
 from evobn.files import PathLike
 from evobn.graphs.named import NamedArc, named_arcs
 from evobn.results.result import Result
-from evobn.studies.budgets import Budget, unequal
+from evobn.studies.budgets import Budget
 from evobn.studies.dispatch import distinct
 from evobn.studies.display import study_html, study_text
 from evobn.studies.folder import write_samples, write_study
@@ -28,7 +28,7 @@ from evobn.studies.measures import (
     prefers_higher,
     requested,
 )
-from evobn.studies.record import Record, failures, runs_and_curves
+from evobn.studies.record import Record, cautions, runs_and_curves
 from evobn.studies.sources import frame_of
 from evobn.studies.statistics import Friedman, Method, friedman, interval, paired_tests, rank_table
 
@@ -72,7 +72,7 @@ class Study:
             planned = record.plan[place]
             arcs[planned[:3]] = named_arcs(outcome["arcs"], record.data[planned.data].names)
             of_runs += [f"{planned.recipe}: {notice}" for notice in outcome["notices"]]
-        notices = [*distinct(of_runs), *failures(table), *unequal(table), *record.notices]
+        notices = [*distinct(of_runs), *cautions(table), *record.notices]
         budget, judge, is_interrupted = record.budget, record.judge_name, None in record.outcomes
         return cls(table, curves, arcs, budget, judge, notices, is_interrupted, inputs, record)
 
