@@ -4,6 +4,7 @@ import gc
 import io
 import sys
 import warnings
+from functools import cache, partial
 from typing import Any
 
 import click
@@ -43,7 +44,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(), Status() as ctx.obj:
             warnings.simplefilter("default", Notice)
-            warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
+            once = cache(partial(click.echo, err=True))  # two steps may give one notice
+            warnings.showwarning = lambda message, *_: once(f"Note: {message}")
             try:
                 return super().invoke(ctx)
             except EvobnError as error:

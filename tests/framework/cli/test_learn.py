@@ -58,6 +58,11 @@ def test_fit_keeps_a_results_knowledge_and_table_options():
     assert "set aside: the tier of 'b'." in turned.stderr
 
 
+def test_a_notice_is_given_once():
+    run("learn", "t.csv", "--lags", "1", "--forbid", "a", "d", "--out", "o")
+    assert run("fit", "o", "t.csv", "--out", "again").stderr.count("A bare name means") == 1
+
+
 def test_arcs_as_a_spreadsheet_saves_them():
     Path("arcs.csv").write_text("From;To\na; b\n;\nc;d\n")
     run("fit", "arcs.csv", "t.csv", "--out", "o")
