@@ -126,13 +126,13 @@ class Tab:
         self.drag(self.value(middle))
 
     def click_variable(self, name):
-        place = self.value(f"variables.findIndex(own => own.name === {json.dumps(name)})")
+        place = self.value(f"variables.findIndex(variable => variable.name === {json.dumps(name)})")
         self.click(f'#scene [data-node="{place}"]')
 
     def click_arc(self, parent, child):
         middle = f"""{{
             const title = {json.dumps(f"{parent} → {child}")};
-            const arc = drawnArcs.find(own => own.firstChild.textContent === title);
+            const arc = drawnArcs.find(drawn => drawn.firstChild.textContent === title);
             const line = arc.querySelector(".line");
             const at = line.getPointAtLength(line.getTotalLength() / 2);
             const {{x, y}} = at.matrixTransform(line.getScreenCTM());

@@ -80,7 +80,7 @@ def test_a_click_shows_the_blanket_and_the_table(show):
     either = network.names.index("either")
     given = product(*(network.variables[parent].states for parent in network.dag.parents[either]))
     cells = np.reshape(tab.texts("#table td"), (4, 5))
-    assert tab.texts("#table .own") == ["either"]
+    assert tab.texts("#table .subject") == ["either"]
     assert list(map(tuple, cells[:, :2])) == list(given)
     shown = np.char.strip(cells[:, 2:4], "<>").astype(float)
     np.testing.assert_allclose(shown, network.tables[either], atol=1e-3)
@@ -304,9 +304,9 @@ def test_on_a_phone_long_names_push_nothing_out_of_sight(show, tab):
 def test_an_arrow_points_at_the_child_between_right_to_left_names(show):
     tab = show(evobn.assess([("גיל", "מחלה")], coins(["גיל", "מחלה"])))
     tab.click("#arcs [data-arc]")
-    lefts = """[...panel.firstChild.childNodes].filter(own => own.data).map(own => {
+    lefts = """[...panel.firstChild.childNodes].filter(node => node.data).map(node => {
         const range = new Range();
-        range.selectNode(own);
+        range.selectNode(node);
         return range.getBoundingClientRect().left;
     })"""
     parent, child = tab.value(lefts)

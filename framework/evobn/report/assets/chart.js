@@ -46,14 +46,14 @@ function chart({ xLabel, yLabel, lines, band, rows, isSteps }, width = 360) {
   const x = (value) => left + (right - left) * ((value - first) / (last - first) || 0);
   const y = (value) => bottom - ((bottom - top) * (value - levels[0])) / (levels.at(-1) - levels[0]);
   const points = (along, up) => along.map((value, n) => [x(value), y(up[n])]);
-  const stepped = (own) => own.flatMap((point, n) => (n && isSteps ? [[point[0], own[n - 1][1]], point] : [point]));
+  const stepped = (path) => path.flatMap((point, n) => (n && isSteps ? [[point[0], path[n - 1][1]], point] : [point]));
   const colour = (n) => LINE_COLOURS[lines[n].name === undefined ? 0 : n];
   const drawn = lines.map((line, n) => {
-    const own = points(line.x, line.y);
-    if (line.isDots) return own.map(([cx, cy]) => shape("circle", { cx, cy, r: 2.5, fill: colour(n), opacity: 0.6 }));
+    const path = points(line.x, line.y);
+    if (line.isDots) return path.map(([cx, cy]) => shape("circle", { cx, cy, r: 2.5, fill: colour(n), opacity: 0.6 }));
     return [
-      shape("polyline", { points: stepped(own).join(" "), stroke: colour(n) }),
-      isSteps && shape("circle", { cx: own.at(-1)[0], cy: own.at(-1)[1], r: 3.5, fill: colour(n) }),
+      shape("polyline", { points: stepped(path).join(" "), stroke: colour(n) }),
+      isSteps && shape("circle", { cx: path.at(-1)[0], cy: path.at(-1)[1], r: 3.5, fill: colour(n) }),
     ];
   });
   const mask = rows && fading(rows, left, right, bottom);

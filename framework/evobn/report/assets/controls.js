@@ -132,7 +132,7 @@ graph.addEventListener("pointerdown", (event) => {
 document.addEventListener("pointermove", (event) => {
   const before = pointers.get(event.pointerId);
   if (!before) return;
-  const other = [...pointers.values()].find((own) => own !== before);
+  const other = [...pointers.values()].find((pointer) => pointer !== before);
   pointers.set(event.pointerId, event);
   travelled += apart(event, before);
   if (other) zoomBy(apart(event, other) / (apart(before, other) || 1), other);
@@ -159,5 +159,5 @@ describeGraph();
 frameFirst();
 followAddress();
 prepareLists(byId("sections"));
-for (const own of document.querySelectorAll("[data-chart]")) own.append(chart(JSON.parse(own.dataset.chart), 300));
+for (const holder of document.querySelectorAll("[data-chart]")) holder.append(chart(JSON.parse(holder.dataset.chart), 300));
 byId("curve")?.append(chart(report.convergence, Math.min(byId("curve").clientWidth || 360, 640)));

@@ -32,6 +32,6 @@ const cell = (content, kind = "td") => (content.tagName === "TD" ? content : ele
 
 function table(header, rows, attributes = {}) {
   const head = element("thead", {}, element("tr", {}, header.map((text) => cell(text, "th"))));
-  const body = element("tbody", {}, rows.map((row) => element("tr", {}, row.map((own) => cell(own)))));
+  const body = element("tbody", {}, rows.map((row) => element("tr", {}, row.map((content) => cell(content)))));
   return element("div", { class: "scroll" }, element("table", attributes, head, body));
 }

@@ -90,7 +90,7 @@ function drawLegend() {
     greatestWorth && "Thicker arcs are worth more.",
     arcs.some((arc) => arc.joined !== null) && "Paler arcs are less likely.",
     arcs.some((arc) => arc.directed !== null && !isFirm(arc)) && "A percentage is the probability that the independences direct an arc as shown.",
-    variables.some((own) => own.isHidden) && "A dashed box is a hidden variable.",
+    variables.some((variable) => variable.isHidden) && "A dashed box is a hidden variable.",
     straight && `${count(straight)} long arcs are faint straight lines, which pass over other boxes.`,
     arcs.length && [element("b", {}, "Firm is not causal"), ": a hidden cause can produce the same pattern."],
   ];

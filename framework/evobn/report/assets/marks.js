@@ -27,7 +27,7 @@ function markMatches(places) {
 
 function markBlanket(place) {
   const { parent, child, spouse } = blanketOf(place);
-  const firstChild = (v) => Math.min(...childrenOf(v).map((own) => child.indexOf(own)).filter((at) => at >= 0));
+  const firstChild = (v) => Math.min(...childrenOf(v).map((c) => child.indexOf(c)).filter((at) => at >= 0));
   spouse.sort((a, b) => firstChild(a) - firstChild(b));
   mark({ parent, chosen: [place], child, spouse }, [place, ...child].flatMap((v) => arcsInto[v]));
 }
@@ -35,20 +35,20 @@ function markBlanket(place) {
 const markArc = (arc) => mark({ parent: [arc.parent], child: [arc.child] }, [arc]);
 
 // The view moves only if it must. What lies too far apart to read is set in columns of its own.
-function mark(roles, ownArcs) {
+function mark(roles, markedArcs) {
   clearMarks();
   const boxes = boxesOf(Object.values(roles).flat());
   if (!boxes.length) return;
   const area = areaOf(boxes);
-  if (zoomFor(framed(area)) < LEGIBLE_ZOOM && ownArcs.length) return gather(roles, ownArcs);
+  if (zoomFor(framed(area)) < LEGIBLE_ZOOM && markedArcs.length) return gather(roles, markedArcs);
   picture.classList.add("has-marks");
   for (const [role, places] of Object.entries(roles))
     for (const place of places) drawnBoxes[place].classList.add("marked", role);
-  for (const arc of ownArcs) drawnArcs[arc.place].classList.add("marked");
+  for (const arc of markedArcs) drawnArcs[arc.place].classList.add("marked");
   if (!isInView(area) || zoom() < LEGIBLE_ZOOM) frame(area);
 }
 
-function gather(roles, ownArcs) {
+function gather(roles, markedArcs) {
   const columns = Object.entries(roles).filter(([, places]) => places.length);
   const { height } = areaOf(boxesOf(Object.values(roles).flat()).map((box) => ({ ...box, centre: [0, 0] })));
   const tallest = columns.reduce((most, [, places]) => Math.max(most, places.length), 0) * (height + 14);
@@ -65,7 +65,7 @@ function gather(roles, ownArcs) {
     left += width + gap;
   });
   const drawn = [...boxes].map(([v, box]) => drawBox(v, box, box.role));
-  const routed = ownArcs.map((arc) => drawArc(arc, between(boxes.get(arc.parent), boxes.get(arc.child), gap)));
+  const routed = markedArcs.map((arc) => drawArc(arc, between(boxes.get(arc.parent), boxes.get(arc.child), gap)));
   filled(gathered, {}, [routed, drawn]);
   picture.classList.add("is-gathered");
   frameLegibly(gathered.getBBox(), boxes.get(roles.chosen?.[0])?.centre);

@@ -38,7 +38,7 @@ function curveOf(child, parent) {
   const bars = counts ? "The bars show where the rows are, and the curve fades where there are few. " : "";
   const stateOf = (row) => variables[parent].states[row] + (unseen.includes(row) ? " (no rows)" : "");
   if (probabilities) {
-    const rows = probabilities.map((own, row) => ({ given: [stateOf(row)], probabilities: own }));
+    const rows = probabilities.map((shares, row) => ({ given: [stateOf(row)], probabilities: shares }));
     return [title, averaged && paragraph(averaged), probabilityTable(child, [parent], rows)];
   }
   if (lines) {
@@ -53,15 +53,15 @@ function curveOf(child, parent) {
   }
   const [means, ends] = [aligned(mean), aligned(band.flat())];
   const range = (row) => `${ends[row]} to ${ends[mean.length + row]}`;
-  const rows = means.map((own, row) => [stateOf(row), own, range(row)]);
+  const rows = means.map((text, row) => [stateOf(row), text, range(row)]);
   const header = [breakable(other), "Mean", "80% of values"];
   return [title, averaged && paragraph(averaged), table(header, rows, { class: "figures" })];
 }
 
 // The numbers as text, all with as many decimals as the longest has.
 function aligned(numbers) {
-  const decimals = Math.max(...numbers.map((own) => count(own).match(/\.(\d*)/)?.[1].length ?? 0));
-  return numbers.map((own) => count(own, { minimumFractionDigits: decimals, maximumFractionDigits: decimals }));
+  const decimals = Math.max(...numbers.map((number) => count(number).match(/\.(\d*)/)?.[1].length ?? 0));
+  return numbers.map((number) => count(number, { minimumFractionDigits: decimals, maximumFractionDigits: decimals }));
 }
 
 // The last parent varies fastest.
@@ -83,9 +83,9 @@ function fittedTable(place) {
     support: support?.[n],
   }));
   const notes = [
-    support?.some((own) => own > 0 && own < THIN_ROWS) && `Pale rows rest on fewer than ${THIN_ROWS} rows of data.`,
+    support?.some((weight) => weight > 0 && weight < THIN_ROWS) && `Pale rows rest on fewer than ${THIN_ROWS} rows of data.`,
     unseen && `No data falls in ${count(unseen)} of the ${count(height)} rows. They are striped, and are estimated from the others.`,
-    support?.some((own) => own % 1) && "Rows of data count in fractions where they have weights or missing cells.",
+    support?.some((weight) => weight % 1) && "Rows of data count in fractions where they have weights or missing cells.",
     rows.length < height && `Shown: the ${count(rows.length)} of ${count(height)} rows with most data. result.json has all.`,
   ].filter(Boolean);
   return [
@@ -104,7 +104,7 @@ function probabilityTable(place, parents, rows, attributes = {}) {
     "tr",
     {},
     parents.map((parent) => element("th", { class: "given", rowspan: 2 }, breakable(nameOf(parent)))),
-    element("th", { class: "own", colspan: states.length + hasSupport }, element("span", {}, breakable(name))),
+    element("th", { class: "subject", colspan: states.length + hasSupport }, element("span", {}, breakable(name))),
   );
   const second = element(
     "tr",
@@ -135,8 +135,8 @@ function probabilityTable(place, parents, rows, attributes = {}) {
 }
 
 function stackWideTables() {
-  for (const own of document.querySelectorAll(".probabilities")) {
-    own.classList.remove("stacked");
-    own.classList.toggle("stacked", own.offsetWidth > own.parentNode.clientWidth + 1);
+  for (const shown of document.querySelectorAll(".probabilities")) {
+    shown.classList.remove("stacked");
+    shown.classList.toggle("stacked", shown.offsetWidth > shown.parentNode.clientWidth + 1);
   }
 }

@@ -47,7 +47,7 @@ function describeMatches(places) {
 
 function describeVariable(place) {
   const groups = Object.entries(blanketOf(place)).filter(([, places]) => places.length);
-  const own = [...arcsInto[place], ...arcsFrom[place]];
+  const touching = [...arcsInto[place], ...arcsFrom[place]];
   const row = (arc) => [button(`link ground ${arc.ground}`, { "data-arc": arc.place }, arcName(arc)), worthOf(arc)];
   fillPanel(
     breakable(nameOf(place)),
@@ -60,8 +60,8 @@ function describeVariable(place) {
     ),
     groups.map(([role, places]) => [element("div", {}, ROLES[role]), chips(places, role)]),
     describeModel(place),
-    own.length && [heading("Its arcs"), table(["Arc", "Worth"], own.map(row), { class: "figures" })],
-    report.separations && describeSeparations(place, own.length),
+    touching.length && [heading("Its arcs"), table(["Arc", "Worth"], touching.map(row), { class: "figures" })],
+    report.separations && describeSeparations(place, touching.length),
   );
 }
 
