@@ -1,5 +1,6 @@
 """A result's or a run's table as plain data, for JSON."""
 
+from itertools import chain
 from typing import Any, NotRequired
 
 import numpy as np
@@ -26,7 +27,9 @@ def plain_frame(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def frame_from(plain: PlainFrame) -> pd.DataFrame:
-    rows = [list(map(_restored, row)) for row in plain["data"]]
+    rows = plain["data"]
+    if {list, dict} & set(map(type, chain.from_iterable(rows))):
+        rows = [list(map(_restored, row)) for row in rows]
     if any(len(row) != len(plain["columns"]) for row in rows):
         raise ValueError("a table's row does not match its columns")
     index = (labels := plain.get("index")) and list(map(_restored, labels))
