@@ -58,7 +58,7 @@ def overhead():
                 "µs an individual": 1e6 * seconds / (POPULATION * stop.generations),
             }
         )
-    show("Framework time, 37 variables (target 10 µs)", rows)
+    show("Framework time, 37 variables", rows)
 
 
 # One GA, written twice: tournaments of 3, a crossover that trades parent sets at random, a mutation
@@ -185,7 +185,7 @@ def against_deap():
         }
         for name, ((evaluations, best), seconds) in runs.items()
     ]
-    show("One GA with a Python mutation on 5,000 rows of ALARM (target 20×)", rows)
+    show("One GA with a Python mutation on 5,000 rows of ALARM", rows)
 
 
 class PlainBic(evobn.Score):
@@ -242,7 +242,7 @@ def checkpoints():
 def script_length():
     lines = (ROOT / "examples" / "custom_mutation.py").read_text().splitlines()
     row = {"Script": "examples/custom_mutation.py", "Lines, not blank": sum(map(bool, lines))}
-    show("A whole script with a custom mutation (target 10 lines)", [row])
+    show("A whole script with a custom mutation", [row])
 
 
 if __name__ == "__main__":

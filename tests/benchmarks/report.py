@@ -11,7 +11,7 @@ from tests.support import standard_network
 
 
 def report():
-    """The target is 3 s from opening the 724-variable page to its first drawn frame."""
+    """The seconds from opening the 724-variable page to its first drawn frame."""
     if not CHROMIUM:
         print("Skipping the report: chromium is not on the PATH.\n")
         return

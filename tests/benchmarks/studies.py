@@ -26,7 +26,7 @@ def workers():
     alone, alone_seconds = timings[1]
     expected = alone.table.drop(columns="seconds")
     show(
-        "A study on two workers (target: 1.7× and the same table)",
+        "A study on two workers",
         [
             {
                 "Workers": count,
@@ -74,7 +74,7 @@ def bootstrap():
                 "CPDAG errors": errors.cpdag,
             }
         )
-    show(f"{REPLICATES} bootstrap replicates of alarm-5000 (target: 3× and fewer errors)", rows)
+    show(f"{REPLICATES} bootstrap replicates of alarm-5000", rows)
 
 
 if __name__ == "__main__":
