@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -69,20 +69,20 @@ class _Scanner:
     """A place in the text, which moves on by one pattern at a time."""
 
     def __init__(self, text: str, source: str) -> None:
-        self.text = _IGNORED.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
+        self.text = _IGNORED.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
         self.source = source
         self.place = 0
 
     def accept(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if space := _SPACE.match(self.text, self.place):
             self.place = space.end()
-        if found := pattern.match(self.text, self.place):
-            self.place = found.end()
-        return found
+        if match := pattern.match(self.text, self.place):
+            self.place = match.end()
+        return match
 
     def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
-        if found := self.accept(pattern):
-            return found
+        if match := self.accept(pattern):
+            return match
         instead = self.text[self.place : self.place + 40].partition("\n")[0]
         raise self.error(
             self.place, f"Expected {what}, not {repr(instead) if instead else 'the end'}."
@@ -101,15 +101,13 @@ class _Scanner:
         return FileError(f"{self.source}, line {line}: {message}")
 
 
-@dataclass(frozen=True)
-class _Declaration:
+class _Declaration(NamedTuple):
     variable: Variable
-    index: int
+    number: int
     place: int
 
 
-@dataclass(frozen=True)
-class _Block:
+class _Block(NamedTuple):
     """A probability block, kept unread until every variable is declared."""
 
     header: re.Match[str]
@@ -186,14 +184,14 @@ def _assembled(
     for name, declaration in declared.items():
         if name not in families:
             raise scanner.error(declaration.place, f"{name!r} has no probability block.")
-        block, (_, *given) = families[name]
-        table = _table(scanner, block, declaration.variable, [own.variable for own in given])
+        block, (_, *listed_parents) = families[name]
+        table = _table(scanner, block, declaration.variable, [p.variable for p in listed_parents])
         # Parents of one state have no effect on the layout, and NumPy allows only 64 axes.
-        varying = [own for own in given if len(own.variable.states) > 1]
-        cube = table.reshape(*(len(own.variable.states) for own in varying), -1)
-        ascending = np.argsort([own.index for own in varying])
+        varying = [parent for parent in listed_parents if len(parent.variable.states) > 1]
+        cube = table.reshape(*(len(parent.variable.states) for parent in varying), -1)
+        ascending = np.argsort([parent.number for parent in varying])
         tables.append(cube.transpose(*ascending, -1).reshape(table.shape))
-        parents.append(tuple(own.index for own in given))
+        parents.append(tuple(parent.number for parent in listed_parents))
     topological_order(parents, list(declared), f"The arcs of {scanner.source}")
     variables = tuple(declaration.variable for declaration in declared.values())
     return variables, Dag(tuple(parents)), tuple(tables)
@@ -245,10 +243,10 @@ def _configuration(
     if len(states) != len(parents):
         raise scanner.error(row.start(), f"Expected {len(parents)} states, not {len(states)}.")
     index = 0
-    for parent, own, state in zip(parents, codes, states, strict=True):
-        if state not in own:
-            raise scanner.error(row.start(), unknown(f"{parent.name!r} state", state, own))
-        index = index * len(own) + own[state]
+    for parent, known, state in zip(parents, codes, states, strict=True):
+        if state not in known:
+            raise scanner.error(row.start(), unknown(f"{parent.name!r} state", state, known))
+        index = index * len(known) + known[state]
     return index
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from evobn.data.spelling import printable
-from evobn.formats.names import changes, report_changes, respelled
+from evobn.formats.names import names_for
 from evobn.graphs.named import dag_of, digraph, indexer, named_arcs, nodes_and_arcs
 
 
@@ -20,11 +20,12 @@ def to_dagitty(graph: Any, unmeasured: Iterable[Hashable] = ()) -> str:
     Args:
         unmeasured: Variables to mark as latent, besides the hidden ones of a result or a network.
     """
-    given = nodes_and_arcs(graph)[0]
+    nodes = nodes_and_arcs(graph)[0]
     hidden = [v.name for v in getattr(graph, "variables", ()) if v.kind == "hidden"]
-    latent = set(map(indexer(given), [*hidden, *unmeasured]))
-    names = respelled(given, lambda name: printable(name).replace('"', "'").replace("\\", "/"))
-    report_changes("dagitty's graph", changes(given, names))
+    latent = set(map(indexer(nodes), [*hidden, *unmeasured]))
+    quotable = str.maketrans('"\\', "'/")
+    spelt = names_for("dagitty's graph", nodes, lambda name: printable(name).translate(quotable))
+    names = list(spelt.values())
     lines = [f'"{name}"{" [latent]" * (v in latent)}' for v, name in enumerate(names)]
-    lines += [f'"{names[a]}" -> "{names[b]}"' for a, b in dag_of(graph, given).arcs]
+    lines += [f'"{names[a]}" -> "{names[b]}"' for a, b in dag_of(graph, nodes).arcs]
     return "dag {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"

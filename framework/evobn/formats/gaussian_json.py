@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 
 from evobn.data.spelling import printable
 from evobn.errors import FileError
-from evobn.formats.names import changes, report_changes, respelled
+from evobn.formats.names import names_for
 
 Lines = Mapping[Hashable, tuple[float, Mapping[Hashable, float], float]]
 """For each variable: its intercept, its slope on each parent, and its noise's deviation."""
@@ -15,9 +15,9 @@ INTERCEPT = "(Intercept)"
 
 def linear_json(lines: Lines) -> str:
     """The text of a file."""
-    spelt = respelled(list(lines), lambda name: printable(name).replace(INTERCEPT, "Intercept"))
-    report_changes("the JSON file", changes(list(lines), spelt))
-    names = dict(zip(lines, spelt, strict=True))
+    names = names_for(
+        "the JSON file", lines, lambda n: printable(n).replace(INTERCEPT, "Intercept")
+    )
     models = {
         names[child]: {
             "coefficients": {INTERCEPT: [intercept]} | {names[p]: [b] for p, b in slopes.items()},
@@ -26,8 +26,8 @@ def linear_json(lines: Lines) -> str:
         }
         for child, (intercept, slopes, std) in lines.items()
     }
-    arcs = [[parent, child] for child, own in models.items() for parent in own["parents"]]
-    return json.dumps({"nodes": spelt, "arcs": arcs, "cpds": models}, indent=1) + "\n"
+    arcs = [[parent, child] for child, model in models.items() for parent in model["parents"]]
+    return json.dumps({"nodes": list(models), "arcs": arcs, "cpds": models}, indent=1) + "\n"
 
 
 def parse_linear_json(text: str, where: str) -> Lines:
@@ -35,10 +35,10 @@ def parse_linear_json(text: str, where: str) -> Lines:
     try:
         document, lines = json.loads(text), {}
         for name in document["nodes"]:
-            own = document["cpds"][name]
-            numbers = {key: float(number) for key, (number,) in own["coefficients"].items()}
-            slopes = {parent: numbers[parent] for parent in own["parents"]}
-            lines[name] = numbers[INTERCEPT], slopes, max(float(own["variance"][0]), 0) ** 0.5
+            model = document["cpds"][name]
+            numbers = {key: float(number) for key, (number,) in model["coefficients"].items()}
+            slopes = {parent: numbers[parent] for parent in model["parents"]}
+            lines[name] = numbers[INTERCEPT], slopes, max(float(model["variance"][0]), 0) ** 0.5
         if not lines:
             raise ValueError("it has no nodes")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

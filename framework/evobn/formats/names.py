@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 
+from evobn.data.spelling import printable
 from evobn.errors import notify
 
 # What R bnlearn, pgmpy and pyAgrum all accept. pyAgrum reads a leading 1e or 1. as a number.
@@ -97,6 +98,15 @@ def respelled(
             spelled[place] = spell(f"{stem}_{number}")
         taken.add(key(spelled[place]))
     return spelled
+
+
+def names_for(
+    where: str, names: Iterable[Hashable], spell: Callable[[str], str] = printable
+) -> dict[Hashable, str]:
+    """Each name as a format spells it, with a notice of any changes."""
+    spelled = respelled(names := list(names), spell)
+    report_changes(where, changes(names, spelled))
+    return dict(zip(names, spelled, strict=True))
 
 
 def changes(names: Sequence[Hashable], spelled: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from evobn.data.spelling import printable
 from evobn.errors import EvobnError, listed
 from evobn.formats.gaussian_json import Lines
-from evobn.formats.names import changes, report_changes, respelled
+from evobn.formats.names import names_for
 from evobn.formats.tabular import Tabular
 from evobn.graphs.named import dag_of, nodes_and_arcs
 
@@ -35,7 +35,7 @@ def lines_to_pgmpy(lines: Lines) -> Any:
     """A `LinearGaussianBayesianNetwork` with the same names and coefficients."""
     model, line = _pgmpy("models").LinearGaussianBayesianNetwork(), _pgmpy("factors.continuous")
     model.add_nodes_from(lines)
-    model.add_edges_from([(parent, child) for child, own in lines.items() for parent in own[1]])
+    model.add_edges_from([(parent, child) for child in lines for parent in lines[child][1]])
     for child, (intercept, slopes, std) in lines.items():
         model.add_cpds(line.LinearGaussianCPD(child, [intercept, *slopes.values()], std, [*slopes]))
     return model
@@ -49,10 +49,10 @@ def pgmpy_lines(model: Any) -> Lines:
             "Save a network of tables as BIF, and open that with `read_network`."
         )
     lines = {}
-    for own in model.cpds:
-        intercept, *slopes = map(float, own.beta)
-        by_parent = dict(zip(own.evidence, slopes, strict=True))
-        lines[own.variable] = intercept, by_parent, float(own.std)
+    for cpd in model.cpds:
+        intercept, *slopes = map(float, cpd.beta)
+        by_parent = dict(zip(cpd.evidence, slopes, strict=True))
+        lines[cpd.variable] = intercept, by_parent, float(cpd.std)
     if lacking := [name for name in model.nodes if name not in lines]:
         raise EvobnError(
             f"The pgmpy model has no distribution for {listed(lacking)}. Fit it first."
@@ -69,10 +69,11 @@ def _pgmpy(module: str) -> Any:
 
 def model_string(graph: Any) -> str:
     """The graph as bnlearn's `model2network` reads it, such as `[a][b][c|a:b]`."""
-    given = nodes_and_arcs(graph)[0]
-    names = respelled(given, lambda name: re.sub(r"[][|:]", "_", printable(name)) or "_")
-    report_changes("the model string", changes(given, names))
-    dag, text = dag_of(graph, given), ""
+    nodes = nodes_and_arcs(graph)[0]
+    spelt = names_for(
+        "the model string", nodes, lambda n: re.sub(r"[][|:]", "_", printable(n)) or "_"
+    )
+    dag, names, text = dag_of(graph, nodes), list(spelt.values()), ""
     for child in dag.order():
         parents = ":".join(names[parent] for parent in dag.parents[child])
         text += f"[{names[child]}|{parents}]" if parents else f"[{names[child]}]"

@@ -124,11 +124,8 @@ def _spelt(
             changed.append(f"the constant {name} gains the state {states[-1][1]}, of probability 0")
     report_changes(f"the {kind} file, which lists them", changed)
     # ASCII, so that a reader's encoding does not matter.
-    return (
-        names,
-        states,
-        [c.encode("ascii", "backslashreplace").decode() for c in changed + of_bins],
-    )
+    comments = [change.encode("ascii", "backslashreplace").decode() for change in changed + of_bins]
+    return names, states, comments
 
 
 def _padded(network: Tabular, child: int) -> np.ndarray:

@@ -8,13 +8,12 @@ from typing import Any
 
 import networkx as nx
 
-from evobn.data.spelling import printable
 from evobn.drawing.looks import BORDER, FILL, PLAIN, looks_of
 from evobn.errors import FileError, listed
 from evobn.files import PathLike, check_writable, write_file
 from evobn.formats.causal import to_dagitty, to_dowhy
 from evobn.formats.gaussian_json import linear_json
-from evobn.formats.names import changes, report_changes, respelled
+from evobn.formats.names import names_for
 from evobn.formats.peers import model_string
 from evobn.formats.tabular import bif_text, hugin_text, xdsl_bytes
 
@@ -64,14 +63,13 @@ def exported(source: Any, path: PathLike) -> str | bytes:
 def dot_text(source: Any) -> str:
     """The graph of a result or a network for Graphviz, with its arcs as in a picture."""
     names, looks = looks_of(source)
-    graph = _with_text_names(source.graph, "the DOT file")
-    spelt = dict(zip(source.graph, graph, strict=True))
+    spelt = names_for("the DOT file", source.graph)
     lines = [
         f'node [shape=box, style="rounded,filled", color="{BORDER}", fillcolor="{FILL}", '
         'fontname="Helvetica"]',
         f'edge [color="{PLAIN.colour}"]',
         # A label would show "&lt;" as "<".
-        *(f"{_quoted(name)} [label={_quoted(name.replace('&', '&amp;'))}]" for name in graph),
+        *(f"{_quoted(n)} [label={_quoted(n.replace('&', '&amp;'))}]" for n in spelt.values()),
     ]
     for (a, b), look in looks.items():
         style = f' [style={look.line}, color="{look.colour}", label="{look.label}"]'
@@ -82,7 +80,7 @@ def dot_text(source: Any) -> str:
 
 def graphml_bytes(graph: nx.DiGraph) -> bytes:
     """The graph for Gephi, Cytoscape, yEd, igraph and networkx."""
-    graph = _with_text_names(graph, "the GraphML file")
+    graph = nx.relabel_nodes(graph, names_for("the GraphML file", graph))
     nx.set_node_attributes(graph, {name: name for name in graph}, "label")
     file = io.BytesIO()
     nx.write_graphml_xml(graph, file)
@@ -91,13 +89,8 @@ def graphml_bytes(graph: nx.DiGraph) -> bytes:
 
 def gml_text(source: Any) -> str:
     """The graph for DoWhy."""
-    return "\n".join(nx.generate_gml(_with_text_names(to_dowhy(source), "the GML file"))) + "\n"
-
-
-def _with_text_names(graph: nx.DiGraph, where: str) -> nx.DiGraph:
-    names = respelled(list(graph), printable)
-    report_changes(where, changes(list(graph), names))
-    return nx.relabel_nodes(graph, dict(zip(graph, names, strict=True)))
+    graph = nx.relabel_nodes(graph := to_dowhy(source), names_for("the GML file", graph))
+    return "\n".join(nx.generate_gml(graph)) + "\n"
 
 
 def _quoted(text: str) -> str:
