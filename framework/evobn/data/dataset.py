@@ -1,18 +1,19 @@
 """A table as the learners see it: each variable's states, and each measurement's numbers."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from evobn.data import resamples
 from evobn.data.baselines import Baseline
 from evobn.data.limits import MOST_UNITS
-from evobn.data.resamples import Strata, blocks_in_time, has_many_units, latest, renumbered
+from evobn.data.resamples import has_many_units, renumbered
 from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
 
@@ -92,27 +93,26 @@ class Dataset:
     @cached_property
     def is_measurement(self) -> np.ndarray:
         """Which variables have numbers."""
-        return np.array([name in self.numbers for name in self.names], dtype=bool)
+        return self._among(self.numbers)
 
     @cached_property
     def targets(self) -> tuple[int, ...]:
         """The variables that were set in some row."""
-        own = (self.is_set.get(name) for name in self.names)
-        return tuple(v for v, is_set in enumerate(own) if is_set is not None and is_set.any())
+        masks = enumerate(map(self.is_set.get, self.names))
+        return tuple(v for v, is_set in masks if is_set is not None and is_set.any())
 
     @cached_property
     def regimes(self) -> tuple[int, ...]:
         """A number for each variable, shared by those set in the same rows; 0 if it never was."""
         numbers: dict[bytes, int] = {}
-        own = {v: np.packbits(self.is_set[self.names[v]]).tobytes() for v in self.targets}
-        regimes = {v: numbers.setdefault(rows, len(numbers) + 1) for v, rows in own.items()}
+        masks = {v: np.packbits(self.is_set[self.names[v]]).tobytes() for v in self.targets}
+        regimes = {v: numbers.setdefault(rows, len(numbers) + 1) for v, rows in masks.items()}
         return tuple(regimes.get(v, 0) for v in range(len(self.variables)))
 
     @cached_property
     def is_lag(self) -> np.ndarray:
         """Which variables are earlier values of others."""
-        lags = self.timing.sources(self.names) if self.timing else {}
-        return np.array([name in lags for name in self.names], dtype=bool)
+        return self._among(self.timing.sources(self.names) if self.timing else ())
 
     @cached_property
     def series(self) -> np.ndarray:
@@ -126,7 +126,7 @@ class Dataset:
         """Each two neighbouring steps of a drifting series, as a row: the later one first."""
         known = self.timing.baseline_of if self.timing else {}
         places = {known[self.names[v]]: v for v in np.flatnonzero(self.drifts).tolist()}
-        pairs = [(v, places.get((own, lag + 1))) for (own, lag), v in places.items()]
+        pairs = [(v, places.get((series, lag + 1))) for (series, lag), v in places.items()]
         return np.array([pair for pair in pairs if None not in pair], int).reshape(-1, 2)
 
     @cached_property
@@ -138,19 +138,20 @@ class Dataset:
     @cached_property
     def is_static(self) -> np.ndarray:
         """Which variables never change within a group."""
-        return np.array([name in self.static for name in self.names], bool)
+        return self._among(self.static)
 
     @cached_property
     def is_earlier(self) -> np.ndarray:
         """Which variables a step starts from: the lags, and what never changes within a unit."""
-        static = self.timing.static if self.timing else ()
-        return self.is_lag | np.array([name in static for name in self.names], bool)
+        return self.is_lag | self._among(self.timing.static if self.timing else ())
 
     @cached_property
     def is_given(self) -> np.ndarray:
         """Which variables the table cannot explain: the earlier ones, and those always set."""
-        always = [name in self.is_set and self.is_set[name].all() for name in self.names]
-        return self.is_earlier | np.array(always, dtype=bool)
+        return self.is_earlier | self._among([n for n, mask in self.is_set.items() if mask.all()])
+
+    def _among(self, names: Container[Hashable]) -> np.ndarray:
+        return np.array([name in names for name in self.names], dtype=bool)
 
     @cached_property
     def has_holes(self) -> np.ndarray:
@@ -165,7 +166,7 @@ class Dataset:
         for variable in np.flatnonzero(constant & self.is_measurement).tolist():
             column = self.column(variable)
             constant[variable] = not np.fmin.reduce(column) < np.fmax.reduce(column)
-        constant[[own.kind == "hidden" for own in self.variables]] = False
+        constant[[variable.kind == "hidden" for variable in self.variables]] = False
         return constant
 
     @cached_property
@@ -217,19 +218,12 @@ class Dataset:
         Args:
             rows: The rows' numbers.
         """
-        weights = None if self.weights is None else self.weights[rows]
-        codes = self.codes.take(rows, axis=1)
-        numbers = {name: own.take(rows) for name, own in self.numbers.items()}
-        is_set = {name: own.take(rows) for name, own in self.is_set.items()}
-        timeline = None if self.timeline is None else self.timeline.take(rows, axis=1)
-        ticks = None if self.ticks is None else self.ticks.take(rows)
-        taken = replace(
-            self, codes=codes, numbers=numbers, weights=weights, ticks=ticks, origin=None
-        )
-        is_stray = None if self.is_stray is None else self.is_stray.take(rows)
-        if self.groups is not None:
-            taken = taken.grouped(self.groups.take(rows), self.unit)
-        return replace(taken, is_set=is_set, timeline=timeline, is_stray=is_stray)
+        by_row = ("codes", "weights", "timeline", "ticks", "is_stray")
+        arrays = {key: x.take(rows, -1) for key in by_row if (x := getattr(self, key)) is not None}
+        numbers = {name: x.take(rows) for name, x in self.numbers.items()}
+        is_set = {name: mask.take(rows) for name, mask in self.is_set.items()}
+        taken = replace(self, **arrays, numbers=numbers, is_set=is_set, origin=None)
+        return taken if self.groups is None else taken.grouped(self.groups.take(rows), self.unit)
 
     def grouped(self, groups: np.ndarray, unit: Variable | None = None) -> Self:
         """The same rows, in groups.
@@ -262,8 +256,8 @@ class Dataset:
         """Each row's trend and season, for each measurement that has had them taken out."""
         if self.timing is None or (ticks := self.ticks) is None:
             return {}
-        moving = self.timing.moving.items()
-        return {name: own.at(ticks - lag) for name, (own, lag) in moving if name in self.numbers}
+        moving = (pair for pair in self.timing.moving.items() if pair[0] in self.numbers)
+        return {name: baseline.at(ticks - lag) for name, (baseline, lag) in moving}
 
     def adjusted(self, timing: Timing, ticks: np.ndarray | None) -> Self:
         """With some baselines taken out of its numbers, in the place of its own.
@@ -321,27 +315,24 @@ class Dataset:
         frequencies = self._frequencies
         if frequencies is None and self._has_free_rows and not self.targets:
             return self.take(rng.integers(self.rows, size=self.rows))
-        times = self._strata(frequencies, rng).with_replacement(rng)
+        times = self._drawn(partial(resamples.with_replacement, rng), frequencies, rng)
         if frequencies is None:
             return self.take(np.arange(self.rows).repeat(times.astype(np.int64)))
-        return replace(self, weights=times).take(np.flatnonzero(times))
+        return self._weighted(times)
 
     def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """The rest, and a random share of each experiment's observations or `blocks`."""
-        weights = self._frequencies
+        weights, draw = self._frequencies, partial(resamples.random_share, share, rng)
         if weights is None or (weights % 1).any():
-            return self._parted(self._strata(None, rng).share(share, rng) > 0)
-        taken = self._strata(weights, rng).share(share, rng)
-        rest, part = (
-            replace(self, weights=own).take(np.flatnonzero(own)) for own in (weights - taken, taken)
-        )
-        return rest, part
+            return self._parted(self._drawn(draw, None, rng) > 0)
+        taken = self._drawn(draw, weights, rng)
+        return self._weighted(weights - taken), self._weighted(taken)
 
     def hold_out(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """Rows to learn from and rows to test on: as `split`, but of a few series the latest."""
         if self.timeline is None or has_many_units(self.timeline[0]):
             return self.split(share, rng)
-        return self._parted(latest(self.timeline, share))
+        return self._parted(resamples.latest(self.timeline, share))
 
     def blocks(self, rng: np.random.Generator) -> np.ndarray:
         """The number of each row's block. Blocks are independent, so each is drawn whole.
@@ -349,7 +340,7 @@ class Dataset:
         They are the groups, if there are many; or else stretches of a series, or single rows.
         """
         if self.timing and self.timeline is not None:
-            return blocks_in_time(self.timeline, self.timing.lags, rng)
+            return resamples.blocks_in_time(self.timeline, self.timing.lags, rng)
         return np.arange(self.rows) if self.groups is None or self._has_free_rows else self.groups
 
     @property
@@ -362,9 +353,12 @@ class Dataset:
         """The weights, if each observation that they stand for is drawn by itself."""
         return self.weights if self._has_free_rows and not self.sampling_weights else None
 
-    def _strata(self, frequencies: np.ndarray | None, rng: np.random.Generator) -> Strata:
+    def _drawn(self, draw: Any, frequencies: np.ndarray | None, rng: np.random.Generator) -> Any:
         masks = [self.is_set[self.names[v]] for v in self.targets]
-        return Strata.of(self.blocks(rng), masks, frequencies)
+        return resamples.stratified(draw, self.blocks(rng), masks, frequencies)
+
+    def _weighted(self, frequencies: np.ndarray) -> Self:
+        return replace(self, weights=frequencies).take(np.flatnonzero(frequencies))
 
     def _parted(self, is_taken: np.ndarray) -> tuple[Self, Self]:
         return self.take(np.flatnonzero(~is_taken)), self.take(np.flatnonzero(is_taken))
@@ -373,7 +367,7 @@ class Dataset:
         """One row for each column: its treatment, states, holes, rows in each state, and range."""
         rows: list[tuple[object, ...]] = []
         recorded = self.unadjusted()
-        parts = {own.name: own.parts for own in self.timing.baselines} if self.timing else {}
+        parts = {b.name: b.parts for b in self.timing.baselines} if self.timing else {}
         for variable, codes in zip(self.variables, recorded.codes, strict=True):
             holes, *counts = np.bincount(codes + 1, minlength=len(variable.states) + 1).tolist()
             numbers = recorded.numbers.get(variable.name, [np.nan])

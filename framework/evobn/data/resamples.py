@@ -1,7 +1,6 @@
 """Draws of rows that keep each experiment's share, and keep together the rows that belong so."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,56 +11,45 @@ SMALLEST_STRATUM = 5
 """Smaller experiments are drawn from as one, since each alone would hardly vary."""
 
 
-@dataclass(frozen=True)
-class Strata:
-    """The blocks of a table, which are drawn whole, and the experiment that each is part of."""
+def stratified(
+    draw: Callable[[np.ndarray], np.ndarray],
+    blocks: np.ndarray,
+    masks: list[np.ndarray],
+    frequencies: np.ndarray | None,
+) -> np.ndarray:
+    """How often each row is drawn, when each experiment's blocks are drawn from by themselves.
 
-    blocks: np.ndarray
-    """The block of each row, numbered from 0."""
-    experiments: np.ndarray
-    """The experiment of each block."""
-    frequencies: np.ndarray | None
-    """How many observations each block stands for, if not one."""
+    Args:
+        draw: From the frequencies of some blocks to how often each is drawn.
+        blocks: The block of each row, numbered from 0.
+        masks: Blocks are of one experiment if the same of these are true somewhere in them.
+        frequencies: How many observations each block stands for, if not one.
+    """
+    experiments = np.zeros(blocks.max(initial=-1) + 1, np.int64)
+    for mask in masks:
+        experiments = renumbered(2 * experiments + (np.bincount(blocks, mask) > 0))
+    times = np.ones(len(experiments)) if frequencies is None else frequencies.astype(float)
+    experiments[(np.bincount(experiments, times) < SMALLEST_STRATUM)[experiments]] = -1
+    for experiment in np.unique(experiments):
+        times[experiments == experiment] = draw(times[experiments == experiment])
+    return times[blocks]
 
-    @classmethod
-    def of(
-        cls, blocks: np.ndarray, masks: list[np.ndarray], frequencies: np.ndarray | None = None
-    ) -> "Strata":
-        """Blocks are of one experiment if the same `masks` are true somewhere in them."""
-        experiments = np.zeros(blocks.max(initial=-1) + 1, np.int64)
-        for mask in masks:
-            experiments = renumbered(2 * experiments + (np.bincount(blocks, mask) > 0))
-        is_small = np.bincount(experiments, frequencies) < SMALLEST_STRATUM
-        return cls(blocks, np.where(is_small[experiments], -1, experiments), frequencies)
 
-    def with_replacement(self, rng: np.random.Generator) -> np.ndarray:
-        """How often each row is drawn, when each experiment gives as many blocks as it has."""
-        times = np.zeros(len(self.experiments))
-        for members, own in self._each():
-            size = max(round(own.sum()), 1)
-            if size <= MOST_SINGLE_DRAWS and not (own % 1).any():
-                drawn = _owners(own)[rng.integers(size, size=size)]
-                times[members] = np.bincount(drawn, minlength=len(own))
-            else:
-                times[members] = rng.multinomial(size, own / own.sum())
-        return times[self.blocks]
+def with_replacement(rng: np.random.Generator, frequencies: np.ndarray) -> np.ndarray:
+    """Draw as many observations as there are."""
+    size = max(round(frequencies.sum()), 1)
+    if size > MOST_SINGLE_DRAWS or (frequencies % 1).any():
+        return rng.multinomial(size, frequencies / frequencies.sum())
+    drawn = _owners(frequencies)[rng.integers(size, size=size)]
+    return np.bincount(drawn, minlength=len(frequencies))
 
-    def share(self, share: float, rng: np.random.Generator) -> np.ndarray:
-        """How often each row is in a random share of each experiment. Frequencies must be whole."""
-        times = np.zeros(len(self.experiments))
-        for members, own in self._each():
-            if (size := int(own.sum())) <= MOST_SINGLE_DRAWS:
-                is_drawn = rng.permutation(size) < round(share * size)
-                times[members] = np.bincount(_owners(own), is_drawn, len(own))
-            else:
-                times[members] = rng.binomial(own.astype(np.int64), share)
-        return times[self.blocks]
 
-    def _each(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for experiment in np.unique(self.experiments):
-            (members,) = np.nonzero(self.experiments == experiment)
-            own = np.ones(len(members)) if self.frequencies is None else self.frequencies[members]
-            yield members, own
+def random_share(share: float, rng: np.random.Generator, frequencies: np.ndarray) -> np.ndarray:
+    """Draw a share of the observations. The frequencies must be whole."""
+    if (size := int(frequencies.sum())) > MOST_SINGLE_DRAWS:
+        return rng.binomial(frequencies.astype(np.int64), share)
+    is_drawn = rng.permutation(size) < round(share * size)
+    return np.bincount(_owners(frequencies), is_drawn, len(frequencies))
 
 
 def renumbered(groups: np.ndarray) -> np.ndarray:
