@@ -18,14 +18,14 @@ MOST_WORKBOOK_CELLS = 20_000_000
 
 def check_shape(rows: int, columns: int, most_cells: int | None = None) -> None:
     """Refuse a table that is too large."""
-    for what, found, most in [
+    for what, count, most in [
         ("columns", columns, MOST_COLUMNS),
         ("rows", rows, MOST_ROWS),
         ("cells", rows * columns, most_cells or MOST_CELLS),
     ]:
-        if found > most:
+        if count > most:
             raise DataError(
-                f"The table has {found:,} {what} or more, and the limit is {most:,}. Use a part."
+                f"The table has {count:,} {what} or more, and the limit is {most:,}. Use a part."
             )
 
 

@@ -18,9 +18,8 @@ _DRESSING = f"[{UNITS}]"
 _NEGATIVE = r"^(?:\(([0-9.]+)\)|([0-9.]+)-|[−－]([0-9.].*))$"  # as ledgers and typesetters write it
 _SPACED_LIST = r"[0-9] +[0-9]{1,2}(?:[^0-9]|$)"  # `1 3` is two ticked boxes, not thirteen
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_FULL_WIDTH = re.compile(
-    r"(?=.*\d)[\d\s!-@！-＠eEｅＥ年月日¥￥]+"
-)  # a number or a date: `１２．５`
+# A number or a date, such as `１２．５`.
+_FULL_WIDTH = re.compile(r"(?=.*\d)[\d\s!-@！-＠eEｅＥ年月日¥￥]+")
 _DIGITS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 
 

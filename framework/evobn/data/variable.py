@@ -104,5 +104,5 @@ class Variable:
 
 def _same(text: str, other: str) -> bool:
     """Whether two texts are one value, as `1`, `1.0`, `True` and `TRUE` are."""
-    first, second = (_TRUTHS.get(each.lower(), number_in(each)) for each in (text, other))
+    first, second = (_TRUTHS.get(cell.lower(), number_in(cell)) for cell in (text, other))
     return text == text_of(other) or (first is not None and first == second)

@@ -9,17 +9,21 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from evobn.data.limits import MOST_LINE_BYTES
+from evobn.data.options import TableOptions
 from evobn.data.spelling import NUMBER, looks_numeric
 from evobn.errors import DataError
 
 SEPARATORS = "\t;|, "
 """Where two fit equally well, the earlier wins: commas and spaces also occur inside cells."""
-SAMPLE_ROWS = 100
+SAMPLE_ROWS, HEAD_LINES, HEAD_CHARACTERS = 100, 12, 1 << 16
 MATRIX = (
     "This is a matrix of correlations, covariances or distances. evobn needs the rows that it was "
     "worked out from."
 )
 _SCORE_FILE = re.compile(rf"\s*\d+\s*\n\S+ \d+\s*\n{NUMBER} \d+\s")
+
+Record = tuple[int, list[str]]
+"""The number of the line that a row begins on, and its cells."""
 
 
 @dataclass(frozen=True)
@@ -31,19 +35,40 @@ class Dialect:
     quotes: bool
     title_lines: int = 0
     """Lines above the table."""
-    tidy: bool = True
+    is_tidy: bool = True
     """Whether rows are plain CSV of one width, with no spaces to align them."""
     unnamed: int | None = None
     """The column that the first row has no cell for, as when R writes row names."""
 
+    def rows(self, lines: Iterable[str], first_line: int) -> Iterator[list[str]]:
+        """Rows of the table's width. Empty cells at the end may be too many."""
+        width, mark = self.width, self.separator
+        numbered = records(lines, mark, self.quotes, first_line=first_line, lone=width == 1)
+        for index, (line, cells) in enumerate(numbered):
+            if index == 0 and self.unnamed is not None:
+                cells.insert(self.unnamed, "")
+            if len(cells) == width:
+                yield cells
+            elif len(cells) > width > 1 and not "".join(cells[width:]).strip():
+                yield cells[:width]
+            elif width == 1 or "".join(cells).strip():
+                raise DataError(
+                    f"Line {line} has {len(cells)} cell{'s' * (len(cells) > 1)} where the table "
+                    f"has {width}: {mark.join(cells)[:60]!r}. Mend or remove that line. If "
+                    f"{mark!r} is not the separator, or the table begins further down, give "
+                    "--separator or --skip-rows."
+                )
+
 
 def records(
-    lines: Iterable[str], separator: str, quotes: bool, strict: bool = True, lone: bool = False
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not a blank line, and the number of the line that it begins on.
-
-    In a `lone` column, `""` is a row with an empty cell.
-    """
+    lines: Iterable[str],
+    separator: str,
+    quotes: bool = True,
+    strict: bool = True,
+    first_line: int = 1,
+    lone: bool = False,
+) -> Iterator[Record]:
+    """Each row that is not a blank line. In a `lone` column, `""` is a row with an empty cell."""
     if separator == " ":
         lines = (line.strip(" \t\r\n") + "\n" for line in lines)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
@@ -51,45 +76,68 @@ def records(
     reader = csv.reader(
         lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
     )
-    number = 1
+    number = first_line
     try:
         for cells in reader:
             if len(cells) > 1 or (cells and (lone or cells[0].strip())):
                 yield number, cells
-            number = reader.line_num + 1
+            number = first_line + reader.line_num
     except csv.Error as error:
         raise csv.Error(number, str(error)) from None
+
+
+def dialect_of(lines: Iterator[str], options: TableOptions, is_csv: bool) -> Dialect:
+    """Choose the separator that gives the most rows of one width."""
+    head, quotes = "".join(islice(lines, HEAD_LINES)), options.quotes is not False
+    _refuse_lookalikes(head)
+    while len(head) < HEAD_CHARACTERS and (line := next(lines, "")):
+        head += line
+    marks = options.separator or [mark for mark in SEPARATORS if mark in head or mark == ","]
+    samples = (_sample(head, mark, quotes) for mark in marks)
+    _, separator, rows, width = max(samples, key=lambda sample: sample[0])
+    if not rows or (width == 1 and not options.separator):
+        return Dialect(options.separator or ",", 1, quotes, is_tidy=False)
+
+    while options.skip_rows is None and _is_title(rows[0][1], width):
+        del rows[0]
+    (first_line, first), body = rows[0], [cells for _, cells in rows[1:]]
+    unnamed = _unnamed(body) if len(first) == width - 1 else None
+    is_padded = f'{separator} "' in head or (separator == " " and _is_aligned(head))
+    if separator == " " and first_line == 1 and not (options.separator or is_padded or '"' in head):
+        _check_spaces([tuple(cells) for cells in body], is_csv)
+    width, is_tidy = len(first) + (unnamed is not None), unnamed is None and not is_padded
+    return Dialect(separator, width, quotes, first_line - 1, is_tidy, unnamed)
+
+
+def _sample(head: str, mark: str, quotes: bool) -> tuple[tuple[float, ...], str, list[Record], int]:
+    """The merit of a separator, and then itself, its first rows and their usual width."""
+    for is_well_quoted in (True, False):
+        rows: list[Record] = []
+        try:
+            every = records(io.StringIO(head, newline=""), mark, quotes, strict=is_well_quoted)
+            rows.extend(islice(every, SAMPLE_ROWS))
+        except csv.Error as error:
+            if "expected after" in error.args[1]:
+                continue
+        break
+    widths = Counter(len(cells) for _, cells in rows)
+    # Titles are single cells, and in a short table they can be as many as the rows.
+    width = max(widths, key=lambda width: (widths[width], width > 1), default=1)
+    share = widths[width] / max(len(rows), 1)
+    splits = width > 1 and (mark != " " or share >= 0.9)
+    merit = (True, is_well_quoted, mark != " ", share) if splits else (False, width == 1)
+    return merit, mark, rows, width
 
 
 def _is_title(cells: list[str], width: int) -> bool:
     """Whether a row is too empty to be a row of a table that is so wide."""
     filled = sum(bool(cell.strip()) for cell in cells)
-    return 2 * filled <= width or cells[0].startswith("#")
+    return len(cells) != width and (2 * filled <= width or cells[0].startswith("#"))
 
 
-def dialect_of(head: str, separator: str | None, quotes: bool, find_titles: bool) -> Dialect:
-    """Choose the separator that gives the most rows of one width."""
-    samples = {mark: _sample(head, mark, quotes) for mark in separator or SEPARATORS}
-    separator = separator or max(samples, key=lambda mark: _merit(mark, *samples[mark]))
-    rows = samples[separator][0]
-    width = _usual_width(rows)
-    if not rows or (width == 1 and len(samples) > 1):
-        return Dialect(separator if len(samples) == 1 else ",", 1, quotes, tidy=False)
-
-    start = 0
-    while find_titles and len(rows[start][1]) != width and _is_title(rows[start][1], width):
-        start += 1
-    (line, first), body = rows[start], [cells for _, cells in rows[start + 1 :]]
-    unnamed = _unnamed(body) if len(first) == width - 1 else None
-    if unnamed is None:
-        width = len(first)
-    padded = f'{separator} "' in head or (separator == " " and _is_aligned(head))
-    return Dialect(separator, width, quotes, line - 1, unnamed is None and not padded, unnamed)
-
-
-def check_is_table(head: str) -> None:
-    """Refuse local scores and the triangle of a matrix, which would pass for one odd column."""
-    lines = [re.findall(r"[^\s,;]+", line) for line in head.splitlines()[:12] if line.strip()]
+def _refuse_lookalikes(head: str) -> None:
+    """Local scores and the triangle of a matrix would pass for one odd column."""
+    lines = [re.findall(r"[^\s,;]+", line) for line in head.splitlines() if line.strip()]
     growth = [len(b) - len(a) for a, b in pairwise(lines[2:])]
     is_triangle = len(growth) > 1 and set(growth) in ({1}, {-1})
     if is_triangle and all(looks_numeric(cell) for cells in lines[2:] for cell in cells[1:]):
@@ -98,47 +146,14 @@ def check_is_table(head: str) -> None:
         raise DataError("This is a file of local scores. End its name in .jkl, to use it as one.")
 
 
-def check_spaces(head: str, is_csv: bool) -> None:
+def _check_spaces(rows: list[tuple[str, ...]], is_csv: bool) -> None:
     """Ask if single spaces may lie within cells, as in a lone column of `New York`, `San Diego`."""
-    rows = [tuple(line.split()) for line in head.splitlines()[1:SAMPLE_ROWS] if line.strip()]
-    if '"' in head or _is_aligned(head) or all(looks_numeric(c) for row in rows for c in row):
-        return
-    if is_csv or len({row[0] for row in rows}) == len(set(rows)) < len(rows) / 2:
+    is_phrases = is_csv or len({row[0] for row in rows}) == len(set(rows)) < len(rows) / 2
+    if is_phrases and not all(looks_numeric(cell) for row in rows for cell in row):
         raise DataError(
             f"{' '.join(rows[0])[:60]!r} could be one cell or several. Give --separator space if "
             "spaces part the cells, and --separator , if there is just one column."
         )
-
-
-def _sample(head: str, separator: str, quotes: bool) -> tuple[list[tuple[int, list[str]]], bool]:
-    """The first rows, and whether their quotes are where this separator would have them."""
-    if separator not in head and separator != ",":
-        return [], False
-    for strict in (True, False):
-        rows: list[tuple[int, list[str]]] = []
-        try:
-            found = records(io.StringIO(head, newline=""), separator, quotes, strict)
-            rows.extend(islice(found, SAMPLE_ROWS))
-        except csv.Error as error:
-            if "expected after" in error.args[1]:
-                continue
-        return rows, strict
-    return [], False
-
-
-def _usual_width(rows: list[tuple[int, list[str]]]) -> int:
-    widths = Counter(len(cells) for _, cells in rows)
-    # Titles are single cells, and in a short table they can be as many as the rows.
-    return max(widths, key=lambda width: (widths[width], width > 1), default=1)
-
-
-def _merit(
-    separator: str, rows: list[tuple[int, list[str]]], well_quoted: bool
-) -> tuple[float, ...]:
-    width = _usual_width(rows)
-    share = sum(len(cells) == width for _, cells in rows) / max(len(rows), 1)
-    splits = width > 1 and (separator != " " or share >= 0.9)
-    return (splits, well_quoted, separator != " ", share) if splits else (False, width == 1)
 
 
 def _unnamed(body: list[list[str]]) -> int | None:

@@ -12,9 +12,7 @@ from evobn.data.options import FILE_MARKERS, TableOptions
 from evobn.data.spelling import looks_numeric
 from evobn.errors import DataError
 
-MOST_TITLE_ROWS = 30
-SAMPLE_ROWS = 20_000
-SAMPLE_COLUMNS = 200
+MOST_TITLE_ROWS, VOTING_ROWS, VOTING_COLUMNS = 30, 20_000, 200
 
 _YEAR = re.compile(r"(19|20)[0-9][0-9]")
 _FOUR_DIGITS = re.compile(r"[0-9]{4}")
@@ -119,10 +117,10 @@ def _is_header(
     whole: list[Column], row: int, markers: frozenset[str], presumed: bool
 ) -> bool | None:
     """Let each column vote on whether its cell is like those below. `None` if they disagree."""
-    rows = np.arange(row, min(row + SAMPLE_ROWS, len(whole[0].codes)))
+    rows = np.arange(row, min(row + VOTING_ROWS, len(whole[0].codes)))
     repeats = _header_repeats(whole, row)
     rows = np.setdiff1d(rows, repeats, assume_unique=True)
-    columns = [column.take(rows).trimmed(in_file=True) for column in whole[:SAMPLE_COLUMNS]]
+    columns = [column.take(rows).trimmed(in_file=True) for column in whole[:VOTING_COLUMNS]]
     cast = [(column.cell(0), _vote(column, markers)) for column in columns]
     votes = Counter(vote for _, vote in cast)
     like_names = votes["word"] + votes["new"] + votes["outlier"]
