@@ -1,7 +1,7 @@
 """A column of cells, held as its distinct values, so that each is looked at only once."""
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import compress
@@ -12,12 +12,10 @@ import numpy as np
 from evobn.data.csv_text import unguarded
 from evobn.data.spelling import amounts_in, number_in, text_of, trimmed
 from evobn.data.variable import MISSING
+from evobn.errors import DataError, unknown
 
 _UNTIDY = re.compile(r"[^!-&(-~]")  # anything but printable ASCII, or a space or an apostrophe
 _WHOLE = re.compile(r"(-?[0-9]+)(?:\.0+)?")
-
-Codebook = dict[Hashable, dict[str, str]]
-"""The columns that a file declares scales or gives value labels, with the label of each code."""
 
 
 @dataclass(eq=False)
@@ -31,6 +29,13 @@ class Column:
     declared: bool = False
     """Whether the values are a categorical's, which count even if no row has them."""
     ordered: bool = False
+    labels: dict[str, str] | None = None
+    """If a Stata or SPSS file labels its codes or calls it a scale, the label of each code."""
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the values are spelt."""
+        return isinstance(self.values, list)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -43,6 +48,11 @@ class Column:
         if isinstance(self.values, list):
             return amounts_in(self.values)
         return self.values.astype(np.float64)
+
+    @property
+    def floats(self) -> np.ndarray:
+        """The number in each row, with NaN for a word or a hole."""
+        return self.spread(self.numbers, np.nan)
 
     def cell(self, row: int) -> str:
         """The text in one row."""
@@ -60,16 +70,16 @@ class Column:
         parts = self.codes[:999], self.codes  # most values recur soon, which spares a long pass
         return all(np.count_nonzero(codes == self.codes[row]) <= 1 for codes in parts)
 
-    def spread(self, each: Sequence[int] | np.ndarray, missing: float = MISSING) -> np.ndarray:
+    def spread(self, entries: Sequence[int] | np.ndarray, missing: float = MISSING) -> np.ndarray:
         """Turn one entry for each value into one for each row."""
-        table = np.append(each, missing) if len(each) else np.array([missing])
+        table = np.append(entries, missing) if len(entries) else np.array([missing])
         if table.dtype.kind == "i":
             table = table.astype(np.int16 if table.max() < 1 << 15 else np.int32)
         return table.take(self.codes)
 
     def take(self, rows: slice | np.ndarray) -> "Column":
         """The given rows, without the values that only other rows have."""
-        part = Column(self.name, self.values, self.codes[rows], self.declared, self.ordered)
+        part = replace(self, codes=self.codes[rows])
         return part if self.declared else part._only(part.counts() > 0)
 
     def respelt(self, texts: list[str]) -> "Column":
@@ -79,7 +89,7 @@ class Column:
         index: dict[str, int] = {}
         moves = [index.setdefault(text, len(index)) for text in texts]
         codes = self.codes if len(index) == len(texts) else self.spread(moves)
-        return Column(self.name, list(index), codes, self.declared, self.ordered)
+        return replace(self, values=list(index), codes=codes)
 
     def trimmed(self, in_file: bool) -> "Column":
         """Take off spaces, and in a file the apostrophes that guard formulas."""
@@ -112,7 +122,7 @@ class Column:
         values = self.values
         values = list(compress(values, kept.tolist())) if isinstance(values, list) else values[kept]
         codes = self.spread(np.where(kept, kept.cumsum() - 1, MISSING))
-        return Column(self.name, values, codes, self.declared, self.ordered)
+        return replace(self, values=values, codes=codes)
 
 
 @lru_cache(maxsize=16)  # most columns have the same markers
@@ -136,7 +146,24 @@ class Table:
     """The rows that the user says are data."""
     index: Any = None
     """A pandas frame's index, with all its rows. A series may have its times and units there."""
-    codebook: Codebook = field(default_factory=dict)
+
+    def find(self, name: object) -> Column | None:
+        """The column of that name, without spaces. The command line can only say `"0"` for `0`."""
+        matches = (column for column in self.columns if str(column.name) == str(name))
+        return next((column.trimmed(self.in_file) for column in matches), None)
+
+    def names_of(self, wanted: Iterable[Hashable]) -> list[Hashable]:
+        """The table's own names for some columns, which it must have."""
+        if not (wanted := list(wanted)):
+            return []
+        names = {str(column.name): column.name for column in self.columns}
+        for name in (name for name in wanted if str(name) not in names):
+            raise DataError(unknown("column", name, names.values()))
+        return [names[str(name)] for name in wanted]
+
+    def by_column(self, settings: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        """Some columns' settings, under the table's own names."""
+        return dict(zip(self.names_of(settings), settings.values(), strict=True))
 
     def take(self, rows: np.ndarray) -> "Table":
         """The given rows, which keep their numbers."""

@@ -30,7 +30,7 @@ class Measurement:
     def of(cls, column: Column, weights: np.ndarray | None) -> "Measurement":
         """The numbers in a column. Words count as missing."""
         if weights is None:  # sorting is ten times quicker than finding an order
-            cells = column.spread(column.numbers, np.nan)
+            cells = column.floats
             return cls(*np.unique(cells[~np.isnan(cells)], return_counts=True))
         counts = column.counts(weights)
         usable = ~np.isnan(column.numbers) & (counts > 0)
@@ -65,8 +65,8 @@ class Measurement:
         density = max(bins - len(heaps), 1) / max(1 - shares[heaps].sum(), 1e-12)
         borders = ends[1:-1]
         for start, stop in pairwise(ends):
-            own = round(density * (self.below[stop] - self.below[start]))
-            borders += self._even(min(own, bins), start, stop)
+            share = round(density * (self.below[stop] - self.below[start]))
+            borders += self._even(min(share, bins), start, stop)
         return sorted(borders)
 
     def _without_slivers(self, borders: list[int], least: float) -> list[int]:

@@ -1,77 +1,78 @@
-"""Gives the cells of a table to learn from their holes, and one spelling for each number."""
+"""Gives cells their holes, and one spelling for each number: in rows to learn from, or new ones."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Hashable, Iterable, Mapping
 
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
-from evobn.data.preparing.common_steps import as_known, markers_in, with_plain_numbers
-from evobn.data.preparing.markers import (
-    infinity_notice,
-    uncensored,
-    without_infinities,
-    without_signs,
-)
-from evobn.data.preparing.variables import Wishes, if_measurement
+from evobn.data.preparing.decimals import with_points
+from evobn.data.preparing.markers import INFINITE, markers_in, uncensored, without_infinities
+from evobn.data.variable import Variable
 from evobn.errors import listed
 
 
-@dataclass
-class Normaliser:
-    """Works in two steps, since a row of units or totals would mislead the second."""
+def cleaned(
+    table: Table, options: TableOptions, left_out: Collection[Hashable], codes: Collection[Hashable]
+) -> tuple[list[Column], set[str], list[str]]:
+    """The columns to learn from, the markers that were met, and any notice of decimal commas.
 
-    table: Table
-    options: TableOptions
-    wishes: Wishes
-    markers_met: set[str] = field(default_factory=set)
-    routine_notices: list[str] = field(default_factory=list)
+    Args:
+        codes: The columns whose commas are no decimal marks, unless the user says so.
+    """
+    columns, markers_met = {}, set[str]()
+    for column in (c.trimmed(table.in_file) for c in table.columns if c.name not in left_out):
+        markers = markers_in(column, table.in_file, options)
+        markers_met |= markers.intersection(column.values) if markers and column.is_text else set()
+        columns[column.name] = column.without(markers)
+    numeric = [c for c in columns.values() if options.decimal or c.name not in codes]
+    plain, notices = _with_plain_numbers(numeric, table, options)
+    return list((columns | plain).values()), markers_met - {""}, notices
 
-    def cleaned(self, written: list[Column]) -> list[Column]:
-        """Take off spaces, make holes of the known markers, and respell decimal commas."""
-        columns = []
-        for column in (column.trimmed(self.table.in_file) for column in written):
-            markers = markers_in(column, self.table, self.options)
-            if markers and type(column.values) is list:
-                self.markers_met |= markers.intersection(column.values) - {""}
-            variable = self.wishes.known.get(column.name)
-            column = column.without(markers)
-            columns.append(column if variable is None else as_known(column, self.table, variable))
-        open_to = [c for c in columns if self.options.decimal or c.name not in self.wishes.discrete]
-        plain, self.routine_notices = with_plain_numbers(open_to, self.table, self.options)
-        return [plain.get(column.name, column) for column in columns]
 
-    def settled(self, observed: list[Column]) -> list[Column]:
-        """Deal with the markers that only numbers show up, and read `1.0` as `1`."""
-        columns, merged, censored, infinite = [], [], [], []
-        for column in observed:
-            if column.name in self.wishes.discrete:
-                if column.name in self.table.codebook:  # codes need not mean an order
-                    column = replace(column, ordered=False)
-                is_uniform = len({text.partition(".")[2] for text in column.texts}) == 1
-                columns.append(column.whole() if is_uniform else column)
-                continue
-            if not column.ordered and not self.wishes.ordered.get(column.name):
-                column, holes = without_signs(column, self.table, self.options)
-                self.wishes.markers[column.name] += holes
-                self.markers_met.update(holes)
-            limited = uncensored(column)
-            finite = without_infinities(limited)
-            if if_measurement(finite, column, self.wishes) is not column:
-                columns.append(finite)
-                censored += [column.name] * (limited is not column)
-                infinite += [column.name] * (finite is not limited)
-                continue
-            columns.append(column.whole())
-            if len(columns[-1].values) < len(column.values):
-                merged.append(column.name)
-        self.table.notices += infinity_notice(infinite)
-        if merged:
-            self.table.notices.append(
-                f"Spellings such as 1 and 1.0 were taken as one number in {listed(merged)}. "
-                "If they are different codes, give --discrete."
-            )
-        if censored:
-            self.table.notices.append(
-                f"Cells such as <4 and >9 were taken as 2 and 9 in {listed(censored)}: half of an "
-                "upper limit, and a lower limit itself."
-            )
-        return columns
+def cleaned_as(variables: Iterable[Variable], table: Table, options: TableOptions) -> list[Column]:
+    """The columns of these variables. What spells a state stays one, be it `NA` or `1,2`."""
+    by_name = {str(variable.name): variable for variable in variables}
+    columns, doubtful = {}, []
+    for column in (c.trimmed(table.in_file) for c in table.columns if str(c.name) in by_name):
+        variable = by_name[str(column.name)]
+        states, known = set(variable.states), {*variable.states, *variable.missing_markers}
+        markers = markers_in(column, table.in_file, options, known) - states
+        column = column.without(markers.union(options.declared_markers(column.name)))
+        columns[column.name] = column = _spelt_as(known, column, column.labels or {})
+        keeps_commas = not variable.cuts and any("," in state for state in states)
+        if column.is_text and not (states.issuperset(column.values) or keeps_commas):
+            doubtful.append(column)
+    plain, notices = _with_plain_numbers(doubtful, table, options)
+    table.notices += notices
+    return [_as_numbers(c, by_name[str(c.name)], table) for c in (columns | plain).values()]
+
+
+def _spelt_as(known: set[str], column: Column, labels: Mapping[str, str]) -> Column:
+    """Spell a labelled value by its label if that is known, and otherwise by its code."""
+    if not labels:
+        return column
+    codes = {label: code for code, label in labels.items()}
+    texts = (labels.get(text, text) for text in column.texts)
+    return column.respelt([text if text in known else codes.get(text, text) for text in texts])
+
+
+def _as_numbers(column: Column, variable: Variable, table: Table) -> Column:
+    """`<=6` is a limit, unless the column holds the names of the measurement's bins."""
+    if variable.kind != "measurement":
+        return column
+    is_binned = column.is_text and set(column.values) <= set(variable.states)
+    limited = column if is_binned else uncensored(column)
+    if (finite := without_infinities(limited)) is not limited:
+        table.notices.append(INFINITE.format(listed([column.name])))
+    return finite
+
+
+def _with_plain_numbers(
+    columns: list[Column], table: Table, options: TableOptions
+) -> tuple[dict[Hashable, Column], list[str]]:
+    """Respell decimal commas, where a file has them or the user says so. Also give any notice."""
+    notices: list[str] = []
+    if table.in_file or options.decimal is not None:
+        columns, notices = with_points(columns, options.decimal, table.separator)
+    if options.missing:  # `-999,0` has only now become a number
+        columns = [c.without(frozenset(options.declared_markers(c.name))) for c in columns]
+    return {column.name: column for column in columns}, notices

@@ -70,18 +70,18 @@ def readings(
             # The local clock tells the weekday, and universal time the hours when clocks change.
             local = [_ZONE.sub(r"\1", text) for text in texts] if _ZONE.search(texts[0]) else texts
             return [
-                _in_days(pd.to_datetime(each, format="ISO8601", utc=True).tz_convert(None))
-                for each in ([texts] if local is texts else [local, texts])
+                _in_days(pd.to_datetime(clock, format="ISO8601", utc=True).tz_convert(None))
+                for clock in ([texts] if local is texts else [local, texts])
             ]
-    found = [match for text in texts if (match := _DATE.fullmatch(text))]
-    if len(found) < len(texts):
+    matches = [match for text in texts if (match := _DATE.fullmatch(text))]
+    if len(matches) < len(texts):
         return []
     # Only the first three letters of a month's name are kept.
     days = [
         " ".join(p if p.isdecimal() else p[:3] for p in re.findall(r"\d+|[^\W\d]+", m["day"]))
-        for m in found
+        for m in matches
     ]
-    times, ways = [match["time"] or "0:00" for match in found], []
+    times, ways = [match["time"] or "0:00" for match in matches], []
     for form in forms:
         with suppress(ValueError):
             dates = {day: _date(day, form) for day in dict.fromkeys(days)}
@@ -113,7 +113,7 @@ def full_years(short: list[int]) -> list[int]:
 
 def year_in(text: str) -> int | None:
     """The first year that stands among words."""
-    return int(found[0]) if (found := re.search(rf"(?<![\d.]){_YEAR}(?!\d)", text)) else None
+    return int(match[0]) if (match := re.search(rf"(?<![\d.]){_YEAR}(?!\d)", text)) else None
 
 
 def fields_of(text: str) -> tuple[int, ...]:

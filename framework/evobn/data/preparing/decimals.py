@@ -42,7 +42,7 @@ def with_points(
     fits = [_marks_that_fit(column, decimal is None, separator) for column in columns]
     certain = {marks for marks in fits if len(marks) == 1}
     usual = certain.pop() if len(certain) == 1 else None
-    respelt, found = [], []
+    respelt, with_commas = [], []
     for column, marks, is_marked in zip(columns, fits, marked, strict=True):
         if decimal:
             mark = decimal if decimal in marks else ""
@@ -54,22 +54,20 @@ def with_points(
             is_number, plain = _NUMBERS[mark].fullmatch, _PLAIN[mark]
             texts = [text.translate(plain) if is_number(text) else text for text in column.texts]
             if mark == "," and decimal is None and texts != column.texts:
-                found.append(column.name)
+                with_commas.append(column.name)
             column = column.respelt(texts)
         respelt.append(column)
-    return respelt, [f"Read decimal commas in {listed(found)}."] * bool(found)
+    return respelt, [f"Read decimal commas in {listed(with_commas)}."] * bool(with_commas)
 
 
 def _has_commas(column: Column) -> bool:
-    if not isinstance(column.values, list):
-        return False
-    joined = "\n".join(column.values)
+    joined = "\n".join(column.texts) if column.is_text else ""
     return any(mark in joined for mark in ",'’") and bool(_MARKED.search(joined))
 
 
 def _may_group_by_points(column: Column, separator: str | None) -> bool:
     """Whether `1.813` may be thousands: beside `950` or `1.000.000`, or between semicolons."""
-    if not isinstance(column.values, list) or "." not in (joined := "\n".join(column.values)):
+    if not column.is_text or "." not in (joined := "\n".join(column.texts)):
         return False
     if _DECIMAL_POINT.search(joined) or not (groups := _GROUPING_POINT.findall(joined)):
         return False
@@ -78,7 +76,7 @@ def _may_group_by_points(column: Column, separator: str | None) -> bool:
 
 def _marks_that_fit(column: Column, spare_lists: bool, separator: str | None) -> str:
     """The decimal marks under which the column is numbers. Both fit `1,234`, and `12`."""
-    if not isinstance(column.values, list) or holds_dates(column):
+    if not column.is_text or holds_dates(column):
         return ""
     texts = list(filter(_DIGIT.search, column.values[:SAMPLE_VALUES]))
     fitting = {mark: sum(1 for t in texts if n.fullmatch(t)) for mark, n in _NUMBERS.items()}

@@ -8,8 +8,8 @@ import numpy as np
 from evobn.data.column import Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.common_steps import names_in
 from evobn.data.preparing.experiments import notice_of_experiments, set_rows, with_experiments
+from evobn.data.preparing.ids import id_column
 from evobn.data.preparing.lags import (
     FEWEST_ROWS,
     check_lags,
@@ -23,12 +23,12 @@ from evobn.data.preparing.units import (
     NO_LEVELS,
     are_mostly_alone,
     copied_rows,
-    found_groups,
-    id_column,
     notice_of_copies,
     notices_of_groups,
+    shared_groups,
     with_static,
 )
+from evobn.data.preparing.weights import weight_column
 from evobn.data.reading.sources import with_index
 from evobn.data.timing import Timing
 from evobn.data.variable import Variable
@@ -45,6 +45,7 @@ class Design:
     options: TableOptions
     columns: dict[str, Hashable]
     """The column that each of the options in `ROLES` names."""
+    dropped: list[Hashable]
 
     @classmethod
     def of(cls, table: Table, options: TableOptions, told: Collection[Hashable]) -> "Design":
@@ -52,10 +53,14 @@ class Design:
 
         `told` are the columns that the user has spoken for.
         """
+        weigher, names = weight_column(table, options), [column.name for column in table.columns]
+        kept = set(names if options.keep is None else table.names_of(options.keep))
+        kept = kept.difference(table.names_of(options.drop))
+        dropped = [name for name in names if name not in kept and name != weigher]
         if options.lags or options.unit is not None or any(getattr(table.index, "names", ())):
             table = with_index(table)
-        given = {role: name for role in ROLES if (name := getattr(options, role)) is not None}
-        columns = dict(zip(given, names_in(table, given.values()), strict=True))
+        named = {role: name for role in ROLES if (name := getattr(options, role)) is not None}
+        columns = dict(zip(named, table.names_of(named.values()), strict=True))
         if len(set(columns.values())) < len(columns):
             raise DataError(f"Give a different column to each of {' and '.join(columns)}.")
         if not options.lags and "time" in columns:
@@ -63,27 +68,36 @@ class Design:
         if not options.lags and options.period:
             raise DataError("`period` is the length of a season in a series. Give `lags` too.")
         if options.unit is None and not options.independent:
-            unit = id_column(table, {*told, *columns.values()}, bool(options.lags))
+            unit = id_column(
+                table, {*told, *dropped, weigher, *columns.values()}, bool(options.lags)
+            )
             columns |= {} if unit is None else {"unit": unit}
         if options.lags and options.time is None:
             timed = options.model_copy(update={"unit": columns.get("unit")})
             time = time_column(table, timed, list(columns.values()))
             columns |= {} if time is None else {"time": time}
-        return cls(table, options, columns)
+        return cls(table, options, columns, dropped)
+
+    @property
+    def unread(self) -> dict[Hashable, str]:
+        """The columns whose cells need no cleaning, each with the reason."""
+        roles = {name: ROLES[role] for role, name in self.columns.items()}
+        return dict.fromkeys(self.dropped, "dropped") | roles
 
     @property
     def left_out(self) -> dict[Hashable, str]:
-        """These columns are no variables."""
-        return {name: ROLES[role] for role, name in self.columns.items()}
+        """Those and the weights, which are no variables."""
+        weigher = weight_column(self.table, self.options)
+        return self.unread | ({} if weigher is None else {weigher: "the rows' weights"})
 
     def applied(self, data: Dataset, rows: np.ndarray) -> tuple[Dataset, list[str]]:
         """The dataset of these rows of the table, with its experiments and lags, and notices."""
         notices = []
         if (name := self.columns.get("interventions")) is not None:
             masks = set_rows(name, self.table, self.options, rows)
-            if unseen := [n for n, own in masks.items() if n not in data.names and not own.all()]:
+            if unseen := [n for n, mask in masks.items() if n not in data.names and not mask.all()]:
                 # What such a column causes is disturbed too, and no variable would account for it.
-                (kept,) = np.nonzero(~np.any([masks[own] for own in unseen], axis=0))
+                (kept,) = np.nonzero(~np.any([masks[target] for target in unseen], axis=0))
                 notices.append(_notice_of_unseen(unseen, data.rows - len(kept), len(kept)))
                 data, rows = replace(data.take(kept), origin=data.origin), rows[kept]
             data = with_experiments(data, name, self.table, self.options, rows)
@@ -93,7 +107,7 @@ class Design:
         if schedule:
             check_lags(data, schedule)
             data = with_baselines(data, schedule, self.options)
-        data, of_strays = with_strays_marked(data, rows)
+        data, of_strays = with_strays_marked(data, self.table.row_number(rows))
         if schedule:
             data = lagged_for_learning(data, schedule)
             notices += [notice_of_lags(data, schedule), *notice_of_baselines(data)]
@@ -112,7 +126,7 @@ class Design:
                 notices.append(notice_of_copies(is_copy))
                 data = replace(data.take(np.flatnonzero(~is_copy)), origin=data.origin)
                 rows = rows[~is_copy]
-            if name is None and (groups := found_groups(data)) is not None:
+            if name is None and (groups := shared_groups(data)) is not None:
                 data = data.grouped(groups)
         if data.groups is not None:
             data = with_static(data)

@@ -9,7 +9,6 @@ import numpy as np
 from evobn.data.column import Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.common_steps import names_in
 from evobn.data.spelling import number_in, text_of
 from evobn.errors import DataError, listed, unknown
 
@@ -24,16 +23,16 @@ def with_experiments(
 ) -> Dataset:
     """Mark the cells that were set. `rows` says where each row of `data` is in the table."""
     masks = set_rows(name, table, options, rows)
-    return replace(data, is_set={own: masks[own] for own in data.names if own in masks})
+    return replace(data, is_set={target: masks[target] for target in data.names if target in masks})
 
 
 def set_rows(
     name: Hashable, table: Table, options: TableOptions, rows: np.ndarray
 ) -> dict[Hashable, np.ndarray]:
     """For each column that was set in any of these rows, in which."""
-    column = next(own for own in table.columns if own.name == name)
-    names = {str(own.name): own.name for own in table.columns if own.name != name}
-    meanings = {text_of(code): names_in(table, own) for code, own in options.targets.items()}
+    (column,) = (column for column in table.columns if column.name == name)
+    names = {str(other.name): other.name for other in table.columns if other is not column}
+    meanings = {text_of(code): table.names_of(targets) for code, targets in options.targets.items()}
     nothing = NOTHING_SET | options.markers(table.in_file)
     column = column.take(rows).trimmed(table.in_file).whole()
 

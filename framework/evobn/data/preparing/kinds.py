@@ -26,6 +26,7 @@ class Kind(Enum):
     """What a column holds. The value of one that is no use says why."""
 
     STATES = "states"
+    RANKS = "ordered states"
     MEASUREMENT = "a measurement"
     EMPTY = "empty"
     ID = "an ID or free text"
@@ -47,6 +48,20 @@ def kind_of(column: Column, frequencies: np.ndarray | None) -> Verdict:
         return Verdict(Kind.DATES)
     if column.ordered:
         return Verdict(Kind.STATES, "The table gives its values an order.")
+    verdict = _by_values(column, frequencies)
+    if verdict.kind is Kind.STATES and _is_scale(column):
+        kind = Kind.RANKS if len(column.values) <= FEW_VALUES else Kind.MEASUREMENT
+        return Verdict(kind, "The file declares it a scale.")
+    return verdict
+
+
+def _is_scale(column: Column) -> bool:
+    if column.labels is None or column.declared or CODE_NAME.search(str(column.name)):
+        return False
+    return len(column.values) > 2 and not np.isnan(column.numbers).any()
+
+
+def _by_values(column: Column, frequencies: np.ndarray | None) -> Verdict:
     if len(column.values) <= FEW_VALUES:
         return Verdict(Kind.STATES, f"It has no more than {FEW_VALUES} different values.")
     counts = column.counts(frequencies)
@@ -86,7 +101,7 @@ def _is_numeric(column: Column, numbers: np.ndarray) -> bool:
     words = np.count_nonzero(np.isnan(numbers))
     if len(numbers) - words <= FEW_VALUES or words > min(MOST_STRAY_WORDS, len(numbers) / 5):
         return False
-    return not (isinstance(column.values, list) and any(map(_ZERO_PADDED.fullmatch, column.values)))
+    return not (column.is_text and any(map(_ZERO_PADDED.fullmatch, column.texts)))
 
 
 def _is_serial(numbers: np.ndarray, counts: np.ndarray) -> bool:

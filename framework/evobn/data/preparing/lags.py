@@ -74,6 +74,7 @@ def notice_of_lags(data: Dataset, schedule: Schedule) -> str:
         "no weekends" * timing.skips_weekends,
         {0: "", 1: "1 gap"}.get(schedule.gaps, f"{schedule.gaps:,} gaps"),
     ]
-    found = f", with {' and '.join(filter(None, facts))}" if any(facts) else ""
-    given = f" Static columns get none: {listed(data.static)}." * bool(data.static)
-    return f"{order}{found}. {data.rows:,} of {len(schedule.order):,} have all their lags.{given}"
+    remarks = f", with {' and '.join(filter(None, facts))}" if any(facts) else ""
+    static = f" Static columns get none: {listed(data.static)}." * bool(data.static)
+    usable = f"{data.rows:,} of {len(schedule.order):,} have all their lags"
+    return f"{order}{remarks}. {usable}.{static}"

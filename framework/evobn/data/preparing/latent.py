@@ -44,7 +44,8 @@ def with_hidden(data: Dataset, hidden: Mapping[Hashable, int]) -> Dataset:
 
 def hidden_in(data: Dataset) -> list[int]:
     """The numbers of the hidden variables, unless their states have been drawn."""
-    return [v for v, own in enumerate(data.variables) if own.kind == "hidden" and data.has_holes[v]]
+    kinds = (variable.kind for variable in data.variables)
+    return [v for v, kind in enumerate(kinds) if kind == "hidden" and data.has_holes[v]]
 
 
 def revealed(data: Dataset, states: np.ndarray | int) -> Dataset:

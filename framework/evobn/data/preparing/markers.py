@@ -1,17 +1,18 @@
 """Cells that may not mean what they spell: `NA` among codes, `.` or `<0.5` among numbers, -999."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 import numpy as np
 
-from evobn.data.column import Column, Table
+from evobn.data.column import Column
 from evobn.data.options import TableOptions
 from evobn.data.preparing.kinds import FEW_VALUES
 from evobn.data.spelling import LIMIT_SIGN, amount_in, looks_numeric, text_of
-from evobn.errors import DataError, listed
+from evobn.errors import DataError
 
 SAMPLE_VALUES = 50
+INFINITE = "Infinite cells count as missing in {}."
 
 _INFINITIES = frozenset(
     sign + word
@@ -30,11 +31,25 @@ _NO_ANSWER = re.compile(r"(?i)n.?t know|unknown|refus|no answer|not appl|missing
 _CENSORED = re.compile(rf"({LIMIT_SIGN})(.+)")
 
 
-def has_code_na(column: Column) -> bool:
+def markers_in(
+    column: Column, in_file: bool, options: TableOptions, known: Collection[str] = ()
+) -> frozenset[str]:
+    """The texts that mean missing in a column. It is `known` already what some texts mean."""
+    markers = options.markers(in_file)
+    if markers and options.table_markers is None and "NA" not in known and _has_code_na(column):
+        if not options.settles_markers(column.name):
+            raise _question(column.name, "NA", "a code like the others")
+        markers -= {"NA"}
+    declared = set(options.declared_markers(column.name))
+    labelled = (pair for pair in (column.labels or {}).items() if declared.intersection(pair))
+    return markers.union(declared, *labelled)
+
+
+def _has_code_na(column: Column) -> bool:
     """Whether `NA` stands among codes like it, as Namibia's or North America's does."""
-    if not isinstance(column.values, list) or "NA" not in column.values:
+    if not column.is_text or "NA" not in column.texts:
         return False
-    others = [text for text in column.values[:SAMPLE_VALUES] if text not in ("", "NA")]
+    others = [text for text in column.texts[:SAMPLE_VALUES] if text not in ("", "NA")]
     if all(map(_GENOTYPE.fullmatch, others)):
         return False
     codes = list(filter(_CODE.fullmatch, others))
@@ -43,22 +58,22 @@ def has_code_na(column: Column) -> bool:
 
 
 def without_signs(
-    column: Column, table: Table, options: TableOptions
+    column: Column, in_file: bool, options: TableOptions
 ) -> tuple[Column, tuple[str, ...]]:
     """Make holes of the likes of `.` and `*` among a file's numbers, and say which those were.
 
     A dash may be zero, as it is in accounts, so it is asked about, as are numbers such as -999.
     """
     signs, holes = _signs_in(column), tuple[str, ...]()
-    if signs and table.in_file and options.table_markers is None:
+    if signs and in_file and options.table_markers is None:
         holes = tuple(sorted(filter(_PLACEHOLDER.fullmatch, signs)))
         column = column.without(frozenset(holes))
     if not options.settles_markers(column.name):
         for sign in signs:
             if sign in column.texts and column.counts()[column.texts.index(sign)] > 1:
-                raise marker_question(column.name, sign, "a value")
-        if not column.declared and (labels := table.codebook.get(column.name)):
-            _check_labels(column, labels)
+                raise _question(column.name, sign, "a value")
+        if not column.declared and column.labels:
+            _check_labels(column, column.labels)
         _check_sentinels(column)
     return column, holes
 
@@ -75,14 +90,9 @@ def _signs_in(column: Column) -> list[str]:
 
 def without_infinities(column: Column) -> Column:
     """The column with a hole for each infinite cell, or the column itself if it has none."""
-    if isinstance(column.values, list) and _INFINITIES.isdisjoint(column.values):
+    if column.is_text and _INFINITIES.isdisjoint(column.values):
         return column  # most columns are spared a reading as numbers
     return column.without(_INFINITIES)
-
-
-def infinity_notice(names: list[Hashable]) -> list[str]:
-    """What to say of the measurements that had such cells, if any did."""
-    return [f"Infinite cells count as missing in {listed(names)}."] if names else []
 
 
 def _check_sentinels(column: Column) -> None:
@@ -102,7 +112,7 @@ def _check_sentinels(column: Column) -> None:
         gap, width = np.abs(rest - end).min(), np.ptp(rest)
         if gap > width or (end <= -99 and (rest.min() >= 0 or gap > width / 4)):
             span = f"{text_of(rest.min())} to {text_of(rest.max())}"
-            raise marker_question(column.name, text_of(end), f"a value far from the rest ({span})")
+            raise _question(column.name, text_of(end), f"a value far from the rest ({span})")
 
 
 def _check_labels(column: Column, labels: dict[str, str]) -> None:
@@ -112,11 +122,10 @@ def _check_labels(column: Column, labels: dict[str, str]) -> None:
     for code in filter(labels.__contains__, column.texts):
         is_apart = np.abs(plain - float(code)).min(initial=np.inf) > reach and code != "0"
         if _NO_ANSWER.search(label := labels[code]) or (is_apart and code not in label):
-            raise marker_question(column.name, code, f"a value, labelled {label!r}")
+            raise _question(column.name, code, f"a value, labelled {label!r}")
 
 
-def marker_question(name: Hashable, text: str, otherwise: str) -> DataError:
-    """Ask whether a text means missing in a column."""
+def _question(name: Hashable, text: str, otherwise: str) -> DataError:
     return DataError(
         f"In {name!r}, {text!r} could mean missing or be {otherwise}. If it means missing, give "
         f"--missing '{name}={text}' (missing={{{name!r}: [{text!r}]}}). If not, give "
@@ -126,12 +135,12 @@ def marker_question(name: Hashable, text: str, otherwise: str) -> DataError:
 
 def uncensored(column: Column) -> Column:
     """The column with a number for each limit such as `<0.5`, or itself if it has none."""
-    if not isinstance(column.values, list) or not re.search("[<>≤≥]", "".join(column.values)):
+    if not column.is_text or not re.search("[<>≤≥]", "".join(column.texts)):
         return column
-    return column.respelt(list(map(substitute, column.values)))
+    return column.respelt(list(map(_substitute, column.texts)))
 
 
-def substitute(text: str) -> str:
+def _substitute(text: str) -> str:
     """Half of a positive upper limit, as laboratories take it, and any other limit itself."""
     if not (found := _CENSORED.fullmatch(text)) or (limit := amount_in(found[2])) is None:
         return text

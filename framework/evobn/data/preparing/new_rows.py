@@ -10,7 +10,6 @@ from evobn.data.column import Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
 from evobn.data.preparing.codes import encode
-from evobn.data.preparing.common_steps import names_in
 from evobn.data.preparing.experiments import with_experiments
 from evobn.data.preparing.lags import with_lags
 from evobn.data.preparing.times import Schedule, check_direction
@@ -18,7 +17,7 @@ from evobn.data.reading.sources import read_table, with_index
 from evobn.data.reading.stray_rows import observed_rows
 from evobn.data.timing import Timing
 from evobn.data.variable import Variable
-from evobn.errors import DataError, notify
+from evobn.errors import notify
 
 LOCATING_ROWS = 2000
 
@@ -36,33 +35,28 @@ def encode_rows(
     allowed: dict[str, Any] = {"allow_absent": allow_absent, "allow_unseen": allow_unseen}
     chosen = TableOptions(**options)
     if isinstance(table, Dataset) and timing:
-        if (
-            table.timing
-            and table.timing.baselines == timing.baselines
-            and (
-                table.variables == tuple(variable for variable in variables if not variable.is_unit)
-            )
-        ):
+        is_adjusted = table.timing and table.timing.baselines == timing.baselines
+        if is_adjusted and table.variables == tuple(v for v in variables if not v.is_unit):
             return replace(encode(table, variables), timing=timing)
         return adjusted(encode(table.unadjusted(), variables, **allowed), timing, table.ticks)
     if isinstance(table, Dataset) or (timing is None and chosen.interventions is None):
         return encode(table, variables, **allowed, **options)
-    found = read_table(table, chosen)
+    written = read_table(table, chosen)
     lags = timing.sources(variable.name for variable in variables) if timing else {}
-    if timing is None or any(column.name in lags for column in found.columns):
-        data, ticks = encode(found, variables, **allowed, **options), None
-        if timing and timing.moving and str(timing.time) in (str(c.name) for c in found.columns):
-            ticks = schedule_of(found, timing, chosen).row_ticks
+    if timing is None or any(column.name in lags for column in written.columns):
+        data, ticks = encode(written, variables, **allowed, **options), None
+        if timing and timing.moving and written.find(timing.time):
+            ticks = schedule_of(written, timing, chosen).row_ticks
     else:
-        data = encode(found, [v for v in variables if v.name not in lags], **allowed, **options)
-        data = with_lags(data, schedule := schedule_of(found, timing, chosen))
+        data = encode(written, [v for v in variables if v.name not in lags], **allowed, **options)
+        data = with_lags(data, schedule := schedule_of(written, timing, chosen))
         data = data.select([data.names.index(variable.name) for variable in variables])
         ticks = schedule.row_ticks
     data = adjusted(data, timing, ticks) if timing else data
     if chosen.interventions is None:
         return data
-    (name,) = names_in(found, [chosen.interventions])
-    return with_experiments(data, name, found, chosen, np.arange(found.rows))
+    (name,) = written.names_of([chosen.interventions])
+    return with_experiments(data, name, written, chosen, np.arange(written.rows))
 
 
 def adjusted(data: Dataset, timing: Timing, ticks: np.ndarray | None) -> Dataset:
@@ -98,19 +92,13 @@ def _start(data: Dataset, timing: Timing, ticks: np.ndarray) -> int:
 def read_history(source: Any, options: TableOptions) -> Table:
     """The rows that a forecast goes on from. A file's empty rows, notes and totals are no steps."""
     table = read_table(source, options)
-    if not table.in_file:
-        return table
-    markers = options.markers(in_file=True)
-    columns = [column.trimmed(in_file=True).without(markers) for column in table.columns]
-    if not (kept := observed_rows(table, columns, markers)).any():
-        raise DataError("The table has no rows that hold anything.")
-    return table.take(np.flatnonzero(kept))
+    return table.take(np.flatnonzero(observed_rows(table, options))) if table.in_file else table
 
 
 def schedule_of(table: Table, timing: Timing, options: TableOptions) -> Schedule:
     """Order all of a table's rows by the saved columns, unless the options name others."""
-    given = {key: name for key in ("time", "unit") if (name := getattr(options, key)) is not None}
-    timing, table = replace(timing, **given), with_index(table)
+    named = {key: name for key in ("time", "unit") if (name := getattr(options, key)) is not None}
+    timing, table = replace(timing, **named), with_index(table)
     if timing.time is None:
         check_direction(table, options, timing.unit)
-    return Schedule.of(table, np.arange(table.rows), timing, find_step="time" in given)
+    return Schedule.of(table, np.arange(table.rows), timing, find_step="time" in named)

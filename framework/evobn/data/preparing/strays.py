@@ -17,8 +17,8 @@ SPACINGS = 6.0
 STANDARD_ERRORS = 4.0
 
 
-def with_strays_marked(data: Dataset, rows: np.ndarray) -> tuple[Dataset, list[str]]:
-    """The dataset with `is_stray`, and a notice. `rows` are its rows' places in the table."""
+def with_strays_marked(data: Dataset, numbers: np.ndarray) -> tuple[Dataset, list[str]]:
+    """The dataset with `is_stray`, and a notice. The user knows its rows by `numbers`."""
     far: dict[int, dict[int, float]] = {}
     repeats = np.ones(data.rows) if data.sampling_weights else data.row_weights
     for variable in np.flatnonzero(data.is_measurement).tolist():
@@ -35,9 +35,9 @@ def with_strays_marked(data: Dataset, rows: np.ndarray) -> tuple[Dataset, list[s
         return data, []
 
     def named(row: int) -> str:
-        numbers = {v: data.take([row]).unadjusted().column(v)[0] for v in list(far[row])[:3]}
-        cells = (f"{data.names[v]} = {text_of(float(f'{x:.13g}'))}" for v, x in numbers.items())
-        return f"{rows[row] + 1} ({', '.join(cells)})"
+        recorded = {v: data.take([row]).unadjusted().column(v)[0] for v in list(far[row])[:3]}
+        cells = (f"{data.names[v]} = {text_of(float(f'{x:.13g}'))}" for v, x in recorded.items())
+        return f"{numbers[row]} ({', '.join(cells)})"
 
     which = ", ".join(map(named, strays[:5])) + f" and {len(strays) - 5:,} more" * (len(strays) > 5)
     notice = (
@@ -63,15 +63,15 @@ def _beyond_a_gap(x: np.ndarray, repeats: np.ndarray) -> dict[int, float]:
     top = np.argpartition(-distances, count)[: count + 1]
     top = top[np.argsort(-distances[top], kind="stable")]
     top = top[distances[top] > 0]  # a heap may hold nearly all the rows
-    gaps, found = -np.diff(np.log(distances[top])), {}
+    gaps, beyond = -np.diff(np.log(distances[top])), {}
     for place in np.flatnonzero(gaps[:most] > np.log(2)).tolist():
         later = gaps[place + 1 : place + 1 + TAIL]
         is_few = repeats[seen[top[: place + 1]]].sum() <= most
         if len(later) > 2 and is_few:
             tail = np.mean(later * np.arange(1, len(later) + 1))
             if gaps[place] > SPACINGS * tail > 0:
-                found = dict.fromkeys(seen[top[: place + 1]].tolist(), float(gaps[place]))
-    return found
+                beyond = dict.fromkeys(seen[top[: place + 1]].tolist(), float(gaps[place]))
+    return beyond
 
 
 def _without_groups(data: Dataset, suspects: list[int]) -> list[int]:
@@ -94,9 +94,7 @@ def _keeps_to_lines(data: Dataset, row: int, cause: int, suspects: list[int]) ->
             x, y = cells[:, is_seen] - cells[:, is_seen][:, :-1].mean(axis=1, keepdims=True)
             squares = x[:-1] @ x[:-1] + 1e-300
             errors = y - x * (x[:-1] @ y[:-1]) / squares
-            if (
-                abs(errors[-1])
-                > STANDARD_ERRORS * errors[:-1].std() * (1 + x[-1] ** 2 / squares) ** 0.5
-            ):
+            spread = errors[:-1].std() * (1 + x[-1] ** 2 / squares) ** 0.5
+            if abs(errors[-1]) > STANDARD_ERRORS * spread:
                 return False
     return True

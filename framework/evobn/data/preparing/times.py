@@ -54,7 +54,7 @@ class Schedule(NamedTuple):
         if timing.time is None:
             times, is_dated = _row_times(units, numbers), False
         else:
-            column = _filled(table, timing.time, rows)
+            column = _cells(table, timing.time, rows)
             times, is_dated = _times(column, numbers)
         order = np.lexsort((times, units))
         units, times = units[order], times[order]
@@ -108,7 +108,7 @@ def time_column(table: Table, options: TableOptions, taken: Collection[Hashable]
 
 def check_direction(table: Table, options: TableOptions, unit: Hashable) -> None:
     """Refuse to take the rows as they stand, if a column shows that the newest come first."""
-    units = next((c.codes for c in table.columns if str(c.name) == str(unit)), np.zeros(table.rows))
+    units = owners.codes if (owners := table.find(unit)) else np.zeros(table.rows)
     order = np.argsort(units, kind="stable")
 
     def falls(times: np.ndarray, is_time: bool) -> bool:
@@ -165,13 +165,13 @@ def _label_ranks(column: Column) -> list[np.ndarray]:
     if not column.texts or len(fields_of(column.texts[0])) < 2:
         return []
     fields = list(map(fields_of, column.texts))
-    return [pd.Series([each[::way] for each in fields]).rank().to_numpy() for way in (1, -1)]
+    return [pd.Series([label[::way] for label in fields]).rank().to_numpy() for way in (1, -1)]
 
 
 def _rough_times(column: Column) -> np.ndarray:
     """For each value of a column that tells of time, a number that mostly rises with it."""
-    if holds_dates(column) and (found := readings(column.texts)):
-        return max(found, key=_regularity)
+    if holds_dates(column) and (ways := readings(column.texts)):
+        return max(ways, key=_regularity)
     if np.isfinite(column.numbers).any():
         return column.numbers
     if None not in (years := list(map(year_in, column.texts))):
@@ -192,7 +192,7 @@ def units_in(
     """
     if name is None:
         return np.zeros(len(rows), np.int64), []
-    column = _filled(table, name, rows) if is_whole else _cells(table, name, rows)
+    column = _cells(table, name, rows, is_whole)
     names = sorted(compress(column.texts, column.counts()), key=natural_order)
     ranks = {unit: rank for rank, unit in enumerate(names)}
     units = column.spread([ranks.get(text, MISSING) for text in column.texts]).astype(np.int64)
@@ -201,16 +201,11 @@ def units_in(
     return units, names + [f"(row {row})" for row in table.row_number(rows[alone])]
 
 
-def _cells(table: Table, name: object, rows: np.ndarray) -> Column:
-    column = next((c for c in table.columns if str(c.name) == str(name)), None)
-    if column is None:
+def _cells(table: Table, name: object, rows: np.ndarray, is_whole: bool = True) -> Column:
+    if (column := table.find(name)) is None:
         raise DataError(f"The table has no column {name!r}, which the rows are ordered by.")
-    return column.take(rows).trimmed(table.in_file).without(frozenset({""}))
-
-
-def _filled(table: Table, name: object, rows: np.ndarray) -> Column:
-    column = _cells(table, name, rows)
-    if len(empty := table.row_number(rows[column.codes == MISSING])):
+    column = column.take(rows).without(frozenset({""}))
+    if is_whole and len(empty := table.row_number(rows[column.codes == MISSING])):
         raise DataError(f"Row {empty[0]} has nothing in {name!r}. Fill or drop it.")
     return column
 
@@ -225,9 +220,9 @@ def _row_times(units: np.ndarray, numbers: np.ndarray) -> np.ndarray:
 def _times(column: Column, numbers: np.ndarray) -> tuple[np.ndarray, bool]:
     """Each row's time, and whether it is a date, in days."""
     is_number = np.isfinite(column.numbers)
-    if (not is_number.all() or holds_dates(column)) and (found := readings(column.texts)):
+    if (not is_number.all() or holds_dates(column)) and (ways := readings(column.texts)):
         # 01/02 may be in January or in February. The reading with the fewest gaps is meant.
-        return max((days[column.codes] for days in found), key=_regularity), True
+        return max((days[column.codes] for days in ways), key=_regularity), True
     if is_number.all():
         times = column.numbers[column.codes]
         wraps = (

@@ -1,17 +1,13 @@
 """Finds the rows that belong together: those of one unit, and those that copy each other."""
 
-import re
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from math import sqrt
 
 import numpy as np
 import pandas as pd
 
-from evobn.data.column import Column, Table
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.preparing.notices import twins_among
-from evobn.data.preparing.times import tells_of_time
 from evobn.data.resamples import MANY_UNITS
 from evobn.errors import listed
 
@@ -26,66 +22,6 @@ NO_LEVELS = (
 )
 OTHERWISE = "If the rows are independent, give --independent (independent=True)."
 
-_WHO = (
-    "subject|subj|patient|participant|person|individual|respondent|student|pupil|child|user"
-    "|customer|worker|employee|player|firm|company|household|family|animal|mouse|rat|unit"
-)
-_UNIT_ID = re.compile(rf"(?i)((u?({_WHO})|[psu]|hh)[\W_]?)?id|id[\W_]?({_WHO}|no|nr|code)|mrn")
-_UNIT_NAME = re.compile(rf"(?i)({_WHO})[\W_]?(no|nr|number|code|name)?")
-_UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|p|(?-i:S))[\W_]?\d+|[\da-f-]{{16,}}|\S+@\S+")
-_ANY_ID = re.compile(r"(?i:[\W_](uu)?id$|^id[\W_])|[a-z]I[dD]$")
-_KIND = re.compile(r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit")
-
-
-def id_column(table: Table, taken: Collection[Hashable], is_panel: bool) -> Hashable:
-    """The ID that most rows share with others, or None. Of several, the finest."""
-    found: dict[Hashable, int] = {}
-    for column in table.columns if len(table.columns) > 1 else ():
-        if column.name not in taken and not column.ordered and _is_id(column, table, is_panel):
-            codes = column.trimmed(table.in_file).without(frozenset({""})).codes
-            named = codes[codes != MISSING]
-            is_full = len(named) >= len(codes) * (1 if is_panel else 0.8)
-            if is_full and _are_units(named) and not (column.numbers % 1 > 0).any():
-                found[column.name] = len(column.values)
-    return max(found, key=found.__getitem__, default=None)
-
-
-def _is_id(column: Column, table: Table, is_panel: bool) -> bool:
-    """Counts alone cannot tell a unit from a category such as the hour."""
-    name, size = str(column.name), len(column.values)
-    if size < MANY_UNITS:
-        return size >= MANY_UNITS / 2 and bool(_UNIT_ID.fullmatch(name))
-    if _UNIT_ID.fullmatch(name) or _UNIT_NAME.fullmatch(name):
-        return True
-    if _ANY_ID.search(name):  # a few values with many rows each are codes, such as of a region
-        is_fine = is_panel or size >= min(2 * MANY_UNITS, sqrt(table.rows))
-        return is_fine and not _KIND.search(name)
-    return isinstance(column.values, list) and (
-        all(map(_UNIT_LABEL.fullmatch, column.texts)) or _keys_a_panel(column, table)
-    )
-
-
-def _keys_a_panel(column: Column, table: Table) -> bool:
-    """Whether its words, with some column of times, name each row of a grid that is mostly full."""
-    size, cells = len(column.values), column.codes.astype(np.int64)
-    if (
-        not np.isnan(column.numbers).all()
-        or _KIND.search(str(column.name))
-        or tells_of_time(column)
-    ):
-        return False
-    return any(
-        table.rows <= size * len(times.values) <= 3 * table.rows
-        and tells_of_time(times)
-        and pd.Index(cells * (len(times.values) + 1) + times.codes).is_unique
-        for times in table.columns
-    )
-
-
-def _are_units(groups: np.ndarray) -> bool:
-    sizes = np.bincount(groups)
-    return bool(np.median(sizes[groups]) >= 2 and sizes.max() <= len(groups) / 4)
-
 
 def are_mostly_alone(data: Dataset) -> bool:
     """Whether most rows are the only ones of their groups."""
@@ -95,13 +31,13 @@ def are_mostly_alone(data: Dataset) -> bool:
 def with_static(data: Dataset) -> Dataset:
     """Name the columns that are seen again within groups, and are always the same there."""
     assert data.groups is not None
-    order, found = np.argsort(data.groups, stable=True), []
+    order, static = np.argsort(data.groups, stable=True), []
     for variable, name in enumerate(data.names):
         seen = order[data.codes[variable, order] != MISSING]
         changes = np.diff(data.column(variable)[seen])[np.diff(data.groups[seen]) == 0]
         if len(changes) and not changes.any():
-            found.append(name)
-    return replace(data, static=tuple(found))
+            static.append(name)
+    return replace(data, static=tuple(static))
 
 
 def copied_rows(data: Dataset) -> np.ndarray:
@@ -119,9 +55,9 @@ def copied_rows(data: Dataset) -> np.ndarray:
     rows = pd.DataFrame(dict(enumerate(part for part in parts if part is not None)))
     alike = rows.groupby(list(rows), dropna=False, sort=False)[0]
     earlier, times = alike.cumcount().to_numpy(), alike.transform("size").to_numpy()
-    counts = [np.bincount(own) for own in cells]
+    counts = list(map(np.bincount, cells))
     # Zeros, holes and other heaps come together, so a row of them is no rarity.
-    shares = [np.where(own > HEAP * np.median(own), 1, own / data.rows) for own in counts]
+    shares = [np.where(n > HEAP * np.median(n), 1, n / data.rows) for n in counts]
     is_rare = data.rows * np.prod(list(map(np.take, shares, cells)), axis=0) < 1
     # If rows that share their measurements differ elsewhere, they are trials under one condition.
     conditions = _hashed(cells).sum(axis=0)[is_rare]
@@ -133,11 +69,11 @@ def copied_rows(data: Dataset) -> np.ndarray:
     return np.asarray(np.where(is_rare, earlier, earlier % usual) > 0)
 
 
-def found_groups(data: Dataset) -> np.ndarray | None:
+def shared_groups(data: Dataset) -> np.ndarray | None:
     """Each row's group, if most rows share several measurements with others, as a person's do."""
     tied = [x for x in _screened(data) if _repeats(x) > data.rows / 4 and _is_shared(x)]
     cells = _numbered(tied) if len(tied) >= SEVERAL else np.empty((0, data.rows), int)
-    by_chance = np.array([np.square(np.bincount(own) / data.rows).sum() for own in cells])
+    by_chance = np.array([np.square(np.bincount(codes) / data.rows).sum() for codes in cells])
     for key in cells[:MOST_KEYS]:
         (rows,) = np.nonzero(key <= np.bincount(key).cumsum().searchsorted(10 * SCREEN_ROWS))
         order = rows[np.argsort(key[rows], stable=True)]
@@ -203,7 +139,7 @@ def _numbered(columns: list[np.ndarray]) -> np.ndarray:
     coded = [(pd.factorize(x, use_na_sentinel=False)[0], x) for x in columns]
     kept, step = [], -(-len(columns[0]) // SCREEN_ROWS)
     basis = np.empty((len(columns[0][::step]), 0))
-    for codes, x in sorted(coded, key=lambda own: -own[0].max()):
+    for codes, x in sorted(coded, key=lambda pair: -pair[0].max()):
         x = pd.Series(x[::step]) / (np.fmax.reduce(abs(x)) or 1)
         forms = pd.DataFrame([x, np.log(x.where(x > 0)), x.rank(), (x - x.mean()) ** 2]).T
         left = ((forms - forms.mean()) / forms.std()).fillna(0).to_numpy()
@@ -224,10 +160,10 @@ def _are_copied(cells: np.ndarray) -> bool:
     counts = np.unique_counts(whole).counts
     if (repeated := np.count_nonzero(counts > 1)) < SEVERAL:
         return False
-    return all(repeated > 2 * (len(counts) - len(pd.unique(whole - own))) for own in hashes)
+    return all(repeated > 2 * (len(counts) - len(pd.unique(whole - part))) for part in hashes)
 
 
 def _hashed(cells: np.ndarray) -> np.ndarray:
     """Random numbers for the values, whose sum over some columns tells the rows apart."""
     rng = np.random.default_rng(0)
-    return np.array([rng.integers(1 << 56, size=own.max() + 1)[own] for own in cells])
+    return np.array([rng.integers(1 << 56, size=codes.max() + 1)[codes] for codes in cells])

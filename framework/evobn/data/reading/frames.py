@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evobn.data import limits
-from evobn.data.column import Codebook, Column
+from evobn.data.column import Column
 from evobn.data.spelling import text_of
 from evobn.errors import DataError, FileError
 
 MOST_SPELT_NUMBERS = 100
+
+Codebook = dict[Hashable, dict[str, str]]
+"""The `labels` of each column that has any."""
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -100,9 +102,8 @@ def parquet_table(path: Path) -> pa.Table:
         for field in pa.ipc.read_schema(pa.py_buffer(base64.b64decode(written))):
             cells = table[field.name] if pa.types.is_dictionary(field.type) else None
             if cells is not None and not pa.types.is_dictionary(cells.type):
-                values = pc.unique(cells.drop_null()).sort()
-                codes = pc.index_in(cells, values).combine_chunks()
-                coded = pa.DictionaryArray.from_arrays(codes, values, ordered=field.type.ordered)
+                values = cells.to_pandas(integer_object_nulls=True)
+                coded = pa.array(pd.Categorical(values, ordered=field.type.ordered))
                 table = table.set_column(schema.get_field_index(field.name), field.name, coded)
     return table
 

@@ -12,17 +12,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evobn.data.column import Codebook, Table
+from evobn.data.column import Table
 from evobn.data.csv_text import unguarded
 from evobn.data.options import TableOptions
+from evobn.data.reading import frames
 from evobn.data.reading.delimited import read_delimited
-from evobn.data.reading.frames import (
-    as_frame,
-    frame_columns,
-    is_parquet,
-    parquet_table,
-    read_labelled,
-)
 from evobn.data.reading.headers import named
 from evobn.data.reading.workbooks import read_workbook
 from evobn.data.timing import YEARS
@@ -44,7 +38,9 @@ def read_table(source: Any, options: TableOptions) -> Table:
         return source
     table, codebook = _opened(source, options)
     if isinstance(table, pd.DataFrame):
-        table = Table(frame_columns(table), is_path(source), index=table.index, codebook=codebook)
+        table = Table(frames.frame_columns(table), is_path(source), index=table.index)
+    for column in table.columns:
+        column.labels = codebook.get(column.name)
     return _checked(table, source, options)
 
 
@@ -76,7 +72,8 @@ def with_index(table: Table) -> Table:
         is_bare = level.name is None and (level.dtype.kind != "i" or level.isin(YEARS).all())
         if (name := "index" if is_bare else level.name) is not None and str(name) not in taken:
             levels[name] = level if table.kept_rows is None else level[table.kept_rows]
-    return replace(table, columns=table.columns + frame_columns(pd.DataFrame(levels)), index=None)
+    columns = table.columns + frames.frame_columns(pd.DataFrame(levels))
+    return replace(table, columns=columns, index=None)
 
 
 def _indices(numbers: Sequence[int], rows: int) -> list[int]:
@@ -87,19 +84,19 @@ def _indices(numbers: Sequence[int], rows: int) -> list[int]:
     return [number - 1 if number > 0 else rows + number for number in numbers]
 
 
-def _opened(source: Any, options: TableOptions) -> tuple[Table | pd.DataFrame, Codebook]:
+def _opened(source: Any, options: TableOptions) -> tuple[Table | pd.DataFrame, frames.Codebook]:
     if not is_path(source):
-        return as_frame(source), {}
+        return frames.as_frame(source), {}
     path = Path(source).expanduser()
     ending = path.suffix.lower()
     if ending in UNREAD:
         raise FileError(f"Cannot read {ending} files. Save {path} as CSV, .xlsx or Parquet.")
     try:
-        if is_parquet(path):
-            frame = as_frame(parquet_table(path))
+        if frames.is_parquet(path):
+            frame = frames.as_frame(frames.parquet_table(path))
             return frame.reset_index([n for n in frame.index.names if n and n not in frame]), {}
         if ending in LABELLED:
-            return read_labelled(path)
+            return frames.read_labelled(path)
         grid = (read_workbook if ending in WORKBOOKS else read_delimited)(path, options)
     except (OSError, pa.ArrowException) as error:
         code = errno.ENOENT if isinstance(error, FileNotFoundError) else getattr(error, "errno", 0)
@@ -118,8 +115,7 @@ def _checked(table: Table, source: Any, options: TableOptions) -> Table:
         rows, vouched = _undropped(table.rows, options), _indices(options.keep_rows, table.rows)
         if not np.isin(vouched, rows).all():
             raise DataError("Give a row only one of drop_rows and keep_rows.")
-        table.columns = [column.take(rows) for column in table.columns]
-        table.kept_rows, table.vouched = rows, rows.searchsorted(vouched).tolist()
+        table = replace(table.take(rows), vouched=rows.searchsorted(vouched).tolist())
     if not table.columns:
         raise DataError("The table has no columns.")
     if not table.rows:

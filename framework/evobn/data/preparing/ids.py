@@ -1,0 +1,85 @@
+"""Finds the column that says whose each row is, where the user names none."""
+
+import re
+from collections.abc import Collection, Hashable
+from itertools import chain
+from math import sqrt
+
+import numpy as np
+import pandas as pd
+
+from evobn.data.column import Column, Table
+from evobn.data.preparing.times import tells_of_time
+from evobn.data.resamples import MANY_UNITS
+from evobn.data.variable import MISSING
+
+
+_WHO = (
+    "subject|subj|patient|participant|person|individual|respondent|student|pupil|child|user"
+    "|customer|worker|employee|player|firm|company|household|family|animal|mouse|rat|unit"
+)
+_UNIT_ID = re.compile(rf"(?i)((u?({_WHO})|[psu]|hh)[\W_]?)?id|id[\W_]?({_WHO}|no|nr|code)|mrn")
+_UNIT_NAME = re.compile(rf"(?i)({_WHO})[\W_]?(no|nr|number|code|name)?")
+_UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|p|(?-i:S))[\W_]?\d+|[\da-f-]{{16,}}|\S+@\S+")
+_ANY_ID = re.compile(r"(?i:[\W_](uu)?id$|^id[\W_])|[a-z]I[dD]$")
+_KIND = re.compile(r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit")
+
+
+def id_column(table: Table, taken: Collection[Hashable], is_panel: bool) -> Hashable:
+    """The ID that most rows share with others, or None. Of several, the finest.
+
+    Counts alone cannot tell a unit from a category such as the hour. Its name or its labels do.
+    """
+    columns = [c for c in table.columns if c.name not in taken and not c.ordered]
+    columns = [c for c in columns if MANY_UNITS / 2 <= len(c.values) < table.rows]
+    columns.sort(key=lambda column: -len(column.values))
+    fine = [c for c in columns if _is_fine(c, is_panel) and not _KIND.search(str(c.name))]
+    ids = chain(
+        (c for c in columns if _is_called_an_id(c) or (_ANY_ID.search(str(c.name)) and c in fine)),
+        (c for c in columns if _keys_a_panel(c, table)),
+    )
+    for column in ids if len(table.columns) > 1 else ():
+        codes = column.trimmed(table.in_file).without(frozenset({""})).codes
+        named = codes[codes != MISSING]
+        is_full = len(named) >= len(codes) * (1 if is_panel else 0.8)
+        if is_full and _recur_evenly(named) and not _has_fractions(column):
+            return column.name
+    return None
+
+
+def _is_fine(column: Column, is_panel: bool) -> bool:
+    """A few values with many rows each are codes, such as of a region."""
+    fewest = 0 if is_panel else min(2 * MANY_UNITS, sqrt(len(column.codes)))
+    return len(column.values) >= max(fewest, MANY_UNITS)
+
+
+def _recur_evenly(groups: np.ndarray) -> bool:
+    sizes = np.bincount(groups)
+    return bool(np.median(sizes[groups]) >= 2 and sizes.max() <= len(groups) / 4)
+
+
+def _has_fractions(column: Column) -> bool:
+    return bool((column.numbers > np.floor(column.numbers)).any())
+
+
+def _is_called_an_id(column: Column) -> bool:
+    """By its name or its labels."""
+    if _UNIT_ID.fullmatch(name := str(column.name)):
+        return True
+    has_labels = column.is_text and all(map(_UNIT_LABEL.fullmatch, column.texts))
+    return len(column.values) >= MANY_UNITS and bool(has_labels or _UNIT_NAME.fullmatch(name))
+
+
+def _keys_a_panel(column: Column, table: Table) -> bool:
+    """Whether its words, with some column of times, name each row of a grid that is mostly full."""
+    size = len(column.values)
+    if size < MANY_UNITS or not column.is_text or _KIND.search(str(column.name)):
+        return False
+    if not np.isnan(column.numbers).all() or tells_of_time(column):
+        return False
+    return any(
+        table.rows <= size * len(times.values) <= 3 * table.rows
+        and tells_of_time(times)
+        and pd.Index(column.codes.astype(int) * (len(times.values) + 1) + times.codes).is_unique
+        for times in table.columns
+    )
