@@ -50,6 +50,18 @@ def test_an_id_that_recurs_is_the_unit(name, spell):
         assert evobn.prepare(table, **options).groups is None
 
 
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_numbers_that_act_as_labels_are_the_unit_under_any_name(is_shuffled):
+    table = visits().rename(columns={"who": "lfdnr"})
+    table = table.sample(frac=1, random_state=0) if is_shuffled else table
+    assert evobn.prepare(table).unit.name == "lfdnr"
+
+
+def test_a_dose_that_other_columns_follow_smoothly_is_no_unit():
+    dose = np.arange(30).repeat(10)
+    assert evobn.prepare(numbers(300, 3).add(dose / 5, axis=0).assign(dose=dose)).groups is None
+
+
 @pytest.mark.parametrize(
     ("name", "cells"),
     [

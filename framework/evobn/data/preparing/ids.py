@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Collection, Hashable
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, islice
 from math import sqrt
 
 import numpy as np
 import pandas as pd
 
 from evobn.data.column import Column, Table
+from evobn.data.preparing.decimals import with_points
 from evobn.data.preparing.times import tells_of_time
 from evobn.data.resamples import MANY_UNITS
 from evobn.data.variable import MISSING
+from evobn.errors import DataError
 
+MOST_NUMBERINGS, MOST_WITNESSES, WITNESS_ROWS = 3, 20, 5000
+"""So many columns of numbers are tried for being mere labels, by so many others and their rows."""
 
 _WHO = (
     "subject|subj|patient|participant|person|individual|respondent|student|pupil|child|user"
@@ -28,15 +33,18 @@ _KIND = re.compile(r"(?i)type|categ|class|status|level|treat|hour|day|week|month
 def id_column(table: Table, taken: Collection[Hashable], is_panel: bool) -> Hashable:
     """The ID that most rows share with others, or None. Of several, the finest.
 
-    Counts alone cannot tell a unit from a category such as the hour. Its name or its labels do.
+    Counts alone cannot tell a unit from a category such as the hour. Its name or its labels do,
+    or else the other columns.
     """
     columns = [c for c in table.columns if c.name not in taken and not c.ordered]
     columns = [c for c in columns if MANY_UNITS / 2 <= len(c.values) < table.rows]
     columns.sort(key=lambda column: -len(column.values))
     fine = [c for c in columns if _is_fine(c, is_panel) and not _KIND.search(str(c.name))]
+    numberings = islice(filter(_is_a_numbering, fine), MOST_NUMBERINGS)
     ids = chain(
         (c for c in columns if _is_called_an_id(c) or (_ANY_ID.search(str(c.name)) and c in fine)),
         (c for c in columns if _keys_a_panel(c, table)),
+        (c for c in numberings if _acts_as_labels(c, table)),
     )
     for column in ids if len(table.columns) > 1 else ():
         codes = column.trimmed(table.in_file).without(frozenset({""})).codes
@@ -83,3 +91,50 @@ def _keys_a_panel(column: Column, table: Table) -> bool:
         and pd.Index(column.codes.astype(int) * (len(times.values) + 1) + times.codes).is_unique
         for times in table.columns
     )
+
+
+def _is_a_numbering(column: Column) -> bool:
+    """Whether the rows are sorted by its whole numbers, or those count off: evenly, or many from 1.
+
+    The age of people who each have several rows is neither.
+    """
+    numbers = np.sort(column.numbers[np.isfinite(column.numbers)])
+    if len(numbers) < MANY_UNITS or _has_fractions(column) or tells_of_time(column):
+        return False
+    x, sizes = pd.Series(column.floats).dropna(), column.counts()
+    is_even = np.mean(sizes == np.median(sizes)) > 0.8
+    is_from_one = numbers[0] % 100 <= 1 and len(numbers) > max(sqrt(len(x)), 2 * MANY_UNITS)
+    counts_off = np.median(np.diff(numbers)) == 1 and (is_even or is_from_one)
+    return bool(counts_off or x.is_monotonic_increasing) and _recur_evenly(column.codes + 1)
+
+
+def _acts_as_labels(column: Column, table: Table) -> bool:
+    """Whether other columns have a level for each number, no nearer to the next one's than to any.
+
+    What follows an age, a dose or a rating changes smoothly with it. This is von Neumann's ratio.
+    """
+    numbers = column.floats
+    # Whole groups, of the lowest numbers.
+    is_heard = numbers <= np.nanquantile(numbers, min(WITNESS_ROWS / table.rows, 1))
+    others = [other for other in table.columns if other is not column][:MOST_WITNESSES]
+    others = [other.take(is_heard) for other in others]
+    with suppress(DataError):  # the question is asked when the cells are cleaned
+        others, _ = with_points(others, None, table.separator)
+    cells = pd.DataFrame(dict(enumerate(map(_ranks, others))))
+    groups = cells.groupby(numbers[is_heard])
+    means, sizes = groups.mean(), groups.count()
+    # A column that never changes within a group may be just its recoding.
+    noise = (groups.var() * (sizes - 1)).sum() / (sizes - 1).clip(lower=0).sum()
+    noise = noise.where(noise > 1e-9 * cells.var())
+    of_all = (sizes * (means - cells.mean()) ** 2).sum() / (len(means) - 1) / noise
+    of_neighbours = (means.diff() ** 2 / (1 / sizes + 1 / sizes.shift())).mean() / noise
+    has_levels = of_all > 1 + 4 * sqrt(2 / len(means) + 2 / max(len(cells) - len(means), 1))
+    is_rough = has_levels & (of_neighbours - 1 > (of_all - 1) / 2)
+    return bool(is_rough.sum() >= 2 and 2 * is_rough.sum() > has_levels.sum())
+
+
+def _ranks(column: Column) -> pd.Series:
+    """Of its numbers or, if it holds words, of whether a row has the commonest."""
+    if np.isnan(column.numbers).all():
+        return pd.Series(column.codes == np.append(column.counts(), 0).argmax()).rank()
+    return pd.Series(column.floats).rank()
