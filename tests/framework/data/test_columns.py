@@ -193,3 +193,12 @@ def test_na_among_genotypes_is_missing(column):
 def test_close_numbers_are_told_apart():
     assert told_apart(1_700_000_123.4, 1_700_000_987.6) == ["1700000120", "1700000990"]
     assert told_apart(0.12345678, 5, "high") == ["0.123457", "5", "high"]
+
+
+def test_series_that_grow_side_by_side_are_no_copies():
+    noise = np.random.default_rng(0).normal(size=(200, 2))
+    table = pd.DataFrame(100 * np.exp(0.02 * np.arange(200)[:, None] + noise / 100)).round(1)
+    assert table.corr()[0][1] > 0.999
+    assert not evobn.prepare(table).notices
+    table[1] = (table[0] * 2.20462).round()
+    assert "copy" in evobn.prepare(table).notices[0]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -68,14 +69,29 @@ def _rescaled(data: Dataset, columns: list[Column]) -> list[tuple[int, int]]:
         for start in range(0, len(chosen), 500):
             likeness = np.tril(np.abs(screen[start : start + 500] @ screen.T), start - 1)
             # Holes weaken this first estimate, so the likeliest partner gets a closer look.
-            for own in np.flatnonzero(likeness.max(axis=1) > 0.5).tolist():
-                two = [start + own, int(likeness[own].argmax())]
-                both = sample[two][:, known[two].all(axis=0)]
-                first, second = _standardised(both, np.isfinite(both))
-                is_line = abs(first @ second) > CORRELATION
-                if is_line and _varies(np.unique_counts(both[0]).counts):
-                    pairs.append((chosen[two[0]], chosen[two[1]]))
+            for place in np.flatnonzero(likeness.max(axis=1) > 0.5).tolist():
+                copy, first = start + place, int(likeness[place].argmax())
+                if _is_converted(sample[[copy, first]][:, known[copy] & known[first]]):
+                    pairs.append((chosen[copy], chosen[first]))
     return pairs
+
+
+def _is_converted(both: np.ndarray) -> bool:
+    """Whether two columns lie on a line but for their rounding.
+
+    A high correlation is not enough: any two series that grow steadily have one.
+    """
+    first, second = _standardised(both, np.isfinite(both))
+    if abs(r := first @ second) <= CORRELATION or not _varies(np.unique_counts(both[0]).counts):
+        return False
+    rounding = sum(_last_digit(x[_spaced(len(x), SCREEN_ROWS)]) / x.std() for x in both)
+    return bool(np.median(abs(first - r * second)) / first.std() < rounding + 1e-6)
+
+
+def _last_digit(x: np.ndarray) -> float:
+    """What a unit in the last digit is worth, in a usual cell."""
+    exponents = [Decimal(repr(cell)).normalize().as_tuple().exponent for cell in x.tolist()]
+    return float(10.0 ** np.median(np.array(exponents)))
 
 
 def _standardised(numbers: np.ndarray, known: np.ndarray) -> np.ndarray:
