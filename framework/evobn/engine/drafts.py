@@ -58,7 +58,7 @@ class Draft:
     def result(self) -> Result | None:
         """Its result, if the second search was halted before it could have a better one."""
         second = self._search.state
-        # The first round on a table with holes has them drawn blindly.
+        # The first round on a table with holes sees only lines, or has them drawn blindly.
         is_blind = second.round == 1 and (second.is_halted or self._run.round > 1)
         if not (self._run.best_graph and (is_blind or (second.is_halted and not second.best))):
             return None

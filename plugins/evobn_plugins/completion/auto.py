@@ -8,12 +8,13 @@ from pydantic import Field, PositiveInt
 
 from evobn import Dag, Dataset, Round, Run
 from evobn.kit import MISSING, Arc, Family, Fitting, Parents, cpdag
-from evobn_plugins.completion.available_cases import on_available_cases
+from evobn_plugins.completion.available_cases import PairwiseBic, on_available_cases
 from evobn_plugins.completion.imputation import completed, completed_by_models, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
 from evobn_plugins.completion.models import generous, pruned, pruned_on_available_rows
 from evobn_plugins.completion.rounds import HoleFilling, limited, share_of_limits
-from evobn_plugins.scores import ArcPrior
+from evobn_plugins.scores import ArcPrior, Sparse
+from evobn_plugins.scores.priors import DRAFT_SHARE
 
 STACKED_ROWS, STACKED_CELLS = 20_000, 4_000_000
 MOST_COPIES, PATIENCE = 10, 3
@@ -91,24 +92,25 @@ class Auto(HoleFilling):
         return Round(data, run.recipe.fitness, limited(stop, limits))
 
     def _round_of_models(self, graph: Dag, course: Course, run: Run) -> Round:
-        """The first round draws each column's holes alone, which blurs it, and so adds false arcs.
+        """Draw the holes along those of the best graph's arcs that the observed cells bear out.
 
-        Later rounds draw along those of the best graph's arcs that the observed cells bear out,
-        and the last keeps to those arcs' skeleton.
+        The last round keeps to those arcs' skeleton.
         """
-        model, fitness = Dag.from_arcs(len(graph), []), run.recipe.fitness
-        if run.round:
-            seconds = share_of_limits(run, 2 * SHARE).get("seconds", inf)
-            model = pruned_on_available_rows(graph, seconds, run, course.pruned)
-            has_settled = _skeleton(model.arcs) == _skeleton(course.trusted) and run.round > 1
-            is_last = run.round + 1 >= MOST_MODEL_ROUNDS or self._must_end(course, run)
-            course.is_over, course.trusted = has_settled or is_last, model.arcs
-            # Drawing along the arcs takes longer than a search. Pruned is better than halted.
-            is_late = run.clock.remaining * SHARE < run.spent_in_round().seconds
-            # A search that was cut short still lacks arcs.
-            if is_late or (course.is_over and run.stagnation):
-                fitness = _within(_skeleton(model.arcs), run)
-        data = run.data if run.round and is_late else completed_by_models(model, run)
+        if not run.round:
+            return _first_round_of_models(run)
+        seconds = share_of_limits(run, 2 * SHARE).get("seconds", inf)
+        model = pruned_on_available_rows(graph, seconds, run, course.pruned)
+        fitness = run.recipe.fitness
+        skeleton, was_filled = _skeleton(model.arcs), run.data is not run.table
+        has_settled = skeleton == _skeleton(course.trusted) and run.round > 1
+        is_last = run.round + 1 >= MOST_MODEL_ROUNDS or self._must_end(course, run)
+        course.is_over, course.trusted = has_settled or is_last, model.arcs
+        # Drawing along the arcs takes longer than a search. Pruned is better than halted.
+        is_late = was_filled and run.clock.remaining * SHARE < run.spent_in_round().seconds
+        # A search that was cut short, or that saw only lines, still lacks arcs.
+        if is_late or (was_filled and course.is_over and run.stagnation):
+            fitness = _within(skeleton, run)
+        data = run.data if is_late else completed_by_models(model, run)
         limits = share_of_limits(run, 1 if course.is_over else SHARE)
         return Round(data, fitness, limited(run.recipe.stop, limits))
 
@@ -124,6 +126,18 @@ class Auto(HoleFilling):
             or left.get("generations") == 1
             or any(amount * SHARE < spent[measure] for measure, amount in left.items())
         )
+
+
+def _first_round_of_models(run: Run) -> Round:
+    """Holes that are drawn without a graph blur their columns, and the blur adds false arcs.
+
+    So lines on the observed cells find the first graph, where those can stand for the score.
+    """
+    table, stop = run.table, limited(run.recipe.stop, share_of_limits(run, SHARE))
+    if table.is_measurement.mean() >= DRAFT_SHARE and _most_missing(table) >= FEW_HOLES:
+        return Round(table, Sparse(score=PairwiseBic()), stop)
+    no_arcs = Dag.from_arcs(len(table.variables), [])
+    return Round(completed_by_models(no_arcs, run), run.recipe.fitness, stop)
 
 
 def _most_missing(table: Dataset) -> float:

@@ -1,13 +1,26 @@
-"""The baseline, which fills nothing."""
+"""Scores on the observed cells alone, and the baseline scheme, which fills nothing."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from math import log
 from typing import cast
 
 import numpy as np
 
 import evobn
 from evobn import Round, Run
-from evobn.kit import NOBODY, Parents, Queries, Tables, on_available_rows
+from evobn.kit import (
+    MISSING,
+    NOBODY,
+    Columns,
+    Modelling,
+    Moments,
+    Parents,
+    Queries,
+    Tables,
+    normal_scores,
+    on_available_rows,
+)
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
 
 
@@ -71,3 +84,44 @@ class GainOnAvailableRows(evobn.DecomposableScore):
 
     def family_work(self, data: evobn.Dataset) -> float:
         return 10 * super().family_work(data)
+
+
+class PairwiseBic(evobn.DecomposableScore):
+    """What lines gain in BIC, if each correlation is read from the rows that have its pair.
+
+    It is as quick as on a table without holes. Each column counts by its normal scores, since the
+    correlations of skewed ones hang on a few cells, which some pairs lack.
+    """
+
+    def bind(self, data: evobn.Dataset) -> Callable[[Queries], np.ndarray]:
+        correlations, size = _pairwise_correlations(data)
+        # Read from different rows, they need not agree. A ridge of the size of their errors keeps
+        # such a disagreement from passing for a perfect fit.
+        ridge = (1 / size - 1 / max(data.sample_size, size)) ** 0.5
+        np.fill_diagonal(correlations, 1 + ridge)
+        moments, price = Moments(np.ones(1), correlations[None]), log(size) / 2
+
+        def scores(queries: Queries) -> np.ndarray:
+            left = moments.residuals(queries).unexplained[:, 0].clip(ridge)
+            return -size / 2 * np.log(left / (1 + ridge)) - price * queries.sizes()
+
+        return scores
+
+
+def _pairwise_correlations(data: evobn.Dataset) -> tuple[np.ndarray, float]:
+    """With the weight of the rows that a pair usually has."""
+    is_seen = data.codes != MISSING
+    weights, roots = is_seen * data.row_weights, np.sqrt(data.row_weights)
+    columns, cells = Columns(data, Modelling(())), np.zeros(is_seen.shape)
+    for variable, seen in enumerate(is_seen):
+        tally, x = columns.profile(variable).tally, data.column(variable)[seen]
+        cells[variable, seen] = np.interp(x, tally.values, normal_scores(tally.midranks))
+    cells -= (np.vecdot(cells, weights) / weights.sum(axis=1).clip(1e-30))[:, None]
+    cells *= is_seen & ~data.is_constant[:, None]
+    weighted, seen = cells * roots, is_seen * roots
+    shared, squares = seen @ seen.T, weighted**2 @ is_seen.T
+    size = max(float(np.median(shared)), 2)
+    # A pair with fewer rows is shrunk, until chance gives it no more than the others.
+    shrinkage = np.sqrt(np.minimum(shared / size, 1))
+    norms = np.sqrt(squares).clip(1e-150)
+    return weighted @ weighted.T * shrinkage / (norms * norms.T), size

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtri
 
 import evobn
 from evobn_plugins.completion import SampledEm
+from evobn_plugins.completion.available_cases import PairwiseBic
 from tests.benchmarks.time_limit import simulated
 from tests.support import chain_table, public, standard_network
 
@@ -182,6 +184,36 @@ def test_the_shuffled_votes_give_the_same_graph():
 
 def test_later_rounds_take_out_the_arcs_that_regressions_made_up():
     table, arcs = simulated(600, 14, is_measured=True, missing=0.4)
+    table[["p", "q"]] = noise(600, 2)  # with categories, the first round draws the holes blindly
     evolution = evobn.evolve(table, score="cg-bic", threads=1)
     first = [run.result() for run in evolution if run.round == 1][-1]
     assert evobn.distance(evolution.finish(), arcs).added < evobn.distance(first, arcs).added / 2
+
+
+@pytest.mark.parametrize("recorded", [np.positive, np.exp])
+def test_the_first_round_on_measurements_makes_up_hardly_an_arc(recorded):
+    table, arcs = simulated(1000, 60, is_measured=True, missing=0.2)
+    for run in evobn.evolve(recorded(table), threads=1):
+        if run.generation == 2:
+            break
+    errors = evobn.distance(run.result(), arcs)
+    assert run.round == 1
+    assert errors.added + errors.deleted < len(arcs) / 20
+
+
+def test_pairwise_lines_gain_what_gaussian_bic_does_if_nothing_is_missing():
+    table, arcs = simulated(300, 5, is_measured=True, missing=0)
+    table = ndtri((table.rank() - 0.5) / 300)
+    pairwise, whole = (
+        evobn.score(arcs, table, score) - evobn.score([], table, score)
+        for score in (PairwiseBic(), "gaussian-bic")
+    )
+    assert pairwise == pytest.approx(whole, abs=0.1)
+
+
+def test_a_run_on_measurements_resumes_from_its_first_round(tmp_path):
+    table, _ = simulated(300, 6, is_measured=True, missing=0.2)
+    options = {"score": "gaussian-bic", "threads": 1}
+    next(iter(evobn.evolve(table, checkpoint=tmp_path / "run", **options)))
+    resumed = evobn.learn(table, checkpoint=tmp_path / "run", **options)
+    assert resumed.arcs == evobn.learn(table, **options).arcs
