@@ -31,6 +31,8 @@ class Kind:
     copies: int = 1
     holes: float = 0.0
     spread: float = 0.0
+    trending: str = ""
+    """Further columns, linked to nothing, in which each unit has its trend."""
 
     def table(self, seed, is_linked, is_plain):
         """With links, a -> b -> c and d -> e. With lags they take a step."""
@@ -46,6 +48,9 @@ class Kind:
         if self.spread and not is_plain:
             x *= np.exp(self.spread * rng.normal(size=(self.units, 1)))
         frame = self._frame(x).mask(rng.random((x[0].size, 6)) < self.holes)
+        for name in self.trending:
+            trends = np.outer(rng.normal(size=self.units), np.linspace(-2, 2, self.rows))
+            frame[name] = trends.ravel() * (not is_plain) + rng.normal(0, 0.5, len(frame))
         if self.rows == 1:
             return frame.loc[frame.index.repeat(1 if is_plain else self.copies)]
         return frame.assign(who=np.arange(self.units).repeat(self.rows))
@@ -84,6 +89,7 @@ KINDS = {
     "curved links": Kind(slope=0.6, is_curved=True),
     "a tenth of the cells missing": Kind(holes=0.1),
     "visits that follow the last": Kind(30, 20, 0.2, memory=0.6),
+    "three more columns with trends": Kind(40, 20, 0.2, trending="xyz"),
     "two states": Kind(60, 10, 1.0, states=2),
     "three states": Kind(60, 10, 0.7, states=3),
     "static a, b and d": Kind(60, 10, 0.7, static="abd"),

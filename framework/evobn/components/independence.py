@@ -14,7 +14,7 @@ from evobn.components.fitness import Fitness
 from evobn.components.run import Run
 from evobn.data.dataset import Dataset
 from evobn.graphs.dag import Dag
-from evobn.scoring.units import Tiers
+from evobn.scoring.units import UnitTables
 from evobn.statistics.counter import Counter, python_work
 from evobn.statistics.queries import NOBODY, Family, Queries
 from evobn.statistics.tables import Tables, adjusted_freedom
@@ -132,8 +132,8 @@ class ConditionalTest(Fitness):
         """As `measure`, with the evidence counted by any groups of rows."""
         if counter.data.groups is None:
             return self.measure(queries, counter)
-        if (key := (Tiers, self.reads_units)) not in counter.bound:
-            counter.bound[key] = Tiers(self, counter)
+        if (key := (UnitTables, self.reads_units)) not in counter.bound:
+            counter.bound[key] = UnitTables(self, counter)
         return np.asarray(counter.bound[key].tested(self.measure, queries))
 
     def measure(self, queries: Queries, counter: Counter) -> np.ndarray:

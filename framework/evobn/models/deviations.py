@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,6 +28,17 @@ def have_levels(between: np.ndarray, within: np.ndarray, lengths: np.ndarray) ->
     units, spare = max(len(lengths) - 1, 1), lengths.sum() - len(lengths)
     chance = 1 + SIGNIFICANT * sqrt(2 / units + 2 / spare)
     return np.asarray(between / units > chance * (within / spare + NOTHING_LEFT))
+
+
+class Worth(NamedTuple):
+    """What a row is worth, beside an independent one: the inverse of the design effect."""
+
+    usual: float
+    """For all but the erratic pairs of variables."""
+    excess: np.ndarray
+    """`[variable, variable]`: how many times less it is worth for a pair. For most that is 1."""
+    least: float
+    """For a use that cannot tell the pairs apart."""
 
 
 class Deviations:
@@ -60,16 +72,16 @@ class Deviations:
     @cached_property
     def has_levels(self) -> np.ndarray:
         """Which variables differ among the units by more than chance and their past explain."""
-        found = np.zeros(len(self._data.variables), bool)
+        has_levels = np.zeros(len(self._data.variables), bool)
         if self._data.unit is None or np.median(self.lengths[self._groups]) < 2:
-            return found  # most rows are alone in their units, and would be left with nothing
+            return has_levels  # most rows are alone in their units, and would be left with nothing
         pooled, within = (
-            np.square(self._innovations(own)) @ self.weights
-            for own in (np.nan_to_num(self.recorded), self.centred(self.recorded))
+            np.square(self._innovations(lines)) @ self.weights
+            for lines in (np.nan_to_num(self.recorded), self.centred(self.recorded))
         )
         differ = have_levels(pooled - within, within, self.lengths)
-        found[self.owners[self._is_present][differ]] = True
-        return found
+        has_levels[self.owners[self._is_present][differ]] = True
+        return has_levels
 
     @cached_property
     def lines(self) -> np.ndarray:
@@ -86,12 +98,12 @@ class Deviations:
         return self.centred(self.features(variable)[1])
 
     @cached_property
-    def worth(self) -> float:
-        """What a row is worth, beside an independent one: the inverse of the design effect."""
+    def worth(self) -> Worth:
+        """Of a row as it is."""
         return self._worth(1)
 
     @cached_property
-    def evened(self) -> tuple[np.ndarray | float, float]:
+    def evened(self) -> tuple[np.ndarray | float, Worth]:
         """Factors for the rows that even out the units' spreads, if that pays, and their worth."""
         squares = np.square(self.lines[self._data.is_measurement[self.owners] & self._is_present])
         squares = squares[squares.any(axis=1)]
@@ -100,36 +112,54 @@ class Deviations:
         (spreads,) = self.means((squares / squares.mean(axis=1, keepdims=True)).mean(axis=0)[None])
         spreads += np.median(spreads) / self.lengths + NOTHING_LEFT
         factors = spreads[self._groups] ** -0.5
-        return (factors, worth) if (worth := self._worth(factors)) > self.worth else (1, self.worth)
+        worth = self._worth(factors)
+        return (factors, worth) if worth.least > self.worth.least else (1, self.worth)
 
-    def _worth(self, factors: np.ndarray | float) -> float:
-        """Each level uses up a row.
-
-        Rows are worth less still if the products of two columns vary more from unit to unit than
-        those of independent rows would.
-        """
-        lines = self._innovations(self.lines)[:MOST_COMPARED] * factors
-        lines = lines[(squares := np.square(lines) @ self.weights) > NOTHING_LEFT]
-        lines /= np.sqrt(squares[squares > NOTHING_LEFT])[:, None]
-        own, effects = self._members @ np.square(lines.T), [np.empty(0)]
-        for first in range(len(lines)):
-            products = self._members @ (lines[:first] * lines[first]).T
-            r = products.sum(axis=0)
-            influence = products - r * (own[:, :first] + own[:, [first]]) / 2
-            effects.append(np.square(influence).sum(axis=0) / np.maximum(1 - r**2, 0.5) ** 2)
-        found, error = np.concatenate(effects) * self.sizes.sum(), sqrt(2 / len(self.sizes))
-        pairs = max(len(found), 1)
-        usual = found.sum() / pairs / (1 + SIGNIFICANT * error / sqrt(pairs))
-        worst = found.max(initial=0) / (1 + 2 * SIGNIFICANT * error)
+    def _worth(self, factors: np.ndarray | float) -> Worth:
+        """Each level uses up a row. A pair's rows are worth less still if it is erratic."""
         free = 1 - len(self.sizes) / self.lengths.sum() if self.has_levels.any() else 1.0
-        of_lags = self._nickell[1] if free < 1 and self._has_lags else 1.0
-        return float(1 / max(1 / free, usual, worst, of_lags))
+        floor = max(1 / free, self._nickell[1] if free < 1 and self._has_lags else 1.0)
+        (firsts, seconds), of_lines = self._design_effects(factors)
+        size, series = len(self._data.variables), self._data.series
+        excess, error = np.ones((size, size)), SIGNIFICANT * sqrt(2 / len(self.sizes))
+        if not len(of_lines):
+            return Worth(1 / floor, excess, 1 / floor)
+
+        def clearly(effects: np.ndarray) -> float:
+            return float(max(floor, effects.mean() / (1 + error / sqrt(len(effects)))))
+
+        pairs, places = np.unique(firsts * size + seconds, return_inverse=True)
+        effects = np.bincount(places, of_lines) / np.bincount(places)
+        is_erratic = effects > max(floor, np.median(effects)) * (1 + error)
+        usual = clearly(effects[~is_erratic])
+        excess.flat[pairs[is_erratic]] = effects[is_erratic] / usual
+        worst = max(clearly(of_lines), of_lines.max() / (1 + 2 * error), usual)
+        return Worth(1 / usual, np.maximum(excess, excess.T)[np.ix_(series, series)], 1 / worst)
+
+    def _design_effects(self, factors: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of variables, and how much more their products vary among the units than those of
+        independent rows would. Of many lines, those whose own squares vary most are compared."""
+        lines = self._innovations(self.lines) * factors
+        (varying,) = np.nonzero((totals := np.square(lines) @ self.weights) > NOTHING_LEFT)
+        lines = lines[varying] / np.sqrt(totals[varying, None])
+        squares = self._members @ np.square(lines.T)
+        unevenness = np.square(squares - self.sizes[:, None] / self.sizes.sum()).sum(axis=0)
+        compared = np.sort(np.argsort(-unevenness, stable=True)[:MOST_COMPARED])
+        lines, squares, effects = lines[compared], squares[:, compared], [np.empty(0)]
+        for later in range(len(lines)):
+            products = self._members @ (lines[:later] * lines[later]).T
+            r = products.sum(axis=0)
+            influence = products - r * (squares[:, :later] + squares[:, [later]]) / 2
+            effects.append(np.square(influence).sum(axis=0) / np.maximum(1 - r**2, 0.5) ** 2)
+        owners = self.owners[self._is_present][varying[compared]]
+        pairs = owners[np.array(np.tril_indices(len(lines), -1))]
+        return pairs, np.concatenate(effects) * self.sizes.sum()
 
     @property
     def worths(self) -> np.ndarray:
-        """The same for each variable. All of a unit's rows are worth one, if it is static."""
+        """Of a row, for each variable. All of a unit's rows are worth one, if it is static."""
         once = self.sizes.sum() / np.square(self.sizes).sum()
-        return np.where(self._data.is_static, min(once, 1), self.worth)
+        return np.where(self._data.is_static, min(once, 1), self.worth.least)
 
     def means(self, lines: np.ndarray) -> np.ndarray:
         """`[line, unit]` of the cells that are no holes, or NaN if a unit has none.
@@ -143,8 +173,8 @@ class Deviations:
 
     def centred(self, lines: np.ndarray) -> np.ndarray:
         """Some `lines` less their units' means."""
-        found = np.nan_to_num(lines - self.means(lines)[:, self._groups])
-        return found * (np.square(found).mean(axis=1, keepdims=True) > NOTHING_LEFT)
+        centred = np.nan_to_num(lines - self.means(lines)[:, self._groups])
+        return centred * (np.square(centred).mean(axis=1, keepdims=True) > NOTHING_LEFT)
 
     def features(self, variable: int) -> tuple[np.ndarray, np.ndarray]:
         """A variable's recorded lines and curves. A lag is read on the scale of its series."""
@@ -226,12 +256,10 @@ class Deviations:
                 break
         errors -= moved @ past
         instruments = (past + echoes @ errors)[:MOST_COMPARED]
-        found = [
-            np.square(self._members @ (instruments * own).T).sum(axis=0)
-            for own in errors[:MOST_COMPARED]
-        ]
+        totals = (self._members @ (instruments * error).T for error in errors[:MOST_COMPARED])
+        variance = sum(np.square(total).sum() for total in totals)
         usual = np.outer(noise.diagonal()[:MOST_COMPARED], scatter.diagonal()[:MOST_COMPARED])
-        return added, float(np.sum(found) * self.sizes.sum() / (usual.sum() or np.inf))
+        return added, float(variance * self.sizes.sum() / (usual.sum() or np.inf))
 
     def _companion(self) -> tuple[np.ndarray, np.ndarray]:
         """`[lag, line]`: true where a present line, and where a lag, is that lag a step later."""

@@ -42,7 +42,7 @@ class CovarianceTests:
     def __init__(self, data: Dataset) -> None:
         sample, deviations = unweighted_sample(data), Deviations(data) if data.unit else None
         self._is_seen, self._has_holes = data.codes[:, sample] != MISSING, data.has_holes
-        self._worth, self._is_within = deviations.worth if deviations else 1, bool(deviations)
+        self._worth = deviations and deviations.worth
         features = _deviations(deviations, data, sample) if deviations else _features(data, sample)
         self._features, self._fewest = zip(*features, strict=True)
         """Each variable's `[feature, row]`, and how many first ones are its line or contrasts."""
@@ -57,8 +57,9 @@ class CovarianceTests:
                 rows = self._is_seen[holed].all(axis=0) if holed else slice(None)
                 regression = _Regression(self._design(given, rows))
                 shared, of_x = (group, holed), self._residuals(x, regression, rows)
+            worth = self._worth.usual / self._worth.excess[x, y] if self._worth else 1
             of_y = self._residuals(y, regression, rows)
-            figures[place] = _combined(of_x, of_y, int(regression.spare * self._worth))
+            figures[place] = _combined(of_x, of_y, int(regression.spare * worth))
         return figures
 
     def _design(self, given: list[int], rows: np.ndarray | slice) -> np.ndarray:
@@ -84,7 +85,7 @@ class CovarianceTests:
         line = _varying(left[:fewest])
         if len(features) == fewest:
             return [line, left[:0], left[:0]]
-        if self._is_within:  # units may differ in their spreads too
+        if self._worth:  # units may differ in their spreads too
             return [line, _varying(left), left[:0]]
         return [line, _varying(left), _varying(regression.residuals(np.abs(line)))]
 

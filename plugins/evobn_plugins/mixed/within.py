@@ -25,7 +25,7 @@ class WithinFamilies(Scorer):
         (scatter,) = Moments.of(features, data.weights).scatter
         scales, varies = np.sqrt(scatter.diagonal()), scatter.diagonal() > 0
         scatter = scatter / np.outer(*[np.where(varies, scales, 1)] * 2)
-        self._size, self._curve_price = data.sample_size * worth, prices.curve
+        self._size, self._curve_price = data.sample_size * worth.usual, prices.curve
         self._moments = Moments(np.ones(1), (scatter + RIDGE * np.eye(len(scatter)))[None])
         self._is_category = ~data.is_measurement
         self._price = prices.parameter * log(max(self._size, 2)) / 2
@@ -33,10 +33,8 @@ class WithinFamilies(Scorer):
         owners = np.append(deviations.owners, np.repeat(everyone, list(map(len, curves))))
         is_line = np.arange(len(owners)) < len(deviations.owners)
         self._lines, self._curves = (
-            padded(
-                [np.flatnonzero(own & varies & (owners == v)).tolist() for v in (*everyone, NOBODY)]
-            )
-            for own in (is_line, ~is_line)
+            padded([np.flatnonzero(is_due & (owners == v)).tolist() for v in (*everyone, NOBODY)])
+            for is_due in (varies & is_line, varies & ~is_line)
         )
 
     def __call__(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
@@ -50,18 +48,18 @@ class WithinFamilies(Scorer):
         plain = self._fits(responses, design)
         scores, charges = plain.copy(), np.zeros(len(parents))
         for slot, terms in enumerate(self._curves[parents].transpose(1, 0, 2)):
-            own = np.flatnonzero((terms >= 0).any(axis=1) & (plain > -np.inf))
+            due = np.flatnonzero((terms >= 0).any(axis=1) & (plain > -np.inf))
             taken, prices = np.full_like(terms, NOBODY), np.full(len(parents), self._curve_price)
             # A share bends towards 0 and 1 whichever way its arc points. So that this directs no
             # arc, a category's curve also pays what its line gains.
-            if len(shares := own[self._is_category[children[own]]]):
+            if len(shares := due[self._is_category[children[due]]]):
                 others = np.delete(lines[shares], slot, axis=1).reshape(len(shares), -1)
                 prices[shares] += (plain[shares] - self._fits(responses[shares], others)).clip(0)
-            for count in {2, terms.shape[1]} if len(own) else ():
-                tried = np.where(np.arange(terms.shape[1]) < count, terms[own], NOBODY)
-                found = self._fits(responses[own], np.hstack([design[own], tried]))
-                gains = (found := found - (charges + prices)[own]) > scores[own]
-                scores[own[gains]], taken[own[gains]] = found[gains], tried[gains]
+            for count in {2, terms.shape[1]} if len(due) else ():
+                tried = np.where(np.arange(terms.shape[1]) < count, terms[due], NOBODY)
+                curved = self._fits(responses[due], np.hstack([design[due], tried]))
+                gains = (curved := curved - (charges + prices)[due]) > scores[due]
+                scores[due[gains]], taken[due[gains]] = curved[gains], tried[gains]
             charges += prices * (taken >= 0).any(axis=1)
             design = np.hstack([design, taken])
         return np.asarray((scores * 2**28).round() / 2**28)
@@ -75,5 +73,5 @@ class WithinFamilies(Scorer):
 
         shared = volume(responses) + volume(design) - volume(np.hstack([design, responses]))
         terms = (design >= 0).sum(axis=1)
-        found = self._size / 2 * shared - self._price * terms * (responses >= 0).sum(axis=1)
-        return np.where(terms < max(self._size / 2, 2), found, -np.inf)
+        gains = self._size / 2 * shared - self._price * terms * (responses >= 0).sum(axis=1)
+        return np.where(terms < max(self._size / 2, 2), gains, -np.inf)

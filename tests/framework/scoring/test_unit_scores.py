@@ -129,5 +129,30 @@ def test_a_weak_link_in_a_short_panel_keeps_its_within_slope(seed):
 def test_units_that_differ_in_spread_are_worth_nearly_as_much_as_even_ones():
     data = evobn.prepare(Kind(100, spread=0.8).table(0, False, False), unit="who")
     deviations = Deviations(data)
-    assert deviations.worth < 0.4
-    assert deviations.evened[1] > 0.85
+    assert deviations.worth.least < 0.4
+    assert deviations.evened[1].least > 0.85
+
+
+def tied_levels(seed, curve=0.0):
+    """`s` moves `a`, and `a` moves `b`. Something else raises one level and lowers the other."""
+    rng, who = np.random.default_rng(seed), np.arange(300).repeat(4)
+    s, tie, level = rng.normal(size=(3, 300))[:, who]
+    a = s + 1.5 * tie + rng.normal(size=1200)
+    b = 0.7 * a - 1.5 * tie + level + curve * s**2 + rng.normal(size=1200)
+    return pd.DataFrame({"id": who, "s": s, "a": a, "b": b})
+
+
+def test_tied_levels_seldom_bring_an_arc_from_a_static_column():
+    graphs = [pairs(evobn.learn(tied_levels(seed), "hill-climb", threads=1)) for seed in range(5)]
+    assert graphs.count({"as", "ab"}) >= 4
+
+
+def test_a_curved_static_effect_stays_beside_tied_levels():
+    assert ("s", "b") in evobn.learn(tied_levels(0, curve=2), "hill-climb", threads=1).arcs
+
+
+@pytest.mark.parametrize(("recipe", "options"), [("hill-climb", {}), ("pc", {"alpha": 0.002})])
+def test_erratic_columns_neither_hide_other_arcs_nor_get_any(recipe, options):
+    table = Kind(40, 20, 0.25, trending="xyz").table(0, True, False)
+    result = evobn.learn(table, recipe, unit="who", threads=1, **options)
+    assert pairs(result) == {"ab", "bc", "de"}
