@@ -21,8 +21,9 @@ def clearly_dependent(data: Dataset) -> int:
     size = len(data.variables)
     sample = unweighted_sample(data, max(SAMPLED_CELLS // size, LEAST_SAMPLE))
     cells = np.array([data.column(variable)[sample] for variable in range(size)], float)
-    ranks = pd.DataFrame(cells).mask(data.codes[:, sample] == MISSING).rank(axis=1)
-    ranks = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy(np.float32, copy=True)
+    cells[data.codes[:, sample] == MISSING] = np.nan
+    ranks = pd.DataFrame(cells.T).rank()
+    ranks = (ranks - ranks.mean()).fillna(0).to_numpy(np.float32, copy=True).T
     least, is_joined = np.full(size, (4 * log(size) + 2) / len(sample)), np.zeros(size, bool)
     if data.groups is not None:
         deviations, groups = Deviations(data, is_linear=True), data.groups[sample]
