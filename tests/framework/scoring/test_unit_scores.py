@@ -156,3 +156,19 @@ def test_erratic_columns_neither_hide_other_arcs_nor_get_any(recipe, options):
     table = Kind(40, 20, 0.25, trending="xyz").table(0, True, False)
     result = evobn.learn(table, recipe, unit="who", threads=1, **options)
     assert pairs(result) == {"ab", "bc", "de"}
+
+
+def interacting(seed):
+    rng, who = np.random.default_rng(seed), np.arange(100).repeat(8)
+    a, b, noise = rng.normal(size=(3, 800)) + rng.normal(size=(3, 100))[:, who]
+    return pd.DataFrame({"id": who, "a": a, "b": b, "y": a * b + noise})
+
+
+def test_an_interaction_alone_is_found_within_units():
+    assert set(evobn.learn(interacting(0), threads=1).arcs) == {("a", "y"), ("b", "y")}
+
+
+def test_a_level_that_goes_with_a_slope_is_no_interaction():
+    table = interacting(0)
+    table["y"] += table["a"] * (1 + table.groupby("id")["b"].transform("mean") - table["b"])
+    assert pairs(evobn.learn(table, threads=1)) == {"ay"}
