@@ -99,7 +99,7 @@ class Deviations:
 
     @cached_property
     def worth(self) -> Worth:
-        """Of a row as it is."""
+        """What a row is worth, beside an independent one: for the `usual` pair, and at `least`."""
         return self._worth(1)
 
     @cached_property
@@ -157,7 +157,7 @@ class Deviations:
 
     @property
     def worths(self) -> np.ndarray:
-        """Of a row, for each variable. All of a unit's rows are worth one, if it is static."""
+        """The least, for each variable. All of a unit's rows are worth one, if it is static."""
         once = self.sizes.sum() / np.square(self.sizes).sum()
         return np.where(self._data.is_static, min(once, 1), self.worth.least)
 
