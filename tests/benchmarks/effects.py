@@ -1,6 +1,6 @@
 """How often the 95% intervals of `effect` cover the truth, on simulated tables and on real ones.
 
-python -m tests.benchmarks.effects [learnt] [given] [bends] [harder] [units] [real]
+python -m tests.benchmarks.effects [learnt] [given] [bends] [proxies] [harder] [units] [real]
 
 EVOBN_TABLES sets how many tables each row of the output takes.
 """
@@ -195,6 +195,18 @@ def bend(shape, seed):
     return found, BENDS[shape](found.values[1]) - BENDS[shape](found.values[0])
 
 
+def proxy(count, seed):
+    """Confounders that share a factor, a cause close to their mean, and an effect of 0.5.
+
+    `z` tells of the factor too, and confounds nothing.
+    """
+    shared, z, *noise = np.random.default_rng(seed).normal(size=(4 + count, FEW))
+    table = pd.DataFrame({f"c{k}": shared + 0.7 * noise[k] for k in range(count)})
+    mean = table.mean(axis=1)
+    x = mean + 0.4 * noise[-1]
+    return table.assign(z=shared + z, x=x, y=0.5 * x + 2 * mean + noise[-2])
+
+
 def firms(seed):
     """150 firms over 12 years, whose ads and sales share each firm's level."""
     rng = np.random.default_rng(seed)
@@ -300,6 +312,21 @@ def bends():
     show(f"Slight bends, {TABLES} tables of {FEW} rows each", rows)
 
 
+def proxies():
+    rows = []
+    for count in 3, 6:
+        names = [f"c{k}" for k in range(count)]
+        for how, tiers in {
+            "in an earlier tier": [[*names, "z"], ["x"], ["y"]],
+            "in the cause's tier": [["z"], [*names, "x"], ["y"]],
+            "without tiers": (),
+        }.items():
+            results = (evobn.learn(proxy(count, seed), tiers=tiers, threads=1) for seed in SEEDS)
+            trials = [(evobn.effect(result, None, "x", "y", (0, 1)), 0.5) for result in results]
+            rows.append(summary(f"{count} confounders, {how}", trials))
+    show(f"A cause that stands in for its confounders, {TABLES} tables of {FEW} rows each", rows)
+
+
 def _learnt(kind, strength, seed):
     table, graph, values, truth = small(kind, strength, seed)
     results = evobn.learn(table, tiers=TIERS, threads=1), evobn.learn(table, threads=1)
@@ -376,4 +403,4 @@ def real():
 
 
 if __name__ == "__main__":
-    main(learnt, given, bends, harder, units, real)
+    main(learnt, given, bends, proxies, harder, units, real)

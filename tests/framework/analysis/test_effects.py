@@ -36,7 +36,8 @@ def test_a_line_equals_least_squares_with_robust_errors(table):
     ols = pytest.importorskip("statsmodels.formula.api").ols("y ~ x + z", table).fit(cov_type="HC3")
     found = evobn.effect(TRIANGLE, table, "x", "y", (1, 3))
     assert (found.estimate, found.std_error) == pytest.approx((2 * ols.params.x, 2 * ols.bse.x))
-    assert [found.low, found.high] == pytest.approx(2 * ols.conf_int().loc["x"].values, abs=0.05)
+    low, high = 2 * ols.conf_int().loc["x"]
+    assert found.low < low < high < found.high < found.low + 2 * (high - low)  # a curve has weight
     assert (found.adjust, found.rows, found.unsettled) == (["z"], 500, [])
     assert "x comes before y" in repr(found)
     partial = ols.params.x**2 * table.x.var() * (1 - table.x.corr(table.z) ** 2) / ols.resid.var()
@@ -147,7 +148,7 @@ def test_the_interval_allows_for_a_bend_that_is_too_slight_to_be_chosen():
 
 
 def test_the_interval_allows_for_a_slight_s():
-    assert np.mean([worlds.holds(*worlds.bend("S", seed)) for seed in range(60)]) > 0.86
+    assert np.mean([worlds.holds(*worlds.bend("sharp S", seed)) for seed in range(100)]) > 0.92
 
 
 @pytest.mark.parametrize("world", [worlds.linear, worlds.categorical])
@@ -290,6 +291,17 @@ def test_many_sets_are_sampled_and_many_alternatives_are_summed_up():
     assert worlds.holds(found, 1)
 
 
+def test_confounders_that_look_like_children_of_the_cause_may_all_come_first():
+    names = [f"c{k}" for k in range(5)]
+    rows = worlds.proxy(5, seed=0)
+    result = evobn.learn(rows, tiers=[["z"], [*names, "x"], ["y"]])
+    assert len(set(names) & set(result.graph.successors("x"))) > 2
+    found = evobn.effect(result, None, "x", "y", (0, 1))
+    lowest = found.alternatives.loc[found.alternatives.estimate.idxmin()]
+    assert set(names) <= set(lowest.adjust)
+    assert worlds.holds(found, 0.5)
+
+
 def test_a_weak_first_link_does_not_make_a_mediator_a_covariate():
     held = []
     for seed in range(12):
@@ -412,7 +424,7 @@ def test_levels_that_firms_share_are_no_effect(design):
     result = evobn.learn(rows := worlds.firms(seed=0), unit="firm", **design)
     for graph in result, result.network:
         found = evobn.effect(graph, rows, "ads", "sales", (0, 1))
-        assert -0.15 < found.low < 0 < found.high < 0.15
+        assert found.low < 0 < found.high < found.low + 0.25
 
 
 def test_levels_do_not_bias_the_effect_of_a_short_series_past():

@@ -22,6 +22,9 @@ from evobn.graphs.adjustment import (
 from evobn.graphs.dag import Dag
 from evobn.graphs.weighted import FIRM
 
+SLIGHT = 0.025
+"""A smaller share of the graphs, or of the rows, is not worth a word."""
+
 MOST_SETS = 20
 """Of more sets, so many are drawn in proportion to their weights."""
 
@@ -36,10 +39,12 @@ class Adjustment(NamedTuple):
     """Setting one of these changes the `variables`."""
 
 
-def adjustments(
-    problem: Problem, subgroup: Subgroup, chosen: set[int] | None
-) -> dict[Adjustment | None, float]:
-    """Each one's weight, heaviest first. None stands for the graphs in which no set will do.
+Weights = dict[Adjustment | None, float]
+"""Of each set. None stands for the graphs in which no set will do."""
+
+
+def adjustments(problem: Problem, subgroup: Subgroup, chosen: set[int] | None) -> Weights:
+    """The sets that the graphs give.
 
     What is known to precede the cause does no harm. So each set has all of that which some graphs
     ask for, and the sets differ only where the order is in doubt. What defines the subgroup can
@@ -50,23 +55,28 @@ def adjustments(
     before = problem.before | given if problem.is_learnt else None
     graphs, sets, asked = list(_forwards(problem, given)), [], defaultdict[int, float](float)
     for dag, weight in graphs:
-        found = (
+        members = (
             adjustment_set(dag, x, y, problem.unmeasured, given, before)
             if chosen is None
             else chosen
         )
-        sets.append(found)
-        for variable in found or ():
+        sets.append(members)
+        for variable in members or ():
             asked[variable] += weight
     shared = {v for v in problem.before if asked[v] >= 1 - FIRM}
-    weights = defaultdict[Adjustment | None, float](float)
-    for (dag, weight), found in zip(graphs, sets, strict=True):
-        if found is None:
+    weights: Weights = defaultdict(float)
+    for (dag, weight), members in zip(graphs, sets, strict=True):
+        if members is None:
             weights[None] += weight
             continue
-        variables = tuple(sorted(found - problem.before | shared | subgroup.ranging))
+        variables = tuple(sorted(members - problem.before | shared | subgroup.ranging))
         cutting = targets and targets & causal_nodes(dag, x, y)
         weights[Adjustment(variables, cutting, targets & ancestors(dag, variables))] += weight
+    return weights
+
+
+def affordable(weights: Weights) -> Weights:
+    """All the sets, heaviest first, or a draw of them."""
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     if len(ranked) <= MOST_SETS:
         return {member: weights[member] for member in ranked}
@@ -75,10 +85,27 @@ def adjustments(
     return {ranked[place]: count / MOST_SETS for place, count in drawn.items()}
 
 
-def is_confounded(problem: Problem, held: set[int]) -> bool:
+def all_first(weights: Weights) -> Adjustment:
+    """The set of every variable that more than a slight share of the graphs adjust for.
+
+    A cause that stands in for what some confounders share looks like the parent of all but one,
+    since that spares the arcs among them. They may all come first, though no graph says so.
+    """
+    sets, asked = [x for x in weights if x], defaultdict[int, float](float)
+    for member in sets:
+        for variable in member.variables:
+            asked[variable] += weights[member]
+    return Adjustment(
+        tuple(v for v in sorted(asked) if asked[v] >= SLIGHT),
+        max(sets, key=weights.__getitem__).cutting,
+        frozenset[int]().union(*(x.disturbing for x in sets)),
+    )
+
+
+def is_confounded(problem: Problem, fixed: set[int]) -> bool:
     """Whether these variables leave a back-door path open in most of the graphs."""
     x, y = problem.cause, problem.outcome
-    return sum(w for dag, w in _forwards(problem) if blocks_back_doors(dag, [x], y, held)) < 0.5
+    return sum(w for dag, w in _forwards(problem) if blocks_back_doors(dag, [x], y, fixed)) < 0.5
 
 
 def unidentified(problem: Problem) -> GraphError:
@@ -88,9 +115,9 @@ def unidentified(problem: Problem) -> GraphError:
     dag = next((dag for dag in dags if adjustment_set(dag, x, y, unmeasured) is None), None)
     dag = dag or problem.graphs.dags[0]
     ways = [
-        f"{way} {listed(names[v] for v in found)}"
+        f"{way} {listed(names[v] for v in means)}"
         for way, find in (("the front door through", front_door), ("the instrument", instruments))
-        if (found := find(dag, x, y, unmeasured))
+        if (means := find(dag, x, y, unmeasured))
     ]
     advice = "The graph has no instrument for it, and no front door."
     if ways:

@@ -5,13 +5,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from evobn.analysis.effects.adjustments import Adjustment
+from evobn.analysis.effects.adjustments import SLIGHT, Adjustment
 from evobn.analysis.effects.fit import Reading
 from evobn.analysis.effects.intervals import Mixture, interval
 from evobn.data.resamples import renumbered
-
-SLIGHT = 0.025
-"""A smaller share of the graphs, or of the rows, is not worth a word."""
 
 Mixtures = Mapping[Adjustment, Mixture]
 

@@ -1,6 +1,7 @@
 """`evobn.effect`."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -9,7 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evobn.analysis.effects.adjustments import Adjustment, adjustments, unidentified
+from evobn.analysis.effects.adjustments import (
+    Adjustment,
+    Weights,
+    adjustments,
+    affordable,
+    all_first,
+    unidentified,
+)
 from evobn.analysis.effects.contrast import Contrast, Subgroup, doses
 from evobn.analysis.effects.effect import Effect
 from evobn.analysis.effects.ensemble import Ensemble
@@ -21,6 +29,7 @@ from evobn.analysis.tables import rows_for
 from evobn.data.dataset import Dataset
 from evobn.errors import DataError, GraphError, notify
 from evobn.graphs.named import NamedArc, indexer
+from evobn.graphs.weighted import FIRM
 
 ALTERNATIVES = ["arcs", "adjust", "has_path", "estimate", "low", "high", "weight"]
 
@@ -101,9 +110,11 @@ class Estimator:
     contrast: Contrast
     subgroup: Subgroup
 
-    def filled(self, blank: Effect, sets: dict[Adjustment | None, float]) -> Effect:
+    def filled(self, blank: Effect, sets: Weights) -> Effect:
         """With the estimate if the cause comes first, and an interval that spans the doubts."""
-        problem, ensemble = self.problem, self._ensemble(sets, blank.level)
+        problem, ensemble = self.problem, self._ensemble(affordable(sets), blank.level)
+        with suppress(DataError):  # so many variables may leave too few rows
+            ensemble = self._widened(ensemble, all_first(sets))
         readings, best = ensemble.readings.items(), ensemble.readings[ensemble.best]
         reverse = blank.reverse * (blank.reverse >= ensemble.slight)
         alternatives, zero = self._alternatives(ensemble, reverse), [0.0] * bool(reverse)
@@ -142,7 +153,7 @@ class Estimator:
     def _fit(self, adjustment: Adjustment, rows: Dataset) -> Fit:
         return Fit(Sample.of(self.problem, rows, self.subgroup, adjustment), self.contrast)
 
-    def _ensemble(self, sets: dict[Adjustment | None, float], level: float) -> Ensemble:
+    def _ensemble(self, sets: Weights, level: float) -> Ensemble:
         """Some sets may fail, as long as half of the weight is left."""
         rows, readings, failures = self.problem.data.without_strays(), {}, list[Exception]()
         for member in sets:
@@ -156,6 +167,19 @@ class Estimator:
         if sum(weights.values()) < 0.5:
             raise failures[0]
         return Ensemble(weights, readings, level)
+
+    def _widened(self, ensemble: Ensemble, rival: Adjustment) -> Ensemble:
+        """With a set that the graphs may not give, if their interval misses its estimate."""
+        readings = ensemble.readings
+        if list(readings) == [rival]:
+            return ensemble
+        reading = self._fit(rival, self.problem.data.without_strays()).reading()
+        low, high = ensemble.span({member: x.difference for member, x in readings.items()})
+        if low <= reading.estimate <= high:
+            return ensemble
+        weights = {member: FIRM * weight for member, weight in ensemble.weights.items()}
+        weights[rival] = weights.get(rival, 0) + (1 - FIRM) * ensemble.weight(ensemble.weights)
+        return Ensemble(weights, readings | {rival: reading}, ensemble.level)
 
     def _alternatives(self, ensemble: Ensemble, reverse: float) -> pd.DataFrame:
         """A row for each group of sets, and one for the reverse order if that has weight."""

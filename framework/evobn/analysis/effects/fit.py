@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit
 
 from evobn.analysis.effects.aipw import Aipw, Mean, Propensities
 from evobn.analysis.effects.contrast import Contrast
@@ -112,7 +112,8 @@ def _forms(
     """The form that the local models choose and, if that is a line, a curve, with Akaike's weights.
 
     A term is balanced if it shapes the outcome or a measured cause: double selection. The curve
-    comes first only if the weights are firm against the line.
+    comes first only if the weights are firm against the line. But it has half of them at least:
+    it holds the line, so no table speaks against it, and a slight bend is what a table hides.
     """
     data, outcomes, dose = sample.data, contrast.outcomes(sample.outcome), sample.values[CAUSE]
     predictor = sample.model(outcomes, contrast.state is not None, given_cause=True).predictor
@@ -129,8 +130,12 @@ def _forms(
         if len(knots) > 2:
             choices.append([*terms, (Spline(Line(CAUSE), tuple(knots.tolist())),)])
     forms = [Aipw(sample, contrast, propensities, predictor, choice) for choice in choices]
-    weighted = list(zip(softmax([form.merit for form in forms]).tolist(), forms, strict=True))
-    return weighted if weighted[0][0] > 1 - FIRM else weighted[::-1]
+    if len(forms) == 1:
+        return [(1.0, forms[0])]
+    line, curve = forms
+    share = min(float(expit(line.merit - curve.merit)), 0.5)
+    weighted = [(share, line), (1 - share, curve)]
+    return weighted if share > 1 - FIRM else weighted[::-1]
 
 
 def _is_determined(sample: Sample, values: Sequence[float]) -> bool:

@@ -5,9 +5,8 @@ from shlex import join
 
 import numpy as np
 
-from evobn.analysis.effects.adjustments import is_confounded, mistyped
+from evobn.analysis.effects.adjustments import SLIGHT, is_confounded, mistyped
 from evobn.analysis.effects.contrast import LEAST_EVIDENCE, Contrast
-from evobn.analysis.effects.ensemble import SLIGHT
 from evobn.analysis.effects.fit import Reading
 from evobn.analysis.effects.intervals import interval
 from evobn.analysis.effects.problem import Problem
