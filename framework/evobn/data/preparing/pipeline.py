@@ -75,8 +75,9 @@ def prepare_as(variables: Sequence[Variable], table: Any, **options: Any) -> Dat
     columns, weights, rows = _counted_rows(cleaned_as(wanted, written, chosen), written, chosen)
     others = {column.name: "dropped" for column in written.columns if column.name not in known}
     used = {column: known[column.name] for column in columns if column.name in known}
-    data, _ = design.applied(_dataset(used, weights, others | design.left_out, table, chosen), rows)
-    return with_hidden(data, chosen.hidden)
+    data = _dataset(used, weights, others | design.left_out, table, chosen)
+    data, notices = design.applied(data, rows)
+    return replace(with_hidden(data, chosen.hidden), notices=tuple(notices))
 
 
 def _counted_rows(
