@@ -69,6 +69,7 @@ def name_of(page):
 def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setattr("evobn.studies.dispatch.available_cores", lambda: 1)  # one worker to start
     survey().to_csv("survey.csv", index=False)
     shutil.copytree(ROOT / "examples", "examples")
     namespace = {"__name__": "__main__"}

@@ -2,12 +2,13 @@
 
 from functools import cache
 from itertools import product
+from zlib import crc32
 
 import pytest
 
 import evobn
 from evobn.testing import check_component
-from evobn.testing.hosts import named_recipes
+from evobn.testing.hosts import hosts_of, named_recipes
 from evobn.testing.short_runs import advanced, small_table, strict_knowledge
 
 CATALOGUE = evobn.Catalogue.current()
@@ -45,8 +46,15 @@ def test_every_installed_plugin_loads():
     assert len(list(named_recipes())) == len(CATALOGUE.shelves["recipe"])
 
 
+def few_hosts(component):
+    """What fits most representations gets one, by lot. The tests below run it with the others."""
+    hosts = hosts_of(component)
+    return hosts if len(hosts) < 5 else [hosts[crc32(component.name.encode()) % len(hosts)]]
+
+
 @pytest.mark.parametrize("component", sum(KINDS.values(), []), ids=name_of)  # noqa: RUF017
-def test_it_keeps_the_contract(component):
+def test_it_keeps_the_contract(component, monkeypatch):
+    monkeypatch.setattr("evobn.testing.checks.hosts_of", few_hosts)
     check_component(component)
 
 

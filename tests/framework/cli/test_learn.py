@@ -124,12 +124,15 @@ def test_a_light_command_imports_nothing_heavy(words, printed, heavy):
 
 
 REAL = {path.name for path in DATA.glob("real/*")} - {"light-tunnel-arcs.csv", "time-order.json"}
+HUGE = "accidents", "covertype", "jester", "seoul", "wearables"
+LARGE = *HUGE, "buildings", "light-tunnel", "mushroom"
 
 
 @pytest.mark.parametrize("name", sorted(REAL) or ["absent"])
-def test_every_real_file_is_learnt_and_checked_with_no_option(name):
-    is_slow = name.startswith(("jester", "seoul", "wearables", "accidents", "covertype"))
-    brief = ["--set", "generations=2"] * is_slow
+def test_every_real_file_is_learnt_and_checked_with_no_option(name, request):
+    if name.startswith(LARGE):
+        request.getfixturevalue("no_sampler")
+    brief = ["--set", "generations=2"] * name.startswith(HUGE)
     assert run("learn", public(f"real/{name}"), "--out", "o", *brief).exit_code == 0
     result = evobn.load("o")
     assert len(result.arcs) > 2

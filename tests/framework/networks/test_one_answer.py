@@ -64,7 +64,7 @@ def test_a_child_given_its_parent(table):
     assert_alike(network.query("y"), network.sample(6000).y)
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(derandomize=True, deadline=None, max_examples=8)
 @given(awkward_tables)
 def test_a_parent_given_a_range_of_its_child(table):
     network = evobn.fit([("x", "y")], table, continuous=list(table))

@@ -33,6 +33,7 @@ def test_a_sparse_network_answers_as_the_dense_one_does(tmp_path, monkeypatch):
     assert network.query(2, do={0: 7}).equals(dense.query(2, do={0: 7}))
 
 
+@pytest.mark.usefixtures("no_sampler")
 @pytest.mark.parametrize("holes", [0, 0.05])
 def test_saving_takes_little_memory_and_little_room(tmp_path, holes):
     table, arcs = many_states(25, 500)
