@@ -137,14 +137,37 @@ def test_experiments_lags_and_holes():
         assert set(likely["from"] + likely["to"]) == {"ab", "ba", "bc", "cb"}
 
 
-def test_a_table_that_no_model_fits_is_tempered_more():
+def misfit_table():
     rng = np.random.default_rng(0)
     angles = rng.uniform(0, 6, (600, 2)) @ rng.normal(size=(2, 6))
+    return pd.DataFrame(np.sin(angles) + angles / 2)
+
+
+def test_a_table_that_no_model_fits_is_tempered_more():
     heats = []
-    for table in chain_table(4, 600), pd.DataFrame(np.sin(angles) + angles / 2):
+    for table in chain_table(4, 600), misfit_table():
         (result := evobn.learn(table)).weigh()
         heats.append(result.tables["chains"]["temperature"][0])
     assert heats[0] == 2 < heats[1]
+
+
+def test_an_arc_is_firm_only_if_every_replicate_has_it():
+    searches = []
+
+    class Seen(evobn.BestEver):
+        def solve(self, run):
+            dag = super().solve(run)
+            searches.append((run.table.rows, set(dag.arcs)))
+            return dag
+
+    quick = evobn.recipe("mcmc-quick").set("vary.ladder.temperature", 7)
+    recipe = evobn.recipe("memetic-quick", solution=Seen())
+    result = evobn.learn(misfit_table(), quick.set("vary.replicates.recipe", recipe))
+    assert result.tables["chains"]["replicates"][0] == len(searches) == 2
+    assert all(rows == 379 and set(result.firm) <= arcs for rows, arcs in searches)
+    heavy = result.graphs.query("weight > 0.11")["arcs"].map(set).tolist()
+    assert all(arcs in heavy for _, arcs in searches)
+    assert result.graphs["weight"].sum() == pytest.approx(1)
 
 
 def test_the_central_class_serves_any_recipe():

@@ -157,7 +157,7 @@ class Run(Protocol):
 
         Args:
             time_share: The share that it may take of the time, and the budget, that is left.
-            table: A completion of `run.table`, to search in its place.
+            table: A completion of `run.table`, or some of its rows, to search in its place.
         """
 
     def result(self) -> Any:

@@ -20,6 +20,8 @@ from evobn.data.variable import MISSING, Variable
 __all__ = ["MISSING", "Dataset"]
 
 MOST_REPEATED_CELLS = 50_000_000
+DISTINCT_SHARE = 0.632
+"""The share of the rows that a draw with replacement reaches, on average: 1 − 1/e."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -319,6 +321,10 @@ class Dataset:
         if frequencies is None:
             return self.take(np.arange(self.rows).repeat(times.astype(np.int64)))
         return self._weighted(times)
+
+    def subsample(self, rng: np.random.Generator) -> Self:
+        """As many distinct observations as `resample` draws, each once."""
+        return self.split(DISTINCT_SHARE, rng)[1]
 
     def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """The rest, and a random share of each experiment's observations or `blocks`."""

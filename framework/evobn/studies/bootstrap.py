@@ -30,9 +30,6 @@ from evobn.studies.dispatch import MOST_CALLS, Outcome, dispatch, distinct, fail
 from evobn.studies.measures import UNDONE
 from evobn.studies.runs import Terms, for_workers, metered, sort_options, warm_up
 
-DISTINCT_SHARE = 0.632
-"""The share of the rows that a draw with replacement reaches, on average: 1 − 1/e."""
-
 
 class Resampling(Options):
     """The keyword arguments of `bootstrap`, besides those of `Execution` and of `learn`."""
@@ -97,7 +94,7 @@ def replicate(
     """Learn from one resample, which depends on nothing but the seed and its own number."""
     rng = np.random.default_rng([seed, number])
     search_seed = int(rng.integers(1 << 62))
-    resample = table.resample(rng) if with_replacement else table.split(DISTINCT_SHARE, rng)[1]
+    resample = table.resample(rng) if with_replacement else table.subsample(rng)
     if terms.budget:
         warm_up(resample, recipe, search_seed, terms)
     with metered(resample, recipe, search_seed, terms) as (evolution, _):

@@ -11,6 +11,7 @@ import evobn
 from evobn import Answer, Dag, Run, WeightedGraphs
 from evobn.kit import consensus, cpdag, lacks_score, named_arcs
 from evobn_plugins.mcmc.chains import Samples
+from evobn_plugins.mcmc.replicates import SHARE, replicates_of
 
 FEWEST_SAMPLES = 30
 """Two ladders with fewer each may agree only because neither has moved yet."""
@@ -20,9 +21,10 @@ THRESHOLDS = 0.5, 0.4, 0.6
 
 
 class SampledGraphs(evobn.BestEver):
-    """The best graph, with the chains' samples as its weighted graphs.
+    """The best graph, with the chains' samples, and any replicates, as its weighted graphs.
 
-    The table `chains` has their `temperature`, their `samples` and the ladders' `disagreement`.
+    The table `chains` has the `temperature`, the ladders' `disagreement`, and the numbers of
+    `samples` and of `replicates`.
     """
 
     tolerance: PositiveFloat = 0.1
@@ -40,13 +42,19 @@ class SampledGraphs(evobn.BestEver):
                 f"{samples.disagreement:.2f} on an arc, so the probabilities are rough, and "
                 "even a firm arc may differ with the seed. The recipe mcmc samples for longer."
             )
-        graphs, scores = samples.graphs()
+        (graphs, scores), replicates = samples.graphs(), replicates_of(run)
         figures = {
             "temperature": min(one.temperature for one in run.population),
             "samples": len(graphs),
             "disagreement": samples.disagreement,
+            "replicates": len(replicates),
         }
-        weighted = WeightedGraphs.of(graphs, scores=scores)
+        weights = [(1 - SHARE * len(replicates)) / len(graphs)] * len(graphs)
+        weighted = WeightedGraphs.of(
+            [*graphs, *replicates],
+            weights + [SHARE] * len(replicates),
+            [*scores, *run.families.totals(replicates)],
+        )
         return Answer(best, tables={"chains": pd.DataFrame([figures])}, graphs=weighted)
 
 
