@@ -1,9 +1,11 @@
 """Trends, seasons and drift, on made-up series: `python -m tests.benchmarks.seasons`."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 import evobn
 from tests.benchmarks.harness import main, show
@@ -152,5 +154,73 @@ def records(seeds=SEEDS[:40]):
     show(f"Forecasts 30 steps after a record, of {len(SKEWED) * len(seeds)}", rows)
 
 
+def cycle(rng, steps, series, shape=np.sin, height=2):
+    """One period of 6 to 40 steps, which each series has to its own degree and at its own phase."""
+    angles = 2 * np.pi * np.arange(steps)[:, None] / rng.uniform(6, 40)
+    return height * shape(angles + rng.uniform(0, 7, series)) * rng.uniform(0.5, 1.5, series)
+
+
+def swings(rng, steps, series):
+    """The first series swings by its own lags, and all the others follow it."""
+    shocks = rng.normal(size=(steps + 100, series))
+    leader = lfilter([1], [1, -1.9 * np.cos(2 * np.pi / rng.uniform(6, 40)), 0.9], shocks[:, 0])
+    followers = shocks[:, 1:] + 0.5 * np.roll(leader, 1)[:, None]
+    return np.column_stack([leader, followers])[100:]
+
+
+CYCLES = {
+    "a sine": cycle,
+    "a faint sine": partial(cycle, height=0.7),
+    "a peaked wave": partial(cycle, shape=lambda angles: np.exp(2 * np.sin(angles)) / 3),
+    "two sines": lambda *given: cycle(*given) + cycle(*given),
+}
+
+
+def cycles(seeds=SEEDS[:50]):
+    rows, links = [], [(0, 1, 0.3), (2, 3, 0.3)]
+    true = {(f"s{a}", 1, f"s{b}") for a, b, _ in links}
+    for kind, make in CYCLES.items():
+        false, right = [], 0
+        for rng in map(np.random.default_rng, seeds):
+            shared = 20 + make(rng, 200, 4)
+            false.append(len(links_between(monthly(shared + autoregression(rng, 200, 4)))))
+            linked = shared + autoregression(rng, 200, 4, links=links)
+            right += len(true & links_between(monthly(linked)))
+        counts = {"Tables with a false link": np.count_nonzero(false), "All": sum(false)}
+        rows.append({"Cycle": kind, **counts, f"True links, of {2 * len(seeds)}": right})
+    show(f"4 series of 200 months that share a cycle, in {len(seeds)} tables", rows)
+    tables = (monthly(swings(np.random.default_rng(seed), 200, 4)) for seed in seeds)
+    true = {("s0", 1, f"s{follower}") for follower in (1, 2, 3)}
+    right = sum(len(true & links_between(table)) for table in tables)
+    show(f"Links from a series that swings by itself, of {3 * len(seeds)}", [{"Found": right}])
+
+
+def seasonal_states(rng, steps, series, kept=0.0, cuts=(0,), height=1.5):
+    """Unrelated categories that share a yearly season."""
+    wave = height * np.sin(2 * np.pi * np.arange(steps)[:, None] / 12)
+    levels = wave + autoregression(rng, steps, series, kept)
+    return monthly(np.array(["dry", "wet", "flooded"])[np.searchsorted(cuts, levels)])
+
+
+def categories(seeds=SEEDS[:30], steps=240):
+    rows = []
+    for height, kept, cuts in product((1.5, 0), (0, 0.7), [(0,), (-0.7, 0.7)]):
+        false, errors = np.zeros(2, int), []
+        for seed in seeds:
+            table = seasonal_states(np.random.default_rng(seed), steps + 12, 4, kept, cuts, height)
+            past, true = table[:steps], table[steps:].set_axis(range(1, 13)).stack()
+            false += [len(links_between(past, 1, recipe=name)) for name in ("memetic", "pc")]
+            ahead = evobn.learn(past, lags=1, threads=1).network.forecast(past, 12, paths=500)
+            came = true[pd.MultiIndex.from_frame(ahead[["step", "variable"]])].to_numpy()
+            squares = (ahead["probability"] - (ahead["state"] == came)) ** 2
+            errors.append(squares.groupby(ahead["step"]).sum() / 4)
+        rows.append(
+            {"Season": height, "States": len(cuts) + 1, "Memory": kept}
+            | {"Default": false[0], "`pc`": false[1]}
+            | {"Brier, 1 ahead": np.mean(errors, axis=0)[0], "1 to 12": np.mean(errors)}
+        )
+    show(f"4 seasonal categories: false links in {len(seeds)} tables, and forecasts", rows)
+
+
 if __name__ == "__main__":
-    main(false_links, true_links, coverage, records)
+    main(false_links, true_links, coverage, records, cycles, categories)

@@ -14,6 +14,7 @@ from evobn.components.fitness import Fitness
 from evobn.components.run import Run
 from evobn.data.dataset import Dataset
 from evobn.graphs.dag import Dag
+from evobn.scoring.seasons import keeps_time, measured_given_time
 from evobn.scoring.units import UnitTables
 from evobn.statistics.counter import Counter, python_work
 from evobn.statistics.queries import NOBODY, Family, Queries
@@ -129,7 +130,9 @@ class ConditionalTest(Fitness):
         return list(map(Evidence, *(column.tolist() for column in (*figures, *verdicts))))
 
     def measure_units(self, queries: Queries, counter: Counter) -> np.ndarray:
-        """As `measure`, with the evidence counted by any groups of rows."""
+        """As `measure`, with the evidence counted by any groups of rows, and given the time."""
+        if keeps_time(counter.data):
+            return measured_given_time(self.measure_units, queries, counter)
         if counter.data.groups is None:
             return self.measure(queries, counter)
         if (key := (UnitTables, self.reads_units)) not in counter.bound:

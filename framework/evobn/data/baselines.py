@@ -71,6 +71,10 @@ class Baseline:
     """How strongly the rows speak for one more term of the trend, in standard errors."""
     is_whole: bool = False
     is_never_negative: bool = False
+    state: int | None = None
+    """If it is the baseline of a category's chance: of which state."""
+    memory: Finite = 0.0
+    """How that state's indicator is correlated with its own last value."""
 
     @property
     def moves(self) -> bool:

@@ -109,7 +109,7 @@ class TableOptions(Options):
     """The column of their times, as numbers or dates."""
     period: Periods | None = None
     """The lengths of the seasons to offer each series, in steps; 0 for none. By default the dates
-    give them."""
+    give them, and the series show any others."""
     trend: bool = True
     """Whether each series is offered a trend."""
     unit: Hashable = None
@@ -129,7 +129,7 @@ class TableOptions(Options):
     @classmethod
     def _two_steps_or_more(cls, given: Any, read: Any) -> Any:
         periods = None if given is None else read(given)
-        if not all(own == 0 or 2 <= own < inf for own in periods or ()):
+        if not all(period == 0 or 2 <= period < inf for period in periods or ()):
             raise ValueError("A period is 2 steps or more, or 0 for no season.")
         return periods
 
@@ -144,14 +144,15 @@ class TableOptions(Options):
     @cached_property
     def table_markers(self) -> tuple[str, ...] | None:
         """What the user says is missing in every column, as text, if the user says so."""
-        values = [text_of(each) for each in self.missing or () if not isinstance(each, dict)]
+        values = [text_of(entry) for entry in self.missing or () if not isinstance(entry, dict)]
         return tuple(values) if values or self.missing == () else None
 
     @cached_property
     def column_markers(self) -> dict[str, tuple[str, ...]]:
         """What the user says is missing in single columns, as text."""
-        mappings = (each for each in self.missing or () if isinstance(each, dict))
-        return {str(n): tuple(map(text_of, own)) for each in mappings for n, own in each.items()}
+        mappings = (entry for entry in self.missing or () if isinstance(entry, dict))
+        pairs = (pair for mapping in mappings for pair in mapping.items())
+        return {str(name): tuple(map(text_of, markers)) for name, markers in pairs}
 
     def declared_markers(self, name: Hashable) -> tuple[str, ...]:
         """All that the user says is missing in one column."""

@@ -4,10 +4,14 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from evobn.data.baselines import Baseline
 
 YEARS = range(1600, 2200)
 """The numbers that may be years."""
+LEAST_SHARE = 0.05
+"""What a trend or a season leaves at least of a state's probability."""
 
 
 def lag_name(series: Hashable, lag: int) -> Hashable:
@@ -50,7 +54,7 @@ class Timing:
     baselines: tuple[Baseline, ...] = ()
     """What time explains of each series of measurements."""
     chances: tuple[Baseline, ...] = ()
-    """The same of the chances of categories and heaps. Only scores read them."""
+    """The same of the chances of categories and heaps. No numbers are adjusted by them."""
     span: tuple[float, float] = 0, 0
     """The first and the last time of the training table, in steps."""
 
@@ -68,6 +72,24 @@ class Timing:
     def moving(self) -> dict[Hashable, tuple[Baseline, int]]:
         """The same for just those that have a trend or a season."""
         return {name: source for name, source in self.baseline_of.items() if source[0].moves}
+
+    def restored_chances(
+        self, name: Hashable, shares: np.ndarray, ticks: np.ndarray, ahead: int | None
+    ) -> np.ndarray:
+        """A category's forecast `[unit, state]` with the trends and seasons of its states.
+
+        Args:
+            ahead: If it follows its own past, the steps since it was seen. It still remembers a
+                part of the season of that time.
+        """
+        shifts = np.zeros(shares.shape)
+        for chance in (
+            c for c in self.chances if c.name == name and c.state in range(shares.shape[1])
+        ):
+            remembered = chance.memory**ahead * chance.at(ticks - ahead) if ahead else 0
+            shifts[:, chance.state] = chance.at(ticks) - remembered
+        restored = np.maximum(shares + shifts, shares * LEAST_SHARE)
+        return np.asarray(restored / restored.sum(axis=1, keepdims=True))
 
     def with_unit(self) -> "Timing":
         """That of a network which has the unit as a variable."""

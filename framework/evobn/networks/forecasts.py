@@ -15,7 +15,7 @@ from evobn.data.options import TableOptions
 from evobn.data.preparing.codes import encode
 from evobn.data.preparing.new_rows import adjusted, encode_rows, read_history, schedule_of
 from evobn.data.preparing.times import Schedule
-from evobn.data.timing import Timing
+from evobn.data.timing import Timing, lag_name
 from evobn.errors import DataError, listed, notify
 from evobn.networks.corrections import departures
 from evobn.networks.levels import with_new_units
@@ -89,7 +89,7 @@ def forecast(
             held = {v: np.full(len(ticks), float(value)) for v, value in forced.items()}
             held |= {v: moving[v].removed(held[v], shifts[v]) for v in held.keys() & moving.keys()}
             errors = {v: correction.expected(step, part) for v, correction in corrected.items()}
-            future.append(Step(ticks, shifts, held, errors))
+            future.append(Step(step + 1, ticks, shifts, held, errors))
         drawn = stepper.paths(recent[..., part], future, paths, rng)
         stretches = {v: correction.stretch[part] for v, correction in corrected.items()}
         summaries = [
@@ -218,6 +218,12 @@ def _summary(
     if size:
         cells = (np.arange(units)[:, None] * size + x).astype(np.intp).ravel()
         block[..., 0] = np.bincount(cells, None, units * size).reshape(units, size) / count
+        if network.timing and variable not in step.forced:
+            lag = network.index(lag_name(name, 1))
+            remembers = lag in network.dag.parents[variable]
+            block[..., 0] = network.timing.restored_chances(
+                name, block[..., 0], step.ticks, step.ahead if remembers else None
+            )
         return block
     limits = network.regressions[variable].limits
     if network.timing and (known := network.timing.moving.get(name)):

@@ -23,6 +23,8 @@ Values = Mapping[int, np.ndarray]
 class Step(NamedTuple):
     """What is known of a future step. The arrays have an entry for each unit."""
 
+    ahead: int
+    """How many steps it is after the history."""
     ticks: np.ndarray
     shifts: Values
     """Those of the baselines."""

@@ -11,6 +11,7 @@ from evobn.scoring.families import FamilyScores
 from evobn.scoring.lists import Entries
 from evobn.scoring.neighbourhoods import Sets, families
 from evobn.scoring.parent_sets import scored, slabs
+from evobn.scoring.seasons import keeps_time
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import Queries
 
@@ -42,7 +43,7 @@ def enumerate_sets(
     if prune and size <= MOST_ENUMERATED_VARIABLES and constraints.max_parents > min(4, size // 4):
         with scores.score.blamed():
             data = counter.data
-            is_plain = data.groups is None and not (data.timing and data.timing.chances)
+            is_plain = data.groups is None and not keeps_time(data)
             ceiling = scores.score.ceiling(counter) if is_plain else None
     found = [least := scored(families(constraints.required), scores)]
     for child, floor in enumerate(least.scores):

@@ -9,7 +9,7 @@ import numpy as np
 from evobn.graphs.constraints import MOST_SEARCHED_CELLS, Constraints
 from evobn.graphs.dag import Dag, Parents, including, without
 from evobn.scoring.regimes import ExperimentScorer
-from evobn.scoring.seasons import with_chances
+from evobn.scoring.seasons import scorer_given_time
 from evobn.scoring.units import bound
 from evobn.statistics.counter import Counter
 from evobn.statistics.queries import NOBODY, Family, Queries, padded
@@ -37,7 +37,7 @@ class FamilyScores:
         self.score, self.data, self.threads = score, counter.data, counter.threads
         bind = partial(ExperimentScorer if self.data.targets else bound, score)
         with score.blamed():
-            self._scorer = with_chances(bind, counter)
+            self._scorer = scorer_given_time(bind, counter)
         self._known: list[dict[Parents, float]] = [{} for _ in counter.data.variables]
         self._capacity = cache_megabytes * 2**20 / BYTES_PER_ENTRY
         self._size, self._charge = 0, charge

@@ -1,10 +1,15 @@
-"""Any score on series whose trend or season cannot be taken out, as a category's cannot."""
+"""Any score or test on series with a trend or a season that stays in their `Dataset`.
+
+A category cannot be adjusted, so it gets its chance by the time as one more, unseen, parent.
+So no series earns an arc by standing in for time.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from evobn.data.dataset import Dataset
 from evobn.data.variable import Variable
 from evobn.scoring.scorer import Scorer
 from evobn.statistics.counter import Counter
@@ -13,36 +18,65 @@ from evobn.statistics.queries import NOBODY, Queries
 QUARTILES = 0.25, 0.5, 0.75
 
 
-def with_chances(bind: Callable[[Counter], Scorer], counter: Counter) -> Scorer:
-    """A scorer that gives each such series its chance by the time as one more, unseen, parent.
-
-    So no other series earns an arc by standing in for the time.
-    """
-    data = counter.data
-    if (timing := data.timing) is None or not timing.chances or data.ticks is None:
+def scorer_given_time(bind: Callable[[Counter], Scorer], counter: Counter) -> Scorer:
+    """A scorer whose families have their children's chances."""
+    if not keeps_time(counter.data):
         return bind(counter)
-    recorded, named = data.unadjusted(), {own.name for own in timing.chances}
+    data, unseen = _given_time(counter.data)
+    return _GivenChances(bind(counter.of(data)), unseen)
+
+
+def measured_given_time(
+    measure: Callable[[Queries, Counter], np.ndarray], queries: Queries, counter: Counter
+) -> np.ndarray:
+    """A test's figures, given the chances of both variables."""
+    if _given_time not in counter.bound:
+        data, unseen = _given_time(counter.data)
+        counter.bound[_given_time] = counter.of(data), unseen
+    wider, unseen = counter.bound[_given_time]
+    x, y = queries.children[queries.groups], queries.added
+    conditions = np.column_stack([queries.bases[queries.groups], unseen[x], unseen[y]])
+    return measure(Queries.each(x, conditions)._replace(added=y), wider)
+
+
+def keeps_time(data: Dataset) -> bool:
+    """Whether the baselines have left some trend or season in the table."""
+    timing = data.timing
+    return bool(timing and timing.chances and data.ticks is not None)
+
+
+def _given_time(data: Dataset) -> tuple[Dataset, np.ndarray]:
+    """The table with the chances as further variables, and the number of each variable's."""
+    timing, ticks, recorded = data.timing, data.ticks, data.unadjusted()
+    assert timing is not None
+    assert ticks is not None
     variables, codes, numbers = list(data.variables), list(data.codes), dict(data.numbers)
+    # Of a category's states, the one that moves most is kept.
+    chances = {c.name: c for c in sorted(timing.chances, key=lambda c: c.at(ticks).var())}
+    unseen = np.full(len(variables), NOBODY)
     for v, name in enumerate(data.names):
-        if name in data.shifts and timing.moving[name][0].name in named:
+        baseline = timing.baseline_of[name][0] if name in timing.baseline_of else None
+        if baseline and baseline.name in chances:
             # Adjusted, the rows of a heap would spell out the time.
             numbers[name], codes[v] = recorded.numbers[name], recorded.codes[v]
-    unseen = np.full(len(variables), NOBODY)
-    for chance in (own for own in timing.chances if own.name in data.names):
-        unseen[data.names.index(chance.name)] = len(variables)
-        x = numbers[name := f"the chance of {chance.name} by the time"] = chance.at(data.ticks)
-        cuts = tuple(np.unique(np.quantile(x, QUARTILES)).tolist())
-        variables.append(
-            Variable(name, tuple(map(str, range(len(cuts) + 1))), cuts, kind="measurement")
-        )
-        codes.append(np.searchsorted(cuts, x))
+        if name in chances:
+            unseen[v], title = len(variables), f"the chance of {name} by the time"
+            x = numbers[title] = chances[name].at(ticks)
+            cuts = tuple(np.unique(np.quantile(x, QUARTILES)).tolist())
+            bins = tuple(map(str, range(len(cuts) + 1)))
+            variables.append(Variable(title, bins, cuts, kind="measurement"))
+            codes.append(np.searchsorted(cuts, x))
     wider = replace(
-        data, variables=tuple(variables), codes=np.array(codes, np.int16), numbers=numbers
+        data,
+        variables=tuple(variables),
+        codes=np.array(codes, np.int16),
+        numbers=numbers,
+        timing=replace(timing, chances=()),
     )
-    return _Given(bind(counter.of(wider)), unseen)
+    return wider, unseen
 
 
-class _Given(Scorer):
+class _GivenChances(Scorer):
     def __init__(self, scorer: Scorer, unseen: np.ndarray) -> None:
         self._scorer, self._unseen = scorer, unseen
 

@@ -18,6 +18,8 @@ from tests.benchmarks.seasons import (
     ending_on_a_record,
     links_between,
     monthly,
+    seasonal_states,
+    swings,
     unrelated,
 )
 from tests.support import DATA
@@ -90,7 +92,7 @@ def test_the_dates_give_the_period_and_it_holds_across_a_gap(frequency, period):
 
 
 def test_the_user_may_give_another_period():
-    table = monthly(3 * np.sin(2 * np.pi * MONTHS / 9)[:, None] + noise(series=2))
+    table = monthly(3 * np.sin(2 * np.pi * MONTHS / 9)[:, None] + noise()[:, None])
     assert not baseline(table).seasons
     (season,) = baseline(table, period=9).seasons
     assert np.ptp(season.at(np.arange(9.0))) == pytest.approx(6, rel=0.1)
@@ -98,6 +100,62 @@ def test_the_user_may_give_another_period():
         baseline(table, period=1)
     with pytest.raises(evobn.DataError, match="Give `lags` too"):
         evobn.prepare(table, period=9)
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize("period", [9, 15.3])
+def test_series_that_share_only_a_cycle_have_no_links_and_carry_it_on(period, dated):
+    waves = 3 * np.sin(2 * np.pi * MONTHS[:, None] / period + np.arange(4))
+    table = monthly(waves + noise(series=4))[:220]
+    table = table if dated else table.drop(columns="month")
+    assert not links_between(table)
+    assert [season.period for season in baseline(table).seasons] == [pytest.approx(period, 0.005)]
+    assert forecast(table, 20)["mean"].to_numpy() == pytest.approx(waves[220:].ravel(), abs=0.8)
+    assert not baseline(table, period=0).seasons
+
+
+def test_a_smooth_bystander_does_not_hide_a_cycle():
+    waves = 3 * np.sin(2 * np.pi * MONTHS[:, None] / 9) + noise(series=3)
+    table = monthly(waves).assign(stock=np.exp(MONTHS / 100))
+    assert [season.period for season in baseline(table).seasons] == [9]
+
+
+def test_a_series_that_swings_by_itself_is_no_shared_cycle():
+    for seed in range(12):
+        table = monthly(swings(np.random.default_rng(seed), 200, 4))
+        assert {season.period for season in baseline(table).seasons} <= {12}
+
+
+@pytest.mark.parametrize("shape", [np.sin, lambda angles: np.sign(np.sin(angles + 0.1))])
+def test_a_stimulus_that_comes_round_keeps_its_links(shape):
+    stimulus = shape(2 * np.pi * MONTHS / 22)
+    table = monthly(np.column_stack([stimulus, 3 * stimulus[:, None] + noise(series=2)]))
+    joined = {frozenset((a, b)) for a, _, b in links_between(table, lags=1)}
+    assert joined == {frozenset(("s0", "s1")), frozenset(("s0", "s2"))}
+
+
+def test_tests_see_the_season_of_a_category():
+    table = seasonal_states(np.random.default_rng(0), 240, 3)
+    assert not links_between(table, 1, recipe="pc")
+    assert links_between(table, 1, recipe="pc", period=0)
+
+
+def test_a_middle_state_does_not_hide_the_season_of_a_category():
+    for rng in map(np.random.default_rng, range(4)):
+        assert not links_between(seasonal_states(rng, 240, 4, cuts=(-0.7, 0.7)), 1)
+
+
+def test_a_forecast_carries_the_season_of_a_category_on(tmp_path):
+    table = seasonal_states(np.random.default_rng(0), 480, 1)
+    evobn.learn(table, lags=1).save(tmp_path / "rain")
+    wet = evobn.load(tmp_path / "rain").network.forecast(table, 12).query("state == 'wet'")
+    assert wet["probability"].to_numpy() == pytest.approx(norm.cdf(WAVE[:12] / 2), abs=0.1)
+
+
+def test_a_category_that_tells_the_time_is_forecast_as_it_comes_round():
+    table = pd.DataFrame({"y": noise(), "shift": np.array(list("abcd"))[MONTHS % 4]})
+    likely = forecast(table, 6).query("probability > 0.8")
+    assert "".join(likely["state"]) == "abcdab"
 
 
 def test_a_jump_is_no_trend_and_a_policy_keeps_its_effect():

@@ -1,74 +1,47 @@
-"""Offers each series a trend and seasons.
+"""Offers each series a trend and seasons."""
 
-Every choice is made beside the series' own lags. Otherwise its slow swings would pass for either.
-"""
-
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 from itertools import islice
 from math import log
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from evobn.data.baselines import Baseline, Season, distances_from_neighbours, harmonics, powers
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
+from evobn.data.preparing.autoregressions import Autoregression, SeasonalFit, Windows
+from evobn.data.preparing.cycles import FEWEST_REPEATS, purity, shared_line
 from evobn.data.preparing.times import YEAR, Schedule
-from evobn.data.preparing.unit_roots import (
-    EXACT,
-    course_of,
-    grows_ever_faster,
-    nested_squares,
-    slopes,
-    within,
-)
+from evobn.data.preparing.unit_roots import EXACT, course_of, grows_ever_faster, slopes, within
 from evobn.errors import listed
 
-USUAL_CALENDARS: tuple[tuple[float, ...], ...] = (
-    (4,),
-    (5,),
-    (12,),
-    (52,),
-    (YEAR / 7,),
-    (7, YEAR),
-    (24, 168),
-)
+USUAL_CALENDARS = (4,), (5,), (12,), (52,), (YEAR / 7,), (7, YEAR), (24, 168)
 """Without dates, the steps may be quarters, weekdays, months, weeks, days or hours."""
-FEWEST_ROWS, MOST_ROWS = 12, 20_000
-MOST_HARMONICS, MOST_STATES = 24, 60
+MOST_CYCLES, MOST_RIVAL_STATES, MOST_CHANCES = 3, 60, 6
 RARE_CHANGES = 4
 """A column that changes no more often in a unit, as a policy does, may pass for a trend."""
 SPIKE = 2.5
 """A slip is so many times further from its neighbours than all but a few steps go."""
-HEAP, WORTH_A_HEAP = 0.1, 0.25
+FLOOR_SHARE, WORTH_A_FLOOR = 0.1, 0.25
 """Adjusting smears a floor that this share of the rows lie on, so it must explain so much."""
-
-Harmonics = dict[float, int]
-"""How many each period has."""
 
 
 def with_baselines(data: Dataset, schedule: Schedule, options: TableOptions) -> Dataset:
     """The table with its baselines in its timing, and the measurements' out of their numbers."""
-    finder, baselines, chances = _Finder(data, schedule, options), [], []
-    series = {}
-    for variable, name in enumerate(data.names):
-        is_known = (data.codes[variable] >= 0) & np.logical_not(data.is_set.get(name, False))
-        series[name] = np.where(is_known, data.column(variable), np.nan)[schedule.order]
-    found = {name: finder.baseline(name, series[name]) for name in data.numbers}
-    has_trends = any(baseline and baseline.trend for baseline in found.values())
-    for name, x in series.items():
-        if (baseline := found.get(name)) and baseline.drifts and has_trends and not baseline.trend:
-            # What follows a walk may seem to have a trend. Their link needs both without theirs.
-            baseline = finder.baseline(name, x, needs_trend=True)
-        baselines += [baseline] if baseline else []
-        if name not in data.numbers or (baseline and _is_heaped(x)):
-            chances += (
-                [baseline]
-                if baseline and baseline.moves
-                else finder.chance(name, x, baseline is not None)
-            )
+    finder = _Finder(data, schedule, options)
+    measured = [name for name in data.names if name in data.numbers and finder.readings[name]]
+    baselines = {name: finder.baseline(name) for name in measured}
+    if any(baseline.trend for baseline in baselines.values()):
+        # What follows a walk may seem to have a trend. Their link needs both without theirs.
+        walks = [name for name, walk in baselines.items() if walk.drifts and not walk.trend]
+        baselines |= {name: finder.baseline(name, needs_trend=True) for name in walks}
+    chances = [c for name in data.names for c in finder.chances(name, baselines.get(name))]
     span = float(schedule.ticks.min()), float(schedule.ticks.max())
-    timing = replace(schedule.timing, baselines=tuple(baselines), chances=tuple(chances), span=span)
+    timing = replace(
+        schedule.timing, baselines=tuple(baselines.values()), chances=tuple(chances), span=span
+    )
     return data.adjusted(timing, schedule.row_ticks)
 
 
@@ -78,53 +51,124 @@ def notice_of_baselines(data: Dataset) -> list[str]:
     for baseline in (*data.timing.baselines, *data.timing.chances) if data.timing else ():
         for part in baseline.parts:
             having.setdefault(part, {})[baseline.name] = None
-    parts = "; ".join(f"{part} in {listed(names)}" for part, names in having.items())
-    return [f"Time explains {parts}. Links are sought in what is left."] * bool(parts)
+    parts = [f"{part} in {listed(names)}" for part, names in having.items()]
+    return [f"Time explains {'; '.join(parts)}. Links are sought in what is left."] * bool(parts)
 
 
 class _Finder:
-    """What the series of one table share. Each is given in the schedule's order."""
+    """The series of one table, in the schedule's order, and the periods that they are offered."""
 
     def __init__(self, data: Dataset, schedule: Schedule, options: TableOptions) -> None:
-        self._ticks, self._units, self._may_trend = schedule.ticks, schedule.units, options.trend
-        order = int(np.clip(np.quantile(schedule.behind, 0.9) ** (1 / 3) - 1, 1, 8))
-        (rows,) = np.nonzero(schedule.behind >= order)
-        if len(rows) > MOST_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False))
-        self._windows = rows - np.arange(order + 1)[:, None]
-        """`[lag, row]`: places in the schedule."""
+        self._data, self._schedule, self._may_trend = data, schedule, options.trend
+        self._windows, self._series = Windows(schedule), {}
+        for variable, name in enumerate(data.names):
+            is_known = (data.codes[variable] >= 0) & np.logical_not(data.is_set.get(name, False))
+            self._series[name] = np.where(is_known, data.column(variable), np.nan)[schedule.order]
+        self.readings = {name: self._readings(name) for name in data.names}
+        """A measurement and any logarithm, or the indicator of a category's commonest state."""
+        self._calendars = _calendars(data, schedule, options.period)
+        periods = {period for calendar in self._calendars for period in calendar}
+        self._rivals, self._price = _rivals(data, schedule, periods), log(len(periods) or 1)
+        self._fits: WeakKeyDictionary[Autoregression, SeasonalFit] = WeakKeyDictionary()
+        self._cycles: list[float] = []
+        if options.period is None:
+            self._add_cycles()
 
-        self._calendars = _calendars(data, schedule, options)
-        most = int(np.clip(len(rows) // 6, 1, MOST_HARMONICS))
-        self._waves = {
-            period: harmonics(self._ticks[rows], period, min(int(period // 2), most))
-            for calendar in self._calendars
-            for period in calendar
-        }
-        rivals = [*_rivals(data, schedule, list(self._waves))]
-        self._rivals = np.array(rivals, np.float32).reshape(-1, len(self._ticks))
-
-    def baseline(self, name: Hashable, x: np.ndarray, needs_trend: bool = False) -> Baseline | None:
-        """Of a measurement, if it has enough rows that change."""
+    def _readings(self, name: Hashable) -> list[Autoregression]:
+        x = self._series[name]
+        if name not in self._data.numbers:
+            return list(self._indicators(x, 1).values())
         scales = [x, np.log(x)] if np.fmin.reduce(x) > 0 else [x]
         is_slip = np.any([distances_from_neighbours(y) > _spike(y) for y in scales], 0)
-        scales, seen = [np.where(is_slip, np.nan, y) for y in scales], x[~np.isnan(x)]
-        if (rows := self._usable(scales[0])) is None:
-            return None
-        windows, filled = self._windows[:, rows], list(map(_interpolated, scales))
-        (plain, *logged), now = (self._seasons(y, rows) for y in filled), windows[0]
-        is_factor = bool(logged) and bool(
-            logged[0][0] - filled[1][now].sum() > plain[0] + 1
-            or grows_ever_faster(filled[0][windows], self._units[now])
+        readings = [
+            Autoregression(np.where(is_slip, np.nan, y), self._windows, y is not x) for y in scales
+        ]
+        return readings if readings[0].is_usable else []
+
+    def _indicators(self, x: np.ndarray, most: int) -> dict[float, Autoregression]:
+        """Of the commonest values."""
+        values, counts = np.unique_counts(x[~np.isnan(x)])
+        indicators = {
+            value: Autoregression(np.where(np.isnan(x), np.nan, x == value), self._windows)
+            for value in values[np.argsort(-counts, stable=True)][:most].tolist()
+        }
+        return {value: y for value, y in indicators.items() if y.is_usable}
+
+    def _fit(self, y: Autoregression) -> SeasonalFit:
+        """With the best calendar, and the cycles that have been found."""
+        if y not in self._fits:
+            fits = (y.fit(calendar, self._rivals, self._price) for calendar in self._calendars)
+            self._fits[y] = max(fits, key=lambda fit: fit.score)
+            for cycle in self._cycles:
+                self._fits[y] = self._with_cycle(y, cycle)
+        return self._fits[y]
+
+    def _with_cycle(self, y: Autoregression, cycle: float) -> SeasonalFit:
+        before = self._fit(y)
+        after = y.fit((cycle, *before.offered), self._rivals, self._price)
+        return after if cycle in after.counts and after.score > before.score else before
+
+    def _add_cycles(self) -> None:
+        """Take each shared line that pays its price.
+
+        A frequency is known to n^-3/2, so BIC charges it as three parameters.
+        A whole number of steps is cheaper.
+        """
+        readings = filter(None, self.readings.values())
+        series = [max(scales, key=lambda y: self._fit(y).score) for scales in readings]
+        price = log(self._windows.places.shape[1] or 1) / 2
+        tried: list[float] = []
+        for _ in range(MOST_CYCLES if len(series) > 1 else 0):
+            line = shared_line({y: [*tried, *self._fit(y).counts] for y in series})
+            if line is None:
+                return
+            tried.append(line)
+            profits = {line: self._gain(series, line) - 3 * price}
+            if abs(1 / (whole := float(round(line))) - 1 / line) * np.ptp(self._schedule.ticks) < 1:
+                profits[whole] = self._gain(series, whole) - 2 * price
+            if profits[cycle := max(profits, key=profits.__getitem__)] > 0:
+                self._fits |= {y: self._with_cycle(y, cycle) for y in self._fits}
+                self._cycles.append(cycle)
+
+    def _gain(self, series: list[Autoregression], cycle: float) -> float:
+        """It is none if the cycle may be one column's, which the others follow.
+
+        That column, a stimulus or a series that swings by itself, must keep its links.
+        """
+        behind = self._schedule.behind
+        for y in series:
+            if _repeats(y.filled, behind, cycle) or (y.is_noiseless and purity(y, cycle) > 0.5):
+                return 0
+        gains = {y: self._with_cycle(y, cycle).score - self._fit(y).score for y in series}
+        takers = sorted(filter(gains.get, series), key=lambda y: -purity(y, cycle))
+        if not any(self._pays_beside(takers[0], y, cycle) for y in takers[1:]):
+            return 0
+        return sum(gains.values())
+
+    def _pays_beside(self, leader: Autoregression, y: Autoregression, cycle: float) -> bool:
+        """Whether a series still takes the cycle, given the `leader` and its lags."""
+        lags = [np.roll(leader.filled, lag) for lag in range(len(self._windows.places))]
+        rivals, offered = np.vstack([self._rivals, *lags]), self._fit(y).offered
+        before, after = (y.fit(p, rivals, self._price) for p in (offered, (cycle, *offered)))
+        return after.score > before.score
+
+    def baseline(self, name: Hashable, needs_trend: bool = False) -> Baseline:
+        """Of a measurement."""
+        x, readings = self._series[name], self.readings[name]
+        fits = list(map(self._fit, readings))
+        plain, units = readings[0], self._schedule.units[readings[0].places[0]]
+        is_factor = len(fits) > 1 and bool(
+            fits[1].score > fits[0].score + 1
+            or grows_ever_faster(plain.filled[plain.places], units)
         )
-        y, (_, counts) = scales[is_factor], logged[0] if is_factor else plain
-        found = self._fitted(name, filled[is_factor], windows, counts, needs_trend)
-        rest = y - found.at(self._ticks)
-        if _is_heaped(x) and np.nanvar(rest) > (1 - WORTH_A_HEAP) * np.nanvar(y):
-            found, rest = replace(found, trend=(), seasons=()), y
+        baseline = self._fitted(name, readings[is_factor], needs_trend)
+        y, seen = readings[is_factor].recorded, x[~np.isnan(x)]
+        rest = y - baseline.at(self._schedule.ticks)
+        if _has_floor(x) and np.nanvar(rest) > (1 - WORTH_A_FLOOR) * np.nanvar(y):
+            baseline, rest = replace(baseline, trend=(), seasons=()), y
         spread = float(np.nanstd(rest))
         return replace(
-            found,
+            baseline,
             is_factor=is_factor,
             level=float(np.nanmean(np.exp(rest) if is_factor else rest)),
             spread=spread if spread > 10 * EXACT * np.nanstd(y) else 0.0,
@@ -133,81 +177,45 @@ class _Finder:
             is_never_negative=bool(seen.min() >= 0),
         )
 
-    def chance(self, name: Hashable, x: np.ndarray, is_number: bool) -> list[Baseline]:
-        """The baseline of the chance of a heap, or of one of a category's commonest states."""
-        values, counts = np.unique(x[~np.isnan(x)], return_counts=True)
-        tried = 1 if is_number else min(len(values) - 1, 3)
-        for value in values[np.argsort(-counts, stable=True)][:tried]:
-            y = np.where(np.isnan(x), np.nan, x == value)
-            if (rows := self._usable(y)) is not None:
-                y = _interpolated(y)
-                found = self._fitted(name, y, self._windows[:, rows], self._seasons(y, rows)[1])
-                if found.moves:
-                    return [found]
-        return []
+    def chances(self, name: Hashable, baseline: Baseline | None) -> list[Baseline]:
+        """The baselines that move: of a category's commonest states, or of a heap."""
+        x, is_number = self._series[name], name in self._data.numbers
+        if is_number and not (baseline and _has_floor(x)):
+            return []
+        if baseline and baseline.moves:
+            return [baseline]
+        chances = []
+        for state, y in self._indicators(x, 1 if is_number else MOST_CHANCES).items():
+            chance = self._fitted(name, y)
+            now, before = y.filled[y.places[:2]]
+            memory = float(np.mean((now - now.mean()) * before) / (before.var() or 1))
+            if chance.moves:
+                chances.append(
+                    replace(chance, state=None if is_number else int(state), memory=memory)
+                )
+        return chances
 
-    def _usable(self, y: np.ndarray) -> np.ndarray | None:
-        """The windows whose last two cells are known, unless they are few or all level."""
-        changes = np.diff(y[self._windows[:2]], axis=0)[0]
-        (rows,) = np.nonzero(~np.isnan(changes))
-        return rows if len(rows) >= FEWEST_ROWS and changes[rows].any() else None
-
-    def _seasons(self, y: np.ndarray, rows: np.ndarray) -> tuple[float, Harmonics]:
-        """The BIC of an autoregression, with the harmonics that pay in it."""
-        windows, size = self._windows[:, rows], len(rows)
-        now, price = windows[0], log(size) / 2
-        fixed = np.vstack([self._ticks[now], self._rivals[:, now], y[windows[1:]]])
-        free = size - len(np.unique(self._units[now]))
-
-        def scores(gram: np.ndarray, columns: list[int]) -> np.ndarray:
-            """After 0, 1, 2, … of the columns. The price rises as the rows run out."""
-            squares, ranks = nested_squares(gram, columns)
-            charges = ranks * price * size / np.maximum(free - ranks, EXACT)
-            return np.asarray(-size / 2 * np.log(squares) - charges)
-
-        def best_of(periods: list[float]) -> tuple[float, Harmonics]:
-            waves = [self._waves[period][:, rows] for period in periods]
-            design = within(np.vstack([fixed, *waves, y[now]]), self._units[now])
-            gram, ends = design @ design.T, np.cumsum([len(fixed), *map(len, waves)])
-            chosen, counts = list(range(len(fixed))), Harmonics()
-            for period, first, end in zip(periods, ends, ends[1:], strict=False):
-                tried = scores(gram, [*chosen, *range(first, end)])[len(chosen) :: 2]
-                tried[1:] -= log(len(self._waves))
-                if count := int(tried.argmax()):
-                    counts[period] = count
-                    chosen += range(first, first + 2 * count)
-            return scores(gram, chosen)[-1] - len(counts) * log(len(self._waves) or 1), counts
-
-        return max(map(best_of, self._calendars), key=lambda scored: scored[0])
-
-    def _fitted(
-        self,
-        name: Hashable,
-        y: np.ndarray,
-        windows: np.ndarray,
-        counts: Harmonics,
-        needs_trend: bool = False,
-    ) -> Baseline:
+    def _fitted(self, name: Hashable, y: Autoregression, needs_trend: bool = False) -> Baseline:
         """By least squares. The seasons of a series that drifts are read from its changes."""
-        places, at = np.unique(windows, return_inverse=True)
-        ticks, middle = self._ticks[places], float(self._ticks.max() + self._ticks.min()) / 2
-        trends = powers(ticks, middle, reach := float(self._ticks.max() - middle), 3)
-        waves = [harmonics(ticks, period, count) for period, count in counts.items()]
-        others = np.vstack([self._rivals[:, places], *waves, y[places]])
+        ticks, units, counts = self._schedule.ticks, self._schedule.units, self._fit(y).counts
+        places, at = np.unique(y.places, return_inverse=True)
+        middle = float(ticks.max() + ticks.min()) / 2
+        trends = powers(ticks[places], middle, reach := float(ticks.max() - middle), 3)
+        waves = [harmonics(ticks[places], period, count) for period, count in counts.items()]
+        others = np.vstack([self._rivals[:, places], *waves, y.filled[places]])
         known = np.unique(at[:2])
 
         def on_levels(terms: int) -> np.ndarray:
             design = np.vstack([trends[:terms], others])[:, known]
-            return slopes(within(design, self._units[places[known]]))
+            return slopes(within(design, units[places[known]]))
 
         rest = others[-1] - on_levels(1)[1:] @ others[:-1]
-        course = course_of(rest[at], trends[: 3 * self._may_trend, at[0]], self._units[windows[0]])
-        trend, found = np.split(on_levels(terms := max(course.terms, needs_trend)), [terms])
+        course = course_of(rest[at], trends[: 3 * self._may_trend, at[0]], units[y.places[0]])
+        trend, effects = np.split(on_levels(terms := max(course.terms, needs_trend)), [terms])
         if course.drift > 0.5:
-            found = slopes(np.vstack([np.ones(len(at[0])), others[:, at[0]] - others[:, at[1]]]))[
-                1:
-            ]
-        pairs = iter(map(tuple, found[len(self._rivals) :].reshape(-1, 2).tolist()))
+            changes = others[:, at[0]] - others[:, at[1]]
+            effects = slopes(np.vstack([np.ones(len(at[0])), changes]))[1:]
+        pairs = iter(map(tuple, effects[len(self._rivals) :].reshape(-1, 2).tolist()))
         return Baseline(
             name,
             trend=tuple(trend.tolist()),
@@ -220,22 +228,36 @@ class _Finder:
         )
 
 
-def _calendars(data: Dataset, schedule: Schedule, options: TableOptions) -> list[list[float]]:
+def _calendars(
+    data: Dataset, schedule: Schedule, wanted: tuple[float, ...] | None
+) -> list[tuple[float, ...]]:
     """Rival sets of periods. The more one is a guess, the more often the table must span it."""
-    if options.period is not None:
-        calendars, cycles = [options.period], 1
+    if wanted is not None:
+        calendars, repeats = [wanted], 1
     elif schedule.periods:
-        calendars, cycles = [schedule.periods], 2
+        calendars, repeats = [schedule.periods], 2
     else:
-        categories = data.codes[~data.is_measurement][:, schedule.order]
-        shown = [
-            c
-            for c in USUAL_CALENDARS
-            if any(_repeats(x, schedule.behind, c[0]) for x in categories)
-        ]
-        calendars, cycles = shown or list(USUAL_CALENDARS), 3
-    longest = (np.ptp(schedule.ticks) + 1.5) / cycles
-    return [sorted({float(p) for p in periods if 2 <= p <= longest}) for periods in calendars]
+        categories, behind = data.codes[~data.is_measurement][:, schedule.order], schedule.behind
+        shown = [c for c in USUAL_CALENDARS if any(_repeats(x, behind, c[0]) for x in categories)]
+        calendars, repeats = [*(shown or USUAL_CALENDARS)], FEWEST_REPEATS
+    longest = (np.ptp(schedule.ticks) + 1.5) / repeats
+    return [
+        tuple(sorted({float(p) for p in periods if 2 <= p <= longest})) for periods in calendars
+    ]
+
+
+def _rivals(data: Dataset, schedule: Schedule, periods: set[float]) -> np.ndarray:
+    """The columns whose effects time would steal: numbers, or an indicator of each state."""
+    is_within, rivals = np.diff(schedule.units) == 0, []
+    most = min(RARE_CHANGES * (schedule.units.max() + 1), is_within.sum() / 10)
+    for variable in np.flatnonzero(~data.has_holes).tolist():
+        x = data.column(variable)[schedule.order]
+        is_rare = 0 < np.count_nonzero(np.diff(x)[is_within]) <= most
+        if data.is_measurement[variable]:
+            rivals += [x - x.mean()] * bool(is_rare)
+        elif is_rare or any(_repeats(x, schedule.behind, period) for period in periods):
+            rivals += list(x == np.unique(x)[1:MOST_RIVAL_STATES, None])
+    return np.array(rivals, np.float32).reshape(-1, data.rows)
 
 
 def _repeats(x: np.ndarray, behind: np.ndarray, period: float) -> bool:
@@ -244,27 +266,10 @@ def _repeats(x: np.ndarray, behind: np.ndarray, period: float) -> bool:
     return len(rows) > steps and np.mean(x[rows] != x[rows - steps]) < np.mean(x[1:] != x[:-1]) / 4
 
 
-def _rivals(data: Dataset, schedule: Schedule, periods: list[float]) -> Iterator[np.ndarray]:
-    """The columns whose effects time would steal: numbers, or an indicator of each state."""
-    is_within = np.diff(schedule.units) == 0
-    most = min(RARE_CHANGES * (schedule.units.max() + 1), is_within.sum() / 10)
-    for variable in np.flatnonzero(~data.has_holes).tolist():
-        x = data.column(variable)[schedule.order]
-        is_rare = 0 < np.count_nonzero(np.diff(x)[is_within]) <= most
-        if data.is_measurement[variable]:
-            yield from [x - x.mean()] if is_rare else ()
-        elif is_rare or any(_repeats(x, schedule.behind, period) for period in periods):
-            yield from x == np.unique(x)[1:MOST_STATES, None]
-
-
-def _is_heaped(x: np.ndarray) -> bool:
+def _has_floor(x: np.ndarray) -> bool:
+    """Whether many cells heap at its least or its greatest value."""
     seen = x[~np.isnan(x)]
-    return bool(max(np.mean(seen == seen.min()), np.mean(seen == seen.max())) > HEAP)
-
-
-def _interpolated(y: np.ndarray) -> np.ndarray:
-    (seen,) = np.nonzero(~np.isnan(y))
-    return np.interp(np.arange(len(y)), seen, y[seen])
+    return bool(max(np.mean(seen == seen.min()), np.mean(seen == seen.max())) > FLOOR_SHARE)
 
 
 def _spike(y: np.ndarray) -> float:
