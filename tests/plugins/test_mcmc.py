@@ -162,7 +162,7 @@ def test_an_arc_is_firm_only_if_every_replicate_has_it():
 
     quick = evobn.recipe("mcmc-quick").set("vary.ladder.temperature", 7)
     recipe = evobn.recipe("memetic-quick", solution=Seen())
-    result = evobn.learn(misfit_table(), quick.set("vary.replicates.recipe", recipe))
+    result = evobn.learn(misfit_table(), quick.set("vary.search-subsamples.recipe", recipe))
     assert result.tables["chains"]["replicates"][0] == len(searches) == 2
     assert all(rows == 379 and set(result.firm) <= arcs for rows, arcs in searches)
     heavy = result.graphs.query("weight > 0.11")["arcs"].map(set).tolist()

@@ -219,8 +219,8 @@ def _summary(
         cells = (np.arange(units)[:, None] * size + x).astype(np.intp).ravel()
         block[..., 0] = np.bincount(cells, None, units * size).reshape(units, size) / count
         if network.timing and variable not in step.forced:
-            lag = network.index(lag_name(name, 1))
-            remembers = lag in network.dag.parents[variable]
+            parents = (network.names[v] for v in network.dag.parents[variable])
+            remembers = lag_name(name, 1) in parents
             block[..., 0] = network.timing.restored_chances(
                 name, block[..., 0], step.ticks, step.ahead if remembers else None
             )

@@ -15,7 +15,7 @@ from evobn_plugins.mcmc.moves import (
     SwapChains,
     Sweeps,
 )
-from evobn_plugins.mcmc.replicates import Replicates
+from evobn_plugins.mcmc.replicates import SearchSubsamples
 from evobn_plugins.mcmc.solutions import CentralClass, SampledGraphs
 
 MOVES = [RedrawParents, ReverseAndRedraw, SwapChains, ComponentCrossover]
@@ -58,7 +58,7 @@ def mcmc_quick() -> evobn.Recipe:
     return mcmc(rungs=2, temperature="measured").replace(
         vary=(
             Ladder(temperature="measured", spacing=1.4),
-            Replicates(),
+            SearchSubsamples(),
             # At a high temperature, parents that are of no use at all would swamp the others.
             WarmUp(generations=5, effort=0.2, slack=6),
             Sweeps(draws=2000, most=50),
@@ -71,7 +71,7 @@ def mcmc_quick() -> evobn.Recipe:
 
 @evobn.hookimpl
 def register_operators() -> list[type[evobn.Operator]]:
-    return [Ladder, Replicates, WarmUp, *MOVES, Sweeps, KeepChains]
+    return [Ladder, SearchSubsamples, WarmUp, *MOVES, Sweeps, KeepChains]
 
 
 @evobn.hookimpl

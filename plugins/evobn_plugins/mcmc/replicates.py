@@ -18,7 +18,7 @@ def replicates_of(run: Run) -> list[Dag]:
     return run.state("replicates", list, lasting=True)
 
 
-class Replicates(evobn.Operator):
+class SearchSubsamples(evobn.Operator):
     """Search a subsample of the rows, as the bootstrap does. Its graph gets a ninth of the weight.
 
     It makes one such search in a generation, and more in all the higher the temperature is.
