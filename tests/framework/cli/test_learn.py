@@ -125,7 +125,7 @@ def test_a_light_command_imports_nothing_heavy(words, printed, heavy):
 
 REAL = {path.name for path in DATA.glob("real/*")} - {"light-tunnel-arcs.csv", "time-order.json"}
 HUGE = "accidents", "covertype", "jester", "seoul", "wearables"
-LARGE = *HUGE, "buildings", "light-tunnel", "mushroom"
+LARGE = *HUGE, "buildings", "light-tunnel", "mushroom", "nltcs", "chickenpox"
 
 
 @pytest.mark.parametrize("name", sorted(REAL) or ["absent"])
