@@ -360,6 +360,17 @@ def test_a_mistyped_outcome_is_named_and_left_out(table):
     assert re.search(r"Row 7 \(y = .*With them it is", repr(found))
 
 
+@pytest.mark.parametrize("confounder", ["DoleLR", "PID"])
+def test_rare_states_and_empty_cells_agree_with_a_logit(confounder):
+    sm = pytest.importorskip("statsmodels.api")
+    votes = sm.datasets.anes96.load_pandas().data[[confounder, "selfLR", "vote"]]
+    logit = sm.Logit.from_formula("y ~ C(x) + C(z)", rows := votes.set_axis(list("zxy"), axis=1))
+    left, right = (logit.fit(disp=0).predict(rows.assign(x=x)).mean() for x in (1, 7))
+    found = evobn.effect(TRIANGLE, rows, "x", "y", (1, 7))
+    assert found.estimate == pytest.approx(right - left, abs=0.1)
+    assert 0.05 < found.std_error < 0.2
+
+
 def test_a_few_numbers_have_a_mean_and_an_order():
     rng = np.random.default_rng(0)
     speed = rng.choice([31.7, 39.6, 55.5, 71.3], 400)

@@ -7,8 +7,9 @@ row's share of the error follows from the same weights, so no resampling is need
 """
 
 from collections.abc import Sequence
-from functools import cache, cached_property
-from math import log
+from functools import cache
+from itertools import count
+from math import inf, log
 from operator import sub
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ RARE = 0.01
 """A row with a smaller propensity has hardly any like it under that value of the cause."""
 ALONE = 0.9
 """With more leverage, a row is fitted all but exactly, so the others must tell of its noise."""
+STRIDE, MOST_STRIDES = 1.0, 30
+"""A chance is close to a line over so much of its log odds."""
 
 
 class Mean(NamedTuple):
@@ -97,19 +100,18 @@ class Aipw:
         design = design_of(self._terms, sample.values, len(weights))
         self._centres = np.append(0, design[1:] @ weights / weights.sum())[:, None]
         design -= self._centres
-        self._units = np.sqrt(design**2 @ weights).clip(1e-150)[:, None]
+        norms = np.sqrt(design**2 @ weights)
+        self._units = np.where(norms > 0, norms, inf)[:, None]  # a cell may have no rows
         design /= self._units
-        self._design = design
-        fitted, self._slopes = self._predicted(sample.values)
-        information = (design * (weights * self._slopes)) @ design.T
-        self._inverse = np.linalg.pinv(information, 1e-11, hermitian=True)
-        self._rank = float((information * self._inverse).sum())
-        errors = contrast.outcomes(sample.outcome) - fitted
+        self._design, self._shift = design, np.zeros(len(design))
+        outcomes = contrast.outcomes(sample.outcome)
+        errors = self._errors_near_the_fit(outcomes)
         self._step = self._inverse @ (score := design @ (weights * errors))
         self._residuals = errors - self._slopes * (self._step @ design)
         self._variance = float(weights @ self._residuals**2 / weights.sum())
         dispersion = 1 if self._is_binary else self._variance + 1e-300
-        self.merit = float(self._step @ score / dispersion / 2 - self._rank)
+        reached = weights @ np.log1p(-abs(errors).clip(max=1 - 1e-12)) if self._is_binary else 0
+        self.merit = float(reached + self._step @ score / dispersion / 2 - self._rank)
         """Its log-likelihood less Akaike's price, up to a constant."""
 
     def mean(self, value: float) -> Mean:
@@ -119,7 +121,7 @@ class Aipw:
         design = design_of(self._terms, given, len(shares))
         design -= self._centres
         design /= self._units
-        under, slopes = self._predicted(given)
+        under, slopes = self._predicted(given, design)
         under = under + slopes * (self._step @ design)
         imbalance = design @ (shares * slopes) - self._design @ (inverse * self._slopes)
         influence = inverse + self._weights * (imbalance @ self._inverse @ self._design)
@@ -160,11 +162,28 @@ class Aipw:
         reach = self._variance * weights.sum() * (effect.influence**2 / weights).sum()
         return float(2 / (1 + (1 + 4 * reach / (effect.value**2 + 1e-300)) ** 0.5))
 
-    @cached_property
-    def _leverages(self) -> np.ndarray:
-        """Of one observation in each row."""
-        reaches = np.einsum("cr,cr->r", self._design, self._inverse @ self._design)
-        return np.asarray(reaches * self._slopes * self._weights / self._sample.repeats.clip(1))
+    def _errors_near_the_fit(self, outcomes: np.ndarray) -> np.ndarray:
+        """Linearise the model, where one step along that line can finish its fit.
+
+        From a chance near 0 that step would carry others far past 1. So the log odds are first
+        shifted towards Firth's estimate, which is finite even if all of a state's rows agree.
+        """
+        design, weights = self._design, self._weights
+        for strides in count(1):
+            fitted, self._slopes = self._predicted(self._sample.values, design)
+            information = (design * (weights * self._slopes)) @ design.T
+            self._inverse = np.linalg.pinv(information, 1e-11, hermitian=True)
+            self._rank = float((information * self._inverse).sum())
+            hats = np.einsum("cr,cr->r", design, self._inverse @ design) * self._slopes * weights
+            self._leverages = hats / self._sample.repeats.clip(1)
+            step = self._inverse @ (
+                design @ (weights * (outcomes - fitted) + hats * (0.5 - fitted))
+            )
+            length = abs(step @ design).max()
+            if not self._is_binary or length < STRIDE or strides == MOST_STRIDES:
+                break
+            self._shift += step * STRIDE / length
+        return np.asarray(outcomes - fitted)
 
     def _of_blocks(self, blocks: np.ndarray, influence: np.ndarray) -> np.ndarray:
         """Each block's leverage on that sum of its own rows which enters the estimate."""
@@ -175,9 +194,11 @@ class Aipw:
         sizes = np.bincount(blocks, influence**2) + 1e-300
         return np.asarray((pulls * (self._inverse @ pushes)).sum(axis=0) / sizes)
 
-    def _predicted(self, given: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    def _predicted(
+        self, given: dict[int, np.ndarray], design: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's mean, and its derivative by the linear predictor."""
-        line = np.broadcast_to(self._predictor(given)[0], self._weights.shape)
+        line = self._predictor(given)[0] + self._shift @ design
         if self._is_binary:
             return expit(line), expit(line) * expit(-line)
         return line, np.ones_like(line)
