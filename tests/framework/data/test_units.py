@@ -57,6 +57,11 @@ def test_numbers_that_act_as_labels_are_the_unit_under_any_name(is_shuffled):
     assert evobn.prepare(table).unit.name == "lfdnr"
 
 
+def test_a_surveys_party_scale_and_the_column_that_sorts_it_are_no_units():
+    votes = pytest.importorskip("statsmodels.api").datasets.anes96.load_pandas().data
+    assert evobn.prepare(votes.sort_values("popul")).unit is None
+
+
 def test_a_dose_that_other_columns_follow_smoothly_is_no_unit():
     dose = np.arange(30).repeat(10)
     assert evobn.prepare(numbers(300, 3).add(dose / 5, axis=0).assign(dose=dose)).groups is None

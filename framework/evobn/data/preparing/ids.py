@@ -23,8 +23,8 @@ _WHO = (
     "subject|subj|patient|participant|person|individual|respondent|student|pupil|child|user"
     "|customer|worker|employee|player|firm|company|household|family|animal|mouse|rat|unit"
 )
-_UNIT_ID = re.compile(rf"(?i)((u?({_WHO})|[psu]|hh)[\W_]?)?id|id[\W_]?({_WHO}|no|nr|code)|mrn")
-_UNIT_NAME = re.compile(rf"(?i)({_WHO})[\W_]?(no|nr|number|code|name)?")
+_UNIT_ID = re.compile(rf"(?i)((u?({_WHO})|hh)[\W_]?)?id|id[\W_]?({_WHO}|no|nr|code)|mrn")
+_UNIT_NAME = re.compile(rf"(?i)({_WHO})[\W_]?(no|nr|number|code|name)?|[psu][\W_]?id")
 _UNIT_LABEL = re.compile(rf"(?i)({_WHO}|id|p|(?-i:S))[\W_]?\d+|[\da-f-]{{16,}}|\S+@\S+")
 _ANY_ID = re.compile(r"(?i:[\W_](uu)?id$|^id[\W_])|[a-z]I[dD]$")
 _KIND = re.compile(r"(?i)type|categ|class|status|level|treat|hour|day|week|month|year|time|visit")
@@ -94,9 +94,9 @@ def _keys_a_panel(column: Column, table: Table) -> bool:
 
 
 def _is_a_numbering(column: Column) -> bool:
-    """Whether the rows are sorted by its whole numbers, or those count off: evenly, or many from 1.
+    """Whether its whole numbers count off, evenly or many from 1, or sort the rows evenly.
 
-    The age of people who each have several rows is neither.
+    The age of people who each have several rows does neither.
     """
     numbers = np.sort(column.numbers[np.isfinite(column.numbers)])
     if len(numbers) < MANY_UNITS or _has_fractions(column) or tells_of_time(column):
@@ -105,7 +105,9 @@ def _is_a_numbering(column: Column) -> bool:
     is_even = np.mean(sizes == np.median(sizes)) > 0.8
     is_from_one = numbers[0] % 100 <= 1 and len(numbers) > max(sqrt(len(x)), 2 * MANY_UNITS)
     counts_off = np.median(np.diff(numbers)) == 1 and (is_even or is_from_one)
-    return bool(counts_off or x.is_monotonic_increasing) and _recur_evenly(column.codes + 1)
+    return bool(counts_off or (is_even and x.is_monotonic_increasing)) and _recur_evenly(
+        column.codes + 1
+    )
 
 
 def _acts_as_labels(column: Column, table: Table) -> bool:

@@ -107,9 +107,9 @@ def notices_of_groups(data: Dataset, is_guess: bool) -> Iterator[str]:
         return
     if is_guess:
         yield (
-            f"{data.unit.name!r} was taken as the unit, since its {count:,} values are IDs that "
-            "recur. Arcs rest on the changes within each, and it can be queried. To learn its "
-            f"arcs instead, name it in --discrete. {OTHERWISE}"
+            f"{data.unit.name!r} was taken as the unit, since it holds IDs that recur. Arcs rest "
+            f"on the changes within each of its {count:,} units, and it can be queried. To learn "
+            f"its arcs instead, name it in --discrete. {OTHERWISE}"
         )
     if static:
         yield f"What never changes within a unit has the evidence of {count:,} rows: {static}."
