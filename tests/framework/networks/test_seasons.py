@@ -158,6 +158,18 @@ def test_a_category_that_tells_the_time_is_forecast_as_it_comes_round():
     assert "".join(likely["state"]) == "abcdab"
 
 
+def test_a_rise_that_each_stage_sets_back_is_no_trend():
+    table = pd.DataFrame({"y": np.exp(MONTHS % 60 / 20 + noise() / 5), "stage": MONTHS // 60})
+    assert not baseline(table).trend
+    assert forecast(table, 10)["high"].max() < 3 * table["y"].max()
+
+
+def test_years_are_not_offered_the_season_of_quarters():
+    table = pd.DataFrame({"y": 3 * np.sin(np.pi * MONTHS / 2) + noise(), "t": MONTHS})
+    assert baseline(table, time="t").seasons
+    assert not baseline(table.assign(t=1780 + MONTHS), time="t").seasons
+
+
 def test_a_jump_is_no_trend_and_a_policy_keeps_its_effect():
     policy = np.where(MONTHS >= 120, "on", "off")
     table = pd.DataFrame({"y": 4 * (policy == "on") + noise(), "policy": policy})

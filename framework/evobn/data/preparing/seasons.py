@@ -69,6 +69,8 @@ class _Finder:
         self._calendars = _calendars(data, schedule, options.period)
         periods = {period for calendar in self._calendars for period in calendar}
         self._rivals, self._price = _rivals(data, schedule, periods), log(len(periods) or 1)
+        changes = _changes(self._rivals, schedule)
+        self._has_stages = bool(((changes > 1) & (changes <= RARE_CHANGES)).any())
         self._fits: WeakKeyDictionary[Autoregression, SeasonalFit] = WeakKeyDictionary()
         self._cycles: list[float] = []
         if options.period is None:
@@ -164,6 +166,10 @@ class _Finder:
         baseline = self._fitted(name, readings[is_factor], needs_trend)
         y, seen = readings[is_factor].recorded, x[~np.isnan(x)]
         rest = y - baseline.at(self._schedule.ticks)
+        if self._has_stages and baseline.trend and np.nanvar(rest) > np.nanvar(y):
+            # It rises within the stages and falls back between them, so it leads nowhere.
+            baseline = replace(baseline, trend=())
+            rest = y - baseline.at(self._schedule.ticks)
         if _has_floor(x) and np.nanvar(rest) > (1 - WORTH_A_FLOOR) * np.nanvar(y):
             baseline, rest = replace(baseline, trend=(), seasons=()), y
         spread = float(np.nanstd(rest))
@@ -248,16 +254,21 @@ def _calendars(
 
 def _rivals(data: Dataset, schedule: Schedule, periods: set[float]) -> np.ndarray:
     """The columns whose effects time would steal: numbers, or an indicator of each state."""
-    is_within, rivals = np.diff(schedule.units) == 0, []
-    most = min(RARE_CHANGES * (schedule.units.max() + 1), is_within.sum() / 10)
+    most, rivals = min(RARE_CHANGES, (data.rows / (schedule.units.max() + 1) - 1) / 10), []
     for variable in np.flatnonzero(~data.has_holes).tolist():
         x = data.column(variable)[schedule.order]
-        is_rare = 0 < np.count_nonzero(np.diff(x)[is_within]) <= most
+        is_rare = 0 < _changes(x, schedule) <= most
         if data.is_measurement[variable]:
             rivals += [x - x.mean()] * bool(is_rare)
         elif is_rare or any(_repeats(x, schedule.behind, period) for period in periods):
             rivals += list(x == np.unique(x)[1:MOST_RIVAL_STATES, None])
     return np.array(rivals, np.float32).reshape(-1, data.rows)
+
+
+def _changes(x: np.ndarray, schedule: Schedule) -> np.ndarray:
+    """How often a series, or each of several, changes in a unit on average."""
+    is_change = (np.diff(x) != 0) & (np.diff(schedule.units) == 0)
+    return np.asarray(is_change.sum(axis=-1) / (schedule.units.max() + 1))
 
 
 def _repeats(x: np.ndarray, behind: np.ndarray, period: float) -> bool:

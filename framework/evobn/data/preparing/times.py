@@ -73,6 +73,8 @@ class Schedule(NamedTuple):
         places = np.arange(len(order))
         behind = places - np.maximum.accumulate(np.where(follows, 0, places))
         ticks, periods = _calendar(times, timing) if is_dated else (times / timing.step, None)
+        if timing.time is not None and not is_dated and _are_years(times):
+            periods = (round(1 / timing.step, 4),)
         if timing.time is None:
             ticks = ticks - ticks[units.searchsorted(units)]
         return cls(order, units, behind, unit_names, timing, ticks, periods)
@@ -144,7 +146,11 @@ def tells_of_time(column: Column) -> bool:
         return True
     if np.isnan(column.numbers).all():
         return None not in map(year_in, column.texts)
-    return bool(((column.numbers >= YEARS.start) & (column.numbers < YEARS.stop)).all())
+    return _are_years(column.numbers)
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return bool(((numbers >= YEARS.start) & (numbers < YEARS.stop)).all())
 
 
 def _counts_steps(table: Table, column: Column, unit: Hashable) -> bool:
