@@ -1,7 +1,7 @@
 """What the graphs say to adjust for, if the cause comes first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -53,16 +53,12 @@ def adjustments(problem: Problem, subgroup: Subgroup, chosen: set[int] | None) -
     x, y, targets = problem.cause, problem.outcome, frozenset(problem.data.targets)
     given = subgroup.variables
     before = problem.before | given if problem.is_learnt else None
-    graphs, sets, asked = list(_forwards(problem, given)), [], defaultdict[int, float](float)
-    for dag, weight in graphs:
-        members = (
-            adjustment_set(dag, x, y, problem.unmeasured, given, before)
-            if chosen is None
-            else chosen
-        )
-        sets.append(members)
-        for variable in members or ():
-            asked[variable] += weight
+    graphs = list(_forwards(problem, given))
+    sets = [
+        adjustment_set(dag, x, y, problem.unmeasured, given, before) if chosen is None else chosen
+        for dag, _ in graphs
+    ]
+    asked = _demand((members or (), w) for members, (_, w) in zip(sets, graphs, strict=True))
     shared = {v for v in problem.before if asked[v] >= 1 - FIRM}
     weights: Weights = defaultdict(float)
     for (dag, weight), members in zip(graphs, sets, strict=True):
@@ -91,15 +87,22 @@ def all_first(weights: Weights) -> Adjustment:
     A cause that stands in for what some confounders share looks like the parent of all but one,
     since that spares the arcs among them. They may all come first, though no graph says so.
     """
-    sets, asked = [x for x in weights if x], defaultdict[int, float](float)
-    for member in sets:
-        for variable in member.variables:
-            asked[variable] += weights[member]
+    sets = [x for x in weights if x]
+    asked = _demand((member.variables, weights[member]) for member in sets)
     return Adjustment(
         tuple(v for v in sorted(asked) if asked[v] >= SLIGHT),
         max(sets, key=weights.__getitem__).cutting,
         frozenset[int]().union(*(x.disturbing for x in sets)),
     )
+
+
+def _demand(sets: Iterable[tuple[Iterable[int], float]]) -> defaultdict[int, float]:
+    """The weight of the sets that hold each variable."""
+    asked = defaultdict[int, float](float)
+    for members, weight in sets:
+        for variable in members:
+            asked[variable] += weight
+    return asked
 
 
 def is_confounded(problem: Problem, fixed: set[int]) -> bool:

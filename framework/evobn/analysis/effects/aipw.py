@@ -176,14 +176,14 @@ class Aipw:
             self._rank = float((information * self._inverse).sum())
             hats = np.einsum("cr,cr->r", design, self._inverse @ design) * self._slopes * weights
             self._leverages = hats / self._sample.repeats.clip(1)
-            step = self._inverse @ (
-                design @ (weights * (outcomes - fitted) + hats * (0.5 - fitted))
-            )
-            length = abs(step @ design).max()
-            if not self._is_binary or length < STRIDE or strides == MOST_STRIDES:
+            errors = outcomes - fitted
+            if not self._is_binary or strides == MOST_STRIDES:
+                break
+            step = self._inverse @ (design @ (weights * errors + hats * (0.5 - fitted)))
+            if (length := abs(step @ design).max()) < STRIDE:
                 break
             self._shift += step * STRIDE / length
-        return np.asarray(outcomes - fitted)
+        return np.asarray(errors)
 
     def _of_blocks(self, blocks: np.ndarray, influence: np.ndarray) -> np.ndarray:
         """Each block's leverage on that sum of its own rows which enters the estimate."""

@@ -173,7 +173,8 @@ class Estimator:
         readings = ensemble.readings
         if list(readings) == [rival]:
             return ensemble
-        reading = self._fit(rival, self.problem.data.without_strays()).reading()
+        if (reading := readings.get(rival)) is None:
+            reading = self._fit(rival, self.problem.data.without_strays()).reading()
         low, high = ensemble.span({member: x.difference for member, x in readings.items()})
         if low <= reading.estimate <= high:
             return ensemble

@@ -83,6 +83,12 @@ class Autoregression:
             return self.recorded
         return np.interp(np.arange(len(self.recorded)), seen, self.recorded[seen])
 
+    def changes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The times of its windows, and its last change in each, less the mean of those."""
+        now, before = self.places[:2]
+        changes = self.filled[now] - self.filled[before]
+        return self.windows.schedule.ticks[now], changes - changes.mean()
+
     def fit(self, periods: tuple[float, ...], rivals: np.ndarray, price: float) -> SeasonalFit:
         """Offer the periods in turn, each at a price, beside a line in time and the `rivals`."""
         places, size, schedule = self.places, len(self._known), self.windows.schedule

@@ -50,10 +50,9 @@ def shared_line(series: Mapping[Autoregression, Collection[float]]) -> float | N
 
 def purity(y: Autoregression, period: float) -> float:
     """The share of the variance of a series' changes that one wave has."""
-    now, before = y.places[:2]
-    changes = y.filled[now] - y.filled[before]
-    heights = harmonics(y.windows.schedule.ticks[now], period, 1) @ (changes - changes.mean())
-    return float(2 * heights @ heights / len(now) ** 2 / (changes.var() or 1))
+    ticks, changes = y.changes()
+    heights = harmonics(ticks, period, 1) @ changes
+    return float(2 * heights @ heights / len(ticks) ** 2 / (changes.var() or 1))
 
 
 def _heights(y: Autoregression, steps: int, fineness: int) -> np.ndarray:
@@ -61,11 +60,10 @@ def _heights(y: Autoregression, steps: int, fineness: int) -> np.ndarray:
 
     So the broad hump of a swing that dies down, which its lags explain, is no line.
     """
-    (now, before), ticks = y.places[:2], y.windows.schedule.ticks
-    changes = y.filled[now] - y.filled[before]
-    sums = np.bincount((ticks[now] - ticks.min()).round().astype(int), changes - changes.mean())
+    ticks, changes = y.changes()
+    sums = np.bincount((ticks - y.windows.schedule.ticks.min()).round().astype(int), changes)
     power = abs(np.fft.rfft(sums, fineness * steps)) ** 2
     around = np.pad(power[::fineness], NEIGHBOURS, "reflect")
     noise = np.median(np.lib.stride_tricks.sliding_window_view(around, 2 * NEIGHBOURS + 1), 1)
     noise = np.interp(np.arange(len(power)), np.arange(len(noise)) * fineness, noise) / log(2)
-    return np.asarray(power / (noise + EXACT * y.filled.var() * len(now)))
+    return np.asarray(power / (noise + EXACT * y.filled.var() * len(ticks)))
