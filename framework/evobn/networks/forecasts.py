@@ -209,6 +209,18 @@ def _recent(values: np.ndarray, schedule: Schedule, is_recorded: np.ndarray) -> 
     return _last(values, schedule, schedule.timing.lags, RUN_UP)
 
 
+def _loses_its_season(network: Model, timing: Timing, variable: int, step: Step) -> bool:
+    """Whether `do` sets a category, or a seasonal one from which it may have its own season."""
+    seasonal = {chance.name for chance in timing.chances if chance.state is not None}
+    if not (cut := {v for v in step.forced if network.names[v] in seasonal}):
+        return variable in step.forced
+    sources, causes, known = timing.sources(network.names), {variable}, set[int]()
+    while causes != known:  # a lag leads on to the causes of its series
+        known, names = causes, (network.names[v] for v in network.ancestors(causes))
+        causes = {network.index(sources[name][0] if name in sources else name) for name in names}
+    return variable in step.forced or bool(cut & causes)
+
+
 def _summary(
     network: Model, variable: int, x: np.ndarray, step: Step, stretch: Any, level: float
 ) -> np.ndarray:
@@ -218,7 +230,7 @@ def _summary(
     if size:
         cells = (np.arange(units)[:, None] * size + x).astype(np.intp).ravel()
         block[..., 0] = np.bincount(cells, None, units * size).reshape(units, size) / count
-        if network.timing and variable not in step.forced:
+        if network.timing and not _loses_its_season(network, network.timing, variable, step):
             parents = (network.names[v] for v in network.dag.parents[variable])
             remembers = lag_name(name, 1) in parents
             block[..., 0] = network.timing.restored_chances(

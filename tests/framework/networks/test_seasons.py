@@ -152,6 +152,17 @@ def test_a_forecast_carries_the_season_of_a_category_on(tmp_path):
     assert wet["probability"].to_numpy() == pytest.approx(norm.cdf(WAVE[:12] / 2), abs=0.1)
 
 
+@pytest.mark.parametrize("parent", ["s0", "s0_lag1"])
+def test_setting_a_seasonal_category_takes_its_season_from_its_child(parent):
+    table = seasonal_states(rng := np.random.default_rng(0), 480, 2)
+    is_wet = np.roll(table["s0"] == "wet", parent != "s0")
+    table["mud"] = np.where(rng.random(480) < np.where(is_wet, 0.9, 0.1), "yes", "no")
+    found = evobn.fit([(parent, "mud")], table, lags=1).forecast(table, 12, do={"s0": "dry"})
+    chances = found.set_index(["state", "variable"])["probability"].sort_index()
+    assert chances["yes", "mud"].to_numpy()[1:] == pytest.approx(0.1, abs=0.06)
+    assert np.ptp(chances["wet", "s1"]) > 0.6
+
+
 def test_a_category_that_tells_the_time_is_forecast_as_it_comes_round():
     table = pd.DataFrame({"y": noise(), "shift": np.array(list("abcd"))[MONTHS % 4]})
     likely = forecast(table, 6).query("probability > 0.8")
