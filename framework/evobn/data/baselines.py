@@ -73,8 +73,6 @@ class Baseline:
     is_never_negative: bool = False
     state: int | None = None
     """If it is the baseline of a category's chance: of which state."""
-    memory: Finite = 0.0
-    """How that state's indicator is correlated with its own last value."""
 
     @property
     def moves(self) -> bool:

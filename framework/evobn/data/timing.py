@@ -4,14 +4,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
-from evobn.data.baselines import Baseline
+from evobn.data.baselines import Baseline, Finite
 
 YEARS = range(1600, 2200)
 """The numbers that may be years."""
-LEAST_SHARE = 0.05
-"""What a trend or a season leaves at least of a state's probability."""
 
 
 def lag_name(series: Hashable, lag: int) -> Hashable:
@@ -30,6 +26,16 @@ def meant_by(name: Hashable, names: Sequence[Hashable]) -> list[Hashable]:
     if not str(name).endswith("*") or name in names:
         return [name]
     return [series := str(name)[:-1], *(lag for lag in names if series_of(lag) == series)]
+
+
+@dataclass(frozen=True)
+class Tilt:
+    """What the time adds to a local model: to a category's log odds, or a number's normal score."""
+
+    slopes: tuple[tuple[Finite, ...], ...]
+    """`[state, feature]`. A number has one row."""
+    scale: Finite
+    """The factor on the model's own log probabilities, or on its noise."""
 
 
 @dataclass(frozen=True)
@@ -72,24 +78,6 @@ class Timing:
     def moving(self) -> dict[Hashable, tuple[Baseline, int]]:
         """The same for just those that have a trend or a season."""
         return {name: source for name, source in self.baseline_of.items() if source[0].moves}
-
-    def restored_chances(
-        self, name: Hashable, shares: np.ndarray, ticks: np.ndarray, ahead: int | None
-    ) -> np.ndarray:
-        """A category's forecast `[unit, state]` with the trends and seasons of its states.
-
-        Args:
-            ahead: If it follows its own past, the steps since it was seen. It still remembers a
-                part of the season of that time.
-        """
-        shifts = np.zeros(shares.shape)
-        for chance in (
-            c for c in self.chances if c.name == name and c.state in range(shares.shape[1])
-        ):
-            remembered = chance.memory**ahead * chance.at(ticks - ahead) if ahead else 0
-            shifts[:, chance.state] = chance.at(ticks) - remembered
-        restored = np.maximum(shares + shifts, shares * LEAST_SHARE)
-        return np.asarray(restored / restored.sum(axis=1, keepdims=True))
 
     def with_unit(self) -> "Timing":
         """That of a network which has the unit as a variable."""

@@ -15,7 +15,7 @@ from evobn.data.options import TableOptions
 from evobn.data.preparing.codes import encode
 from evobn.data.preparing.new_rows import adjusted, encode_rows, read_history, schedule_of
 from evobn.data.preparing.times import Schedule
-from evobn.data.timing import Timing, lag_name
+from evobn.data.timing import Timing
 from evobn.errors import DataError, listed, notify
 from evobn.networks.corrections import departures
 from evobn.networks.levels import with_new_units
@@ -67,7 +67,8 @@ def forecast(
     )
     recent = _recent(values, schedule, stepper.is_recorded)
     span = min(ADAPTING_STEPS, 4 * CELLS_AT_ONCE // recent[0].size) if adapt else 0
-    corrected = stepper.corrections(_last(values, schedule, timing.lags, span))
+    ends = schedule.ticks[np.flatnonzero(np.diff(schedule.units, append=-1))]
+    corrected = stepper.corrections(_last(values, schedule, timing.lags, span), ends)
     outcomes = [
         (network.names[v], state)
         for v in stepper.shown
@@ -77,7 +78,6 @@ def forecast(
         raise DataError(f"A forecast of {steps:,} steps would be too long a table. Ask for fewer.")
 
     rng, parts = np.random.default_rng(seed), []
-    ends = schedule.ticks[np.flatnonzero(np.diff(schedule.units, append=-1))]
     at_once = max(CELLS_AT_ONCE // (paths * len(network.variables)), 1)
     for first in range(0, units, at_once):
         part = slice(first, first + at_once)
@@ -89,7 +89,7 @@ def forecast(
             held = {v: np.full(len(ticks), float(value)) for v, value in forced.items()}
             held |= {v: moving[v].removed(held[v], shifts[v]) for v in held.keys() & moving.keys()}
             errors = {v: correction.expected(step, part) for v, correction in corrected.items()}
-            future.append(Step(step + 1, ticks, shifts, held, errors))
+            future.append(Step(ticks, shifts, held, errors))
         drawn = stepper.paths(recent[..., part], future, paths, rng)
         stretches = {v: correction.stretch[part] for v, correction in corrected.items()}
         summaries = [
@@ -209,18 +209,6 @@ def _recent(values: np.ndarray, schedule: Schedule, is_recorded: np.ndarray) -> 
     return _last(values, schedule, schedule.timing.lags, RUN_UP)
 
 
-def _loses_its_season(network: Model, timing: Timing, variable: int, step: Step) -> bool:
-    """Whether `do` sets a category, or a seasonal one from which it may have its own season."""
-    seasonal = {chance.name for chance in timing.chances if chance.state is not None}
-    if not (cut := {v for v in step.forced if network.names[v] in seasonal}):
-        return variable in step.forced
-    sources, causes, known = timing.sources(network.names), {variable}, set[int]()
-    while causes != known:  # a lag leads on to the causes of its series
-        known, names = causes, (network.names[v] for v in network.ancestors(causes))
-        causes = {network.index(sources[name][0] if name in sources else name) for name in names}
-    return variable in step.forced or bool(cut & causes)
-
-
 def _summary(
     network: Model, variable: int, x: np.ndarray, step: Step, stretch: Any, level: float
 ) -> np.ndarray:
@@ -230,12 +218,6 @@ def _summary(
     if size:
         cells = (np.arange(units)[:, None] * size + x).astype(np.intp).ravel()
         block[..., 0] = np.bincount(cells, None, units * size).reshape(units, size) / count
-        if network.timing and not _loses_its_season(network, network.timing, variable, step):
-            parents = (network.names[v] for v in network.dag.parents[variable])
-            remembers = lag_name(name, 1) in parents
-            block[..., 0] = network.timing.restored_chances(
-                name, block[..., 0], step.ticks, step.ahead if remembers else None
-            )
         return block
     limits = network.regressions[variable].limits
     if network.timing and (known := network.timing.moving.get(name)):

@@ -21,6 +21,7 @@ from evobn.networks.levels import Levelled, within_limits
 from evobn.networks.model import dataset_of, values_of
 from evobn.networks.network import Network
 from evobn.networks.numeric.blocks import NumericRows
+from evobn.networks.tilts import with_tilts
 
 MOST_SAMPLED_STEPS, STEP_VARIABLES = 12, 6_000
 """EM takes fewer steps on a wide table: `STEP_VARIABLES` over its variables, and at least 2."""
@@ -36,7 +37,8 @@ def fitted(
     """The network, after as many steps of EM as the allowance has time for."""
     refuse_hidden_parents(dag, data)
     levelled = Levelled.of(dag, within_limits(data))
-    return levelled.folded(_fitted(levelled.dag, levelled.data, smoothing, allowance, modelling))
+    network = _fitted(levelled.dag, levelled.data, smoothing, allowance, modelling)
+    return with_tilts(levelled.folded(network), data)
 
 
 def _fitted(

@@ -1,16 +1,18 @@
 """The paths of a forecast: futures that are drawn step by step, in adjusted numbers."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from evobn.data.baselines import Baseline
 from evobn.data.timing import Timing, lag_name
-from evobn.models.conditionals import normal_scores
+from evobn.models.conditionals import Numeric, normal_scores
 from evobn.networks.corrections import Correction, corrections, errors_of
 from evobn.networks.model import Model
+from evobn.networks.tilts import tilted
 
 TREND_DOUBT = 2 * 3**0.5
 """Twice the error of a slope in least squares: taking a trend out hides some persistence."""
@@ -23,8 +25,6 @@ Values = Mapping[int, np.ndarray]
 class Step(NamedTuple):
     """What is known of a future step. The arrays have an entry for each unit."""
 
-    ahead: int
-    """How many steps it is after the history."""
     ticks: np.ndarray
     shifts: Values
     """Those of the baselines."""
@@ -102,31 +102,40 @@ class Stepper:
         self.shown = sorted(itertools.compress(self.series, ~self.is_static))
         self._measured = [v for v in self.shown if v in network.regressions]
         self._walks = {v: walk for v in self._measured if (walk := Walk.of(network, timing, v))}
+        self._time = len(network.variables)
+        """The values have one more row than the network has variables: the time."""
+        self._models = {
+            v: tilted(network, v, network.tilts.get(name), itemgetter(self._time))
+            for v, name in enumerate(network.names)
+        }
 
-    def corrections(self, history: np.ndarray) -> dict[int, Correction]:
-        """Of each measurement, by its errors in `history[step, series, unit]`."""
+    def _given(self, child: int, values: np.ndarray | Values) -> Values:
+        return {v: values[v] for v in (*self._network.dag.parents[child], self._time)}
+
+    def corrections(self, history: np.ndarray, ends: np.ndarray) -> dict[int, Correction]:
+        """Of each measurement, by its errors in `history[step, series, unit]` up to these times."""
         network, timing, (count, _, units) = self._network, self._timing, history.shape
         values = {v: history[timing.lags :, at].ravel() for at, v in enumerate(self.series)}
+        values[self._time] = (ends - np.arange(count - timing.lags)[::-1, None]).ravel()
         for lag, places in enumerate(self._places[1:].tolist(), start=1):
             earlier = history[timing.lags - lag : count - lag, self._is_lagged]
             values |= {v: earlier[:, at].ravel() for at, v in enumerate(places)}
 
         def errors(child: int) -> np.ndarray:
-            given: Values = {v: values[v] for v in network.dag.parents[child]}
-            x = values[child]
+            given, x = self._given(child, values), values[child]
             if network.names[child] in timing.targets:  # a value that was set is no error
                 x = np.full_like(x, np.nan)
             elif (walk := self._walks.get(child)) and walk.baseline.drifts:
                 given, shifts = walk.centred(given, True)
                 x = walk.baseline.removed(x, shifts)
-            return errors_of(network.regressions[child], given, x).reshape(-1, units)
+            return errors_of(cast(Numeric, self._models[child]), given, x).reshape(-1, units)
 
         return corrections({v: errors(v) for v in self._measured})
 
     def paths(
         self,
         recent: np.ndarray,
-        plan: Iterable[Step],
+        plan: Sequence[Step],
         count: int,
         rng: np.random.Generator,
     ) -> Iterator[np.ndarray]:
@@ -134,9 +143,9 @@ class Stepper:
 
         The first half of the paths are *rivals*: they may take a less likely view of a series.
         """
-        network, places, lags = self._network, self._places, self._timing.lags
+        places, lags = self._places, self._timing.lags
         series, static, units = np.array(self.series), self.is_static, recent.shape[2]
-        values = np.zeros((len(network.variables), units * count))
+        values = np.zeros((self._time + 1, units * count))
 
         def shares() -> np.ndarray:
             """A Latin hypercube: each half of the paths covers 0 to 1 evenly, for a steady mean."""
@@ -153,13 +162,13 @@ class Stepper:
 
         def drawn(child: int, step: Step | None) -> np.ndarray:
             if child not in doubts:
-                return network.local(child).quantile(values, shares())
-            scores, model = normal_scores(shares()), network.regressions[child]
+                return self._models[child].quantile(values, shares())
+            scores, model = normal_scores(shares()), cast(Numeric, self._models[child])
             if step:
-                ticks, walking = step.ticks.repeat(count), walks.get(child, False)
+                ticks, walking = values[self._time], walks.get(child, False)
                 scores = self._doubted(child, scores, doubts[child], ticks, walking, ranks <= 0.5)
                 scores += step.errors[child].repeat(count)
-            given: Values = {v: values[v] for v in network.dag.parents[child]}
+            given = self._given(child, values)
             if (walk := self._walks.get(child)) is None:
                 return model.limits.kept(model.at_scores(given, scores))
             given, shifts = walk.centred(given, walks[child])
@@ -171,18 +180,23 @@ class Stepper:
                 if (is_hole := np.isnan(values[variable])).any():
                     values[variable] = np.where(is_hole, drawn(variable, step), values[variable])
 
+        def advance() -> None:
+            values[places[1:]] = values[places[:-1]]
+            values[self._time] += 1
+
         draw(series[static], recent[-1, static])
         for lag, known in zip(range(lags, 0, -1), recent, strict=False):
             draw(places[lag], known[self._is_lagged])
+        values[self._time] = plan[0].ticks.repeat(count) - len(recent[lags:])
         for known in recent[lags:]:
             draw(series[~static], known[~static])
-            values[places[1:]] = values[places[:-1]]
+            advance()
         for step in plan:
             is_drawn = ~static | np.isin(series, list(step.forced))
             held = np.array([step.forced.get(v, np.full(units, np.nan)) for v in self.series])
             draw(series[is_drawn], held[is_drawn], step)
             yield values.reshape(-1, units, count)
-            values[places[1:]] = values[places[:-1]]
+            advance()
 
     def _doubted(
         self,

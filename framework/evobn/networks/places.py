@@ -1,4 +1,4 @@
-"""Gives a network with baselines its time as a variable, so that it answers in recorded numbers."""
+"""Gives a network of series its time as a variable, so that it answers in recorded numbers."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,13 +7,14 @@ import numpy as np
 import scipy
 
 from evobn.data.baselines import Baseline
-from evobn.data.timing import Timing
+from evobn.data.timing import Tilt
 from evobn.data.variable import Variable
 from evobn.models.basic import LinearGaussian
 from evobn.models.conditionals import Limits
 from evobn.models.placed import Placed, PlacedNumber, Reader
 from evobn.models.terms import Given
 from evobn.networks.model import Model, Node, nodes_of, rebuilt
+from evobn.networks.tilts import tilted
 
 
 def limits_of(baseline: Baseline) -> Limits:
@@ -21,30 +22,37 @@ def limits_of(baseline: Baseline) -> Limits:
     return Limits(0.0 if baseline.is_never_negative else None, None, baseline.is_whole)
 
 
-def placed(network: Model, timing: Timing, lagged: Mapping[int, tuple[Baseline, int]]) -> Model:
-    """With one more variable: a time of the training table, each as likely as any other.
-
-    `lagged` has the baseline of each variable that has one, and how many steps back it is read.
-    """
-    if not lagged:
+def placed(network: Model, ticks: np.ndarray, tilts: Mapping[int, Tilt]) -> Model:
+    """With one more variable, if any model needs it: one of these times, each as likely."""
+    assert network.timing is not None
+    moving, place, nodes = network.timing.moving, len(network.variables), nodes_of(network)
+    heights = {
+        v: (moving[name][0], moving[name][0].at(ticks - moving[name][1]))
+        for v, name in enumerate(network.names)
+        if name in moving
+    }
+    if not (heights or tilts):
         return network
-    time = Variable(("the time", timing.time), ("any",), kind="measurement")
-    place, nodes = len(network.variables), nodes_of(network)
-    ticks = np.arange(timing.span[0] + timing.lags, timing.span[1] + 0.5)
-    heights = {v: (baseline, baseline.at(ticks - lag)) for v, (baseline, lag) in lagged.items()}
-    for child, model in network.models.items():
-        parents = network.dag.parents[child]
-        if shifted := {v: heights[v] for v in (child, *parents) if v in lagged}:
+    for child, parents in enumerate(network.dag.parents):
+        shifted = {v: heights[v] for v in (child, *parents) if v in heights}
+        if shifted or child in tilts:
+            model = tilted(network, child, tilts.get(child), lambda x: _at(ticks, x[place]))
             timed = Placed.of(_Reader(place, child, parents, shifted), model)
-            if child in lagged and isinstance(timed, PlacedNumber):
-                timed = replace(timed, limits=limits_of(lagged[child][0]))
+            if child in heights and isinstance(timed, PlacedNumber):
+                timed = replace(timed, limits=limits_of(heights[child][0]))
             nodes[child] = Node(network.variables[child], (*parents, place), timed)
+    time = Variable(("the time", network.timing.time), ("any",), kind="measurement")
     return rebuilt(network, [*nodes, Node(time, (), LinearGaussian.of(0, {}, 1))])
+
+
+def _at(values: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """A time is the normal score of its place among the values."""
+    return values.take((scipy.special.ndtr(times) * len(values)).astype(np.intp), mode="clip")
 
 
 @dataclass(frozen=True)
 class _Reader(Reader):
-    """Takes the baselines out of one family. The time is given as a normal score."""
+    """Takes the baselines out of one family."""
 
     place: int
     child: int
@@ -53,16 +61,14 @@ class _Reader(Reader):
     """Each baseline, with its shift at every time."""
 
     def shifts(self, given: Given, variable: int) -> np.ndarray:
-        heights = self.shifted[variable][1]
-        places = scipy.special.ndtr(given[self.place]) * len(heights)
-        return heights.take(places.astype(np.intp), mode="clip")
+        return _at(self.shifted[variable][1], given[self.place])
 
     @property
     def moves_child(self) -> bool:  # type: ignore[override]
         return self.child in self.shifted
 
     def parents(self, given: Given) -> dict[int, np.ndarray]:
-        return {v: self._removed(given, v, given[v]) for v in self.family}
+        return {v: self._removed(given, v, given[v]) for v in (*self.family, self.place)}
 
     def removed(self, given: Given, x: np.ndarray) -> np.ndarray:
         return self._removed(given, self.child, x)

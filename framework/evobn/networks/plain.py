@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 from pydantic_core import to_jsonable_python
 
-from evobn.data.timing import Timing
+from evobn.data.timing import Tilt, Timing
 from evobn.data.variable import Variable
 from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
@@ -34,10 +34,14 @@ SavedVariable = Annotated[
 ]
 
 
-class Fitted(BaseModel):
+class _Family(BaseModel):
+    parents: list[int]
+    tilt: Tilt | None = None
+
+
+class Fitted(_Family):
     """A variable's table: a row for each parent configuration, the last parent varying fastest."""
 
-    parents: list[int]
     probabilities: list[list[float]]
     support: list[Count]
 
@@ -49,10 +53,9 @@ class Fitted(BaseModel):
         return (table, np.array(self.support)) if is_sound else None
 
 
-class SparselyFitted(BaseModel):
+class SparselyFitted(_Family):
     """A table by its counts that are not 0, as `SparseTable` has them."""
 
-    parents: list[int]
     cells: list[NonNegativeInt]
     counts: list[Count]
     prior: list[Count]
@@ -66,10 +69,9 @@ class SparselyFitted(BaseModel):
         return (table, table) if is_sound else None
 
 
-class Modelled(BaseModel):
+class Modelled(_Family):
     """Any other model, as its fields. They give each parent by its place among the variables."""
 
-    parents: list[int]
     model: dict[str, Any]
 
 
@@ -128,14 +130,18 @@ def restored(
         if forms is None or tuple(saved.parents) != parents:
             raise ValueError(f"the table of {variable.name!r} is damaged")
         nodes.append(Node(variable, parents, *forms))
-    network = Network(**fields_of(nodes), medians=medians)
+    tilts = {v.name: saved.tilt for v, saved in zip(variables, families, strict=True) if saved.tilt}
+    network = Network(**fields_of(nodes), medians=medians, tilts=tilts)
     check_models(network)
     return network
 
 
 def families_of(network: Network) -> list[dict[str, Any]]:
     """Each variable's parents and local model."""
-    return [{"parents": node.parents, **_saved(node)} for node in nodes_of(network)]
+    families = [{"parents": node.parents, **_saved(node)} for node in nodes_of(network)]
+    for name, tilt in network.tilts.items():
+        families[network.index(name)]["tilt"] = tilt
+    return families
 
 
 def _saved(node: Node) -> dict[str, Any]:

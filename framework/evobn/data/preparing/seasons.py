@@ -190,16 +190,11 @@ class _Finder:
             return []
         if baseline and baseline.moves:
             return [baseline]
-        chances = []
-        for state, y in self._indicators(x, 1 if is_number else MOST_CHANCES).items():
-            chance = self._fitted(name, y)
-            now, before = y.filled[y.places[:2]]
-            memory = float(np.mean((now - now.mean()) * before) / (before.var() or 1))
-            if chance.moves:
-                chances.append(
-                    replace(chance, state=None if is_number else int(state), memory=memory)
-                )
-        return chances
+        chances = (
+            replace(self._fitted(name, y), state=None if is_number else int(state))
+            for state, y in self._indicators(x, 1 if is_number else MOST_CHANCES).items()
+        )
+        return [chance for chance in chances if chance.moves]
 
     def _fitted(self, name: Hashable, y: Autoregression, needs_trend: bool = False) -> Baseline:
         """By least squares. The seasons of a series that drifts are read from its changes."""

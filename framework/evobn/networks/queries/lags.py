@@ -32,7 +32,7 @@ def unrolled(network: Model, timing: Timing) -> Model:
             sources.append(source)
         return places[source]
 
-    originals, nodes, reversible = nodes_of(network), list[Node](), set[Arc]()
+    originals, nodes, reversible, tilts = nodes_of(network), list[Node](), set[Arc](), {}
     for place, (series, lag) in enumerate(sources):  # the list grows as it is read
         is_root = lag > timing.lags + run_up and lag_name(series, timing.lags) in lags
         original = places[series, timing.lags if is_root else 0]
@@ -45,10 +45,16 @@ def unrolled(network: Model, timing: Timing) -> Model:
             model = _transposed(network, original, np.argsort(list(moved.values())))
         nodes.append(Node(variable, tuple(sorted(moved.values())), model))
         reversible |= {(moved[v], place) for v in moved if (v, original) in network.reversible}
-    repeated = Model(**fields_of(nodes), medians=network.medians, reversible=frozenset(reversible))
-    moving = timing.moving
-    lagged = {v: (moving[name][0], lag) for v, (name, lag) in enumerate(sources) if name in moving}
-    return placed(repeated, timing, lagged)
+        if series in network.tilts and not is_root:
+            tilts[place] = network.tilts[series]
+    repeated = Model(
+        **fields_of(nodes),
+        medians=network.medians,
+        reversible=frozenset(reversible),
+        timing=replace(timing, lags=max(lag for _, lag in sources)),
+    )
+    ticks = np.arange(timing.span[0] + timing.lags, timing.span[1] + 0.5)
+    return replace(placed(repeated, ticks, tilts), timing=None)
 
 
 def _transposed(network: Model, child: int, order: np.ndarray) -> np.ndarray:

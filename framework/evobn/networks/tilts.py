@@ -1,0 +1,164 @@
+"""Gives the local models of seasonal categories, and of their children, the time.
+
+A category cannot be adjusted as a measurement is, so a network's own models average over the time.
+A *tilt* is a regression on such a model and on its family's chances. Without it, a category would
+have no season, and its parents would get the credit for the one that they share.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+import scipy
+
+from evobn.data.baselines import Baseline
+from evobn.data.dataset import Dataset
+from evobn.data.timing import Tilt
+from evobn.models.conditionals import Categorical, Conditional, Numeric
+from evobn.models.families import MOST_ROWS, sample_of
+from evobn.models.terms import Equals, Given
+from evobn.networks.corrections import errors_of
+from evobn.networks.model import AnyModel, Model
+
+PRIOR_SPREAD = 2.5
+"""Of the log odds that a feature's standard deviation adds, after Gelman and others (2008)."""
+MOST_CELLS = 1 << 20
+"""Rows times states, in the fit of one tilt."""
+
+Clock = Callable[[Given], np.ndarray]
+"""Gives each row's time in steps."""
+
+
+@dataclass(frozen=True)
+class Seasons:
+    """What the time tells of one family, and the states of its parents that go with that."""
+
+    chances: tuple[tuple[Baseline, int], ...]
+    """Each with how many steps back it is read."""
+    states: tuple[Equals, ...]
+
+    @classmethod
+    def of(cls, network: Model, child: int) -> "Seasons":
+        """They are in the same order in every step that a network is repeated for."""
+        assert network.timing is not None
+        lags, names = network.timing.sources(network.names), network.names
+        family = {
+            v: lags.get(names[v], (names[v], 0)) for v in (child, *network.dag.parents[child])
+        }
+        members = [
+            (chance, lag, Equals(v, chance.state))
+            for chance in network.timing.chances
+            for v, (series, lag) in sorted(family.items(), key=lambda member: member[1][1])
+            if chance.name == series and chance.state is not None
+        ]
+        return cls(
+            tuple((chance, lag) for chance, lag, _ in members),
+            tuple(state for _, _, state in members if state.parent != child),
+        )
+
+    def features(self, given: Given, ticks: np.ndarray) -> np.ndarray:
+        """`[feature, row]`, of which the first is 1."""
+        chances = (chance.at(ticks - lag) for chance, lag in self.chances)
+        states = (given[state.parent] == state.value for state in self.states)
+        return np.array(np.broadcast_arrays(1.0, *chances, *states))
+
+
+def with_tilts(network: AnyModel, data: Dataset) -> AnyModel:
+    """Fit each to the rows that have its whole family."""
+    if network.timing is None or not network.timing.chances or data.ticks is None:
+        return network
+    children, tilts = np.flatnonzero(~data.is_earlier).tolist(), {}
+    data = (data.with_unit(network.variables[-1]) if network.unit else data).without_strays()
+    for child in children:
+        seasons, model = Seasons.of(network, child), network.local(child)
+        if not seasons.chances or (isinstance(model, Numeric) and (model.heaps or model.identity)):
+            continue
+        family = (child, *network.dag.parents[child])
+        whole = data.having(family).not_setting([child])
+        if whole.ticks is None or whole.rows <= 2 * (len(seasons.chances) + len(seasons.states)):
+            continue
+        rows, weights = sample_of(whole, min(MOST_CELLS // (network.sizes[child] + 1), MOST_ROWS))
+        given = {v: whole.column(v)[rows].astype(float) for v in family}
+        features, x = seasons.features(given, whole.ticks[rows]), given[child]
+        if isinstance(model, Numeric):
+            slopes, scale = _least_squares(errors_of(model, given, x), features, weights)
+        else:
+            logs = _floored(cast(Categorical, model).log_probabilities(given))
+            slopes, scale = _logistic(logs, x.astype(np.intp), features, weights)
+        tilts[network.names[child]] = Tilt(tuple(map(tuple, slopes.tolist())), float(scale))
+    return replace(network, tilts=tilts)
+
+
+def _least_squares(y: np.ndarray, features: np.ndarray, weights: np.ndarray) -> tuple[Any, float]:
+    roots = np.sqrt(weights)
+    slopes = np.linalg.lstsq((features * roots).T, y * roots, rcond=1e-6)[0]
+    return slopes[None], np.sqrt((y - slopes @ features) ** 2 @ weights / (y**2 @ weights))
+
+
+def _logistic(
+    logs: np.ndarray, states: np.ndarray, features: np.ndarray, weights: np.ndarray
+) -> tuple[Any, float]:
+    """The posterior's mode. The prior is centred on the model as it is."""
+    spreads = features.std(axis=1, keepdims=True)
+    spreads[spreads < 1e-9] = 1
+    features, is_seen = features / spreads, np.arange(len(logs))[:, None] == states
+
+    def cost(changes: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = (1 + changes[0]) * logs + changes[1:].reshape(len(logs), -1) @ features
+        tilted = scipy.special.log_softmax(odds, axis=0)
+        errors = (np.exp(tilted) - is_seen) * weights
+        gradient = np.append((errors * logs).sum(), errors @ features.T)
+        pull = changes / PRIOR_SPREAD**2
+        return changes @ pull / 2 - (tilted * is_seen).sum(axis=0) @ weights, gradient + pull
+
+    start = np.zeros(1 + len(logs) * len(features))
+    changes = scipy.optimize.minimize(cost, start, jac=True, method="L-BFGS-B").x
+    return changes[1:].reshape(len(logs), -1) / spreads.T, 1 + changes[0]
+
+
+def _floored(logs: np.ndarray) -> np.ndarray:
+    """Without smoothing, a state may have no chance at all."""
+    return logs.clip(-100)
+
+
+def tilted(network: Model, child: int, tilt: Tilt | None, clock: Clock) -> Conditional:
+    """A variable's local model at the times that a clock tells."""
+    model = network.local(child)
+    if tilt is None:
+        return model
+    parts = model, tilt, Seasons.of(network, child), clock
+    if isinstance(model, Numeric):
+        return _TiltedNumber(*parts, limits=model.limits, unseen=model.unseen)
+    return _TiltedCategory(*parts, unseen=model.unseen)
+
+
+@dataclass(frozen=True)
+class _Tilted(Conditional):
+    model: Any
+    tilt: Tilt
+    seasons: Seasons
+    clock: Clock
+
+    def shifts(self, given: Given) -> np.ndarray:
+        return np.array(self.tilt.slopes) @ self.seasons.features(given, self.clock(given))
+
+
+@dataclass(frozen=True)
+class _TiltedCategory(_Tilted, Categorical):
+    def log_probabilities(self, given: Given) -> np.ndarray:
+        logs = self.tilt.scale * _floored(self.model.log_probabilities(given))
+        return np.asarray(scipy.special.log_softmax(logs + self.shifts(given), axis=0))
+
+
+@dataclass(frozen=True)
+class _TiltedNumber(_Tilted, Numeric):
+    def scores(self, given: Given, x: np.ndarray) -> np.ndarray:
+        return np.asarray((self.model.scores(given, x) - self.shifts(given)[0]) / self.tilt.scale)
+
+    def at_scores(self, given: Given, scores: np.ndarray) -> np.ndarray:
+        return self.model.at_scores(given, self.shifts(given)[0] + self.tilt.scale * scores)
+
+    def log_density(self, given: Given, x: np.ndarray) -> np.ndarray:
+        ratios = (self.model.scores(given, x) ** 2 - self.scores(given, x) ** 2) / 2
+        return np.asarray(self.model.log_density(given, x) + ratios - np.log(self.tilt.scale))
