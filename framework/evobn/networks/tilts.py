@@ -16,14 +16,13 @@ from evobn.data.baselines import Baseline
 from evobn.data.dataset import Dataset
 from evobn.data.timing import Tilt
 from evobn.models.conditionals import Categorical, Conditional, Numeric
-from evobn.models.families import MOST_ROWS, sample_of
 from evobn.models.terms import Equals, Given
 from evobn.networks.corrections import errors_of
 from evobn.networks.model import AnyModel, Model
 
 PRIOR_SPREAD = 2.5
 """Of the log odds that a feature's standard deviation adds, after Gelman and others (2008)."""
-MOST_CELLS = 1 << 20
+MOST_CELLS = 1 << 18
 """Rows times states, in the fit of one tilt."""
 
 Clock = Callable[[Given], np.ndarray]
@@ -78,8 +77,9 @@ def with_tilts(network: AnyModel, data: Dataset) -> AnyModel:
         whole = data.having(family).not_setting([child])
         if whole.ticks is None or whole.rows <= 2 * (len(seasons.chances) + len(seasons.states)):
             continue
-        rows, weights = sample_of(whole, min(MOST_CELLS // (network.sizes[child] + 1), MOST_ROWS))
-        given = {v: whole.column(v)[rows].astype(float) for v in family}
+        most = MOST_CELLS // (network.sizes[child] + 1)
+        rows = np.random.default_rng(0).permutation(whole.rows)[:most]
+        given, weights = {v: whole.column(v)[rows] * 1.0 for v in family}, whole.row_weights[rows]
         features, x = seasons.features(given, whole.ticks[rows]), given[child]
         if isinstance(model, Numeric):
             slopes, scale = _least_squares(errors_of(model, given, x), features, weights)

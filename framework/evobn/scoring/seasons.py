@@ -53,15 +53,16 @@ def _given_time(data: Dataset) -> tuple[Dataset, np.ndarray]:
     variables, codes, numbers = list(data.variables), list(data.codes), dict(data.numbers)
     # Of a category's states, the one that moves most is kept.
     chances = {c.name: c for c in sorted(timing.chances, key=lambda c: c.at(ticks).var())}
+    moving = {baseline.name: baseline for baseline in timing.baselines if baseline.moves}
     unseen = np.full(len(variables), NOBODY)
     for v, name in enumerate(data.names):
         baseline = timing.baseline_of[name][0] if name in timing.baseline_of else None
         if baseline and baseline.name in chances:
             # Adjusted, the rows of a heap would spell out the time.
             numbers[name], codes[v] = recorded.numbers[name], recorded.codes[v]
-        if name in chances:
+        if course := chances.get(name, moving.get(name)):
             unseen[v], title = len(variables), f"the chance of {name} by the time"
-            x = numbers[title] = chances[name].at(ticks)
+            x = numbers[title] = course.at(ticks)
             cuts = tuple(np.unique(np.quantile(x, QUARTILES)).tolist())
             bins = tuple(map(str, range(len(cuts) + 1)))
             variables.append(Variable(title, bins, cuts, kind="measurement"))
