@@ -1,6 +1,6 @@
 """Finds a cycle of any length that several series share, as a line in their spectra."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cache
 from math import log
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from evobn.data.baselines import harmonics
 from evobn.data.preparing.autoregressions import MOST_HARMONICS, Autoregression
-from evobn.data.preparing.unit_roots import EXACT
+from evobn.data.preparing.unit_roots import EXACT, slopes
 
 FEWEST_REPEATS = 3
 """How often the table must span a period that is a guess."""
@@ -18,10 +18,10 @@ NEIGHBOURS = 10
 """So many of Fourier's frequencies on either side show the noise around one."""
 
 
-def shared_line(series: Mapping[Autoregression, Collection[float]]) -> float | None:
+def shared_line(series: Mapping[Autoregression, Mapping[float, int]]) -> float | None:
     """The period of the wave that stands out most in two series or more.
 
-    Each series comes with the periods that are settled for it.
+    Each series comes with the periods that are settled for it, and their numbers of harmonics.
     """
     ticks = next(iter(series)).windows.schedule.ticks
     if not 4 * NEIGHBOURS <= (steps := int(np.ptp(ticks)) + 1) <= SPECTRUM_SIZE // 4:
@@ -39,7 +39,7 @@ def shared_line(series: Mapping[Autoregression, Collection[float]]) -> float | N
 
     gains, sharers = np.zeros((2, len(frequencies)))
     for y, settled in series.items():
-        worth = _heights(y, steps, fineness) - log(steps)  # about what a wave adds to the BIC
+        worth = _heights(y, settled, steps, fineness) - log(steps)  # about a wave's gain in BIC
         for period in settled:
             worth[is_near(period)] = 0
         gains, sharers = gains + worth.clip(0), sharers + (worth > 0)
@@ -55,12 +55,15 @@ def purity(y: Autoregression, period: float) -> float:
     return float(2 * heights @ heights / len(ticks) ** 2 / (changes.var() or 1))
 
 
-def _heights(y: Autoregression, steps: int, fineness: int) -> np.ndarray:
+def _heights(y: Autoregression, settled: Mapping[float, int], steps: int, fineness: int) -> np.ndarray:
     """The periodogram of its changes, over the noise around each frequency.
 
-    So the broad hump of a swing that dies down, which its lags explain, is no line.
+    So the broad hump of a swing that dies down, which its lags explain, is no line. The settled
+    waves are taken out first, or their side lobes would hide a weaker line.
     """
     ticks, changes = y.changes()
+    if waves := [harmonics(ticks, period, count) for period, count in settled.items()]:
+        changes = changes - slopes(np.vstack([*waves, changes])) @ np.vstack(waves)
     sums = np.bincount((ticks - y.windows.schedule.ticks.min()).round().astype(int), changes)
     power = abs(np.fft.rfft(sums, fineness * steps)) ** 2
     around = np.pad(power[::fineness], NEIGHBOURS, "reflect")

@@ -119,12 +119,12 @@ class _Finder:
         readings = filter(None, self.readings.values())
         series = [max(scales, key=lambda y: self._fit(y).score) for scales in readings]
         price = log(self._windows.places.shape[1] or 1) / 2
-        tried: list[float] = []
+        tried: dict[float, int] = {}
         for _ in range(MOST_CYCLES if len(series) > 1 else 0):
-            line = shared_line({y: [*tried, *self._fit(y).counts] for y in series})
+            line = shared_line({y: tried | self._fit(y).counts for y in series})
             if line is None:
                 return
-            tried.append(line)
+            tried[line] = 1
             profits = {line: self._gain(series, line) - 3 * price}
             if abs(1 / (whole := float(round(line))) - 1 / line) * np.ptp(self._schedule.ticks) < 1:
                 profits[whole] = self._gain(series, whole) - 2 * price
@@ -148,11 +148,14 @@ class _Finder:
         return sum(gains.values())
 
     def _pays_beside(self, leader: Autoregression, y: Autoregression, cycle: float) -> bool:
-        """Whether a series still takes the cycle, given the `leader` and its lags."""
+        """Whether a series is best with the cycle, if it may take the `leader` or its lags too."""
         lags = [np.roll(leader.filled, lag) for lag in range(len(self._windows.places))]
-        rivals, offered = np.vstack([self._rivals, *lags]), self._fit(y).offered
-        before, after = (y.fit(p, rivals, self._price) for p in (offered, (cycle, *offered)))
-        return after.score > before.score
+        offered = (cycle, *self._fit(y).offered)
+        fits = (
+            y.fit(offered, np.vstack([self._rivals, *taken]), self._price)
+            for taken in ([], *([lag] for lag in lags), lags)
+        )
+        return cycle in max(fits, key=lambda fit: fit.score).counts
 
     def baseline(self, name: Hashable, needs_trend: bool = False) -> Baseline:
         """Of a measurement."""
