@@ -64,30 +64,37 @@ class Seasons:
 
 
 def with_tilts(network: AnyModel, data: Dataset) -> AnyModel:
-    """Fit each to the rows that have its whole family."""
-    if network.timing is None or not network.timing.chances or data.ticks is None:
+    """With those that pay under BIC."""
+    if network.timing is None or not network.timing.chances:
         return network
-    children, tilts = np.flatnonzero(~data.is_earlier).tolist(), {}
+    children = np.flatnonzero(~data.is_earlier).tolist()
     data = (data.with_unit(network.variables[-1]) if network.unit else data).without_strays()
-    for child in children:
-        seasons, model = Seasons.of(network, child), network.local(child)
-        if not seasons.chances or (isinstance(model, Numeric) and (model.heaps or model.identity)):
-            continue
-        family = (child, *network.dag.parents[child])
-        whole = data.having(family).not_setting([child])
-        if whole.ticks is None or whole.rows <= 2 * (len(seasons.chances) + len(seasons.states)):
-            continue
-        most = MOST_CELLS // (network.sizes[child] + 1)
-        rows = np.random.default_rng(0).permutation(whole.rows)[:most]
-        given, weights = {v: whole.column(v)[rows] * 1.0 for v in family}, whole.row_weights[rows]
-        features, x = seasons.features(given, whole.ticks[rows]), given[child]
-        if isinstance(model, Numeric):
-            slopes, scale = _least_squares(errors_of(model, given, x), features, weights)
-        else:
-            logs = _floored(cast(Categorical, model).log_probabilities(given))
-            slopes, scale = _logistic(logs, x.astype(np.intp), features, weights)
-        tilts[network.names[child]] = Tilt(tuple(map(tuple, slopes.tolist())), float(scale))
+    tilts = {network.names[v]: tilt for v in children if (tilt := _fitted(network, v, data))}
     return replace(network, tilts=tilts)
+
+
+def _fitted(network: Model, child: int, data: Dataset) -> Tilt | None:
+    """To the rows that have the whole family. A shift of normal scores would move a heap."""
+    seasons, model = Seasons.of(network, child), network.local(child)
+    if not seasons.chances or (isinstance(model, Numeric) and (model.heaps or model.identity)):
+        return None
+    family = (child, *network.dag.parents[child])
+    data, size = data.having(family).not_setting([child]), max(network.sizes[child], 2)
+    data = data.take(np.random.default_rng(0).permutation(data.rows)[: MOST_CELLS // size])
+    if data.ticks is None or data.rows <= 2 * (len(seasons.chances) + len(seasons.states)):
+        return None
+    given, weights = {v: data.column(v).astype(float) for v in family}, data.row_weights
+    features, x = seasons.features(given, data.ticks), given[child]
+    if isinstance(model, Numeric):
+        slopes, scale = _least_squares(errors_of(model, given, x), features, weights)
+    else:
+        logs = _floored(cast(Categorical, model).log_probabilities(given))
+        slopes, scale = _logistic(logs, x.astype(np.intp), features, weights)
+    tilt = Tilt(tuple(map(tuple, slopes.tolist())), float(scale))
+    timed = tilted(network, child, tilt, lambda _: np.asarray(data.ticks))
+    gain = (timed.log_density(given, x) - model.log_density(given, x)) @ weights
+    parameters = np.linalg.matrix_rank(features[1 : 1 + len(seasons.chances)]) * (size - 1)
+    return tilt if gain > parameters * np.log(data.sample_size) / 2 else None
 
 
 def _least_squares(y: np.ndarray, features: np.ndarray, weights: np.ndarray) -> tuple[Any, float]:

@@ -8,6 +8,8 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.special import expit
 from scipy.stats import norm
 
 import evobn
@@ -161,6 +163,58 @@ def test_setting_a_seasonal_category_takes_its_season_from_its_child(parent):
     chances = found.set_index(["state", "variable"])["probability"].sort_index()
     assert chances["yes", "mud"].to_numpy()[1:] == pytest.approx(0.1, abs=0.06)
     assert np.ptp(chances["wet", "s1"]) > 0.6
+
+
+@pytest.fixture(scope="module")
+def rains():
+    """The rain has a season, and makes mud, which has the same season, and a level, with none."""
+    rng, wave = np.random.default_rng(1), np.sin(2 * np.pi * np.arange(960) / 12)
+    is_wet = rng.random(960) < expit(3 * wave)
+    is_muddy = rng.random(960) < expit(-1 + 1.5 * is_wet + 2 * wave)
+    table = monthly(2 * is_wet[:, None] + rng.normal(0, 0.5, (960, 1)))
+    table = table.assign(rain=np.where(is_wet, "yes", "no"), mud=np.where(is_muddy, "yes", "no"))
+    design = np.column_stack([np.ones(960), is_wet, wave])
+    a, b, c = minimize(
+        lambda slopes: np.logaddexp(0, (1 - 2 * is_muddy) * (design @ slopes)).sum(), np.zeros(3)
+    ).x
+    mud = {"no": expit(a + c * wave[:12]), "yes": expit(a + b + c * wave[:12])}
+    return table, evobn.fit([("rain", "mud"), ("rain", "s0")], table, lags=1), mud
+
+
+@pytest.mark.parametrize(("rain", "level"), [("no", 0), ("yes", 2)])
+def test_a_parent_gets_no_credit_for_a_season_that_it_only_shares(rains, rain, level):
+    table, network, mud = rains
+    found = network.marginals(["mud", "s0"], do={"rain": rain})
+    assert found["mud"]["yes"] == pytest.approx(mud[rain].mean(), abs=0.015)
+    assert (found["s0"].mean(), found["s0"].std()) == pytest.approx((level, 0.5), abs=0.1)
+    ahead = network.forecast(table, 12, do={"rain": rain})
+    chances = ahead.query("variable == 'mud' and state == 'yes'")["probability"]
+    assert chances.to_numpy() == pytest.approx(mud[rain], abs=0.05)
+    assert ahead["mean"].dropna().to_numpy() == pytest.approx(level, abs=0.2)
+
+
+def test_a_measurement_keeps_its_seasonal_cause_and_gains_no_other(rains):
+    links = links_between(rains[0], lags=1)
+    assert {frozenset((a, b)) for a, _, b in links} == {
+        frozenset(("rain", "s0")),
+        frozenset(("rain", "mud")),
+    }
+
+
+def test_drawn_categories_go_together_by_the_season_that_they_share():
+    table = seasonal_states(np.random.default_rng(0), 480, 2)
+    drawn = evobn.learn(table, lags=1).network.sample(4000)
+    agreement = [(rows["s0"] == rows["s1"]).mean() for rows in (drawn, table)]
+    assert agreement[0] == pytest.approx(agreement[1], abs=0.04)
+    assert agreement[1] > 0.65
+
+
+def test_a_second_cycle_is_not_hidden_by_the_first():
+    waves = sum(2 * np.sin(2 * np.pi * MONTHS[:, None] / p + np.arange(4)) for p in (20.3, 37.2))
+    table = monthly(waves + autoregression(np.random.default_rng(0), 240, 4))
+    periods = sorted(season.period for season in baseline(table).seasons)
+    assert periods == pytest.approx([20.3, 37.2], rel=0.03)
+    assert not links_between(table)
 
 
 def test_a_category_that_tells_the_time_is_forecast_as_it_comes_round():

@@ -55,7 +55,9 @@ def purity(y: Autoregression, period: float) -> float:
     return float(2 * heights @ heights / len(ticks) ** 2 / (changes.var() or 1))
 
 
-def _heights(y: Autoregression, settled: Mapping[float, int], steps: int, fineness: int) -> np.ndarray:
+def _heights(
+    y: Autoregression, settled: Mapping[float, int], steps: int, fineness: int
+) -> np.ndarray:
     """The periodogram of its changes, over the noise around each frequency.
 
     So the broad hump of a swing that dies down, which its lags explain, is no line. The settled
