@@ -114,7 +114,8 @@ class Catalogue:
             plugin = load_plugin(source)
             if self._manager.is_registered(plugin):
                 return
-            self._manager.register(plugin, f"{name} ({id(plugin):x})" if self._has(name) else name)
+            is_taken = self._manager.has_plugin(name)
+            self._manager.register(plugin, f"{name} ({id(plugin):x})" if is_taken else name)
             self._check_hooks(plugin)
             offered = {kind: self._offered(plugin, kind) for kind in SHELVES}
         except (Exception, SystemExit) as error:
@@ -131,9 +132,6 @@ class Catalogue:
     def _implementations(self, plugin: object, hook: str) -> list[pluggy.HookImpl]:
         everyone = getattr(self._manager.hook, hook).get_hookimpls()
         return [one for one in everyone if one.plugin is plugin]
-
-    def _has(self, name: str) -> bool:
-        return bool(self._manager.has_plugin(name))
 
     def _check_hooks(self, plugin: object) -> None:
         """Refuse a misspelt hook and a forgotten `@hookimpl`, which pluggy passes in silence."""
@@ -180,9 +178,7 @@ def _check_builder(build: Any, kind: str) -> None:
     raise PluginError(f"{SHELVES[kind]} cannot register {name}: {why}.")
 
 
-@cache
-def _installed() -> Catalogue:
-    return Catalogue()
+_installed = cache(Catalogue)
 
 
 @cache

@@ -1,7 +1,5 @@
 """The outer loop that lets any recipe learn from a table with holes."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import random
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -46,21 +47,9 @@ GENES = {
 CUTTERS = ("cxOnePoint", "cxOrdered", "cxPartialyMatched", "cxTwoPoint", "mutShuffleIndexes")
 """These raise on a single gene, which they could not change anyway."""
 WHEELS = ("selRoulette", "selStochasticUniversalSampling")
-SELECTIONS = (
-    *WHEELS,
-    "selAutomaticEpsilonLexicase",
-    "selBest",
-    "selEpsilonLexicase",
-    "selLexicase",
-    "selNSGA2",
-    "selNSGA3",
-    "selRandom",
-    "selSPEA2",
-    "selTournament",
-    "selTournamentDCD",
-    "selWorst",
-)
-TOOLS = {name: getattr(tools, name) for name in (*GENES, *SELECTIONS)}
+SELECTIONS = {name for name in dir(tools) if re.match("sel[A-Z]", name)}
+SELECTIONS -= {"selDoubleTournament", "selNSGA3WithMemory"}
+TOOLS = {name: getattr(tools, name) for name in (*GENES, *sorted(SELECTIONS))}
 """All that a file can name. DEAP's others need strategies, memory or genomes of varying length."""
 
 _global_generators = threading.RLock()
@@ -146,7 +135,7 @@ class Deap(Operator):
         return super().describe() | {"name": "deap"} | by_name
 
     @property
-    def toolbox_name(self) -> str | None:
+    def toolbox_name(self) -> str | None:  # type: ignore[override]
         """Its role."""
         return self.role
 

@@ -1,7 +1,5 @@
 """What makes one genome better than another."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache

@@ -1,10 +1,10 @@
 """The hooks that a plugin may implement, in the entry point group `evobn`, and their guard."""
 
 from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from typing import Any
 
 import pluggy
-from pluggy import HookImpl
 
 from evobn.components.run import Run
 from evobn.errors import PluginError, notify, raised
@@ -12,7 +12,6 @@ from evobn.errors import PluginError, notify, raised
 hookspec = pluggy.HookspecMarker("evobn")
 hookimpl = pluggy.HookimplMarker("evobn")
 """The decorator that marks a function as one of a plugin's hooks, as pluggy documents."""
-Watching = Generator[Any, Any, Any]
 
 
 @hookspec
@@ -80,7 +79,7 @@ def run_finished(run: Run, result: Any) -> None:
     """Watch a run that has its result."""
 
 
-def guard(listener: HookImpl, event: str, is_installed: bool) -> None:
+def guard(listener: pluggy.HookImpl, event: str, is_installed: bool) -> None:
     """Make a hook's failure an error or, if its plugin is merely installed, a notice."""
     function: Callable[..., Any] = listener.function
 
@@ -96,32 +95,26 @@ def guard(listener: HookImpl, event: str, is_installed: bool) -> None:
         except Exception as error:
             return report(error)
 
-    def wrapper(*arguments: Any) -> Watching:
-        has_yielded = False
+    def wrapper(*arguments: Any) -> Generator[None, Any, Any]:
         try:
-            steps = function(*arguments)
-            next(steps)
-            has_yielded = True
-            return (yield from _resumed(steps))
+            next(steps := function(*arguments))
+        except Exception as error:
+            report(error)
+            return (yield)
+        try:
+            resume = partial(steps.send, (yield))  # the inner hooks run here
+        except Exception as error:
+            resume = partial(steps.throw, error)
+        try:
+            resume()
+            raise RuntimeError("it yields more than once")
+        except StopIteration as end:
+            return end.value
         except PluginError:  # that of a hook inside it
             raise
         except Exception as error:
             report(error)
-        return [] if has_yielded else (yield)
+        return []
 
     is_wrapper = listener.wrapper or listener.hookwrapper
     listener.function = wrapper if is_wrapper else plain  # type: ignore[misc]
-
-
-def _resumed(steps: Watching) -> Watching:
-    """Let the inner hooks run, then hand their outcome to a wrapper that waits at its `yield`."""
-    try:
-        try:
-            outcome = yield
-        except Exception as error:
-            steps.throw(error)
-        else:
-            steps.send(outcome)
-    except StopIteration as end:
-        return end.value
-    raise RuntimeError("it yields more than once")

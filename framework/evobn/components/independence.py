@@ -114,18 +114,14 @@ class ConditionalTest(Fitness):
         # Tables that share an end and Z are counted together, so pick the end that more share.
         ends = [(end, given) for x, y, given in triplets for end in (x, y)]
         shares = collections.Counter(ends if self.is_symmetric else ())
-        groups: dict[Family, list[int]] = {}
-        added = []
+        numbers: dict[Family, int] = {}
+        groups, added = np.empty((2, len(triplets)), np.int64)
         for place, (by_x, by_y) in enumerate(zip(ends[::2], ends[1::2], strict=True)):
-            key, other = (by_y, by_x) if shares[by_y] > shares[by_x] else (by_x, by_y)
-            groups.setdefault(key, []).append(place)
-            added.append(other[0])
-        places = [place for members in groups.values() for place in members]
-        queries = Queries.of(list(groups))._replace(
-            groups=np.repeat(np.arange(len(groups)), list(map(len, groups.values()))),
-            added=np.array(added, dtype=np.int64)[places],
-        )
-        *figures, informative = self.measure_units(queries, counter)[np.argsort(places)].T
+            base, other = (by_y, by_x) if shares[by_y] > shares[by_x] else (by_x, by_y)
+            groups[place], added[place] = numbers.setdefault(base, len(numbers)), other[0]
+        order = groups.argsort(kind="stable")
+        queries = Queries.of(list(numbers))._replace(groups=groups[order], added=added[order])
+        *figures, informative = self.measure_units(queries, counter)[order.argsort()].T
         verdicts = informative > 0, (informative > 0) & (figures[-1] >= self.alpha)
         return list(map(Evidence, *(column.tolist() for column in (*figures, *verdicts))))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from deap.base import Fitness
@@ -23,18 +24,10 @@ class Rank(Fitness):
         """1 for each objective."""
         return (1.0,) * max(len(self.wvalues), 1)
 
-    @property
-    def values(self) -> tuple[float, ...]:
-        """The objectives."""
-        return self.wvalues
-
-    @values.setter
-    def values(self, values: tuple[float, ...]) -> None:
+    def _set_values(self, values: tuple[float, ...]) -> None:
         self.wvalues = tuple(values)
 
-    @values.deleter
-    def values(self) -> None:
-        self.wvalues = ()
+    values = property(attrgetter("wvalues"), _set_values, Fitness.delValues)
 
 
 @dataclass(eq=False, slots=True)
@@ -113,16 +106,9 @@ class Individual:
 
     def copy(self) -> Individual:
         """A copy with the same genome and score."""
-        return Individual(
-            self.genome,
-            self.score,
-            self.graph,
-            self.parent_score,
-            self.attachments,
-            Rank(self.fitness.wvalues),
-            self.born,
-            self.epoch,
-            self.maker,
-            self.sources,
-            self.ancestry,
-        )
+        twin = Individual(*_fields_of(self))
+        twin.fitness = Rank(self.fitness.wvalues)
+        return twin
+
+
+_fields_of = attrgetter(*Individual.__dataclass_fields__)  # far quicker than `copy` or `replace`

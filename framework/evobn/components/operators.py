@@ -1,7 +1,5 @@
 """The steps of a generation."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from math import isnan
 from typing import Annotated, Any, ClassVar
@@ -26,6 +24,8 @@ class Operator(Component):
     """Whether it asks the run for family scores, which only a decomposable score has."""
     cuts_back: ClassVar[bool] = False
     """Whether it returns at most one population. An ablation keeps one such step in `survive`."""
+    toolbox_name: ClassVar[str | None] = "mutate"
+    """Which of `select`, `mate` and `mutate` it is a part of in `evobn.toolbox`, if any."""
 
     @abstractmethod
     def __call__(self, individuals: list[Individual], run: Run) -> list[Individual]:
@@ -35,21 +35,12 @@ class Operator(Component):
         """Check the fitness as well as the genome."""
         return super().conflict(recipe) or (lacks_score(recipe) if self.needs_score else None)
 
-    @property
-    def toolbox_name(self) -> str | None:
-        """Which of `select`, `mate` and `mutate` it is a part of in `evobn.toolbox`, if any."""
-        return "mutate"
-
 
 class Selection(Operator):
     """An operator that picks `run.places(individuals)` of the individuals, to breed."""
 
     cuts_back = True
-
-    @property
-    def toolbox_name(self) -> str | None:
-        """It selects."""
-        return "select"
+    toolbox_name = "select"
 
 
 class Mutation(Operator):
@@ -102,6 +93,8 @@ class Move(Operator):
 class Crossover(Operator):
     """An operator that mixes the genomes of successive pairs."""
 
+    toolbox_name = "mate"
+
     rate: Probability = 1.0
     """The share of pairs that it mixes."""
 
@@ -122,8 +115,3 @@ class Crossover(Operator):
             elder, younger = self.cross(first.genome, second.genome, run)
             children[place : place + 2] = first.child(elder, second), second.child(younger, first)
         return children
-
-    @property
-    def toolbox_name(self) -> str | None:
-        """It mates."""
-        return "mate"

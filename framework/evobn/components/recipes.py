@@ -1,7 +1,5 @@
 """A whole algorithm, as a choice of components."""
 
-from __future__ import annotations
-
 import inspect
 import os
 import tomllib
@@ -125,11 +123,7 @@ class Recipe(Options):
         build, arguments = self._call
         now, then = self.describe(), _call(build, self.name, arguments).describe()
         changed = [key for key in now | then if key != "fitness" and now.get(key) != then.get(key)]
-        plain = {
-            key: argument
-            for key, argument in arguments.items()
-            if isinstance(argument, str | int | float)
-        }
+        plain = {key: x for key, x in arguments.items() if isinstance(x, str | int | float)}
         words = glossed(self.name, build, plain)
         return f"{words}, with changes to its {', '.join(changed)}" if changed else words
 

@@ -62,12 +62,16 @@ class Run(Protocol):
 
     def local_score(self, child: int, parents: Iterable[int]) -> float:
         """The cached score of one family."""
+        return self.families.of(child, tuple(sorted(parents)))
 
     def repair(self, matrix: np.ndarray) -> Dag:
         """A legal graph from the positive entries of `matrix[parent, child]`, largest first."""
+        dag, required = self.constraints.repair(matrix), self.constraints.required
+        return self.families.scorable(dag, required, matrix) if self.fitness.listed else dag
 
     def beats(self, score: float, other: float) -> bool:
         """Whether `score` is better than `other` by more than rounding."""
+        return score > other + self.fitness.resolution
 
     def cache(self, key: Hashable, create: Callable[[], Value]) -> Value:
         """Something worked out from the current data, which can be worked out again.
@@ -90,6 +94,7 @@ class Run(Protocol):
     @property
     def best_graph(self) -> Dag | None:
         """The graph of `best`."""
+        return None if self.best is None else self.best.graph
 
     generation: int
     """0 for the initial population."""
@@ -101,6 +106,7 @@ class Run(Protocol):
     @property
     def evaluations(self) -> int:
         """How many genomes have been evaluated."""
+        return self.spent().evaluations
 
     @property
     def progress(self) -> float:
@@ -186,3 +192,4 @@ class Run(Protocol):
         Args:
             reason: A few words, which become `result.stopped`.
         """
+        self.finished = reason

@@ -1,7 +1,5 @@
 """What a search starts from."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """When a search ends."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 

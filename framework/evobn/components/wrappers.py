@@ -1,7 +1,5 @@
 """Operators made of other operators, and the triggers that gate one."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -19,10 +17,9 @@ class Wrapper(Operator):
     """An operator that works through another one, its field `operator`."""
 
     @property
-    def toolbox_name(self) -> str | None:
+    def toolbox_name(self) -> str | None:  # type: ignore[override]
         """That of the operator inside."""
-        inner: Operator = dict(self)["operator"]
-        return inner.toolbox_name
+        return dict(self)["operator"].toolbox_name
 
 
 class Greedy(Wrapper):

@@ -1,8 +1,7 @@
 """From a search to its result."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib.metadata import version
 from math import inf, nan
 
@@ -12,10 +11,9 @@ from evobn.components.recipes import score_of
 from evobn.components.scores import DecomposableScore
 from evobn.components.solutions import Answer
 from evobn.data.preparing.latent import hidden_in
-from evobn.engine.final_steps import CUT_SHORT, Finishing, seconds_for_holes
+from evobn.engine.final_steps import UNFINISHED, FinalSteps, seconds_for_holes
 from evobn.engine.loop import completion_of
 from evobn.engine.posterior import Sampler
-from evobn.engine.problem import Problem
 from evobn.engine.search import Search
 from evobn.errors import RecipeError, notify
 from evobn.graphs.dag import Arc, Dag
@@ -25,6 +23,9 @@ from evobn.results.result import Result
 from evobn.scoring.graphs import weigh_arcs_by
 from evobn.scoring.leans import leans
 from evobn.scoring.orientation import directed_by_experiments
+
+ROUGH = "in its first generation, so this graph is only a rough draft"
+UNSEARCHED = "before it found any arc. This graph is no finding, and says nothing of the data"
 
 
 def answer_of(search: Search) -> Answer:
@@ -41,36 +42,35 @@ def answer_of(search: Search) -> Answer:
 
 def conclude(search: Search, answer: Answer | None = None) -> Result:
     """Gather what the search found, with its solution's answer unless another is given."""
-    state, best, problem = search.state, search.scope.best, search.problem
-    source = problem.observations.source if problem.observations else None
-    answer = answer or (answer_of(search) if source else None)  # whose work counts too
+    state, best, problem, recipe = search.state, search.scope.best, search.problem, search.recipe
+    if problem.observations and not answer:
+        answer = answer_of(search)  # whose work counts too
     result = Result(
-        variables=source.variables if source else (),
+        variables=(),
         arcs=[],
         cpdag_arcs=[],
         scoring=best.score if best else nan,
-        score_name=search.recipe.fitness.name,
-        score_settings=search.recipe.fitness.describe(),
+        score_name=recipe.fitness.name,
+        score_settings=recipe.fitness.describe(),
         fitness=best.score if best else nan,
-        fitness_name=search.recipe.fitness.name,
+        fitness_name=recipe.fitness.name,
         generations=list(state.history),
         tallies={name: asdict(tally) for name, tally in state.tallies.items()},
-        recipe=search.recipe.describe(),
+        recipe=recipe.describe(),
         settings=problem.settings.describe(),
         stopped=state.finished or "still running",
         spent=search.spent()._asdict(),
-        rows=source.rows if source and source.rows else None,
-        targets=tuple(source.names[v] for v in source.targets) if source else (),
-        timing=source.timing if source else None,
-        data=source if source and source.rows else None,
         genome=best.genome if best else None,
         methods=methods_of(search),
     )
     if answer:
-        _add_graph(result, search, answer)
+        dag, directions = _add_graph(result, search, answer)
+        is_objective = isinstance(problem.fitness, Objective) and problem.settings.score is None
+        if not (is_objective and dag is search.run.best_graph):
+            _add_score(result, search, dag, directions)
     if problem.fitness.listed and result.score == -inf:
         raise RecipeError("The search found no graph whose parent sets are all listed.")
-    result.notices += [*state.notices, *(source.notices if source else ())]
+    result.notices += [*state.notices, *(problem.observed.source.notices if answer else ())]
     return result
 
 
@@ -91,80 +91,60 @@ def reported_score(search: Search) -> DecomposableScore:
         return score_of(search.problem.settings.score).for_data(search.problem.observed.table)
 
 
-def _add_graph(result: Result, search: Search, answer: Answer) -> None:
-    problem, table = search.problem, search.problem.observed.table
-    if answer.cpdag is not None and table.targets:
-        dag, arcs = directed_by_experiments(
-            answer.dag, answer.cpdag, table, reported_score(search), problem.observed.knowledge
-        )
-        answer = replace(answer, dag=dag, cpdag=arcs)
-    directions = answer.cpdag
+def _add_graph(result: Result, search: Search, answer: Answer) -> tuple[Dag, list[Arc]]:
+    """Return the graph, and the directions that the evidence supports."""
+    observed = search.problem.observed
+    source, table, knowledge = observed.source, observed.table, observed.knowledge
+    result.variables, result.timing = source.variables, source.timing
+    result.rows, result.data = (source.rows, source) if source.rows else (None, None)
+    result.targets = tuple(source.names[v] for v in source.targets)
+    dag, directions = answer.dag, answer.cpdag
     if directions is None:
-        directions = cpdag(answer.dag, problem.observed.knowledge).arcs
-    result.arcs = named_arcs(answer.dag.arcs, table.names)
+        directions = cpdag(dag, knowledge).arcs
+    elif table.targets:
+        score = reported_score(search)
+        dag, directions = directed_by_experiments(dag, directions, table, score, knowledge)
+    result.arcs = named_arcs(dag.arcs, table.names)
     result.cpdag_arcs = named_arcs(directions, table.names)
-    result.tables, result.weighted = dict(answer.tables), answer.graphs
+    result.weighted, result.sample_graphs = answer.graphs, Sampler.after(search)
+    result.tables = dict(answer.tables)
     if answer.graphs:
-        votes = answer.graphs.votes(problem.observed.knowledge)
-        result.tables = {**result.tables, "probabilities": votes.probabilities(table.names)}
-    result.sample_graphs = Sampler.after(search)
+        result.tables["probabilities"] = answer.graphs.votes(knowledge).probabilities(table.names)
     if table.timing:
         result.tables["links"] = links(result.arcs, table.names, table.timing)
-        for notice in problem.observed.knowledge.notice_of_free_lags(table):
-            result.notices.append(notice)
-            notify(notice)
+        result.notices += knowledge.notice_of_free_lags(table)
     if search.state.is_halted and search.state.generation <= 1:
-        _flag_as_unfinished(result, answer.dag.arcs != problem.observed.knowledge.required.arcs)
-    is_best = answer.dag is search.run.best_graph
-    if is_best and isinstance(problem.fitness, Objective) and problem.settings.score is None:
-        return
-    chosen = reported_score(search)
-    result.score_name, result.score_settings = chosen.name, chosen.describe()
-    result.methods["score"] = chosen.in_words()
-    source, data = problem.observed.source, problem.observed.data
-    searched = data if chosen.reads_counts or not data.has_holes.any() else None
-    seconds = seconds_for_holes(problem.settings.time_limit, search.clock)
+        result.is_searched = dag.arcs != knowledge.required.arcs
+        verdict = ROUGH if result.is_searched else UNSEARCHED
+        result.notices.append(f"{UNFINISHED} ({result.stopped}) {verdict}.")
+    for notice in result.notices:
+        notify(notice)
+    return dag, directions
+
+
+def _add_score(result: Result, search: Search, dag: Dag, directions: list[Arc]) -> None:
+    """Add the reported score, and all that is worked out by it."""
+    run, observed, score = search.run, search.problem.observed, reported_score(search)
+    result.score_name, result.score_settings = score.name, score.describe()
+    result.methods["score"] = score.in_words()
     with search.catalogue.active():
-        result.modelling = chosen.modelling()
-    steps = Finishing(
-        result.arcs,
-        source,
-        table,
-        searched,
-        chosen,
-        result.modelling,
-        search.clock,
-        seconds,
-        result.notices,
+        result.modelling = score.modelling()
+    seconds = seconds_for_holes(run.settings.time_limit, run.clock)
+    steps = FinalSteps(
+        result.arcs, observed, score, result.modelling, run.clock, seconds, result.notices
     )
     result.fit_network, result.weigh_arcs = steps.network, steps.worth
-    if not (is_best and problem.fitness is chosen and data is table):
+    has_begun = run.round or not completion_of(search)
+    was_searched = has_begun and run.fitness is score and run.data is run.table
+    if not (was_searched and dag is run.best_graph):
         result.scoring = steps.score
-    if chosen.reads_shapes and search.recipe.fitness is chosen and not hidden_in(source):
-        _add_leans(result, problem, answer.dag, directions, chosen)
-
-
-def _add_leans(
-    result: Result, problem: Problem, dag: Dag, directions: Sequence[Arc], chosen: DecomposableScore
-) -> None:
-    """Binding such a score is slow, so the search's own also weighs the arcs, if it can."""
-    table, found = problem.observed.table, None
-    if problem.fitness is chosen and problem.observed.data is table:
-        with suppress(Halted), problem.clock.uncharged():
-            result.weigh_arcs = weigh_arcs_by(dag, problem.families).copy
-            found = leans(dag, directions, table, chosen, problem.families.many)
-    if found is None:
-        found = leans(dag, directions, table, chosen, None)
-    result.tables = {**result.tables, "leans": found}
-
-
-def _flag_as_unfinished(result: Result, has_found_arcs: bool) -> None:
-    """Say so first of all, if a search was halted before one whole generation of children."""
-    result.is_searched = has_found_arcs
-    verdict = (
-        "in its first generation, so this graph is only a rough draft"
-        if has_found_arcs
-        else "before it found any arc. This graph is no finding, and says nothing of the data"
-    )
-    result.notices.append(f"{CUT_SHORT} ({result.stopped}) {verdict}.")
-    notify(result.notices[-1])
+    if score.reads_shapes and search.recipe.fitness is score and not hidden_in(run.table):
+        # Binding such a score is slow, so the search's own also weighs the arcs, if it can.
+        favoured = None
+        if was_searched:
+            with suppress(Halted), search.clock.uncharged():
+                result.weigh_arcs = weigh_arcs_by(dag, run.families).copy
+                favoured = leans(dag, directions, run.table, score, run.families.many)
+        if favoured is None:
+            favoured = leans(dag, directions, run.table, score, None)
+        result.tables = {**result.tables, "leans": favoured}

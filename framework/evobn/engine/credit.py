@@ -68,9 +68,8 @@ class Ledger:
         inputs = [list(map(_as_given, step.sources)) for step in steps]
         everyone = [*steps, *(one for sources in inputs for one in sources)]
         scores = {id(one.genome): one.score for one in everyone if one.is_evaluated}
-        if unknown := {
-            id(one.genome): one.genome for one in everyone if id(one.genome) not in scores
-        }:
+        unknown = {id(one.genome): one.genome for one in everyone if id(one.genome) not in scores}
+        if unknown:
             scores.update(zip(unknown, measure(list(unknown.values())), strict=True))
         for step, given in zip(steps, inputs, strict=True):
             if all(step.genome != one.genome for one in given):
@@ -82,18 +81,14 @@ class Ledger:
 
     def _label(self, operator: Operator) -> str:
         """Its name, and the parameters in which it differs from others of that name."""
-        rivals = [
-            one for one in self._operators if one.name == operator.name and one is not operator
-        ]
-        fields = operator.describe() if rivals else {}
-        others = [rival.describe() for rival in rivals]
-        differing = [
-            key for key in fields if any(other.get(key) != fields[key] for other in others)
-        ]
-        shown = [
-            f"{key}={_shown(fields[key], [other.get(key) for other in others])}"
-            for key in differing
-        ]
+        namesakes = [one for one in self._operators if one.name == operator.name]
+        others = [one.describe() for one in namesakes if one is not operator]
+        shown = []
+        for key, value in operator.describe().items() if others else ():
+            if unlike := [other.get(key) for other in others if other.get(key) != value]:
+                # A nested component goes by its name, if that tells it from the others.
+                is_enough = _name_of(value) not in map(_name_of, unlike)
+                shown.append(f"{key}={_name_of(value) if is_enough else value}")
         return f"{operator.name}({', '.join(shown)})" if shown else operator.name
 
 
@@ -113,11 +108,5 @@ def _as_given(one: Individual) -> Individual:
     return one
 
 
-def _shown(value: Any, others: list[Any]) -> Any:
-    """A nested component goes by its name, if that tells it from the others."""
-    if not isinstance(value, dict) or "name" not in value:
-        return value
-    namesakes = [
-        one for one in others if isinstance(one, dict) and one.get("name") == value["name"]
-    ]
-    return value["name"] if all(one == value for one in namesakes) else value
+def _name_of(described: Any) -> Any:
+    return described.get("name", described) if isinstance(described, dict) else described

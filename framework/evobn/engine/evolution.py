@@ -74,7 +74,7 @@ class Evolution:
         if self._result or graph is None:
             return self._result
         if not state.finished:
-            state.finished, state.is_halted = "interrupted", True
+            state.halt("interrupted")
         return conclude(self.search, Answer(graph))
 
     def _announced(self) -> Iterator[Run]:
@@ -128,9 +128,8 @@ def evolve_by(
 ) -> Evolution:
     """The same, with a given clock."""
     table_options = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
-    settings = Settings(
-        **{key: options.pop(key) for key in Settings.model_fields if key in options}
-    )
+    run_options = {key: options.pop(key) for key in Settings.model_fields if key in options}
+    settings = Settings(**run_options)
     clock.limit = settings.time_limit or clock.limit
     data, given_score = table_and_score(data, settings.score)
     if isinstance(given_score, LocalScores):
@@ -145,23 +144,24 @@ def evolve_by(
         chosen = recipes.recipe_with_score(recipe, score, options)
         if settings.start is not None:
             chosen = chosen.replace(start=settings.start)
-    if data is None and chosen.fitness.needs_data:
-        raise RecipeError(f"The recipe {chosen.name!r} needs data, and none was given.")
-    if not isinstance(data, Dataset) and counts_every_row(settings.checkpoint):
-        table_options["independent"] = True
-    table, settings = (None, settings) if data is None else prepared(data, table_options, settings)
-    with catalogue.active():
-        suited = chosen if table is None else chosen.for_data(table)
-        search = Search.of(table, suited, settings, clock, catalogue)
+        if data is None and chosen.fitness.needs_data:
+            raise RecipeError(f"The recipe {chosen.name!r} needs data, and none was given.")
+        if data is None:
+            return Evolution(Search.of(None, chosen, settings, clock, catalogue))
+        resumed = None if isinstance(data, Dataset) else settings.checkpoint
+        if resumed and counts_every_row(resumed):
+            table_options["independent"] = True
+        table, settings = prepared(data, table_options, settings)
+        search = Search.of(table, chosen.for_data(table), settings, clock, catalogue)
         draft = Draft.before(search, chosen)
-    if (observations := search.problem.observations) and score:
-        score.check_data(observations.table)
-    if observations and settings.time_limit:
-        clock.limit = search_seconds(settings.time_limit, observations.table)
-    evolution = Evolution(search, draft)
-    if observations and suited.fitness.reads_counts and (binned := observations.source.numbers):
+    if score:
+        score.check_data(search.problem.observed.table)
+    if settings.time_limit:
+        clock.limit = search_seconds(settings.time_limit, table)
+    evolution, fitness = Evolution(search, draft), search.recipe.fitness
+    if fitness.reads_counts and table.numbers:
         evolution.run.notice(
-            f"{suited.fitness.name!r} reads counts, so it sees {listed(binned, 3)} only as bins, "
+            f"{fitness.name!r} reads counts, so it sees {listed(table.numbers, 3)} only as bins, "
             "which can hide arcs and invent them."
         )
     if sum(map(bool, settings.tiers)) == 1:

@@ -8,6 +8,7 @@ import pandas as pd
 from evobn.clock import Allowance, Clock, Halted
 from evobn.components.scores import DecomposableScore
 from evobn.data.dataset import Dataset
+from evobn.engine.problem import Observations
 from evobn.errors import DataError, GraphError, notify
 from evobn.graphs.named import NamedArc, dag_of
 from evobn.models.families import Modelling
@@ -21,7 +22,7 @@ from evobn.statistics.counter import Counter
 SAVING_SECONDS_PER_VARIABLE, SAVING_SECONDS_PER_CELL = 1e-3, 2e-8
 SECONDS_PER_REGRESSION, SECONDS_PER_FITTED_ROW, MOST_FITTED_ROWS = 1.5e-3, 7e-7, 10_000
 SECONDS_AFTER_INTERRUPT = 2.0
-CUT_SHORT = "The search was cut short"
+UNFINISHED = "The search was cut short"
 """How the one notice begins that matters more than those of these steps."""
 
 
@@ -44,15 +45,11 @@ def _grace(time_limit: float) -> float:
 
 
 @dataclass(frozen=True)
-class Finishing:
+class FinalSteps:
     """Each step is taken when its outcome is first asked for, and then has its share of time."""
 
     arcs: list[NamedArc]
-    source: Dataset
-    table: Dataset
-    """`source`, in the order of the names."""
-    searched: Dataset | None
-    """The table as the search last saw it, if that may stand in for a lack of time."""
+    observed: Observations
     chosen: DecomposableScore
     modelling: Modelling
     clock: Clock
@@ -61,10 +58,8 @@ class Finishing:
 
     def network(self) -> Network:
         """The graph with its tables."""
-        allowance = self._allowance(0.5)
-        network = fitted(
-            dag_of(self.arcs, self.source.names), self.source, None, allowance, self.modelling
-        )
+        source, allowance = self.observed.source, self._allowance(0.5)
+        network = fitted(dag_of(self.arcs, source.names), source, None, allowance, self.modelling)
         for notice in identities_in_words(network):
             self._notice(notice)
         if allowance.ran_out:
@@ -78,7 +73,7 @@ class Finishing:
         """A graph may have an arc that the score has no model for, or be too large to fit."""
         allowance = self._allowance(0.25)
         try:
-            score = score_graph(self.arcs, self.table, self.chosen, allowance)
+            score = score_graph(self.arcs, self.observed.table, self.chosen, allowance)
         except (DataError, GraphError) as error:
             self._notice(f"The graph has no score. {error}")
             return nan
@@ -93,20 +88,21 @@ class Finishing:
 
     def worth(self) -> pd.DataFrame:
         """What removing each arc would lose."""
-        worth = weigh_arcs(self.arcs, self.table, self.chosen, allowance := self._allowance(0.25))
+        allowance = self._allowance(0.25)
+        worth = weigh_arcs(self.arcs, self.observed.table, self.chosen, allowance)
         if allowance.ran_out and worth["worth"].isna().any():
             self._notice("The time ran out before all arcs were weighed. `evobn fit` does that.")
         return worth
 
     def _score_as_searched(self) -> float:
-        if self.searched is None:
+        data = self.observed.data
+        if data.has_holes.any() and not self.chosen.reads_counts:
             return nan
-        families = FamilyScores(self.chosen, Counter(self.searched))
-        return families.totals([dag_of(self.arcs, self.table.names)])[0]
+        return FamilyScores(self.chosen, Counter(data)).totals([dag_of(self.arcs, data.names)])[0]
 
     def _allowance(self, share: float) -> Allowance:
         return Allowance(share * self.seconds, self.clock, share * SECONDS_AFTER_INTERRUPT)
 
     def _notice(self, message: str) -> None:
-        self.notices.insert(sum(notice.startswith(CUT_SHORT) for notice in self.notices), message)
+        self.notices.insert(sum(notice.startswith(UNFINISHED) for notice in self.notices), message)
         notify(message)

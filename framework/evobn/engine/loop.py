@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from math import nan
-from typing import Any
+from statistics import fmean
 
 import numpy as np
+from deap import tools
 
 from evobn import defaults
 from evobn.clock import Halted
@@ -12,10 +13,10 @@ from evobn.components.completions import Completion, Round
 from evobn.components.individual import Individual
 from evobn.data.preparing.latent import hidden_in
 from evobn.engine.credit import ANCESTORS
-from evobn.engine.generations import run_generation, statistics_of_survivors, toolbox_of
+from evobn.engine.generations import run_generation
 from evobn.engine.search import Search
-from evobn.engine.state import SearchState
 from evobn.errors import RecipeError
+from evobn.graphs.equivalence import class_key
 
 
 class Loop:
@@ -24,8 +25,9 @@ class Loop:
     def __init__(self, search: Search) -> None:
         self._search = search
         self._completion = completion_of(search)
-        self.toolbox = toolbox_of(search)
-        self.statistics = statistics_of_survivors()
+        self.statistics = tools.Statistics()
+        self.statistics.register("mean", _mean_score)
+        self.statistics.register("diversity", _distinct_share)
 
     def __iter__(self) -> Iterator[None]:
         """Go on to the end, yielding after each generation."""
@@ -37,9 +39,9 @@ class Loop:
                 with search.catalogue.active():
                     self._advance()
             except Halted as halt:
-                state.finished, state.is_halted = str(halt), True
+                state.halt(str(halt))
                 if state.generation == recorded and state.best and state.best.is_evaluated:
-                    self._record(self.statistics.compile(state.population))
+                    self._record()
             finally:
                 search.clock.is_armed = False
             if len(state.history) > recorded:
@@ -47,7 +49,7 @@ class Loop:
 
     def _advance(self) -> None:
         search, state = self._search, self._search.state
-        if self._completion and (not state.round or stop_reason(search)):
+        if self._completion and (not state.round or search.stop_reason()):
             with self._completion.blamed():
                 planned = self._completion.next_round(search.run)
             if planned is None and not state.round:
@@ -59,18 +61,19 @@ class Loop:
         if state.best and not state.best.is_evaluated:
             search.evaluate([state.best, *state.population], checked=True)
         state.generation += bool(state.history)
-        self._record(run_generation(search, self.toolbox, self.statistics))
+        run_generation(search)
+        self._record()
         if not self._completion and not state.finished:
-            state.finished = stop_reason(search)
+            state.finished = search.stop_reason()
 
-    def _record(self, statistics: dict[str, Any]) -> None:
+    def _record(self) -> None:
         state = self._search.state
         row = {
             "generation": state.generation,
             "seconds": self._search.clock.seconds,
             "evaluations": self._search.clock.work["evaluations"],
             "best": state.best.score if state.best else nan,
-            **statistics,
+            **self.statistics.compile(state.population),
             "round": state.round,
         }
         ancestry = state.best.ancestry if state.best else {}
@@ -79,13 +82,6 @@ class Loop:
             raise RecipeError(f"`run.log` was given {taken[0]!r}, a column of the history already.")
         state.history.record(**row | state.logged)
         state.logged = {}
-
-
-def stop_reason(search: Search) -> str | None:
-    """Why this round should end now, if it should."""
-    stop = search.problem.stop
-    with stop.blamed():
-        return stop.reason(search.run)
 
 
 def completion_of(search: Search) -> Completion | None:
@@ -102,33 +98,23 @@ def completion_of(search: Search) -> Completion | None:
 
 def _begin_round(search: Search, planned: Round, completion: Completion) -> None:
     """Switch to new data, and forget all that was worked out on the old."""
-    state, data = search.state, planned.data
-    if (
-        planned.fitness.needs_completion
-        and not planned.fitness.reads_counts
-        and data is not search.run.table
-    ):
-        for name in search.run.table.numbers:
-            if (
-                len(numbers := data.numbers.get(name, np.empty(0))) != data.rows
-                or np.isnan(numbers).any()
-            ):
+    state, table, data, fitness = search.state, search.run.table, planned.data, planned.fitness
+    if fitness.needs_completion and not fitness.reads_counts and data is not table:
+        for name in table.numbers:
+            numbers = data.numbers.get(name, ())
+            if len(numbers) != data.rows or np.isnan(numbers).any():
                 raise completion.fault(f"left holes in the `numbers` of {name!r}")
     state.round_began = search.spent()
     search.problem = search.problem.in_round(planned)
     state.round += 1
-    forget_scores(state)
+    state.forget_scores()
 
 
-def forget_scores(state: SearchState) -> None:
-    """Keep the genomes, and drop what was worked out on other data."""
-    state.states, state.stagnation = {}, 0
+def _mean_score(population: list[Individual]) -> float:
+    return fmean([one.score for one in population if one.is_evaluated] or [nan])
 
-    def unscored(one: Individual) -> Individual:
-        """The graph stays, so that the parent sets can pick up where they were."""
-        kept = Individual(one.genome, graph=one.graph, attachments=one.attachments)
-        kept.epoch, kept.ancestry = state.epoch, one.ancestry
-        return kept
 
-    state.best = unscored(state.best) if state.best else None
-    state.population = list(map(unscored, state.population))
+def _distinct_share(population: list[Individual]) -> float:
+    """0 if all are of one equivalence class, and 1 if no two are."""
+    kinds = {class_key(one.graph) if one.graph else one.genome for one in population}
+    return (len(kinds) - 1) / (len(population) - 1) if len(population) > 1 else 0.0

@@ -1,13 +1,9 @@
 """The face that a search shows to plugins. `components.run.Run` says what each member means."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import chain, count
 from operator import attrgetter
 from typing import Any
-
-import numpy as np
 
 from evobn.components import recipes
 from evobn.components.base import Component
@@ -19,7 +15,7 @@ from evobn.components.solutions import Answer
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.latent import hidden_in
 from evobn.engine.conclusion import answer_of, conclude, reported_score
-from evobn.engine.generations import run_generation, toolbox_of
+from evobn.engine.generations import run_generation
 from evobn.engine.loop import Loop
 from evobn.engine.search import PARENT_SETS, Search
 from evobn.engine.state import Scope
@@ -66,23 +62,14 @@ class ActiveRun(Run):
     finished = _view("state.finished")
 
     @property
-    def evaluations(self) -> int:
-        return self.spent().evaluations
-
-    @property
-    def best_graph(self) -> Dag | None:
-        return None if self.best is None else self.best.graph
-
-    @property
     def parent_sets(self) -> ParentSets:
         state = self._search.state
         if PARENT_SETS not in state.states:
             # After a change of data they regrow from the survivors' graphs.
             graphs = [one.graph for one in (state.best, *state.population) if one and one.graph]
             state.states[PARENT_SETS] = ParentSets.first(self.families, self.constraints, graphs)
-        sets: ParentSets = state.states[PARENT_SETS]
-        sets.charge = self.clock.charge
-        return sets
+        state.states[PARENT_SETS].charge = self.clock.charge
+        return state.states[PARENT_SETS]
 
     @property
     def progress(self) -> float:
@@ -100,16 +87,6 @@ class ActiveRun(Run):
 
     def spent_in_round(self) -> Spent:
         return self._search.spent_in_round()
-
-    def local_score(self, child: int, parents: Iterable[int]) -> float:
-        return self.families.of(child, tuple(sorted(parents)))
-
-    def repair(self, matrix: np.ndarray) -> Dag:
-        dag, required = self.constraints.repair(matrix), self.constraints.required
-        return self.families.scorable(dag, required, matrix) if self.fitness.listed else dag
-
-    def beats(self, score: float, other: float) -> bool:
-        return score > other + self.fitness.resolution
 
     def cache(self, key: Hashable, create: Callable[[], Value]) -> Value:
         scoped = key if self._cache_key is None else (self._cache_key, key)
@@ -139,11 +116,10 @@ class ActiveRun(Run):
         return ActiveRun(part, self._cache_key if recipe is None else (self._cache_key, name))
 
     def advance(self) -> list[Individual]:
-        search = self._search
-        if search.outer is None:
+        if self._search.outer is None:
             raise RecipeError("Only a scope can be advanced: run.scope(key, recipe=…).advance().")
-        run_generation(search, toolbox_of(search))
-        return search.scope.population
+        run_generation(self._search)
+        return self.population
 
     def solve_with(
         self, recipe: Any, time_share: float = 1.0, table: Dataset | None = None
@@ -168,8 +144,7 @@ class ActiveRun(Run):
     def reported_scores(self, graphs: Sequence[Dag]) -> list[float]:
         if not self.finished:  # else an operator could search with these for nothing
             self.clock.charge(sum(map(len, graphs)))
-        table = self._search.problem.observed.source.sorted()
-        return list(map(graph_scorer(table, reported_score(self._search)).total, graphs))
+        return list(map(graph_scorer(self.table, reported_score(self._search)).total, graphs))
 
     def log(self, **columns: float) -> None:
         logged = self._search.state.logged
@@ -181,9 +156,6 @@ class ActiveRun(Run):
         if message not in (notices := self._search.state.notices):
             notices.append(message)
             notify(message)
-
-    def finish(self, reason: str) -> None:
-        self._search.state.finished = reason
 
     def _recipe(self, given: Recipe | str) -> Recipe:
         with self._search.catalogue.active():
@@ -200,5 +172,4 @@ def _key_of(owner: object) -> str:
 def _kept(store: dict[Any, Any], key: Hashable, create: Callable[[], Value]) -> Value:
     if key not in store:
         store[key] = create()
-    value: Value = store[key]
-    return value
+    return store[key]

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import sub
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,8 @@ from evobn.engine.credit import Ledger, lineage
 from evobn.engine.problem import Observations, Problem
 from evobn.engine.settings import Settings
 from evobn.engine.state import Scope, SearchState
-from evobn.errors import EvobnError
-from evobn.graphs.dag import Dag
+from evobn.errors import EvobnError, GraphError, PluginError, listed
+from evobn.graphs.dag import Dag, topological_order
 
 PARENT_SETS = "parent sets"
 """Their key among the components' states."""
@@ -46,7 +46,6 @@ class Search:
     outer: Search | None = None
     given: int = 0
     """How many individuals the recipe's latest step was given. Fewer are a part of them."""
-    makers_of_best: Sequence[str] = ()
     seeds: Sequence[Dag] = ()
     """Graphs for the first population, besides those of the recipe's start."""
 
@@ -69,12 +68,12 @@ class Search:
     @property
     def run(self) -> Run:
         """The face."""
-        return cast(Run, self._face())
+        return self._face()
 
     @run.setter
     def run(self, face: Run) -> None:
         # The face holds the search. A cycle would keep the table alive after the run.
-        self._face = weakref.ref(face)
+        self._face: Any = weakref.ref(face)
 
     def within(self, scope: Scope, recipe: Recipe) -> Search:
         """A part of this search, on the same problem and the same books."""
@@ -87,6 +86,11 @@ class Search:
     def spent_in_round(self) -> Spent:
         """The work done since the current round began."""
         return Spent._make(map(sub, self.spent(), self.state.round_began))
+
+    def stop_reason(self) -> str | None:
+        """Why this round should end now, if it should."""
+        with self.problem.stop.blamed():
+            return self.problem.stop.reason(self.run)
 
     def apply(self, operator: Operator, individuals: list[Individual]) -> list[Individual]:
         """Call an operator, check what it returns, and count its work."""
@@ -215,9 +219,18 @@ class Search:
         """Keep the best individual, here and in the outer scopes that have the same genomes."""
         best, representation = self.scope.best, self.recipe.representation
         if best is None or not best.score + self.problem.fitness.resolution >= leader.score:
-            self.check_graphs([leader.graph] if leader.graph else [], representation)
+            if leader.graph:
+                self._check_leader(leader, leader.graph)
             self.scope.best = leader
-            makers = [step.maker for step in lineage(leader)]
-            self.makers_of_best = makers or self.ledger.at_work[-1:]
         if self.outer and self.outer.recipe.representation == representation:
             self.outer._offer(leader)
+
+    def _check_leader(self, leader: Individual, graph: Dag) -> None:
+        """`Dag.trusted` checks nothing, and an invalid graph may outscore all others."""
+        self.check_graphs([graph], self.recipe.representation)
+        try:
+            topological_order(graph.parents, self.run.table.names, "Its arcs")
+        except GraphError as error:
+            makers = [step.maker for step in lineage(leader)] or self.ledger.at_work[-1:]
+            suspects = listed(dict.fromkeys([*makers, self.recipe.representation.name]))
+            raise PluginError(f"One of {suspects} made an invalid graph. {error}") from None

@@ -53,3 +53,20 @@ class SearchState(Scope):
     finished: str | None = None
     is_halted: bool = False
     """Whether the time limit or an interrupt cut a generation short."""
+
+    def halt(self, reason: str) -> None:
+        """End the search in the midst of its work."""
+        self.finished, self.is_halted = reason, True
+
+    def forget_scores(self) -> None:
+        """Keep the genomes, and drop what was worked out on other data."""
+
+        def unscored(one: Individual) -> Individual:
+            """The graph stays, so that the parent sets can pick up where they were."""
+            kept = Individual(one.genome, graph=one.graph, attachments=one.attachments)
+            kept.epoch, kept.ancestry = self.epoch, one.ancestry
+            return kept
+
+        self.states, self.stagnation = {}, 0
+        self.best = self.best and unscored(self.best)
+        self.population = list(map(unscored, self.population))

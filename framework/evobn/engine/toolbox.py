@@ -42,11 +42,9 @@ class Member:
     attachments: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Member:
-        clone = copy(self)  # the other fields never change, but a user's own attributes may
-        unchanging = ("genome", "graph", "scored", "attachments")
-        vars(clone).update(
-            {k: deepcopy(v, memo) for k, v in vars(self).items() if k not in unchanging}
-        )
+        clone = copy(self)
+        for key in vars(self).keys() - {"genome", "graph", "scored", "attachments"}:
+            setattr(clone, key, deepcopy(getattr(self, key), memo))  # a user may add attributes
         return clone
 
 
@@ -81,11 +79,9 @@ def toolbox(
 class _Steps:
     def __init__(self, evolution: Evolution, weights: Sequence[float] | None) -> None:
         self._search, self._run = evolution.search, evolution.run
-        self._fitness = (
-            Rank
-            if weights is None
-            else type("Fitness", (base.Fitness,), {"weights": tuple(weights)})
-        )
+        self._fitness: type = Rank
+        if weights is not None:
+            self._fitness = type("Fitness", (base.Fitness,), {"weights": tuple(weights)})
         self._evaluated: list[Individual] = []
         self._leader: Individual | None = None
         if completion_of(self._search):
@@ -143,10 +139,9 @@ class _Steps:
         is_stale = member.scored is None or member.scored.genome is not member.genome
         if is_stale or member.graph is None:
             self.evaluate(member)
-        scope = Scope(best=member.scored and member.scored.copy())
-        part = self._search.within(scope, self._run.recipe)
-        face = ActiveRun(part)
-        result = conclude(part, Answer(face.best_graph) if face.best_graph else None)
+        part = self._search.within(Scope(best=copy(member.scored)), self._run.recipe)
+        run = ActiveRun(part)
+        result = conclude(part, Answer(run.best_graph) if run.best_graph else None)
         result.stopped, result.generations = "DEAP's algorithm ended", []
         return result
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from evobn.results.result import Result
 def load(folder: PathLike, plugins: Iterable[Any] = ()) -> Result:
     """Open a saved result as it is. `evobn.load` also lets it sample the graphs that it lacks."""
     path = Path(folder, "result.json") if Path(folder).is_dir() else Path(folder)
-    with Catalogue.including(plugins).active() if plugins else nullcontext():
+    with Catalogue.including(plugins).active():
         return parse_result(read_text(path), path, Result)
 
 

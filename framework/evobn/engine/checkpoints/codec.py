@@ -42,15 +42,13 @@ class Vocabulary:
             table = observations.table
             self.given |= {"table": table, "codes": table.codes}
             self.given |= {f"variable {v}": one for v, one in enumerate(table.variables)}
-        registered = [
-            e.build for shelf in search.catalogue.shelves.values() for e in shelf.values()
-        ]
+        shelves = search.catalogue.shelves.values()
+        registered = [entry.build for shelf in shelves for entry in shelf.values()]
         ancestors = [ancestor for part in nested(recipe) for ancestor in type(part).__mro__]
         ancestors = [kind for kind in ancestors if issubclass(kind, Component)]
         self._nearest = list(dict.fromkeys([recipe.representation.genome, *ancestors]))
-        self._packages = {
-            _package(getattr(one, "__module__", "")) for one in ancestors + registered
-        }
+        modules = {getattr(one, "__module__", "") for one in ancestors + registered}
+        self._packages = set(map(_package, modules))
 
     def find(self, module: str, name: str) -> type:
         """The class of that name, in that module or, failing that, the nearest one of its name.
@@ -131,8 +129,7 @@ class Encoder:
         if isinstance(value, frozenset):
             return ["subfrozenset", *self._all([kind, *value])]
         if _is_data(kind):
-            names = kind.model_fields if isinstance(value, Component) else _field_names(kind)
-            pairs = [(name, getattr(value, name)) for name in names]
+            pairs = [(name, getattr(value, name)) for name in _field_names(kind)]
             return ["record", *self._all([kind, *chain.from_iterable(pairs)])]
         raise Unsavable("an array of objects" if kind is np.ndarray else f"a {kind.__qualname__}")
 
@@ -171,40 +168,29 @@ def _value(tag: str, members: list[Any], arrays: list[np.ndarray], vocabulary: V
             return tuple.__new__(kind, rest)
         case "subfrozenset", kind, *rest:
             return frozenset.__new__(kind, rest)
-        case "record", kind, *rest if issubclass(kind, Component):
-            return _component(kind, _paired(rest))
         case "record", kind, *rest:
-            return _dataclass(kind, _paired(rest))
+            return _instance(kind, _paired(rest))
     raise ValueError(f"Unknown node {tag!r}")
 
 
-def _dataclass(kind: type, values: dict[str, Any]) -> Any:
-    """A field that the class has gained since takes its default."""
-    for field in fields(kind):
+def _instance(kind: Any, values: dict[str, Any]) -> Any:
+    """A component or a dataclass. A field that the latter has gained since takes its default."""
+    for field in fields(kind) if is_dataclass(kind) else ():
         if field.name not in values and field.default_factory is not MISSING:
             values[field.name] = field.default_factory()
         elif field.name not in values and field.default is not MISSING:
             values[field.name] = field.default
-    _require_fields(kind, _field_names(kind), values)
-    return record(kind, values)
-
-
-def _component(kind: type[Component], values: dict[str, Any]) -> Component:
-    _require_fields(kind, kind.model_fields, values)
-    return kind.model_construct(**values)
-
-
-def _require_fields(kind: type, names: Iterable[str], values: dict[str, Any]) -> None:
-    if values.keys() != set(names):
+    if values.keys() != set(_field_names(kind)):
         raise Unsavable(f"a {kind.__qualname__} with other fields than that class has now")
+    return kind.model_construct(**values) if issubclass(kind, Component) else record(kind, values)
 
 
 def _is_data(kind: type) -> bool:
     return is_dataclass(kind) or issubclass(kind, tuple | frozenset | Component)
 
 
-def _field_names(kind: type) -> list[str]:
-    return [field.name for field in fields(kind)]
+def _field_names(kind: Any) -> Iterable[str]:
+    return kind.model_fields if issubclass(kind, Component) else [f.name for f in fields(kind)]
 
 
 def _paired(members: list[Any]) -> dict[Any, Any]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from evobn.components.completions import Round
 from evobn.components.individual import Individual
-from evobn.engine.loop import stop_reason
 from evobn.engine.search import Search
 from evobn.graphs.dag import Dag
 
@@ -26,7 +25,7 @@ def snapshot_of(search: Search) -> dict[str, Any]:
         for name, value in vars(state).items()
     }
     # A stop rule is asked again on resuming, in case its limit was raised.
-    by_rule = state.finished and state.finished == stop_reason(search)
+    by_rule = state.finished and state.finished == search.stop_reason()
     return copied | {
         "finished": None if by_rule else state.finished,
         "rng": search.rng.bit_generator.state,
