@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from evobn.clock import Clock
 from evobn.components.local_models import default_modelling
 from evobn.data.dataset import Dataset
 from evobn.data.preparing.pipeline import prepare_as
@@ -125,6 +126,8 @@ class Findings:
     """Works that out, starting from some arcs, within so many seconds."""
     methods: dict[str, str] = field(default_factory=dict)
     """evobn's `version`, and the `recipe`, `fitness`, `score` and `completion` in their words."""
+    fitting_seconds: float = field(default=0.0, init=False)
+    """How long `network` took to fit, which counts against a time limit."""
 
     @cached_property
     def score(self) -> float:
@@ -150,9 +153,8 @@ class Findings:
         graph = digraph([variable.name for variable in self.variables], [])
         for name, (_, lag) in self.lagged.items():
             graph.nodes[name]["lag"] = lag
-        graph.add_edges_from(
-            (a, b, {"reversible": (a, b) in self.reversible}) for a, b in self.arcs
-        )
+        for arc in self.arcs:
+            graph.add_edge(*arc, reversible=arc in self.reversible)
         return graph
 
     @cached_property
@@ -200,7 +202,8 @@ class Findings:
         if "probabilities" not in self.tables:
             # A result is to be saved within a fifth more than the limit, and 1 s.
             limit = self.settings.get("time_limit")
-            spare = (1.2 * limit + 1 - self.spent.get("seconds", 0)) / 4 if limit else None
+            spent = self.spent.get("seconds", 0) + self.fitting_seconds
+            spare = (1.2 * limit + 1 - spent) / 4 if limit else None
             if self.stopped == "interrupted" or not self.is_searched:
                 return {}
             try:
@@ -265,7 +268,10 @@ class Findings:
         """The graph with fitted tables."""
         if self.data is None:
             raise DataError("This result has no probability tables, and no data to fit them to.")
-        return self.as_own(self.fit_network() if self.fit_network else fit(self.arcs, self.data))
+        clock = Clock()
+        network = self.fit_network() if self.fit_network else fit(self.arcs, self.data)
+        self.fitting_seconds = clock.seconds
+        return self.as_own(network)
 
     def as_own(self, network: Network) -> Network:
         """The network, told which of its arcs are reversible and which file it came from.
@@ -279,9 +285,9 @@ class Findings:
     @cached_property
     def worth(self) -> pd.DataFrame:
         """The score that would be lost by removing each arc."""
-        return (
-            self.weigh_arcs() if self.weigh_arcs else pd.DataFrame(columns=["from", "to", "worth"])
-        )
+        if self.weigh_arcs:
+            return self.weigh_arcs()
+        return pd.DataFrame(columns=["from", "to", "worth"])
 
     @cached_property
     def left_out(self) -> dict[Hashable, str]:

@@ -3,7 +3,7 @@
 from evobn.components.recipes import Recipe
 from evobn.components.stop_rules import Stop
 from evobn.data.preparing.latent import hidden_in
-from evobn.engine.loop import Loop, stop_reason
+from evobn.engine.loop import Loop
 from evobn.engine.run import ActiveRun
 from evobn.engine.search import Search
 from evobn.errors import GraphError
@@ -29,14 +29,12 @@ class Draft:
         """The draft of a search by the `given` recipe, as it was before it met the table."""
         settings, stop = search.problem.settings, given.stop
         is_brief = isinstance(stop, Stop) and 0 < (stop.stagnation or 0) <= MOST_PATIENCE
-        # A run that can resume has more time than its limit.
-        if not (settings.time_limit and is_brief) or settings.checkpoint:
-            return None
-        if not (search.problem.observations and given.representation.encodes_graphs):
-            return None
         table = search.problem.observed.source
-        # Structural EM shares the time out among its own searches.
-        if hidden_in(table) or (quick := given.fitness.draft(table)) is None:
+        # A run that can resume has more time than its limit, and structural EM shares the time
+        # out among its own searches.
+        if not (settings.time_limit and is_brief) or settings.checkpoint or hidden_in(table):
+            return None
+        if not given.representation.encodes_graphs or (quick := given.fitness.draft(table)) is None:
             return None
         recipe = given.replace(fitness=quick).for_data(table)
         try:
@@ -50,9 +48,11 @@ class Draft:
         began = clock.seconds
         for _ in Loop(self._first):
             is_quick = clock.seconds - began < QUICK_ROUND * clock.limit
-            if self._run.round and is_quick and stop_reason(self._first):
+            if self._run.round and is_quick and self._first.stop_reason():
                 break
-        if self._run.best_graph and clock.seconds - began > BRIEF * clock.limit:
+        if self._first.state.is_halted:  # the second search would prepare a round in vain
+            self._search.state.halt(str(self._run.finished))
+        elif self._run.best_graph and clock.seconds - began > BRIEF * clock.limit:
             self._search.seeds = [self._run.best_graph]
 
     def result(self) -> Result | None:

@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from evobn.checks.comparison import add_check
-from evobn.clock import Clock
 from evobn.data.csv_text import csv_text
 from evobn.errors import DataError, notify
 from evobn.files import PathLike, check_writable, write_files
@@ -30,9 +29,8 @@ def save(result: Findings, folder: PathLike) -> None:
     """Write a result's files. An earlier result there is replaced only once all are written."""
     folder = Path(folder)
     check_writable(files_for(folder, result.tables), result.inputs, result_files(folder))
-    clock = Clock()
     if network := _unless_refused(lambda: result.network):
-        add_check(result, fitting_seconds=clock.seconds)
+        add_check(result, result.fitting_seconds)
     result.sureness  # noqa: B018 (it adds the probabilities, if there is time for them)
     extras = {"network.bif": bif_text(bins)} if network and (bins := _in_bins(network)) else {}
     _write(result, network, folder, extras | {"report.html": report_html(result)})
@@ -45,14 +43,13 @@ def save_graph(result: Findings, folder: Path) -> None:
 
 
 def _write(result: Findings, network: Network | None, folder: Path, extras: dict[str, str]) -> None:
-    arcs = [(*arc, arc in result.reversible) for arc in result.arcs]
+    rows = [(*arc, arc in result.reversible) for arc in result.arcs]
+    arcs = pd.DataFrame(rows, columns=["from", "to", "reversible"], dtype=object)
     contents: dict[str, str | bytes] = {
         # First, because it marks the folder as a result's, even if a kill stops the rest.
         "result.json": result_json(result, network, folder),
         **{file_of(name): csv_text(_labelled(table)) for name, table in result.tables.items()},
-        "arcs.csv": csv_text(
-            pd.DataFrame(arcs, columns=["from", "to", "reversible"], dtype=object)
-        ),
+        "arcs.csv": csv_text(arcs),
         **extras,
     }
     files = {folder / name: content for name, content in contents.items()}

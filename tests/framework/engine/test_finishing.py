@@ -13,6 +13,8 @@ from evobn.networks.discrete.inference import Inference
 from tests.support import chain_table
 
 HOLED = chain_table(4).mask(np.random.default_rng(0).random((500, 4)) < 0.3)
+NUMBERS = np.random.default_rng(0).normal(size=(100, 3)).cumsum(axis=1)
+HOLED_NUMBERS = np.where(np.eye(100, 3), np.nan, NUMBERS)
 
 
 @pytest.fixture
@@ -59,6 +61,29 @@ def test_a_limit_with_time_to_spare_changes_nothing():
     assert (limited.network.log_tables == free.network.log_tables).all()
 
 
+def test_no_round_is_planned_once_the_draft_has_used_up_the_time(wait):
+    planned = []
+
+    class Slow(evobn.Completion):
+        def next_round(self, run):
+            planned.append(run.clock.seconds)
+            wait(6)
+            return evobn.Round(evobn.prepare(NUMBERS), run.fitness, run.stop)
+
+    assert evobn.learn(HOLED_NUMBERS, completion=Slow(), time_limit=5).stopped == "time limit"
+    assert planned == [0]
+
+
+def test_a_slow_fit_leaves_less_time_for_the_check_and_the_probabilities(wait, tmp_path):
+    result = evobn.learn(chain_table(3), time_limit=5)
+    fit, result.fit_network = result.fit_network, lambda: wait(7) or fit()
+    assert result.network  # which takes all of 1.2 × 5 + 1 seconds
+    with pytest.warns(evobn.Notice) as told:
+        result.save(tmp_path)
+    assert sum("There was no time" in str(notice.message) for notice in told) == 2
+    assert not result.tables
+
+
 def test_a_wide_table_leaves_time_to_save():
     narrow, wide = evobn.prepare(chain_table(3)), evobn.prepare(np.eye(2)[[0, 1] * 1000].T)
     assert 2.5 <= final_steps.search_seconds(5, wide) < final_steps.search_seconds(5, narrow) == 5
@@ -72,7 +97,9 @@ def test_compiling_is_not_counted(wait):
     assert watch.remaining == pytest.approx(2)
 
 
-@pytest.mark.parametrize("table", [chain_table(4), HOLED], ids=["whole", "holes"])
+@pytest.mark.parametrize(
+    "table", [chain_table(4), HOLED, HOLED_NUMBERS], ids=["whole", "holes", "numbers"]
+)
 def test_an_unsearched_graph_is_marked_wherever_it_goes(table, tmp_path):
     with pytest.warns(evobn.Notice, match="no finding"):
         evobn.learn(table, time_limit=1e-9).save(tmp_path)
