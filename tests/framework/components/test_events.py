@@ -77,10 +77,10 @@ def register_operators():
 """
 
 
-def test_a_plugin_file_with_a_kernel_runs_again_after_an_edit(tmp_path):
-    path, printed = tmp_path / "mine.py", []
-    for text in (KERNEL, KERNEL.replace("a + pair", "a - pair")):
-        path.write_text(text)
-        command = [sys.executable, "-c", f"import evobn; evobn.Catalogue([{str(path)!r}])"]
-        printed.append(subprocess.run(command, capture_output=True, text=True).stdout.strip())
-    assert printed == ["3", "-1"]
+def test_a_plugin_file_with_a_kernel_runs_again_after_an_edit(tmp_path, capsys):
+    (path := tmp_path / "mine.py").write_text(KERNEL)
+    evobn.Catalogue([path])
+    assert capsys.readouterr().out.strip() == "3"
+    path.write_text(KERNEL.replace("a + pair", "a - pair"))
+    command = [sys.executable, "-c", f"import evobn; evobn.Catalogue([{str(path)!r}])"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout.strip() == "-1"

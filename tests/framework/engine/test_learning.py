@@ -14,6 +14,11 @@ from tests.support import ROOT, chain_table, standard_network
 RECIPES = list(evobn.Catalogue.current().shelves["recipe"])
 
 
+@pytest.fixture(scope="module")
+def child():
+    return standard_network("child").sample(1000)
+
+
 def brief(name):
     return evobn.recipe(name, generations=5, **({"edges": 5} if name == "c-impea" else {}))
 
@@ -51,8 +56,8 @@ def test_knowledge_holds_in_every_recipe(name):
 
 
 @pytest.mark.parametrize("name", RECIPES)
-def test_one_seed_gives_one_result(name):
-    table = standard_network("child").sample(1000).iloc[:, : 12 if name == "exact" else None]
+def test_one_seed_gives_one_result(name, child):
+    table = child.iloc[:, : 12 if name == "exact" else None]
     random.seed(1)
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     first = evobn.learn(table, brief(name), seed=3, threads=1)
@@ -63,19 +68,16 @@ def test_one_seed_gives_one_result(name):
 
 def test_the_hash_seed_changes_nothing():
     code = "import evobn; print(evobn.learn(evobn.demo_network().sample(500)).arcs)"
-    printed = {
-        subprocess.check_output(
-            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed}, cwd=ROOT
-        )
-        for seed in "12"
-    }
-    assert len(printed) == 1
+    other = {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=os.environ | other, cwd=ROOT
+    )
+    assert printed.decode().strip() == str(evobn.learn(evobn.demo_network().sample(500)).arcs)
 
 
-def test_the_order_of_rows_and_states_changes_nothing():
-    table = standard_network("child").sample(1000)
-    turned = table.apply(lambda c: c.cat.reorder_categories(c.cat.categories[::-1], ordered=True))
-    assert evobn.learn(table).arcs == evobn.learn(turned.iloc[::-1]).arcs
+def test_the_order_of_rows_and_states_changes_nothing(child):
+    turned = child.apply(lambda c: c.cat.reorder_categories(c.cat.categories[::-1], ordered=True))
+    assert evobn.learn(child).arcs == evobn.learn(turned.iloc[::-1]).arcs
 
 
 @pytest.mark.parametrize("name", RECIPES)
