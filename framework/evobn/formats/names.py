@@ -11,16 +11,7 @@ from evobn.errors import notify
 # What R bnlearn, pgmpy and pyAgrum all accept. pyAgrum reads a leading 1e or 1. as a number.
 _VARIABLE = re.compile(r"(?!\d+([eE]|$))\w+", re.ASCII)
 _STATE = re.compile(r"[+-]?\d+|(?!\d+[eE])\d*[A-Za-z_][\w.-]*", re.ASCII)
-_KEYWORDS = {
-    "network",
-    "variable",
-    "probability",
-    "property",
-    "type",
-    "discrete",
-    "table",
-    "default",
-}
+_KEYWORD = re.compile("network|variable|probability|property|type|discrete|table|default")
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _HUGIN_KEYWORDS = {
     *("net", "class", "node", "potential", "data", "states", "instance", "temporal"),
@@ -70,7 +61,7 @@ def _legal(name: str, pattern: re.Pattern[str], illegal: str, prefix: str) -> st
         if not name.isascii():
             name = "".join(map(_ascii, unicodedata.normalize("NFKD", name)))
         name = re.sub(f"{illegal}+", "_", name).strip("_")
-    if name in _KEYWORDS:
+    if _KEYWORD.fullmatch(name):
         return f"{name}_"
     name = _BEFORE_NUMBER.sub(r"\1_", name)
     return name if pattern.fullmatch(name) else prefix + name

@@ -9,14 +9,14 @@ from evobn.errors import EvobnError, listed
 from evobn.formats.gaussian_json import Lines
 from evobn.formats.names import names_for
 from evobn.formats.tabular import Tabular
-from evobn.graphs.named import dag_of, nodes_and_arcs
+from evobn.graphs.named import dag_of, named_arcs, nodes_and_arcs
 
 
 def to_pgmpy(network: Tabular) -> Any:
     """A `DiscreteBayesianNetwork` with the same names, states and tables."""
     model = _pgmpy("models").DiscreteBayesianNetwork()
     model.add_nodes_from(network.names)
-    model.add_edges_from(list(network.graph.edges))
+    model.add_edges_from(named_arcs(network.dag.arcs, network.names))
     for child, variable in enumerate(network.variables):
         parents = [network.variables[parent] for parent in network.dag.parents[child]]
         table = _pgmpy("factors.discrete").TabularCPD(

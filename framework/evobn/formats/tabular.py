@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from itertools import product
-from typing import Any, Protocol
+from typing import Protocol
 from xml.etree import ElementTree
 
 import numpy as np
@@ -38,8 +38,6 @@ class Tabular(Protocol):
     def dag(self) -> Dag: ...
     @property
     def tables(self) -> Sequence[np.ndarray]: ...
-    @property
-    def graph(self) -> Any: ...
 
 
 def bif_text(network: Tabular) -> str:

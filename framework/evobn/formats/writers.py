@@ -10,7 +10,7 @@ import networkx as nx
 
 from evobn.drawing.looks import BORDER, FILL, PLAIN, looks_of
 from evobn.errors import FileError, listed
-from evobn.files import PathLike, check_writable, write_file
+from evobn.files import PathLike, write_file
 from evobn.formats.causal import to_dagitty, to_dowhy
 from evobn.formats.gaussian_json import linear_json
 from evobn.formats.names import names_for
@@ -48,7 +48,6 @@ WRITERS: dict[str, Callable[[Any], str | bytes]] = {
 
 def save_network(source: Any, path: PathLike) -> None:
     """Write a network or a result. Only a result knows which of its arcs are firm."""
-    check_writable([Path(path)], source.inputs)
     write_file(path, exported(source, path), source.inputs)
 
 

@@ -1,10 +1,9 @@
 import gzip
+import random
 from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import evobn
 from evobn.networks import peers
@@ -111,22 +110,20 @@ def test_an_absurd_table_is_refused_before_it_is_allocated():
         network_of_bif(f"{text}probability ( {' '.join(names)} ) {{ default .5 .5; }}")
 
 
-@settings(derandomize=True, deadline=None, max_examples=400)
-@given(
-    st.lists(
-        st.tuples(
-            st.integers(0, len(PLAIN)),
-            st.integers(0, 12),
-            st.sampled_from([*'{}()[]|,;" \n0-', "", "//", "/*", "table ", "default ", "property "])
-            | st.text(max_size=3),
-        ),
-        max_size=3,
-    )
-)
-def test_damaged_text_is_refused_or_gives_a_sound_network(edits):
-    text = PLAIN
-    for start, length, new in edits:
-        text = text[:start] + new + text[start + length :]
+DAMAGE = [*'{}()[]|,;" \n\r\0\\0-e.é²', "", "//", "/*", "table ", "default ", "property "]
+
+
+def test_damaged_text_is_refused_or_gives_a_sound_network():
+    rng = random.Random(0)
+    for _ in range(1000):
+        text = PLAIN
+        for _ in range(rng.randint(1, 3)):
+            start, new = rng.randint(0, len(text)), rng.choices(DAMAGE, k=rng.choice([1, 1, 3]))
+            text = text[:start] + "".join(new) + text[start + rng.choice([0, 1, 2, 5, 12]) :]
+        check_sound(text)
+
+
+def check_sound(text):
     with suppress(evobn.EvobnError):
         network = network_of_bif(text)
         for variable, table in zip(network.variables, network.tables, strict=True):
