@@ -68,19 +68,26 @@ def write_files(
     Where the files make up a folder's output, `earlier` lists those of the output that is there
     now. They alone are replaced, and any that are left over are removed.
     """
-    folders = {_real(path).parent for path in contents}
     check_writable(contents, inputs)
+    folders = {_real(path).parent for path in contents}
     with ExitStack() as stack:
         for folder in sorted(folders):  # in one order, so that two writers cannot deadlock
             with _writing(folder):
                 folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(_locked(folder))
+            _lock(folder, stack)
         outdated: set[Path] = set()
         if earlier:
             check_writable({*contents, *(ours := earlier())}, inputs, ours)
             outdated = set(ours) - contents.keys()
             outdated.update(left for folder in folders for left in folder.glob(f".*{DRAFT}"))
-        _replace(contents)
+        for path, content in contents.items():
+            with _writing(path):
+                _write_draft(path, content, stack)
+        try:
+            _put_in_place(contents)
+        except KeyboardInterrupt:
+            _put_in_place(contents)  # or the folder would hold files of two outputs
+            raise
         for path in outdated:
             with _writing(path):
                 path.unlink(missing_ok=True)
@@ -91,27 +98,11 @@ def write_file(path: PathLike, content: str | bytes, inputs: Collection[PathLike
     write_files({Path(path): content}, inputs)
 
 
-def _replace(contents: Mapping[Path, str | bytes]) -> None:
-    drafts = {target: _draft_of(target) for target in map(_real, contents)}
-    try:
-        for path, content in contents.items():
-            with _writing(path):
-                _write_draft(_real(path), content)
-        try:
-            _put_in_place(drafts)
-        except KeyboardInterrupt:
-            _put_in_place(drafts)  # or the folder would hold files of two outputs
-            raise
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-
-
-def _write_draft(target: Path, content: str | bytes) -> None:
-    """The draft takes the mode and the owner of the file that it is to replace."""
-    draft, old = _draft_of(target), target.stat() if target.exists() else None
+def _write_draft(path: Path, content: str | bytes, stack: ExitStack) -> None:
+    """It takes the mode and the owner of the file to be replaced, and goes when `stack` closes."""
+    draft, old = _draft_of(path), path.stat() if path.exists() else None
     draft.unlink(missing_ok=True)  # one that a kill left
+    stack.callback(draft.unlink, missing_ok=True)
     mode = stat.S_IMODE(old.st_mode) if old else 0o666
     with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         if old and sys.platform != "win32":
@@ -125,15 +116,15 @@ def _write_draft(target: Path, content: str | bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _put_in_place(drafts: Mapping[Path, Path]) -> None:
-    for target, draft in drafts.items():
-        if draft.exists():
-            with _writing(target):
-                draft.replace(target)
+def _put_in_place(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if (draft := _draft_of(path)).exists():
+            with _writing(path):
+                draft.replace(_real(path))
 
 
-def _draft_of(target: Path) -> Path:
-    return target.with_name(f".{target.name}{DRAFT}")
+def _draft_of(path: Path) -> Path:
+    return (target := _real(path)).with_name(f".{target.name}{DRAFT}")
 
 
 def _real(path: PathLike) -> Path:
@@ -147,18 +138,15 @@ def _is_same(target: Path, source: PathLike) -> bool:
     return target == _real(source)
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _lock(folder: Path, stack: ExitStack) -> None:
     """Wait for any other writer in the folder. The system lifts the lock of one that is killed."""
-    with ExitStack() as stack:
-        with suppress(ImportError, OSError):  # Windows and some network drives lock no folder
-            import fcntl
+    with suppress(ImportError, OSError):  # Windows and some network drives lock no folder
+        import fcntl
 
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a forked child may share it
-        yield
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a forked child may share it
 
 
 @contextmanager
