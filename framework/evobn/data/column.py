@@ -31,6 +31,8 @@ class Column:
     ordered: bool = False
     labels: dict[str, str] | None = None
     """If a Stata or SPSS file labels its codes or calls it a scale, the label of each code."""
+    markers: frozenset[str] = frozenset()
+    """The texts that stood in its holes."""
 
     @property
     def is_text(self) -> bool:
@@ -102,12 +104,12 @@ class Column:
     def without(self, markers: frozenset[str]) -> "Column":
         """Make the cells that hold a marker missing. The marker `-9` also takes `-9.0`."""
         numeric = _numbers_among(markers)
-        if not numeric and (not isinstance(self.values, list) or markers.isdisjoint(self.values)):
+        met = markers.intersection(self.values if markers and self.is_text else ())
+        if not (numeric or met):
             return self
         marked = np.isin(self.numbers, numeric) if numeric else np.zeros(len(self.values), bool)
-        if isinstance(self.values, list):
-            marked |= np.array([text in markers for text in self.values], bool)
-        return self._only(~marked)
+        marked[[self.texts.index(text) for text in met]] = True
+        return replace(self._only(~marked), markers=self.markers | met) if marked.any() else self
 
     def whole(self) -> "Column":
         """Spell whole numbers as such, where a program wrote `1.0` because of a missing cell."""
@@ -148,9 +150,8 @@ class Table:
     """A pandas frame's index, with all its rows. A series may have its times and units there."""
 
     def find(self, name: object) -> Column | None:
-        """The column of that name, without spaces. The command line can only say `"0"` for `0`."""
-        matches = (column for column in self.columns if str(column.name) == str(name))
-        return next((column.trimmed(self.in_file) for column in matches), None)
+        """The column of that name. The command line can only say `"0"` for `0`."""
+        return next((column for column in self.columns if str(column.name) == str(name)), None)
 
     def names_of(self, wanted: Iterable[Hashable]) -> list[Hashable]:
         """The table's own names for some columns, which it must have."""

@@ -33,9 +33,3 @@ def check_bytes(size: int, most: int) -> None:
     """Refuse a file that is too large."""
     if size > most:
         raise DataError(f"Unpacked, the file is over the limit of {most / 1e9:g} GB. Use a part.")
-
-
-def check_line(size: int) -> None:
-    """Refuse a line that is too long."""
-    if size > MOST_LINE_BYTES:
-        raise DataError(f"A line is over the limit of {MOST_LINE_BYTES / 1e6:g} MB.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
-from math import inf
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator, model_validator
@@ -11,18 +10,10 @@ from evobn.data.limits import MOST_STATES
 from evobn.data.spelling import text_of
 from evobn.options import Options
 
-_SPREADSHEET_ERRORS = (
-    "#N/A",
-    "#DIV/0!",
-    "#VALUE!",
-    "#REF!",
-    "#NUM!",
-    "#NAME?",
-    "#NULL!",
-    "#SPILL!",
-    "#CALC!",
+FILE_MARKERS = (
+    *("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!", "#CALC!"),
 )
-FILE_MARKERS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", *_SPREADSHEET_ERRORS)
 """What stands for a missing cell in a file, unless the user says otherwise."""
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -125,11 +116,10 @@ class TableOptions(Options):
             raise ValueError("`targets` explains a column of codes. Name it with `interventions`.")
         return self
 
-    @field_validator("period", mode="wrap")
+    @field_validator("period")
     @classmethod
-    def _two_steps_or_more(cls, given: Any, read: Any) -> Any:
-        periods = None if given is None else read(given)
-        if not all(period == 0 or 2 <= period < inf for period in periods or ()):
+    def _two_steps_or_more(cls, periods: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if not all(period == 0 or period >= 2 for period in periods or ()):
             raise ValueError("A period is 2 steps or more, or 0 for no season.")
         return periods
 

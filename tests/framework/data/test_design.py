@@ -114,6 +114,11 @@ def test_so_is_a_frames_index_of_dates(dates):
     assert data.names == ("x", "x_lag1")
 
 
+def test_weights_are_not_guessed_to_be_the_times():
+    data = evobn.prepare(counting(days=range(1, 41)), lags=1, frequency_weights="days")
+    assert (data.timing.time, data.weights.tolist()) == (None, list(range(2, 41)))
+
+
 def test_a_unit_that_may_be_mistyped_is_named():
     data = evobn.prepare(counting(who=["Ann"] * 39 + ["ann"]), lags=1, unit="who")
     assert "Units that differ only in case or form were kept apart: 'Ann', 'ann'." in data.notices

@@ -11,7 +11,7 @@ import evobn
 from evobn.cli.main import main
 from evobn.data.options import TableOptions
 from evobn.data.preparing.codes import encode
-from evobn.data.preparing.pipeline import prepare
+from evobn.data.preparing.pipeline import prepare, prepare_as
 from evobn.engine.settings import Settings
 from tests.support import chain_table, public
 
@@ -212,6 +212,13 @@ def test_the_whole_treatment_survives_json_and_applies_to_new_rows():
     assert encode({"x": [6, -999.0, None, 19]}, [loaded]).codes.tolist() == [[0, 3, 3, 2]]
 
 
+def test_a_saved_marker_is_no_number_when_the_table_is_read_again():
+    numbers = np.arange(30) / 7
+    table = {"x": [*numbers, -999]}
+    again = prepare_as(prepare(table, missing=-999).variables, table)
+    np.testing.assert_allclose(again.numbers["x"], [*numbers, np.nan])
+
+
 def test_code_takes_states_and_raw_values():
     for states in (("0", "1"), ("False", "True"), ("FALSE", "TRUE")):
         flag = evobn.Variable("flag", states)
@@ -224,6 +231,8 @@ def test_encode_names_what_does_not_fit():
     variables = [evobn.Variable("x", ("high", "low")), evobn.Variable("y", ("0", "1"))]
     with pytest.raises(evobn.DataError, match=r"Row 2.*'x'.*'lwo'.*'low'"):
         encode({"x": ["low", "lwo"], "y": [0, 1]}, variables)
+    with pytest.raises(evobn.DataError, match=r"Row 3.*'lwo'"):
+        encode({"x": ["low", "low", "lwo"], "y": [0, 1, 1]}, variables, drop_rows=1)
     with pytest.raises(evobn.DataError, match="no column 'y'"):
         encode({"x": ["low"]}, variables)
     lenient = encode({"x": ["low", "lwo"]}, variables, allow_absent=True, allow_unseen=True)
@@ -264,6 +273,8 @@ def test_only_the_ratios_of_sampling_weights_matter():
         ({"cuts": {"age": [1]}, "discrete": "age"}, "only one of"),
         ({"frequency_weights": "age"}, "Row 2 has the weight '-1'"),
         ({"frequency_weights": "age", "sampling_weights": "age"}, "not both"),
+        ({"frequency_weights": "age", "drop_rows": 1}, "Row 2 has the weight '-1'"),
+        ({"sampling_weights": "age", "unit": "age"}, "different column to each of unit and the w"),
         ({"bins": 1}, "bins"),
         ({"separator": "::"}, "one character"),
     ],

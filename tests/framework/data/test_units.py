@@ -175,7 +175,7 @@ def test_knowledge_and_graphs_may_name_the_id():
     table = visits().rename(columns={"who": "id"})
     known = {"tiers": [["id", "a"], list("bcdef")], "forbidden": [("b", "id")]}
     assert evobn.learn(table, **known).arcs == []
-    assert evobn.bootstrap(table, replicates=2, workers=1, **known).arcs == []
+    assert evobn.bootstrap(table, replicates=2, workers=0, **known).arcs == []
     assert ("id", "a") in evobn.learn(table, required=[("id", "a")]).arcs
     assert list(evobn.fit(zip(["id"], "a", strict=True), table).graph.edges) == [("id", "a")]
     assert evobn.score([("id", "a")], table) == evobn.score([("id", "a")], table, discrete=["id"])

@@ -1,8 +1,7 @@
 """Between cells and codes, with states that were decided before."""
 
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -12,8 +11,8 @@ import pandas as pd
 from evobn.data.column import Column, Table
 from evobn.data.dataset import Dataset
 from evobn.data.options import TableOptions
-from evobn.data.preparing.cells import cleaned_as
-from evobn.data.preparing.weights import weight_column, weights_in
+from evobn.data.preparing.cells import cleaned
+from evobn.data.preparing.weights import weights_in
 from evobn.data.reading.sources import read_table, with_index
 from evobn.data.spelling import text_of
 from evobn.data.variable import MISSING, Variable
@@ -35,10 +34,14 @@ def encode(
     those named. Units that were not seen become further states of the unit, for `with_new_units`.
     """
     variables, chosen = tuple(variables), TableOptions(**options)
-    table = table if isinstance(table, Dataset) else read_table(table, chosen)
     unit = variables[-1] if variables and variables[-1].is_unit else None
-    recode = _recoded if isinstance(table, Dataset) else partial(_encoded, options=chosen)
-    data = recode(table, variables[:-1] if unit else variables, allow_absent, allow_unseen)
+    variables = variables[:-1] if unit else variables
+    lenient = {v.name for v in variables if allow_unseen is True or v.name in (allow_unseen or ())}
+    if isinstance(table, Dataset):
+        data = _recoded(table, variables, allow_absent, lenient)
+    else:
+        table = read_table(table, chosen)
+        data = _encoded(table, variables, allow_absent, lenient, chosen)
     return _with_units_of(table, data, unit, chosen).with_unit(unit) if unit else data
 
 
@@ -46,7 +49,7 @@ def _encoded(
     table: Table,
     variables: tuple[Variable, ...],
     allow_absent: bool,
-    allow_unseen: bool | Container[Hashable],
+    lenient: Container[Hashable],
     options: TableOptions,
 ) -> Dataset:
     names = dict.fromkeys(str(column.name) for column in table.columns)
@@ -56,31 +59,35 @@ def _encoded(
         raise DataError(f"The table has no column {listed(absent)}. It has {listed(names)}.")
     table.names_of(options.column_markers.keys() - set(map(str, absent)))
 
-    weigher = weight_column(table, options)
-    wanted = variables if weigher is None else (Variable(weigher, ()), *variables)
-    columns = {str(column.name): column for column in cleaned_as(wanted, table, options)}
-    codes = np.full((len(variables), table.rows), MISSING, dtype=np.int16)
-    unseen: list[Hashable] = []
-    numbers = {v.name: np.full(table.rows, np.nan) for v in variables if v.kind == "measurement"}
-    for index, variable in enumerate(variables):
-        if column := columns.get(str(variable.name)):
-            allows = allow_unseen is True or variable.name in (allow_unseen or ())
-            codes[index] = codes_of(column, variable, unseen if allows else None)
-            if variable.name in numbers:
-                is_seen = codes[index] != MISSING
-                numbers[variable.name] = np.where(is_seen, column.floats, np.nan)
-                if np.isnan(numbers[variable.name][is_seen]).any():  # it has the bins' names
-                    del numbers[variable.name]
-    if unseen:
-        table.notices.append(f"States not seen before count as missing in {listed(unseen)}.")
-
-    sampled = options.sampling_weights is not None
-    weights = None if weigher is None else weights_in(columns[str(weigher)], sampled)
-    for notice in table.notices:
+    columns, of_cells = cleaned(variables, table, options)
+    data = coded(variables, columns, table.row_number(np.arange(table.rows)), lenient)
+    weights, sampled = weights_in(columns, table, options), options.sampling_weights is not None
+    notices = (*table.notices, *of_cells, *data.notices)
+    for notice in notices:
         notify(notice)
-    return Dataset(
-        variables, codes, weights, tuple(table.notices), sampling_weights=sampled, numbers=numbers
-    )
+    return replace(data, weights=weights, sampling_weights=sampled, notices=notices)
+
+
+def coded(
+    variables: Sequence[Variable],
+    columns: Iterable[Column],
+    row_numbers: np.ndarray,
+    lenient: Container[Hashable] = (),
+) -> Dataset:
+    """Cleaned cells as codes. An unseen state is an error, or in a `lenient` variable a hole."""
+    by_name, numbers = {str(column.name): column for column in columns}, {}
+    codes, unseen = np.full((len(variables), len(row_numbers)), MISSING, np.int16), list[Hashable]()
+    for index, variable in enumerate(variables):
+        if column := by_name.get(str(variable.name)):
+            noted = unseen if variable.name in lenient else None
+            codes[index] = _codes_of(column, variable, row_numbers, noted)
+        if variable.kind == "measurement":
+            is_hole = codes[index] == MISSING
+            x = np.where(is_hole, np.nan, column.floats if column else np.nan)
+            if np.array_equal(np.isnan(x), is_hole):  # or else it has the bins' names
+                numbers[variable.name] = x
+    notices = (f"States not seen before count as missing in {listed(unseen)}.",) if unseen else ()
+    return Dataset(tuple(variables), codes, notices=notices, numbers=numbers)
 
 
 def _with_units_of(table: Any, data: Dataset, unit: Variable, options: TableOptions) -> Dataset:
@@ -101,14 +108,11 @@ def _with_units_of(table: Any, data: Dataset, unit: Variable, options: TableOpti
 
 def decode(data: Dataset) -> pd.DataFrame:
     """Turn codes back into a frame of categoricals, with floats for the measurements."""
-    return pd.DataFrame(
-        {
-            v.name: data.numbers[v.name]
-            if v.name in data.numbers
-            else pd.Categorical.from_codes(codes, pd.Index(v.states))
-            for v, codes in zip(data.variables, data.codes, strict=True)
-        }
-    )
+    columns = dict(data.numbers)
+    for variable, codes in zip(data.variables, data.codes, strict=True):
+        if variable.name not in columns:
+            columns[variable.name] = pd.Categorical.from_codes(codes, pd.Index(variable.states))
+    return pd.DataFrame({name: columns[name] for name in data.names})
 
 
 def number_of(value: object, variable: Variable) -> float | None:
@@ -124,8 +128,8 @@ def number_of(value: object, variable: Variable) -> float | None:
     return float(numbers[0])
 
 
-def codes_of(
-    column: Column, variable: Variable, unseen: list[Hashable] | None = None
+def _codes_of(
+    column: Column, variable: Variable, row_numbers: np.ndarray, unseen: list[Hashable] | None
 ) -> np.ndarray:
     """The code of each row's state. An unseen state is an error, unless `unseen` is to note it."""
     if variable.cuts:
@@ -146,21 +150,21 @@ def codes_of(
             if not len(rows := np.flatnonzero(column.codes == value)):
                 continue  # a category that no row has
             if unseen is None:
-                raise DataError(f"Row {rows[0] + 1}. {error}") from None
+                raise DataError(f"Row {row_numbers[rows[0]]}. {error}") from None
             if variable.name not in unseen:
                 unseen.append(variable.name)
     return column.spread(moves, variable.empty_code)
 
 
 def _recoded(
-    data: Dataset, variables: tuple[Variable, ...], allow_absent: bool, allow_unseen: Any
+    data: Dataset, variables: tuple[Variable, ...], allow_absent: bool, lenient: set[Hashable]
 ) -> Dataset:
     if data.variables[: len(variables)] == variables:  # as before a unit
         return data if data.variables == variables else data.select(range(len(variables)))
     cuts = {v.name: v.cuts for v in data.variables if v.cuts and v.name not in data.numbers}
     for variable in (v for v in variables if cuts.get(v.name, v.cuts) != v.cuts):
         raise DataError(f"{variable.name!r} was cut into other bins. Give the table itself.")
-    coded = encode(decode(data), variables, allow_absent=allow_absent, allow_unseen=allow_unseen)
-    is_set = {name: mask for name, mask in data.is_set.items() if name in coded.names}
+    anew = encode(decode(data), variables, allow_absent=allow_absent, allow_unseen=lenient)
+    is_set = {name: mask for name, mask in data.is_set.items() if name in anew.names}
     kept = {key: getattr(data, key) for key in ("weights", "sampling_weights", "groups", "unit")}
-    return replace(coded, **kept, static=data.static, is_set=is_set)
+    return replace(anew, **kept, static=data.static, is_set=is_set)

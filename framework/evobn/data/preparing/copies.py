@@ -1,7 +1,7 @@
 """Finds columns that say the same thing twice, as a dose in mg and in g does."""
 
-from collections import defaultdict
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from decimal import Decimal
 
 import numpy as np
@@ -20,6 +20,7 @@ CORRELATION = 0.999
 MOST_SCREENED_CATEGORIES = 200
 
 
+@np.errstate(all="ignore")
 def copies(data: Dataset, columns: list[Column]) -> list[tuple[Hashable, Hashable]]:
     """Pairs of variables, of which the second repeats the first. `columns` are their cells."""
     if data.rows < FEWEST_ROWS:
@@ -32,48 +33,39 @@ def _spaced(rows: int, most: int) -> slice:
     return slice(None, None, -(-rows // most))
 
 
-def _relabelled(data: Dataset) -> list[tuple[int, int]]:
+def _relabelled(data: Dataset) -> Iterator[tuple[int, int]]:
     """Each category that divides the rows just as an earlier one does, and that one."""
     sample = data.codes[:, :CHECK_ROWS]
-    alike = defaultdict(list)
-    for index, changes in enumerate(np.packbits(sample[:, 1:] != sample[:, :-1], axis=1)):
-        if not data.variables[index].cuts:
-            alike[changes.tobytes()].append(index)
-    pairs = []
-    for group in (group for group in alike.values() if len(group) > 1):
-        firsts: dict[int, int] = {}
-        for index in group:
-            if _varies(np.bincount((codes := data.codes[index]) + 1)[1:]):
-                first = firsts.setdefault(hash(pd.factorize(codes)[0].tobytes()), index)
-                if first != index:
-                    pairs.append((index, first))
-    return pairs
+    changes = list(map(bytes, np.packbits(sample[:, 1:] != sample[:, :-1], axis=1)))
+    alike, firsts = Counter(changes), dict[int, int]()
+    for index, codes in enumerate(data.codes):
+        may_repeat = alike[changes[index]] > 1 and not data.variables[index].cuts
+        if may_repeat and _varies(np.bincount(codes + 1)[1:]):
+            first = firsts.setdefault(hash(pd.factorize(codes)[0].tobytes()), index)
+            if first != index:
+                yield index, first
 
 
-def _rescaled(data: Dataset, columns: list[Column]) -> list[tuple[int, int]]:
+def _rescaled(data: Dataset, columns: list[Column]) -> Iterator[tuple[int, int]]:
     """Each column of numbers that lies on a line with an earlier one, and that one."""
     # Categories without holes can only copy each other by dividing the rows alike.
     narrow = len(columns) <= MOST_SCREENED_CATEGORIES and (data.numbers or data.has_holes.any())
     chosen = [index for index, variable in enumerate(data.variables) if variable.cuts or narrow]
     if len(chosen) < 2:
-        return []
+        return
     rows = _spaced(data.rows, CHECK_ROWS)
     sample = np.array(
         [np.append(columns[i].numbers, np.nan)[columns[i].codes[rows]] for i in chosen]
     )
-    known = np.isfinite(sample)
-    with np.errstate(all="ignore"):
-        some = _spaced(sample.shape[1], SCREEN_ROWS)
-        screen = _standardised(sample[:, some], known[:, some]).astype(np.float32)
-        pairs = []
-        for start in range(0, len(chosen), 500):
-            likeness = np.tril(np.abs(screen[start : start + 500] @ screen.T), start - 1)
-            # Holes weaken this first estimate, so the likeliest partner gets a closer look.
-            for place in np.flatnonzero(likeness.max(axis=1) > 0.5).tolist():
-                copy, first = start + place, int(likeness[place].argmax())
-                if _is_converted(sample[[copy, first]][:, known[copy] & known[first]]):
-                    pairs.append((chosen[copy], chosen[first]))
-    return pairs
+    screen = _standardised(sample[:, _spaced(sample.shape[1], SCREEN_ROWS)]).astype(np.float32)
+    for start in range(0, len(chosen), 500):
+        likeness = np.tril(np.abs(screen[start : start + 500] @ screen.T), start - 1)
+        # Holes weaken this first estimate, so the likeliest partner gets a closer look.
+        for place in np.flatnonzero(likeness.max(axis=1) > 0.5).tolist():
+            copy, first = start + place, int(likeness[place].argmax())
+            both = sample[[copy, first]]
+            if _is_converted(both[:, np.isfinite(both).all(axis=0)]):
+                yield chosen[copy], chosen[first]
 
 
 def _is_converted(both: np.ndarray) -> bool:
@@ -81,7 +73,7 @@ def _is_converted(both: np.ndarray) -> bool:
 
     A high correlation is not enough: any two series that grow steadily have one.
     """
-    first, second = _standardised(both, np.isfinite(both))
+    first, second = _standardised(both)
     if abs(r := first @ second) <= CORRELATION or not _varies(np.unique_counts(both[0]).counts):
         return False
     rounding = sum(_last_digit(x[_spaced(len(x), SCREEN_ROWS)]) / x.std() for x in both)
@@ -94,8 +86,9 @@ def _last_digit(x: np.ndarray) -> float:
     return float(10.0 ** np.median(np.array(exponents)))
 
 
-def _standardised(numbers: np.ndarray, known: np.ndarray) -> np.ndarray:
+def _standardised(numbers: np.ndarray) -> np.ndarray:
     """Centre each row and give it a length of 1, with 0 for a hole."""
+    known = np.isfinite(numbers)
     means = numbers.sum(axis=1, where=known, keepdims=True) / known.sum(axis=1, keepdims=True)
     centred = np.where(known, numbers - means, 0)
     return np.nan_to_num(centred / np.linalg.norm(centred, axis=1, keepdims=True))

@@ -47,7 +47,7 @@ def id_column(table: Table, taken: Collection[Hashable], is_panel: bool) -> Hash
         (c for c in numberings if _acts_as_labels(c, table)),
     )
     for column in ids if len(table.columns) > 1 else ():
-        codes = column.trimmed(table.in_file).without(frozenset({""})).codes
+        codes = column.without(frozenset({""})).codes
         named = codes[codes != MISSING]
         is_full = len(named) >= len(codes) * (1 if is_panel else 0.8)
         if is_full and _recur_evenly(named) and not _has_fractions(column):

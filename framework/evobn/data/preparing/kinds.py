@@ -2,18 +2,18 @@
 
 import re
 from enum import Enum
-from typing import NamedTuple
 
 import numpy as np
 
 from evobn.data.column import Column
-from evobn.data.preparing.dates import holds_dates
+from evobn.data.preparing.dates import holds_dates, in_order_of_time
 
 FEW_VALUES = 10
 """So many values are always states."""
 FEW_WHOLE_NUMBERS = 20
 HIGHEST_CODE = 70
 MOST_STRAY_WORDS = 5
+MOST_ORDERED_DATES = 12
 MOST_FOUND_STATES = 1000
 """More than this are states only if the user says so."""
 
@@ -33,26 +33,25 @@ class Kind(Enum):
     DATES = "dates"
 
 
-class Verdict(NamedTuple):
-    """A column's kind and, if it is of use, the reason in a sentence."""
-
-    kind: Kind
-    reason: str = ""
+Verdict = tuple[Kind, str]
+"""A column's kind and, if it is of use, the reason in a sentence."""
 
 
 def kind_of(column: Column, frequencies: np.ndarray | None) -> Verdict:
     """Judge a column by its filled cells."""
     if not len(column.values) or (column.declared and column.codes.max() < 0):
-        return Verdict(Kind.EMPTY)
-    if not column.ordered and holds_dates(column):
-        return Verdict(Kind.DATES)
+        return Kind.EMPTY, ""
     if column.ordered:
-        return Verdict(Kind.STATES, "The table gives its values an order.")
-    verdict = _by_values(column, frequencies)
-    if verdict.kind is Kind.STATES and _is_scale(column):
+        return Kind.STATES, "The table gives its values an order."
+    if holds_dates(column):
+        if len(column.values) <= MOST_ORDERED_DATES and in_order_of_time(column.texts):
+            return Kind.RANKS, "It holds only a few different dates."
+        return Kind.DATES, ""
+    kind, reason = _by_values(column, frequencies)
+    if kind is Kind.STATES and _is_scale(column):
         kind = Kind.RANKS if len(column.values) <= FEW_VALUES else Kind.MEASUREMENT
-        return Verdict(kind, "The file declares it a scale.")
-    return verdict
+        return kind, "The file declares it a scale."
+    return kind, reason
 
 
 def _is_scale(column: Column) -> bool:
@@ -63,29 +62,29 @@ def _is_scale(column: Column) -> bool:
 
 def _by_values(column: Column, frequencies: np.ndarray | None) -> Verdict:
     if len(column.values) <= FEW_VALUES:
-        return Verdict(Kind.STATES, f"It has no more than {FEW_VALUES} different values.")
+        return Kind.STATES, f"It has no more than {FEW_VALUES} different values."
     counts = column.counts(frequencies)
     seen = counts > 0
-    listed = Verdict(Kind.STATES, "The table declares it a category.")
+    listed = Kind.STATES, "The table declares it a category."
     if column.declared and len(counts) <= 100 and not seen.all():
         return listed  # someone listed the states, since the rows alone would not give them
     numbers, counts = column.numbers[seen], counts[seen]
-    sparse, unique = _is_sparse(counts), Verdict(Kind.ID)
+    sparse, unique = _is_sparse(counts), (Kind.ID, "")
     if not _is_numeric(column, numbers):
-        return unique if sparse else Verdict(Kind.STATES, "It holds words or labels that recur.")
+        return unique if sparse else (Kind.STATES, "It holds words or labels that recur.")
     known = ~np.isnan(numbers)
     numbers, counts = numbers[known], counts[known]
     if CODE_NAME.search(str(column.name)):
-        return unique if sparse else Verdict(Kind.STATES, "Its name says that it holds codes.")
+        return unique if sparse else (Kind.STATES, "Its name says that it holds codes.")
     if (numbers != np.floor(numbers)).any():
-        return Verdict(Kind.MEASUREMENT, "It holds many different numbers, with fractions.")
+        return Kind.MEASUREMENT, "It holds many different numbers, with fractions."
     if _is_serial(numbers, counts) or (sparse and _ID_NAME.search(str(column.name))):
         return unique
     if not sparse and column.declared:
         return listed
     if not sparse and _are_codes(numbers, counts):
-        return Verdict(Kind.STATES, "Its whole numbers look like codes. That is a guess.")
-    return Verdict(Kind.MEASUREMENT, "Its whole numbers look like amounts. That is a guess.")
+        return Kind.STATES, "Its whole numbers look like codes. That is a guess."
+    return Kind.MEASUREMENT, "Its whole numbers look like amounts. That is a guess."
 
 
 def _is_sparse(counts: np.ndarray) -> bool:

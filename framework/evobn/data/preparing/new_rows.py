@@ -55,8 +55,7 @@ def encode_rows(
     data = adjusted(data, timing, ticks) if timing else data
     if chosen.interventions is None:
         return data
-    (name,) = written.names_of([chosen.interventions])
-    return with_experiments(data, name, written, chosen, np.arange(written.rows))
+    return with_experiments(data, written, chosen, np.arange(written.rows))
 
 
 def adjusted(data: Dataset, timing: Timing, ticks: np.ndarray | None) -> Dataset:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -25,13 +25,10 @@ _LIKE_A_CODE = re.compile(
 )
 
 
-def notices_of(
-    data: Dataset, columns: list[Column], markers: Sequence[str], told: Collection[Hashable]
-) -> Iterator[str]:
+def notices_of(data: Dataset, columns: list[Column], told: Collection[Hashable]) -> Iterator[str]:
     """One notice for each kind of decision, those that can change the findings most first.
 
-    `columns` are the variables' cells, `markers` those that were found, and `told` the columns
-    whose kind the user gave.
+    `columns` are the variables' cells, and `told` those whose kind the user gave.
     """
     if pairs := [f"{copy!r} repeats {first!r}" for first, copy in copies(data, columns)]:
         yield (
@@ -50,7 +47,7 @@ def notices_of(
         yield f"Left out as empty: {empty}."
     yield from _guessed_kinds(data, columns, told)
     if data.has_holes.any():
-        yield _holes(data, markers)
+        yield _holes(data, sorted({text for column in columns for text in column.markers if text}))
     if binned := listed((v.name for v in data.variables if v.cuts and v.kind != "measurement"), 3):
         yield f"Binned {binned}. `evobn columns` shows the cuts."
 
@@ -63,10 +60,8 @@ def _doubtful_states(data: Dataset) -> Iterator[str]:
             f"Words among numbers became states of their own in {_some(parts)}. "
             "If they mean missing, give --missing."
         )
-    twins = {
-        states: twins_among(states) for states in {variable.states for variable in data.variables}
-    }
-    if parts := [f"{v.name!r} ({twins[v.states]})" for v in data.variables if twins[v.states]]:
+    twins = ((variable.name, twins_among(variable.states)) for variable in data.variables)
+    if parts := [f"{name!r} ({pair})" for name, pair in twins if pair]:
         yield f"States that differ only in case or form were kept apart in {_some(parts)}."
 
 
@@ -87,7 +82,8 @@ def _guessed_kinds(
         yield f"Dates were taken as ordered states in {dates}."
 
 
-def twins_among(states: Sequence[str]) -> str:
+@lru_cache(maxsize=16)  # most columns of a wide table have the same states
+def twins_among(states: tuple[str, ...]) -> str:
     """Quote the first two states that may be one, typed in two ways."""
     seen: dict[object, str] = {}
     for state in states:

@@ -1,14 +1,18 @@
 """Finds the rows that belong together: those of one unit, and those that copy each other."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from evobn.data.dataset import MISSING, Dataset
+from evobn.data.column import Table
+from evobn.data.dataset import Dataset
+from evobn.data.options import TableOptions
 from evobn.data.preparing.notices import twins_among
+from evobn.data.preparing.times import units_in
 from evobn.data.resamples import MANY_UNITS
+from evobn.data.variable import MISSING, Variable
 from evobn.errors import listed
 
 SEVERAL = 3
@@ -16,40 +20,61 @@ SEVERAL = 3
 HEAP = 4
 """A value that is so many times as common as its column's median one is a heap."""
 MOST_SCREENED, SCREEN_ROWS, MOST_KEYS = 40, 1000, 6
-NO_LEVELS = (
-    "Most units have only one row to learn from, so their levels cannot be told from their "
-    "changes. An arc may join columns that share only those levels."
-)
 OTHERWISE = "If the rows are independent, give --independent (independent=True)."
 
 
-def are_mostly_alone(data: Dataset) -> bool:
-    """Whether most rows are the only ones of their groups."""
-    return data.groups is None or not _is_shared(data.groups)
+def with_groups(
+    data: Dataset, table: Table, options: TableOptions, rows: np.ndarray, unit: Hashable
+) -> tuple[Dataset, np.ndarray, list[str]]:
+    """The dataset in groups and without copies, those of its `rows` that are left, and notices.
+
+    Copies count where the user says so, where weights do, and as the steps of a series.
+    """
+    units, names = units_in(table, rows, unit, is_whole=bool(options.lags))
+    notices = []
+    if len(names) > 1:
+        data = data.grouped(units, Variable(unit, tuple(names), is_unit=True))
+    if not (options.independent or options.lags or options.frequency_weights is not None):
+        if (is_copy := _copied_rows(data)).any():
+            notices.append(
+                "Exact copies of other rows are no new evidence, and were left out: "
+                f"{is_copy.sum():,} of {len(is_copy):,} rows. {OTHERWISE}"
+            )
+            data, rows = data.take(np.flatnonzero(~is_copy)), rows[~is_copy]
+        if unit is None and (groups := _shared_groups(data)) is not None:
+            data = data.grouped(groups)
+    if (groups := data.groups) is not None:
+        data = replace(data, static=tuple(_static(data, groups)))
+        notices += _notices_of_groups(data, groups.max() + 1, is_guess=options.unit is None)
+    return data, rows, notices
 
 
-def with_static(data: Dataset) -> Dataset:
-    """Name the columns that are seen again within groups, and are always the same there."""
-    assert data.groups is not None
-    order, static = np.argsort(data.groups, stable=True), []
+def notice_of_levels(data: Dataset) -> Iterator[str]:
+    """Say so, if most rows are the only ones of their units."""
+    if data.unit and data.groups is not None and not _is_shared(data.groups):
+        yield (
+            "Most units have only one row to learn from, so their levels cannot be told from their "
+            "changes. An arc may join columns that share only those levels."
+        )
+
+
+def _static(data: Dataset, groups: np.ndarray) -> Iterator[Hashable]:
+    """The columns that are seen again within groups, and are always the same there."""
+    order = np.argsort(groups, stable=True)
     for variable, name in enumerate(data.names):
         seen = order[data.codes[variable, order] != MISSING]
-        changes = np.diff(data.column(variable)[seen])[np.diff(data.groups[seen]) == 0]
+        changes = np.diff(data.column(variable)[seen])[np.diff(groups[seen]) == 0]
         if len(changes) and not changes.any():
-            static.append(name)
-    return replace(data, static=tuple(static))
+            yield name
 
 
-def copied_rows(data: Dataset) -> np.ndarray:
+def _copied_rows(data: Dataset) -> np.ndarray:
     """True in each row that repeats an earlier one in every column, unless chance would do that."""
     columns, keys = _screened(data), np.zeros(data.rows, np.uint64)
     for x in columns:  # a quick hash, since most tables have no copy
         keys = 31 * keys + x.view(np.uint64)
-    if (
-        len(columns) < SEVERAL
-        or _repeats(keys) < SEVERAL
-        or not _are_copied(cells := _numbered(columns))
-    ):
+    may_repeat = len(columns) >= SEVERAL and _repeats(keys) >= SEVERAL
+    if not (may_repeat and _are_copied(cells := _numbered(columns))):
         return np.zeros(data.rows, bool)
     parts = [*data.codes, *data.numbers.values(), *data.is_set.values(), data.groups, data.weights]
     rows = pd.DataFrame(dict(enumerate(part for part in parts if part is not None)))
@@ -69,7 +94,7 @@ def copied_rows(data: Dataset) -> np.ndarray:
     return np.asarray(np.where(is_rare, earlier, earlier % usual) > 0)
 
 
-def shared_groups(data: Dataset) -> np.ndarray | None:
+def _shared_groups(data: Dataset) -> np.ndarray | None:
     """Each row's group, if most rows share several measurements with others, as a person's do."""
     tied = [x for x in _screened(data) if _repeats(x) > data.rows / 4 and _is_shared(x)]
     cells = _numbered(tied) if len(tied) >= SEVERAL else np.empty((0, data.rows), int)
@@ -86,18 +111,9 @@ def shared_groups(data: Dataset) -> np.ndarray | None:
     return None
 
 
-def notice_of_copies(is_copy: np.ndarray) -> str:
-    """Say how many rows were left out."""
-    return (
-        f"Exact copies of other rows are no new evidence, and were left out: {is_copy.sum():,} "
-        f"of {len(is_copy):,} rows. {OTHERWISE}"
-    )
-
-
-def notices_of_groups(data: Dataset, is_guess: bool) -> Iterator[str]:
+def _notices_of_groups(data: Dataset, count: int, is_guess: bool) -> Iterator[str]:
     """Say what groups the rows, and which columns have only one value for each group."""
-    assert data.groups is not None
-    count, static = data.groups.max() + 1, listed(data.static)
+    static = listed(data.static)
     if data.unit is None:
         yield (
             f"The rows fall into {count:,} groups that are exact copies in {static}, so evidence "

@@ -18,7 +18,6 @@ from evobn.data.spelling import natural_order, text_of
 from evobn.data.variable import Variable
 from evobn.errors import DataError, listed
 
-MOST_ORDERED_DATES = 12
 RIVAL_OPTIONS = (
     ("discrete", "cuts", "bins"),
     ("ordered", "cuts", "bins"),
@@ -56,8 +55,6 @@ class Treatment:
                 raise DataError(f"Give {listed(twice)} only one of {choices}.")
         self.told = self.discrete.union(self.continuous, self.ordered, self.cuts, self.bins)
         """The columns whose kind is no guess."""
-        self.signs_met = set[str]()
-        """The likes of `.` among numbers, which became holes."""
         self._remarks = defaultdict[str, list[Hashable]](list)
 
     @property
@@ -76,23 +73,17 @@ class Treatment:
         else:
             if not column.ordered and not self.ordered.get(name):
                 column, signs = without_signs(column, self._table.in_file, self._options)
-                self.signs_met.update(signs)
             column = self._as_numbers(column)
         if name in self.ordered:
             column = _ordered(column, self.ordered[name])
 
         kind, reason = self._verdict(column, weights)
-        is_few = kind is Kind.DATES and len(column.values) <= MOST_ORDERED_DATES
-        if is_few and (dates := in_order_of_time(column.texts)):
-            column = _ordered(column, tuple(dates))
-            kind, reason = Kind.STATES, "It holds only a few different dates."
-        elif kind is Kind.RANKS:
+        if kind is Kind.RANKS:
             column = _ordered(column, ())
         elif kind not in (Kind.STATES, Kind.MEASUREMENT):
             return column, kind
         cuts = self._cuts(column, weights) if kind is Kind.MEASUREMENT else ()
-        markers = self._options.declared_markers(name) + signs
-        return column, self._variable(column, cuts, markers, reason)
+        return column, self._variable(column, cuts, signs, reason)
 
     def _asks_for_bins(self, name: Hashable) -> bool:
         """Whether the user wants a measurement's bins in place of its numbers."""
@@ -103,7 +94,7 @@ class Treatment:
         """In a measurement `<0.5` is a number, and `inf` a hole. Among states, `1.0` is `1`."""
         name, finite = column.name, without_infinities(limited := uncensored(column))
         is_open = finite is not column and not (name in self.ordered or self._asks_for_bins(name))
-        if is_open and (name in self.continuous or kind_of(finite, None).kind is Kind.MEASUREMENT):
+        if is_open and (name in self.continuous or kind_of(finite, None)[0] is Kind.MEASUREMENT):
             if limited is not column:
                 self._remarks[CENSORED].append(name)
             if finite is not limited:
@@ -118,9 +109,9 @@ class Treatment:
         if name not in self.told or not len(column.values):
             return kind_of(column, weights if self._options.sampling_weights is None else None)
         if name in self.discrete:
-            return Verdict(Kind.STATES, "You named it as discrete.")
+            return Kind.STATES, "You named it as discrete."
         if name in self.ordered:
-            return Verdict(kind_of(column, None).kind, "You gave it an order.")
+            return kind_of(column, None)[0], "You gave it an order."
         words = _words(column)
         if words and name in self.continuous:
             raise DataError(
@@ -129,7 +120,7 @@ class Treatment:
             )
         if len(words) > MOST_STRAY_WORDS or len(words) == len(column.values):
             raise DataError(f"{name!r} cannot be binned, as it holds {listed(words, 3)}.")
-        return Verdict(Kind.MEASUREMENT, "You named it as continuous." * (name in self.continuous))
+        return Kind.MEASUREMENT, "You named it as continuous." * (name in self.continuous)
 
     def _cuts(self, column: Column, weights: np.ndarray | None) -> tuple[float, ...]:
         if column.name in self.cuts:
@@ -137,11 +128,11 @@ class Treatment:
         return Measurement.of(column, weights).cuts(self.bins.get(column.name, self._all_bins))
 
     def _variable(
-        self, column: Column, cuts: tuple[float, ...], markers: tuple[str, ...], reason: str
+        self, column: Column, cuts: tuple[float, ...], signs: tuple[str, ...], reason: str
     ) -> Variable:
         name, missing_state = column.name, column.name in self.missing_as_state
-        states = _states(column, cuts, missing_state)
-        variable = Variable(name, states, cuts, missing_state, markers, reason=reason)
+        states, holes = _states(column, cuts, missing_state), self._options.declared_markers(name)
+        variable = Variable(name, states, cuts, missing_state, holes + signs, reason=reason)
         # A word among numbers, or a state for empty cells, has no place in an order.
         is_ordered = len(states) == len(cuts) + 1 if cuts else column.ordered and not missing_state
         if not cuts:

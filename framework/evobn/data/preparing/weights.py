@@ -17,17 +17,22 @@ def weight_column(table: Table, options: TableOptions) -> Hashable:
     return table.names_of(names)[0] if names else None
 
 
-def weights_in(column: Column, is_sampled: bool, counted: np.ndarray | bool = True) -> np.ndarray:
-    """What each row adds to a count: nothing, unless it is `counted`."""
+def weights_in(
+    columns: list[Column], table: Table, options: TableOptions, counted: np.ndarray | bool = True
+) -> np.ndarray | None:
+    """What each row adds to a count, if a column says so: nothing, unless the row is `counted`."""
+    if (name := weight_column(table, options)) is None:
+        return None
+    (column,) = (column for column in columns if column.name == name)
     weights = np.where(counted, column.floats, 0.0)
     if len(wrong := np.flatnonzero(~((weights >= 0) & (weights < 1e15)))):
         raise DataError(
-            f"Row {wrong[0] + 1} has the weight {column.cell(wrong[0])!r} in {column.name!r}. "
-            "A weight is a number from 0 to 1e15."
+            f"Row {table.row_number(wrong[0])} has the weight {column.cell(wrong[0])!r} in "
+            f"{name!r}. A weight is a number from 0 to 1e15."
         )
     if not weights.any():
-        raise DataError(f"Every weight in {column.name!r} is 0.")
-    if not is_sampled:
+        raise DataError(f"Every weight in {name!r} is 0.")
+    if options.sampling_weights is None:
         return weights
     # Single precision forgets the rounding that differs between weights and 100 times them.
     ratios = (weights / weights.max()).astype(np.float32).astype(np.float64)

@@ -22,7 +22,7 @@ import pyarrow.csv
 from evobn.data import limits
 from evobn.data.column import Column, Table
 from evobn.data.options import TableOptions
-from evobn.data.reading.dialect import Dialect, dialect_of, records
+from evobn.data.reading.dialect import Dialect, dialect_of
 from evobn.data.spelling import looks_numeric
 from evobn.errors import DataError, FileError
 
@@ -49,15 +49,15 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
         ) from None
     except (EOFError, zlib.error, lzma.LZMAError) as error:
         raise FileError(f"{path} is damaged or cut short: {error}.") from None
-    skipped = _drop_lines(content, options.skip_rows or 0)
+    skipped = len(_drop_lines(content, options.skip_rows or 0))
     dialect = dialect_of(_lines(content), options, is_csv=".csv" in path.name.lower())
     limits.check_shape(lines - 1, dialect.width)
-    titles = _drop_lines(content, dialect.title_lines)
+    titles = _drop_lines(content, dialect.first_line - 1 - skipped)
     columns = _tidy_columns(content, dialect) if dialect.is_tidy else None
     if columns is None:
-        columns = _loose_columns(content, dialect, first_line := len(skipped + titles) + 1)
+        columns = _loose_columns(content, dialect)
         if options.quotes is None and _swallows_rows(columns, dialect.separator):
-            rows = records(_lines(content), dialect.separator, first_line=first_line, lone=True)
+            rows = dialect.records(_lines(content))
             line = next(line for line, cells in rows if _has_line_break(cells))
             raise DataError(
                 f"Line {line} opens a quote that takes in lines that look like rows. If they are "
@@ -92,7 +92,8 @@ def _chunks(path: Path, encoding: str) -> Iterator[tuple[bytes, int]]:
         while text := file.read(CHUNK_CHARACTERS):
             start_of_line = max(map(text.rfind, "\r\n")) + 1
             text += file.readline(limits.MOST_LINE_BYTES)
-            limits.check_line(len(text) - start_of_line)
+            if len(text) - start_of_line > limits.MOST_LINE_BYTES:
+                raise DataError(f"A line is over the limit of {limits.MOST_LINE_BYTES / 1e6:g} MB.")
             # Joined files have a byte-order mark each.
             chunk = text.removeprefix("\ufeff").replace("\n\ufeff", "\n").encode()
             breaks = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
@@ -170,8 +171,8 @@ def _fits(column: Column, cell: str) -> bool:
     return bool(cell) and (is_number or cell in column.texts)
 
 
-def _loose_columns(content: bytearray, dialect: Dialect, first_line: int) -> list[Column]:
-    rows = dialect.rows(_lines(content), first_line)
+def _loose_columns(content: bytearray, dialect: Dialect) -> list[Column]:
+    rows = dialect.rows(_lines(content))
     chunks: list[list[pa.Array]] = [[] for _ in range(dialect.width)]
     try:
         while batch := list(islice(rows, BATCH_CELLS // dialect.width)):
@@ -180,7 +181,7 @@ def _loose_columns(content: bytearray, dialect: Dialect, first_line: int) -> lis
     except csv.Error as error:
         cause = f"Line {error.args[0]} has a quote that is not closed at the end of its cell."
         if _ESCAPED_QUOTE in content:
-            line = first_line + content.count(b"\n", 0, content.index(_ESCAPED_QUOTE))
+            line = dialect.first_line + content.count(b"\n", 0, content.index(_ESCAPED_QUOTE))
             cause = (
                 f"The file's quotes do not pair up. Line {line} has \\\", as R's write.table "
                 'spells a quote, where CSV has "". Save it with write.csv, or qmethod="double".'

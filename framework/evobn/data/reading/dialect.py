@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from evobn.data.limits import MOST_LINE_BYTES
@@ -31,20 +31,36 @@ class Dialect:
     """How the cells of a text file are laid out."""
 
     separator: str
-    width: int
     quotes: bool
-    title_lines: int = 0
-    """Lines above the table."""
-    is_tidy: bool = True
+    width: int = 0
+    first_line: int = 1
+    """The number of the line that the table begins on."""
+    is_tidy: bool = False
     """Whether rows are plain CSV of one width, with no spaces to align them."""
     unnamed: int | None = None
     """The column that the first row has no cell for, as when R writes row names."""
 
-    def rows(self, lines: Iterable[str], first_line: int) -> Iterator[list[str]]:
+    def records(self, lines: Iterable[str], strict: bool = True) -> Iterator[Record]:
+        """Each row that is not a blank line. In a lone column, `""` is a row with an empty cell."""
+        if self.separator == " ":
+            lines = (line.strip(" \t\r\n") + "\n" for line in lines)
+        csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
+        quote, number = '"' if self.quotes else None, self.first_line
+        reader = csv.reader(
+            lines, delimiter=self.separator, quotechar=quote, skipinitialspace=True, strict=strict
+        )
+        try:
+            for cells in reader:
+                if len(cells) > 1 or (cells and (self.width == 1 or cells[0].strip())):
+                    yield number, cells
+                number = self.first_line + reader.line_num
+        except csv.Error as error:
+            raise csv.Error(number, str(error)) from None
+
+    def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
         """Rows of the table's width. Empty cells at the end may be too many."""
         width, mark = self.width, self.separator
-        numbered = records(lines, mark, self.quotes, first_line=first_line, lone=width == 1)
-        for index, (line, cells) in enumerate(numbered):
+        for index, (line, cells) in enumerate(self.records(lines)):
             if index == 0 and self.unnamed is not None:
                 cells.insert(self.unnamed, "")
             if len(cells) == width:
@@ -60,32 +76,6 @@ class Dialect:
                 )
 
 
-def records(
-    lines: Iterable[str],
-    separator: str,
-    quotes: bool = True,
-    strict: bool = True,
-    first_line: int = 1,
-    lone: bool = False,
-) -> Iterator[Record]:
-    """Each row that is not a blank line. In a `lone` column, `""` is a row with an empty cell."""
-    if separator == " ":
-        lines = (line.strip(" \t\r\n") + "\n" for line in lines)
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
-    quote = '"' if quotes else None
-    reader = csv.reader(
-        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
-    )
-    number = first_line
-    try:
-        for cells in reader:
-            if len(cells) > 1 or (cells and (lone or cells[0].strip())):
-                yield number, cells
-            number = first_line + reader.line_num
-    except csv.Error as error:
-        raise csv.Error(number, str(error)) from None
-
-
 def dialect_of(lines: Iterator[str], options: TableOptions, is_csv: bool) -> Dialect:
     """Choose the separator that gives the most rows of one width."""
     head, quotes = "".join(islice(lines, HEAD_LINES)), options.quotes is not False
@@ -93,34 +83,36 @@ def dialect_of(lines: Iterator[str], options: TableOptions, is_csv: bool) -> Dia
     while len(head) < HEAD_CHARACTERS and (line := next(lines, "")):
         head += line
     marks = options.separator or [mark for mark in SEPARATORS if mark in head or mark == ","]
-    samples = (_sample(head, mark, quotes) for mark in marks)
+    blank = Dialect(options.separator or ",", quotes, first_line=1 + (options.skip_rows or 0))
+    samples = (_sample(head, replace(blank, separator=mark)) for mark in marks)
     _, separator, rows, width = max(samples, key=lambda sample: sample[0])
     if not rows or (width == 1 and not options.separator):
-        return Dialect(options.separator or ",", 1, quotes, is_tidy=False)
+        return replace(blank, width=1)
 
     while options.skip_rows is None and _is_title(rows[0][1], width):
         del rows[0]
     (first_line, first), body = rows[0], [cells for _, cells in rows[1:]]
     unnamed = _unnamed(body) if len(first) == width - 1 else None
     is_padded = f'{separator} "' in head or (separator == " " and _is_aligned(head))
-    if separator == " " and first_line == 1 and not (options.separator or is_padded or '"' in head):
+    is_bare = first_line == blank.first_line and not (options.separator or is_padded or '"' in head)
+    if separator == " " and is_bare:
         _check_spaces([tuple(cells) for cells in body], is_csv)
     width, is_tidy = len(first) + (unnamed is not None), unnamed is None and not is_padded
-    return Dialect(separator, width, quotes, first_line - 1, is_tidy, unnamed)
+    return Dialect(separator, quotes, width, first_line, is_tidy, unnamed)
 
 
-def _sample(head: str, mark: str, quotes: bool) -> tuple[tuple[float, ...], str, list[Record], int]:
+def _sample(head: str, dialect: Dialect) -> tuple[tuple[float, ...], str, list[Record], int]:
     """The merit of a separator, and then itself, its first rows and their usual width."""
     for is_well_quoted in (True, False):
         rows: list[Record] = []
         try:
-            every = records(io.StringIO(head, newline=""), mark, quotes, strict=is_well_quoted)
+            every = dialect.records(io.StringIO(head, newline=""), strict=is_well_quoted)
             rows.extend(islice(every, SAMPLE_ROWS))
         except csv.Error as error:
             if "expected after" in error.args[1]:
                 continue
         break
-    widths = Counter(len(cells) for _, cells in rows)
+    mark, widths = dialect.separator, Counter(len(cells) for _, cells in rows)
     # Titles are single cells, and in a short table they can be as many as the rows.
     width = max(widths, key=lambda width: (widths[width], width > 1), default=1)
     share = widths[width] / max(len(rows), 1)

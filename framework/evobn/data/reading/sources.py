@@ -33,12 +33,13 @@ def is_path(source: object) -> bool:
 
 
 def read_table(source: Any, options: TableOptions) -> Table:
-    """Read the columns, and check that they have rows and names of their own."""
+    """Read the columns, without spaces around their cells. They have rows, and distinct names."""
     if isinstance(source, Table):  # standard input can be read only once
         return source
     table, codebook = _opened(source, options)
     if isinstance(table, pd.DataFrame):
         table = Table(frames.frame_columns(table), is_path(source), index=table.index)
+    table.columns = [column.trimmed(table.in_file) for column in table.columns]
     for column in table.columns:
         column.labels = codebook.get(column.name)
     return _checked(table, source, options)
@@ -72,8 +73,8 @@ def with_index(table: Table) -> Table:
         is_bare = level.name is None and (level.dtype.kind != "i" or level.isin(YEARS).all())
         if (name := "index" if is_bare else level.name) is not None and str(name) not in taken:
             levels[name] = level if table.kept_rows is None else level[table.kept_rows]
-    columns = table.columns + frames.frame_columns(pd.DataFrame(levels))
-    return replace(table, columns=columns, index=None)
+    added = [column.trimmed(False) for column in frames.frame_columns(pd.DataFrame(levels))]
+    return replace(table, columns=table.columns + added, index=None)
 
 
 def _indices(numbers: Sequence[int], rows: int) -> list[int]:

@@ -33,7 +33,7 @@ _MEAN = re.compile(r"(?i)(mean|average|avg)\W*")
 def observed_rows(table: Table, options: TableOptions, cleaned: Iterable[Column] = ()) -> Any:
     """True in the rows to learn from. Any columns that are `cleaned` already are read so."""
     markers, by_name = options.markers(in_file=True), {column.name: column for column in cleaned}
-    columns = [by_name.get(c.name) or c.trimmed(True).without(markers) for c in table.columns]
+    columns = [by_name.get(c.name) or c.without(markers) for c in table.columns]
     kept, vouched = ~_empty_rows(table), table.vouched
     kept[list(vouched)] = True
     if not kept.any():
@@ -94,7 +94,7 @@ def refuse_matrix(table: Table) -> None:
 def _empty_rows(table: Table) -> np.ndarray:
     is_empty = np.ones(table.rows, bool)
     for column in table.columns:
-        is_empty &= column.trimmed(in_file=True).without(frozenset({""})).codes == MISSING
+        is_empty &= column.without(frozenset({""})).codes == MISSING
         if not is_empty.any():
             break
     return is_empty
