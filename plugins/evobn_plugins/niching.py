@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 
 import evobn
 from evobn import Individual, Run
-from evobn.kit import class_key
+from evobn.kit import class_key, wheel_slices
 
 
 def archived(run: Run) -> dict[Any, Individual]:
@@ -30,21 +30,14 @@ class Sharing(evobn.Operator):
             return []
         living = {one.genome for one in individuals}
         everyone = individuals + [one for g, one in archived(run).items() if g not in living]
-        floor, heights = _heights(np.array([one.score for one in everyone]))
+        scores = np.array([one.score for one in everyone])
+        heights = scores if (np.isfinite(scores) & (scores > 0)).all() else wheel_slices(scores)
         near = run.recipe.representation.neighbours(individuals, everyone, run)
         members, neighbours = np.divmod(np.flatnonzero(near), len(everyone))
         mine = heights[: len(individuals)]
         shares = mine / np.maximum(np.bincount(members, heights[neighbours], len(mine)), mine)
-        shared = shares if self.level_peaks else floor + shares * mine
+        shared = shares if self.level_peaks else scores[: len(mine)] - mine + shares * mine
         return [one.ranked(rank) for one, rank in zip(individuals, shared.tolist(), strict=True)]
-
-
-def _heights(scores: np.ndarray) -> tuple[float, np.ndarray]:
-    """A floor, and how far each score lies above it: zero, unless some score is not positive."""
-    finite = scores[np.isfinite(scores)].tolist() or [0.0]
-    worst, best = min(finite), max(finite)
-    floor = 0.0 if worst > 0 else worst - (best - worst or max(-worst, 1)) / len(scores)
-    return floor, np.maximum(scores.clip(worst, best) - floor, np.finfo(float).tiny)
 
 
 class Archive(evobn.Operator):

@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt
 
 import evobn
 from evobn import Answer, Dataset, Run
-from evobn_plugins.independence.aggregate import least
+from evobn_plugins.independence.aggregate import MOST_ROWS, Aggregate, least
 from evobn_plugins.independence.unrefuted import Unrefuted
 
 
@@ -25,7 +25,7 @@ class Accumulated(Unrefuted):
     def solve(self, run: Run) -> Answer:
         self._check_knowledge(run)
         aggregate = self._aggregate(run)
-        sums, allowed = aggregate.accumulated(), run.constraints.allowed
+        sums, allowed = _sums(aggregate), run.constraints.allowed
         possible = np.triu(allowed | allowed.T)
         count = (aggregate.standing & possible).sum() if self.edges is None else self.edges
         # Standing edges all sum to 0, and go by their weakest test. A pair that was screened
@@ -37,11 +37,9 @@ class Accumulated(Unrefuted):
         keys[aggregate.required] = -np.inf
         pairs = np.flatnonzero(possible)
         ranks = keys.take(pairs)
-
-        def table(rows: int) -> pd.DataFrame:
-            xs, ys = np.divmod(pairs[least(ranks, rows)], len(sums))
-            return aggregate.accumulation_table(sums, xs, ys)
-
+        xs, ys = np.divmod(pairs[least(ranks, MOST_ROWS)], len(sums))
+        names = aggregate.names
+        table = pd.DataFrame({"x": names[xs], "y": names[ys], "sum": sums[xs, ys]})
         chosen = least(ranks, count)
         answer = self._answer(aggregate, pairs[chosen], ranks[chosen], accumulated=table)
         if (found := len(answer.dag.arcs)) < count:
@@ -64,3 +62,13 @@ class Accumulated(Unrefuted):
                 f"In {self.name!r}: Option 'edges' is {self.edges}, but a graph on {graphs} "
                 f"has from {fewest} to {most}."
             )
+
+
+def _sums(aggregate: Aggregate) -> np.ndarray:
+    """At `[x, y]`, for x < y, the fitness summed over the pair's statements."""
+    run, triplets = aggregate.run, list(aggregate.statements)
+    sums = np.zeros(aggregate.standing.shape)
+    sums[aggregate.screened_ends] = aggregate.screened[:, 4] * aggregate.screened[:, 5]
+    for (x, y, _), value in zip(triplets, run.fitness.evaluate(triplets, [], run), strict=True):
+        sums[x, y] += value or 1  # a redundant edge has no fitness
+    return sums

@@ -1,8 +1,8 @@
-"""All the statements of a run together, and the tables that report them."""
+"""All the statements of a run together, and what they say of edges and colliders."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from itertools import islice
 
@@ -12,7 +12,7 @@ import pandas as pd
 from evobn import Run
 from evobn.kit import Arc, Evidence, Triplet
 from evobn_plugins.independence.model import Model, chosen_test, columns, strength, subsets
-from evobn_plugins.independence.orientation import Conflict, Triple
+from evobn_plugins.independence.orientation import Triple
 from evobn_plugins.niching import archived
 
 MOST_ROWS = 10_000
@@ -28,6 +28,7 @@ class Aggregate:
 
     def __init__(self, run: Run) -> None:
         self.run, self.model, self.test = run, Model.of(run), chosen_test(run.fitness)
+        self.names = pd.Index(run.table.names, tupleize_cols=False)
         self.statements: dict[Triplet, Evidence] = {}
         self.best: dict[Arc, Triplet] = {}
         """The statement with the largest p-value for each pair."""
@@ -68,16 +69,6 @@ class Aggregate:
         """The weakest dependence found in pairs, given by flat index; 0 where none was tested."""
         weakest = self.model.weakest.take(pairs)
         return np.where(weakest < np.inf, weakest, 0)
-
-    def accumulated(self) -> np.ndarray:
-        """At `[x, y]`, for x < y, the fitness summed over the pair's statements."""
-        sums = np.zeros(self.standing.shape)
-        sums[self.screened_ends] = self.screened[:, 4] * self.screened[:, 5]
-        triplets = list(self.statements)
-        fitness = self.run.fitness.evaluate(triplets, [], self.run)
-        for (x, y, _), value in zip(triplets, fitness, strict=True):
-            sums[x, y] += value or 1  # a redundant edge has no fitness
-        return sums
 
     def reconsidered(self, triples: Iterable[Triple], sets: int) -> Aggregate:
         """A copy, with any sets of the final neighbours that separate the triples' ends better."""
@@ -133,49 +124,27 @@ class Aggregate:
     def _favours(self, one: Evidence, other: Evidence) -> bool:
         return other.p_value < min(self.test.alpha, one.p_value) and one.informative
 
-    def statement_table(self, most: int) -> pd.DataFrame:
+    def statement_table(self) -> pd.DataFrame:
         """Why each edge is absent. The pairs that are most dependent given nothing come first."""
-        triplets = list(self.best.values())
-        figures = np.reshape([(t.x, t.y, *self.statements[t][:4]) for t in triplets], (-1, 6))
-        closest = least(-self.model.dependence[self.screened_ends], most)
-        unstated = [
-            place
-            for place, (x, y) in zip(closest, self.screened[closest, :2].tolist(), strict=True)
-            if (x, y) not in self.best
-        ]
-        rows = np.concatenate([figures, self.screened[unstated]])
+        dependence, triplets = self.model.dependence, list(self.best.values())
+        stated = np.reshape([(t.x, t.y, *self.statements[t][:4]) for t in triplets], (-1, 6))
+        closest = self.screened[least(-dependence[self.screened_ends], MOST_ROWS)]
+        is_unstated = [pair not in self.best for pair in zip(*closest.T[:2].tolist(), strict=True)]
+        rows = np.concatenate([stated, closest[is_unstated]])
         xs, ys = rows[:, :2].astype(int).T
-        chosen = least(-self.model.dependence[xs, ys], most)
-        names = self.run.table.names
+        chosen, names = least(-dependence[xs, ys], MOST_ROWS), self.run.table.names
         given = [triplets[row].given if row < len(triplets) else () for row in chosen.tolist()]
         return pd.DataFrame(
             {
-                "x": self._named(xs[chosen]),
-                "y": self._named(ys[chosen]),
-                "given": [", ".join(str(names[node]) for node in nodes) for nodes in given],
+                "x": self.names[xs[chosen]],
+                "y": self.names[ys[chosen]],
+                "given": [", ".join(str(names[v]) for v in z) if z else "" for z in given],
                 "statistic": rows[chosen, 2],
                 "degrees_of_freedom": rows[chosen, 3].astype(int),
                 "p_value": rows[chosen, 4],
                 "informative": rows[chosen, 5] > 0,
             }
         )
-
-    def accumulation_table(self, sums: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> pd.DataFrame:
-        """The accumulated matrix, a row for each of the given pairs."""
-        return pd.DataFrame({"x": self._named(xs), "y": self._named(ys), "sum": sums[xs, ys]})
-
-    def conflict_table(self, conflicts: Sequence[Conflict]) -> pd.DataFrame:
-        """What was left out of the graph, and why."""
-        names = self.run.table.names
-        shapes = {2: "{} - {}", 3: "{} -> {} <- {}"}
-        rows = [
-            (kind, shapes[len(nodes)].format(*(names[node] for node in nodes)), reason)
-            for kind, nodes, reason in conflicts[:MOST_ROWS]
-        ]
-        return pd.DataFrame(rows, columns=["kind", "left_out", "reason"])
-
-    def _named(self, nodes: np.ndarray) -> list[object]:
-        return list(map(self.run.table.names.__getitem__, nodes.tolist()))
 
 
 def least(keys: np.ndarray, count: int) -> np.ndarray:

@@ -50,12 +50,6 @@ class Model:
         shape = standing.shape
         return cls(standing, np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32))
 
-    def edges(self) -> list[Arc]:
-        """The pairs that stand, the least dependent first."""
-        xs, ys = np.nonzero(np.triu(self.standing))
-        order = np.argsort(self.dependence[xs, ys], kind="stable")
-        return list(zip(xs[order].tolist(), ys[order].tolist(), strict=True))
-
     def note(
         self, triplets: Sequence[Triplet], evidence: Sequence[Evidence], test: ConditionalTest
     ) -> None:
@@ -141,11 +135,11 @@ def subsets(sides: list[list[int]], sizes: Iterable[int]) -> Iterator[tuple[int,
 
 
 def open_edges(run: Run) -> list[Arc]:
-    """The standing edges that a test may remove: all but those that the user requires."""
-    required = run.constraints.required.parents
-    return [
-        (x, y) for x, y in Model.of(run).edges() if x not in required[y] and y not in required[x]
-    ]
+    """The standing edges that the user does not require, the least dependent first."""
+    model, required = Model.of(run), run.constraints.required.matrix()
+    xs, ys = np.nonzero(np.triu(model.standing & ~(required | required.T)))
+    order = np.argsort(model.dependence[xs, ys], kind="stable")
+    return list(zip(xs[order].tolist(), ys[order].tolist(), strict=True))
 
 
 def at_level(test: ConditionalTest, alpha: float | None) -> ConditionalTest:

@@ -7,6 +7,10 @@ from typing import NamedTuple
 from evobn import Dag
 from evobn.kit import Arc, Constraints, Pdag, leads_to
 
+EXCLUDED = "the knowledge excludes it"
+TOO_MANY = "it would make too many parents, or too large a table"
+TORN = "either way makes a cycle or an unsupported collider"
+
 
 class Triple(NamedTuple):
     """A path a – middle – b, whose ends are not adjacent, with a < b."""
@@ -14,15 +18,6 @@ class Triple(NamedTuple):
     a: int
     middle: int
     b: int
-
-
-class Conflict(NamedTuple):
-    """Something that the tests support, and that the graph does not have."""
-
-    kind: str
-    nodes: tuple[int, ...]
-    """An edge's ends, or a triple."""
-    reason: str
 
 
 class Orientation:
@@ -33,7 +28,8 @@ class Orientation:
 
     def __init__(self, edges: Sequence[Arc], constraints: Constraints) -> None:
         """`edges` come strongest first."""
-        self.conflicts: list[Conflict] = []
+        self.conflicts: list[tuple[str, str, str]] = []
+        """The kind of each thing that was left out, the thing itself, and the reason."""
         self._constraints = constraints
         allowed = constraints.allowed.item
         one_way = [
@@ -45,7 +41,7 @@ class Orientation:
             if (allowed(a, b) and allowed(b, a)) or _joins(known, a, b):
                 self._edges.append((a, b))
             else:
-                self.conflicts.append(Conflict("edge", (a, b), "the knowledge excludes it"))
+                self._leave_out("edge", (a, b), EXCLUDED)
         self._pdag = Pdag(len(known), [*self._edges, *known.arcs])
         for arc in known.arcs:
             self._pdag.orient(*arc)
@@ -63,30 +59,29 @@ class Orientation:
 
     def direct(self, colliders: Sequence[Triple], undecided: Sequence[Triple]) -> None:
         """Apply `colliders`, strongest first. No rule relies on an `undecided` triple."""
+        self._doubtful = {*colliders, *undecided}
+        self._doubted_middles = {triple.middle for triple in undecided}
         for triple in colliders:
             if reason := self._collide(*triple):
-                self.conflicts.append(Conflict("collider", triple, reason))
-        self._doubtful = {*colliders, *undecided}
-        self._doubted_middles = {triple.middle for triple in undecided} | {
-            conflict.nodes[1] for conflict in self.conflicts if conflict.kind == "collider"
-        }
+                self._leave_out("collider", triple, reason)
+                self._doubted_middles.add(triple.middle)
         self._pdag.propagate(self._may_follow)
-        self.conflicts += [
-            Conflict("direction", (a, b), "either way makes a cycle or an unsupported collider")
-            for a, b in sorted(self._torn)
-            if b in self._pdag.undirected[a]
-        ]
+        for a, b in sorted(self._torn):
+            if b in self._pdag.undirected[a]:
+                self._leave_out("direction", (a, b), TORN)
 
     def graphs(self) -> tuple[Dag, list[Arc]]:
         """A legal DAG, and its arcs with those that nothing directed given both ways."""
-        pdag = self._pdag
-        dag = pdag.to_dag(self._constraints, self._edges)
-        self.conflicts += [
-            Conflict("edge", edge, "it would make too many parents, or too large a table")
-            for edge in self._edges
-            if not _joins(dag, *edge)
-        ]
-        return dag, dag.arcs + [(b, a) for a, b in dag.arcs if a in pdag.undirected[b]]
+        dag = self._pdag.to_dag(self._constraints, self._edges)
+        for edge in self._edges:
+            if not _joins(dag, *edge):
+                self._leave_out("edge", edge, TOO_MANY)
+        return dag, dag.arcs + [(b, a) for a, b in dag.arcs if a in self._pdag.undirected[b]]
+
+    def _leave_out(self, kind: str, nodes: tuple[int, ...], reason: str) -> None:
+        shape = "{} -> {} <- {}" if kind == "collider" else "{} - {}"
+        names = (self._constraints.names[node] for node in nodes)
+        self.conflicts.append((kind, shape.format(*names), reason))
 
     def _collide(self, a: int, middle: int, b: int) -> str | None:
         """Point both edges into `middle`, or neither and say why."""
@@ -95,11 +90,11 @@ class Orientation:
         parents = tuple(pdag.parents[middle])
         for end in new:
             if not self._constraints.allowed[end, middle]:
-                return "the knowledge excludes it"
+                return EXCLUDED
             if middle in pdag.parents[end]:
                 return "a stronger collider points the other way"
             if not self._constraints.may_join(end, middle, parents):
-                return "it would make too many parents, or too large a table"
+                return TOO_MANY
             parents += (end,)
         if leads_to(pdag.parents, middle, new):
             return "it would close a cycle"

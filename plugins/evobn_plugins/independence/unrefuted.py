@@ -15,8 +15,8 @@ from evobn_plugins.independence.aggregate import MOST_ROWS, Aggregate, least
 from evobn_plugins.independence.model import lacks_test
 from evobn_plugins.independence.orientation import Orientation
 
-FEWEST_LISTED, LEAST_WORK = 1000, 32
-"""What is listed, and oriented, however late it is."""
+LEAST_WORK = 32
+"""What is oriented however late it is."""
 MOST_WORK = 1_000_000
 """The most edges and pairs of adjacent edges to orient. A search that has hardly begun has more."""
 Done = TypeVar("Done")
@@ -52,36 +52,23 @@ class Unrefuted(evobn.Solution):
         return aggregate
 
     def _answer(
-        self,
-        aggregate: Aggregate,
-        pairs: np.ndarray,
-        ranks: np.ndarray,
-        **tables: Callable[[int], pd.DataFrame],
+        self, aggregate: Aggregate, pairs: np.ndarray, ranks: np.ndarray, **tables: pd.DataFrame
     ) -> Answer:
-        """Orient `pairs`, which are flat indices, those of least rank first.
-
-        Each of `tables` makes a table with at most so many rows.
-        """
-        run = aggregate.run
-        makers = {"statements": aggregate.statement_table, **tables}
-        due = (3 * run.clock.seconds + deadline_of(run)) / 4  # the graph matters more
-
-        def tabulate(rows: int) -> dict[str, pd.DataFrame]:
-            return {name: make(rows) for name, make in makers.items()}
-
-        made = as_much_as_fits(tabulate, FEWEST_LISTED, MOST_ROWS, due, run)
-        degrees = np.bincount(np.concatenate(np.divmod(pairs, len(aggregate.standing))))
+        """Orient `pairs`, which are flat indices, those of least rank first."""
+        run, size = aggregate.run, len(aggregate.standing)
+        tables = {"statements": aggregate.statement_table(), **tables}
+        degrees = np.bincount(np.concatenate(np.divmod(pairs, size)))
         work = len(pairs) + int((degrees * (degrees - 1) // 2).sum())
 
         def attempt(amount: int) -> tuple[Answer, int]:
             """What is left once every edge is paid for goes to the second look."""
-            edges = _edges_within(amount, pairs, ranks, len(aggregate.standing))
+            edges = _edges_within(amount, pairs, ranks, size)
             sets = max(amount // max(work, 1) - 1, 0)
             return _oriented(aggregate, edges, sets), len(edges)
 
         whole = min(work * (1 + self.second_look), MOST_WORK)
         # Every attempt visits each variable, so a much smaller one would time only that.
-        first = max(LEAST_WORK, len(aggregate.standing) // 2)
+        first = max(LEAST_WORK, size // 2)
         answer, kept = as_much_as_fits(attempt, first, whole, deadline_of(run), run)
         if kept < len(pairs):
             run.notice(
@@ -90,7 +77,7 @@ class Unrefuted(evobn.Solution):
             )
         if len(answer.tables["conflicts"]):
             run.notice("Some test results conflict. The table 'conflicts' says what was left out.")
-        return Answer(answer.dag, answer.cpdag, {**made, **answer.tables})
+        return Answer(answer.dag, answer.cpdag, {**tables, **answer.tables})
 
 
 def _oriented(aggregate: Aggregate, edges: np.ndarray, sets: int) -> Answer:
@@ -101,7 +88,10 @@ def _oriented(aggregate: Aggregate, edges: np.ndarray, sets: int) -> Answer:
         aggregate = aggregate.reconsidered(triples, sets)
     orientation.direct(*aggregate.verdicts(triples))
     dag, cpdag = orientation.graphs()
-    return Answer(dag, cpdag, {"conflicts": aggregate.conflict_table(orientation.conflicts)})
+    conflicts = pd.DataFrame(
+        orientation.conflicts[:MOST_ROWS], columns=["kind", "left_out", "reason"]
+    )
+    return Answer(dag, cpdag, {"conflicts": conflicts})
 
 
 def _edges_within(work: int, pairs: np.ndarray, ranks: np.ndarray, size: int) -> np.ndarray:
@@ -117,9 +107,8 @@ def _earlier_edges(edges: np.ndarray) -> np.ndarray:
     """For both ends of each edge, how many edges before it meet that variable."""
     ends = edges.ravel()
     order = np.argsort(ends, kind="stable")
-    counts = np.bincount(ends)
     earlier = np.empty_like(ends)
-    earlier[order] = np.arange(len(ends)) - np.repeat(np.cumsum(counts) - counts, counts)
+    earlier[order] = np.arange(len(ends)) - np.searchsorted(ends[order], ends[order])
     return earlier.reshape(-1, 2)
 
 

@@ -15,12 +15,16 @@ def long_comb():
     return evobn.prepare(comb(8, seed=3, children=4).sample(50_000, 3))
 
 
+@pytest.fixture(scope="module")
+def bred(long_comb):
+    return evobn.learn(long_comb, "p-impea")
+
+
 def separator(result):
     return result.tables["statements"].set_index(["x", "y"]).given["x", "y"]
 
 
-def test_breeding_finds_the_set_that_enumeration_misses_with_more_tests(long_comb):
-    bred = evobn.learn(long_comb, "p-impea")
+def test_breeding_finds_the_set_that_enumeration_misses_with_more_tests(long_comb, bred):
     alone = evobn.learn(long_comb, evobn.recipe("p-impea", vary=[Explore(patience=256)]))
     assert separator(bred) == TEETH
     assert alone.spent["families"] > bred.spent["families"]
@@ -36,15 +40,14 @@ def test_breeding_works_on_measurements():
     assert not is_apart(evobn.learn(table, recipe.replace(vary=[Explore()])))
 
 
-def test_a_run_that_is_resumed_while_it_breeds_is_the_same(long_comb, tmp_path):
-    whole = evobn.learn(long_comb, "p-impea")
+def test_a_run_that_is_resumed_while_it_breeds_is_the_same(long_comb, bred, tmp_path):
     for run in evobn.evolve(long_comb, "p-impea", checkpoint=tmp_path / "run"):
-        if run.generation == whole.spent["generations"] - 3:
+        if run.generation == bred.spent["generations"] - 3:
             assert run.result().tallies["set-mutation"]["calls"] > 1
             break
     resumed = evobn.learn(long_comb, "p-impea", checkpoint=tmp_path / "run")
-    assert resumed.spent["evaluations"] == whole.spent["evaluations"]
-    assert resumed.tables["statements"].equals(whole.tables["statements"])
+    assert resumed.spent["evaluations"] == bred.spent["evaluations"]
+    assert resumed.tables["statements"].equals(bred.tables["statements"])
 
 
 @pytest.mark.parametrize("population", [1, 200])

@@ -90,7 +90,7 @@ def test_a_cycle_of_colliders_is_settled_by_evidence():
     orientation.direct(list(orientation.triples()), [])
     _, arcs = orientation.graphs()
     assert set(arcs) == {(1, 0), (3, 0), (1, 2), (3, 2)}
-    assert [conflict.nodes[1] for conflict in orientation.conflicts] == [1, 3]
+    assert [what for _, what, _ in orientation.conflicts] == ["a -> b <- c", "a -> d <- c"]
 
 
 @pytest.mark.parametrize("name", GUIDED)
