@@ -65,7 +65,7 @@ def bootstrap(
 
     shared = (replicate, table, chosen, terms, plan.with_replacement, plan.seed)
     calls = [(*shared, number) for number in range(plan.replicates)]
-    outcomes = dispatch(calls, execution, settings.threads or 1)
+    outcomes = dispatch(calls, execution, settings.threads)
     finished = [outcome for outcome in outcomes if outcome and "error" not in outcome]
     failed = failures([run.get("error") if run else UNDONE for run in outcomes], "replicates")
     if not finished:
@@ -97,7 +97,7 @@ def replicate(
     resample = table.resample(rng) if with_replacement else table.subsample(rng)
     if terms.budget:
         warm_up(resample, recipe, search_seed, terms)
-    with metered(resample, recipe, search_seed, terms) as (evolution, _):
+    with metered(resample, recipe, search_seed, terms) as evolution:
         result = evolution.finish()
     if not result.is_searched:  # its empty graph would vote against every arc
         raise RecipeError("The time limit ended before any search. Give a longer one.")

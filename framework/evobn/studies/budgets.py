@@ -1,5 +1,6 @@
 """Holds a run to a budget, and charges it for nothing but its own search."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,8 +9,7 @@ from numba.core import event
 
 from evobn.clock import Clock, Stopwatch, listener
 from evobn.components.recipes import Recipe
-from evobn.components.run import Run
-from evobn.components.stop_rules import Stop, StopRule, idling
+from evobn.components.stop_rules import Stop
 from evobn.errors import listed
 
 FAIR_SHARE = (0.9, 1.25)
@@ -35,19 +35,11 @@ class Budget:
         return f"{self.amount:,.10g} {self.measure}{beside}"
 
 
-class UntilSpent(StopRule):
-    """Stands in for a recipe's `Stop`, and leaves it to the clock to end the run."""
-
-    budget: Budget
-
-    def reason(self, run: Run) -> str | None:
-        """Stop only a search that would never spend its budget."""
-        return idling([self.budget.measure], run)
-
-
 def without_limits(recipe: Recipe, budget: Budget) -> Recipe:
     """Lift the limits of a plain `Stop`. Any other rule is part of the algorithm, and stays."""
-    return recipe.replace(stop=UntilSpent(budget=budget)) if type(recipe.stop) is Stop else recipe
+    # The clock ends the run. A limit just past its budget ends only a search that spends nothing.
+    limit: dict[str, Any] = {budget.measure: budget.amount + 1}
+    return recipe.replace(stop=Stop(**limit)) if type(recipe.stop) is Stop else recipe
 
 
 class Meter(Clock):
@@ -62,8 +54,9 @@ class Meter(Clock):
     def now(self) -> float:
         return self._stopwatch.now()
 
-    def excusing_kernels(self) -> Any:
-        """A block in which the time stands still while Numba loads or compiles a kernel."""
+    def restarted(self) -> AbstractContextManager[object]:
+        """Begin at zero, for a block in which time stands still while Numba loads or compiles."""
+        self.started, self.work = self.now(), dict.fromkeys(self.work, 0)
         pausing = listener(self._stopwatch.pause, self._stopwatch.resume)
         return event.install_listener("numba:compiler_lock", pausing)
 

@@ -1,10 +1,11 @@
 """Entrants × data sets × seeds, on equal terms; and a recipe against its own ablations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from evobn.components.catalogue import Catalogue
@@ -18,7 +19,7 @@ from evobn.options import Options
 from evobn.studies.budgets import FAIR_SHARE, Budget
 from evobn.studies.dispatch import MOST_CALLS, dispatch
 from evobn.studies.entrants import files_among, for_each, labelled, variants
-from evobn.studies.further_measures import TIMEOUT, OptimumSearch, Timeout, take
+from evobn.studies.further_measures import TIMEOUT, OptimumSearch, Timeout, add_measures
 from evobn.studies.learners import Learner, close_idle_workers
 from evobn.studies.measures import requested
 from evobn.studies.record import Benchmark, PlannedRun, Record
@@ -64,20 +65,17 @@ class Design(Options):
     @field_validator("seeds", mode="before")
     @classmethod
     def _count_out(cls, seeds: Any) -> Any:
-        return range(min(seeds, MOST_CALLS + 1)) if isinstance(seeds, int) else _distinct(seeds)
+        return range(min(seeds, MOST_CALLS + 1)) if isinstance(seeds, int) else seeds
 
     @field_validator("rows", "holes", mode="before")
     @classmethod
     def _allow_one(cls, values: Any) -> Any:
-        is_list = isinstance(values, Iterable) and not isinstance(values, str)
-        return _distinct(values if is_list else [values])
+        return values if np.iterable(values) and not isinstance(values, str) else [values]
 
-
-def _distinct(values: Any) -> Any:
-    try:
-        return list(dict.fromkeys(values))
-    except TypeError:  # which validation then explains
-        return values
+    @field_validator("seeds", "rows", "holes")
+    @classmethod
+    def _drop_repeats(cls, values: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(dict.fromkeys(values))
 
 
 def compare(data: Any, recipes: Any, **options: Any) -> Study:
@@ -105,9 +103,10 @@ class Comparison:
     def __init__(self, data: Any, options: dict[str, Any]) -> None:
         design, self.execution, self.settings, table_options = sort_options(options, Design)
         self.design, self.budget = design, _budget(design, self.settings)
-        with Catalogue.including(self.settings.plugins).active():
+        self.lifts_limits = bool(self.budget) and not design.own_stop
+        self.catalogue = Catalogue.including(self.settings.plugins)
+        with self.catalogue.active():
             self.judge = score_of(design.judge or self.settings.score)
-            self.score = self.settings.score and score_of(self.settings.score)
         if design.freeze and self.settings.max_parents is None:
             self.settings = self.settings.replace(max_parents=FROZEN_PARENTS)
         self._measures = requested(design.measures, ["source", "rows", "holes", *design.grid])
@@ -127,9 +126,8 @@ class Comparison:
     def run(self, recipes: Any, seeds: Sequence[int] | None = None) -> Study:
         """Make the runs of some entrants, under the design's seeds or others."""
         design, benchmarks, seeds = self.design, self._benchmarks, seeds or self.design.seeds
-        with Catalogue.including(self.settings.plugins).active():
-            lifts_limits = bool(self.budget) and not design.own_stop
-            grid = variants(labelled(recipes, "recipe"), design.grid, lifts_limits)
+        with self.catalogue.active():
+            grid = variants(labelled(recipes, "recipe"), design.grid, self.lifts_limits)
             entrants = {label: self._entrant(variant) for label, (variant, _) in grid.items()}
         if len(seeds) * len(benchmarks) * len(entrants) > MOST_CALLS:
             raise RecipeError(f"A study has at most {MOST_CALLS:,} runs.")
@@ -145,7 +143,7 @@ class Comparison:
             for run in plan
         ]
         try:
-            outcomes = dispatch(calls, self.execution, self.settings.threads or 1)
+            outcomes = dispatch(calls, self.execution, self.settings.threads)
         finally:
             close_idle_workers()
         described = {label: {"name": label} for label in entrants}
@@ -157,12 +155,12 @@ class Comparison:
         if None in outcomes:  # after Ctrl-C, no more searches are started
             measures = {name: m for name, m in measures.items() if m != "optimum_gap"}
         timeout = design.timeout or TIMEOUT
-        take(record, measures, OptimumSearch(**dict(self.execution), timeout=timeout))
+        add_measures(record, measures, OptimumSearch(**dict(self.execution), timeout=timeout))
         return Study.of(record, self._inputs)
 
     def scored(self, recipe: Recipe) -> Recipe:
         """The recipe as it is run, with the study's score in place of its own."""
-        return recipe_with_score(recipe, self.score, {})
+        return recipe_with_score(recipe, self.settings.score, {})
 
     def _entrant(self, variant: Any) -> Recipe | Learner:
         if isinstance(variant, Recipe):
@@ -192,7 +190,7 @@ class Comparison:
             for sample in samples:
                 refuse_holes(sample.train)
             scores = {self.judge.name, *(recipe.fitness.name for recipe in recipes)}
-            if not self.score and scores != {score_of(None).name}:
+            if not self.settings.score and scores != {score_of(None).name}:
                 notify("With `freeze` and no `score`, every recipe searches the default score.")
         tables = [sample.scores or sample.train for sample in samples]
         settings = for_workers(self.settings, tables, recipes[0] if recipes else recipe_of())

@@ -9,13 +9,12 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, as_completed
-from contextlib import ExitStack, closing, suppress
-from functools import partial
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cloudpickle
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from evobn.components.catalogue import FILE_MODULES, load_plugin, plugin_name
 from evobn.errors import EvobnError, Notice, RecipeError, listed
@@ -47,8 +46,19 @@ class Execution(Options):
     progress: Progress = None
     """`True` for a bar, or a function to call with the runs that are over and the runs in all."""
 
+    @model_validator(mode="after")
+    def _check_executor(self) -> Self:
+        executor = self.executor
+        if executor is not None and self.workers is not None:
+            raise ValueError("Give either workers or an executor, not both.")
+        if not (isinstance(executor, Executor | str | None) or hasattr(executor, "get_executor")):
+            raise ValueError(f"{executor!r:.60} is no executor, Dask client or Dask address.")
+        return self
 
-def dispatch(calls: Sequence[Call], execution: Execution, threads: int) -> list[Outcome | None]:
+
+def dispatch(
+    calls: Sequence[Call], execution: Execution, threads: int | None
+) -> list[Outcome | None]:
     """Each call's outcome, or `None` for those that Ctrl-C left undone. A call uses `threads`."""
     journal = Journal(execution.journal) if execution.journal else None
     outcomes = [journal.read(call) if journal else None for call in calls]
@@ -69,9 +79,18 @@ def dispatch(calls: Sequence[Call], execution: Execution, threads: int) -> list[
     return outcomes
 
 
-def local_workers(execution: Execution, threads: int) -> LocalWorkers:
-    """As many as were asked for, or as fill the cores."""
-    return LocalWorkers(execution.workers or max(available_cores() // threads, 1))
+@contextmanager
+def started(execution: Execution, threads: int | None) -> Iterator[Execution]:
+    """The same place, with its local workers or its connection kept open for the block."""
+    if isinstance(execution.executor, str):
+        executor = _connect(execution.executor)
+    elif execution.executor is None and execution.workers != 0:
+        executor = LocalWorkers(execution.workers or max(available_cores() // (threads or 1), 1))
+    else:
+        yield execution
+        return
+    with closing(executor):
+        yield execution.replace(workers=None, executor=executor)
 
 
 def failures(errors: Sequence[Any], what: str, labels: Sequence[str] = ()) -> list[str]:
@@ -101,37 +120,29 @@ def _gist(message: str) -> str:
 
 
 def _arrivals(
-    calls: Mapping[int, Call], execution: Execution, threads: int
+    calls: Mapping[int, Call], execution: Execution, threads: int | None
 ) -> Generator[tuple[int, Outcome], None, None]:
-    executor, wrap = execution.executor, pack
-    if executor is not None and execution.workers is not None:
-        raise RecipeError("Give either workers or an executor, not both.")
-    if execution.workers == 0:
-        for place, call in calls.items():
-            # As in a worker, a run's notices travel with its outcome, and are given once for all.
-            with warnings.catch_warnings(action="ignore", category=Notice):
-                outcome = attempt(*call)
-            yield place, outcome
+    """Each call's place and outcome, as it ends."""
+    if execution.workers != 0:
+        with started(execution, threads) as running:
+            yield from _submitted(calls, running.executor)
         return
-    with ExitStack() as stack:
-        if executor is None:
-            executor = stack.enter_context(closing(local_workers(execution, threads)))
-        elif not isinstance(executor, Executor):
-            client = executor
-            if isinstance(executor, str):
-                client = stack.enter_context(_connect(executor))
-            if not hasattr(client, "get_executor"):
-                raise RecipeError(f"{executor!r:.60} is no executor, Dask client or Dask address.")
-            executor, wrap = client.get_executor(pure=False), partial(_lodge, client)
-        yield from _submitted(calls, executor, wrap)
+    for place, call in calls.items():
+        # As in a worker, a run's notices travel with its outcome, and are given once for all.
+        with warnings.catch_warnings(action="ignore", category=Notice):
+            outcome = attempt(*call)
+        yield place, outcome
 
 
-def _submitted(
-    calls: Mapping[int, Call], executor: Executor, wrap: Callable[[Any], Any]
-) -> Iterator[tuple[int, Outcome]]:
-    """Submit every call. What the calls share, such as a table, is wrapped only once."""
+def _submitted(calls: Mapping[int, Call], executor: Any) -> Iterator[tuple[int, Outcome]]:
+    """Submit every call. What the calls share, such as a table, is packed only once."""
     parts = {id(part): part for call in calls.values() for part in call}
-    parcels = {key: wrap(part) for key, part in parts.items()}
+    parcels = {key: pack(part) for key, part in parts.items()}
+    if not isinstance(executor, Executor):
+        # A Dask client leaves the large parcels with its scheduler, where they outlive any worker.
+        large = {key: parcel for key, parcel in parcels.items() if len(parcel) > 1 << 16}
+        parcels |= {key: executor.submit(bytes, parcel) for key, parcel in large.items()}
+        executor = executor.get_executor(pure=False)
     places: dict[Future[Outcome], int] = {}
     try:
         for place, call in calls.items():
@@ -142,12 +153,6 @@ def _submitted(
     finally:
         for future in places:
             future.cancel()
-
-
-def _lodge(client: Any, value: Any) -> Any:
-    """Leave a large parcel with the Dask scheduler, where it outlives any worker."""
-    parcel = pack(value)
-    return client.submit(bytes, parcel) if len(parcel) > 1 << 16 else parcel
 
 
 def _connect(address: str) -> Any:

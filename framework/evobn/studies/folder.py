@@ -2,18 +2,26 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic_core import to_json
 
 from evobn.data.csv_text import csv_text
 from evobn.errors import RecipeError, notify
 from evobn.files import write_file, write_files
+from evobn.networks.network import Network
+from evobn.networks.plain import plain_value, to_plain
+from evobn.results.folders import relative_path
 from evobn.studies.display import can_rank
-from evobn.studies.document import study_json
 from evobn.studies.measures import COUNTS, KEYS, MEASURES
+from evobn.studies.record import Record
 
+FORMAT = 2
+"""Of `study.json`. It only adds to format 1."""
 EARLIEST_FILES = ("runs.csv", "summary.csv", "tests.csv", "curves.csv", "curves.png")
 FILES = (*EARLIEST_FILES, "study.json", "ranks.csv", "ranks.png", "table.tex")
 TESTED = ["score", "held_out", "skeleton_errors", "cpdag_errors", "f1", "direction_f1", "seconds"]
@@ -37,10 +45,31 @@ def write_study(
     }
     if study.record:
         files["study.json"] = study_json(study.record, folder)
-        if can_rank(study, measure):
-            files |= _ranked(study, measure, higher_is_better)
+    if study.record and can_rank(study, measure):
+        ranks = study.rank_table(measure, higher_is_better)
+        long = ranks.stack().rename("rank").reset_index()
+        files["ranks.csv"] = csv_text(long.assign(measure=measure))
+        files["table.tex"] = study.to_latex(measure, higher_is_better)
+        try:
+            if min(ranks.shape) > 1:
+                files["ranks.png"] = study.plot_ranks(measure, higher_is_better).as_bytes(**PNG)
+        except RecipeError as error:
+            notify(f"The study is saved without ranks.png. {error}")
     contents = {folder / name: content for name, content in files.items()}
     write_files(contents, study.inputs, earlier=lambda: study_files(folder))
+
+
+def study_json(record: Record, folder: Path) -> bytes:
+    """The record, for a file in `folder`. It has the networks, but no table's rows."""
+    networks, data = {}, {}
+    for label, benchmark in record.data.items():
+        drawing = benchmark.drawing.with_paths(partial(relative_path, folder))
+        data[label] = replace(benchmark, drawing=drawing, source=None)
+        if benchmark.source and isinstance(network := benchmark.source.content, Network):
+            networks[benchmark.name] = to_plain(network)
+    judge = record.judge if isinstance(record.judge, dict) else record.judge.describe()
+    fields = {"format": FORMAT, **vars(record), "judge": judge, "networks": networks, "data": data}
+    return to_json(fields, inf_nan_mode="constants", fallback=plain_value) + b"\n"
 
 
 def write_samples(study: Any, folder: Path) -> None:
@@ -64,17 +93,3 @@ def study_files(folder: Path) -> set[Path]:
             with (folder / "study.json").open("rb") as file:
                 names = FILES if file.read(10) == b'{"format":' else names
     return {folder / name for name in names}
-
-
-def _ranked(study: Any, measure: str, higher_is_better: bool | None) -> dict[str, str | bytes]:
-    ranks = study.rank_table(measure, higher_is_better)
-    files: dict[str, str | bytes] = {
-        "ranks.csv": csv_text(ranks.stack().rename("rank").reset_index().assign(measure=measure)),
-        "table.tex": study.to_latex(measure, higher_is_better),
-    }
-    if min(ranks.shape) > 1:
-        try:
-            files["ranks.png"] = study.plot_ranks(measure, higher_is_better).as_bytes(**PNG)
-        except RecipeError as error:
-            notify(f"The study is saved without ranks.png. {error}")
-    return files

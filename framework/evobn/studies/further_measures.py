@@ -35,7 +35,9 @@ class OptimumSearch(Execution):
     timeout: Timeout = TIMEOUT
 
 
-def take(record: Record, measures: Mapping[str, Measure], search: OptimumSearch) -> list[str]:
+def add_measures(
+    record: Record, measures: Mapping[str, Measure], search: OptimumSearch
+) -> list[str]:
     """Add measures to a record, and say what failed. A failure costs only its own value."""
     notices = []
     for name, measure in measures.items():

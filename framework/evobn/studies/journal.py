@@ -13,7 +13,6 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
 
 from evobn.components.catalogue import FILE_MODULES
@@ -99,8 +98,6 @@ class Fingerprints:
                 return repr(sorted(map(self.of, value)))
             case Mapping():
                 return self.of(list(value.items()))
-            case np.ndarray() if value.dtype != object:
-                return self.of((value.shape, value.dtype.str, sha256(value.tobytes()).digest()))
             case Dataset():
                 return self.of((value.fingerprint, value.names))
             case BaseModel():
@@ -141,20 +138,16 @@ class Fingerprints:
         return self.of((code, value.__defaults__, value.__kwdefaults__, closure, used))
 
     def _package(self, module: str) -> str:
+        """The text of a package's files, unless it is Python's own or its name holds a digest."""
         top = module.partition(".")[0]
+        file = getattr(sys.modules.get(top), "__file__", None)
+        if file is None or top in sys.stdlib_module_names or top.startswith(FILE_MODULES):
+            return top
         if top not in self._packages:
-            self._packages[top] = self.of((top, _version(top)))
-        return self._packages[top]
-
-
-def _version(package: str) -> object:
-    """The text of a package's files, unless it is Python's own or its name holds a digest."""
-    file = getattr(sys.modules.get(package), "__file__", None)
-    if file is None or package in sys.stdlib_module_names or package.startswith(FILE_MODULES):
-        return None
-    path = Path(file)
-    files = sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]
-    return [sha256(source.read_bytes()).digest() for source in files]
+            path = Path(file)
+            sources = sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]
+            self._packages[top] = self.of([sha256(one.read_bytes()).digest() for one in sources])
+        return f"{top} {self._packages[top]}"
 
 
 def _global_names(code: CodeType) -> Iterator[str]:

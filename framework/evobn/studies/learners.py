@@ -35,21 +35,20 @@ _loaded: list[Callable[[], Outcome]] = []
 class Learner:
     """A function from a frame to arcs, a graph, an equivalence class or probabilities."""
 
-    function: Callable[..., Any] | bytes
+    function: Any
     """It travels packed, so that only the process that calls it imports its libraries."""
     timeout: float | None
     """When it is ended. Without one, it stays in this process, where a debugger reaches it."""
 
     def learn(self, frame: pd.DataFrame, seed: int, time_limit: float | None) -> Outcome:
         """Its `arcs`, `tables` and `seconds`, or an `error`."""
-        if self.timeout is None and callable(self.function):
+        if self.timeout is None:
             return _timed(self.function, frame, seed, time_limit)
+        load = partial(attempt, _load, self._parcel, pack(frame), seed, time_limit)
+        call = partial(attempt, _call_loaded, self.timeout)
         worker = _free_worker()
         try:
-            arguments = self._parcel, pack(frame), seed, time_limit
-            outcome = worker.call(attempt, _load, *arguments, timeout=LOADING_SECONDS)
-            if "error" not in outcome:
-                outcome = worker.call(attempt, _call_loaded, self.timeout, timeout=self.timeout)
+            outcome = worker.call(load, LOADING_SECONDS) or worker.call(call, self.timeout)
         except BaseException as error:
             worker.close()
             if isinstance(error, WorkerDied):
@@ -84,7 +83,7 @@ def takes(function: Callable[..., Any], keyword: str) -> bool:
 
 def _free_worker() -> Worker:
     with suppress(queue.Empty):
-        while not (worker := _idle.get_nowait()).is_alive:
+        while (worker := _idle.get_nowait()).poll() is not None:
             worker.close()
         return worker
     # The order of a set of names, which many learners follow, depends on this seed.
@@ -92,7 +91,7 @@ def _free_worker() -> Worker:
 
 
 def _load(parcel: bytes, frame: bytes, seed: int, time_limit: float | None) -> Outcome:
-    """Make the imports in the function's own body too, so that its first run does not pay."""
+    """Prepare a call, and make the imports in the function's body, so that no run pays for them."""
     function, module = pickle.loads(parcel), ""
     _loaded[:] = [partial(_timed, function, pickle.loads(frame), seed, time_limit)]
     code = getattr(getattr(function, "func", function), "__code__", None)
@@ -105,10 +104,10 @@ def _load(parcel: bytes, frame: bytes, seed: int, time_limit: float | None) -> O
     return {}
 
 
-def _call_loaded(timeout: float | None) -> Outcome:
+def _call_loaded(timeout: float) -> Outcome:
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         # If the study is killed, no one else can end a learner that hangs in compiled code.
-        faulthandler.dump_traceback_later((timeout or 1e6) + 10, exit=True, file=nowhere)
+        faulthandler.dump_traceback_later(timeout + 10, exit=True, file=nowhere)
         try:
             return _loaded.pop()()
         finally:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from math import ceil, floor, inf, isfinite
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args, get_origin
@@ -21,60 +20,79 @@ BY_DEFAULT = ("representation", "population", "vary", "survive")
 """The others say what is looked for, and for how long."""
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(NamedTuple):
     """Any number between two, or any whole one if both are whole."""
 
     low: float
     high: float
     is_whole: bool
 
-    @property
-    def is_log(self) -> bool:
-        """Whether it spans a factor of ten, and is best searched by ratios."""
-        return self.low > 0 and self.high >= 10 * self.low
 
-    def __contains__(self, value: object) -> bool:
-        return _is_number(value) and self.low <= value <= self.high  # type: ignore[operator]
+class Setting(NamedTuple):
+    """A value, and the types and the constraints that declare what it may be."""
+
+    value: Any
+    kinds: list[Any]
 
 
 Domain = Interval | list[Any]
 
 
-class Setting(NamedTuple):
-    """A value, and the field that declares what it may be."""
-
-    value: Any
-    field: FieldInfo
-
-
 def ranges_of(recipe: Recipe, space: Any) -> dict[str, Domain]:
     """The range of each setting in `space`: a list of paths, or a mapping from path to range."""
     settings = settings_of(recipe)
+    declared = {path: span for path, setting in settings.items() if (span := _declared(setting))}
     if space is None:
-        space = [part for part in BY_DEFAULT if _declared(settings, part)]
-    if not isinstance(space, Mapping):
-        if not isinstance(space, str | list | tuple):
-            raise RecipeError(
-                f"`space` is {space!r:.60}, and must list settings or map them to ranges."
-            )
+        space = [path for path in declared if path.partition(".")[0] in BY_DEFAULT]
+    if isinstance(space, str | list | tuple):
         space = dict.fromkeys([space] if isinstance(space, str) else space)
+    if not isinstance(space, Mapping):
+        raise RecipeError(
+            f"`space` is {space!r:.60}, and must list settings or map them to ranges."
+        )
     ranges: dict[str, Domain] = {}
     for written, wanted in space.items():
         path = _spelt(str(written), recipe)
+        meant = [known for known in settings if f"{known}.".startswith(f"{path}.")]
         if wanted is not None:
             ranges[path] = _stated(path, wanted, settings.get(path))
-        elif declared := _declared(settings, path):
-            ranges |= declared
-        elif any(_is_under(known, path) for known in settings):
+        elif not meant:
+            raise RecipeError(f"In {recipe.name!r}: {unknown('setting', written, settings)}")
+        elif declared.keys().isdisjoint(meant):
             raise RecipeError(
                 f"{written!r} declares no range. Give it (low, high) or a list of values."
             )
         else:
-            raise RecipeError(f"In {recipe.name!r}: {unknown('setting', written, settings)}")
+            ranges |= {known: declared[known] for known in meant if known in declared}
     if not ranges:
         raise RecipeError(f"There is no setting of {recipe.name!r} to tune.")
     return ranges
+
+
+def suggested(proposal: Any, ranges: Mapping[str, Domain]) -> dict[str, Any]:
+    """The settings that an Optuna trial picks from the ranges."""
+    settings = {}
+    for path, span in ranges.items():
+        if isinstance(span, list):  # by number, since Optuna takes only plain values
+            settings[path] = span[proposal.suggest_categorical(path, range(len(span)))]
+        else:
+            suggest = proposal.suggest_int if span.is_whole else proposal.suggest_float
+            settings[path] = suggest(path, span.low, span.high, log=0 < 10 * span.low <= span.high)
+    return settings
+
+
+def point_of(recipe: Recipe, ranges: Mapping[str, Domain]) -> dict[str, Any] | None:
+    """The recipe's own settings as Optuna has them, if the ranges allow them."""
+    settings, point = settings_of(recipe), {}
+    for path, span in ranges.items():
+        match span, settings.get(path):
+            case Interval(low, high), Setting(value) if _is_number(value) and low <= value <= high:
+                point[path] = value
+            case list(values), Setting(value) if value in values:
+                point[path] = values.index(value)
+            case _:
+                return None
+    return point
 
 
 def settings_of(recipe: Recipe) -> dict[str, Setting]:
@@ -84,15 +102,13 @@ def settings_of(recipe: Recipe) -> dict[str, Setting]:
         build, arguments = recipe._call
         for name, parameter in inspect.signature(build, eval_str=True).parameters.items():
             value = arguments.get(name, parameter.default)
-            settings.setdefault(
-                name, Setting(value, FieldInfo.from_annotation(parameter.annotation))
-            )
+            settings.setdefault(name, Setting(value, _kinds(parameter.annotation)))
     return settings
 
 
 def _fields(owner: Recipe | Component, prefix: str) -> Iterator[tuple[str, Setting]]:
     for key, value in owner:
-        yield prefix + key, Setting(value, type(owner).model_fields[key])
+        yield prefix + key, Setting(value, _kinds(type(owner).model_fields[key]))
         if isinstance(value, Component):
             yield from _fields(value, f"{prefix}{key}.")
         elif isinstance(value, tuple) and all(isinstance(step, Component) for step in value):
@@ -110,19 +126,8 @@ def _spelt(path: str, recipe: Recipe) -> str:
     return f"stop.{path}" if path in Stop.model_fields and not is_parameter else path
 
 
-def _is_under(path: str, parent: str) -> bool:
-    return path == parent or path.startswith(parent + ".")
-
-
-def _declared(settings: Mapping[str, Setting], parent: str) -> dict[str, Domain]:
-    spans = {
-        path: _of_field(setting) for path, setting in settings.items() if _is_under(path, parent)
-    }
-    return {path: span for path, span in spans.items() if span is not None}
-
-
-def _of_field(setting: Setting) -> Domain | None:
-    value, kinds = setting.value, list(_kinds(setting.field))
+def _declared(setting: Setting) -> Domain | None:
+    value, kinds = setting
     if isinstance(value, bool):
         return [False, True]
     choices = [arg for kind in kinds if get_origin(kind) is Literal for arg in get_args(kind)]
@@ -138,28 +143,26 @@ def _of_field(setting: Setting) -> Domain | None:
     return Interval(low, high, is_whole) if low < high else None
 
 
-def _kinds(declared: Any) -> Iterator[Any]:
-    """The types and the constraints in an annotation, through unions and `Annotated`."""
+def _kinds(declared: Any) -> list[Any]:
+    """The types and the constraints in a field or an annotation, through unions and `Annotated`."""
     if isinstance(declared, FieldInfo):
-        members = [declared.annotation, *declared.metadata]
-    elif get_origin(declared) in (None, Literal):
-        yield declared
-        return
+        members = declared.annotation, *declared.metadata
+    elif get_origin(declared) in (None, Literal, tuple, list, dict):
+        return [declared]
     else:
-        is_collection = get_origin(declared) in (tuple, list, dict)
-        members = [] if is_collection else list(get_args(declared))
-    for member in members:
-        yield from _kinds(member)
+        members = get_args(declared)
+    return [kind for member in members for kind in _kinds(member)]
 
 
 def _bounds(kinds: list[Any], is_whole: bool) -> tuple[float, float]:
-    def ends(name: str) -> list[float]:
-        return [end for kind in kinds if _is_number(end := getattr(kind, name, None))]  # type: ignore[misc]
-
-    low, high = max([-inf, *ends("ge"), *ends("gt")]), min([inf, *ends("le"), *ends("lt")])
+    ge, gt, le, lt = (
+        [getattr(kind, name) for kind in kinds if _is_number(getattr(kind, name, None))]
+        for name in ("ge", "gt", "le", "lt")
+    )
+    low, high = max([-inf, *ge, *gt]), min([inf, *le, *lt])
     # An open end is left out, by enough that a log scale does not dwell on it.
     margin = 1 if is_whole else (high - low) / 1000 if isfinite(high - low) else 1e-12
-    return low + margin * (low in ends("gt")), high - margin * (high in ends("lt"))
+    return low + margin * (low in gt), high - margin * (high in lt)
 
 
 def _stated(path: str, wanted: Any, setting: Setting | None) -> Domain:
@@ -170,7 +173,7 @@ def _stated(path: str, wanted: Any, setting: Setting | None) -> Domain:
         raise RecipeError(
             f"The range of {path!r} is {wanted!r:.60}. Give (low, high), or a list of values."
         )
-    takes_floats = setting is not None and float in list(_kinds(setting.field))
+    takes_floats = setting is not None and float in setting.kinds
     is_whole = all(isinstance(end, Integral) for end in wanted) and not takes_floats
     return Interval(wanted[0], wanted[1], is_whole)
 

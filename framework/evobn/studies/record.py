@@ -175,8 +175,7 @@ def runs_and_curves(record: Record) -> tuple[pd.DataFrame, pd.DataFrame]:
             key | point | outcome.get("row", {}) | further | {"error": outcome.get("error")}
         )
         moments += [key | moment for moment in outcome.get("curve", ())]
-    table = tidy(pd.DataFrame(rows), list(record.measured))
-    table["unlike"] = unlike_work(table, record.budget)
+    table = tidy(pd.DataFrame(rows), list(record.measured), record.budget)
     curves = pd.DataFrame(moments, columns=[*KEYS, *WORK, "score"]).astype({"score": float})
     best = table.groupby(["data", "seed"])["score"].max().rename("best")
     for frame in (table, curves):
@@ -185,7 +184,7 @@ def runs_and_curves(record: Record) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table, curves
 
 
-def tidy(table: pd.DataFrame, further: list[str]) -> pd.DataFrame:
+def tidy(table: pd.DataFrame, further: list[str], budget: Budget | None = None) -> pd.DataFrame:
     """Give the table of runs every column, each in its place and of its type."""
     measures = [*QUALITY, *further, *WORK, "budget_used"]
     last = [*measures, "stopped", "unlike", "error"]
@@ -193,8 +192,8 @@ def tidy(table: pd.DataFrame, further: list[str]) -> pd.DataFrame:
     # NumPy's own types, since SciPy cannot read pandas' integers with gaps.
     types = {key: int if key in COUNTS and table[key].notna().all() else float for key in measures}
     order = pd.DataFrame({key: pd.factorize(table[key])[0] for key in KEYS})
-    table["unlike"] = table["unlike"].astype(object).where(table["unlike"].notna(), "")
-    return table.astype(types).loc[order.sort_values(KEYS).index].reset_index(drop=True)
+    table = table.astype(types).loc[order.sort_values(KEYS).index].reset_index(drop=True)
+    return table.assign(unlike=unlike_work(table, budget))
 
 
 def cautions(table: pd.DataFrame) -> list[str]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from math import isfinite, nan
 from typing import Any, TypeVar
 
@@ -61,8 +61,9 @@ class Terms:
 
 def make_run(source: Source, entrant: Recipe | Learner, seed: int, terms: Terms) -> Outcome:
     """A run's row of the table, its anytime curve, its graph, its tables and its notices."""
-    run: Any = _recipe_run if isinstance(entrant, Recipe) else _learner_run
-    return run(source.draw(seed), entrant, seed, terms)
+    if isinstance(entrant, Learner):
+        return _learner_run(source.draw(seed), entrant, seed, terms)
+    return _recipe_run(source.draw(seed), entrant, seed, terms)
 
 
 def _recipe_run(sample: Sample, recipe: Recipe, seed: int, terms: Terms) -> Outcome:
@@ -71,14 +72,14 @@ def _recipe_run(sample: Sample, recipe: Recipe, seed: int, terms: Terms) -> Outc
         terms = replace(terms, settings={**terms.settings, "score": listed})
     warm_up(sample.train, recipe, seed, terms)
     moments: list[Moment] = []
-    with metered(sample.train, recipe, seed, terms) as (evolution, meter):
+    with metered(sample.train, recipe, seed, terms) as evolution:
         for run in evolution:
             # The best individual's graph is there already. Asking the solution would be work.
             is_due = not moments or run.generation >= moments[-1][0]["generations"] * CURVE_STEP
             if is_due and not run.finished and run.best_graph is not None:
                 arcs = named_arcs(run.best_graph.arcs, run.table.names)
                 moments.append((run.spent()._asdict(), arcs))
-        result, best = evolution.finish(), evolution.run.best_graph
+        result, best, meter = evolution.finish(), evolution.run.best_graph, evolution.run.clock
         if best and (overdrawn := [key for key in meter.budget if meter.left(key) < 0]):
             meter.work |= {key: meter.budget[key] for key in overdrawn}
             result = conclude(evolution.search, Answer(best))
@@ -165,18 +166,15 @@ def _frozen(sample: Sample, terms: Terms) -> LocalScores:
 
 
 @contextmanager
-def metered(
-    data: Dataset, recipe: Recipe, seed: int, terms: Terms
-) -> Iterator[tuple[Evolution, Meter]]:
+def metered(data: Dataset, recipe: Recipe, seed: int, terms: Terms) -> Iterator[Evolution]:
     """Set up a run with cold caches, and its clock at zero."""
     # On a table with holes, the recipe's stop rule ends each round of the completion.
     if terms.budget and not terms.own_stop and not data.has_holes.any():
         recipe = without_limits(recipe, terms.budget)
     meter = Meter(terms.budget)
     evolution = evolve_by(meter, data, recipe, {"seed": seed, **terms.settings})
-    meter.started, meter.work = meter.now(), dict.fromkeys(meter.work, 0)
-    with meter.excusing_kernels():
-        yield evolution, meter
+    with meter.restarted():
+        yield evolution
 
 
 def warm_up(data: Dataset, recipe: Recipe, seed: int, terms: Terms) -> None:
@@ -187,10 +185,10 @@ def warm_up(data: Dataset, recipe: Recipe, seed: int, terms: Terms) -> None:
     kind = (*(part.name for part in recipe.parts()), columns, fitness)
     while kind not in _warm:
         modules = len(sys.modules)
-        with metered(data, recipe, seed, replace(terms, budget=WARM_UP)) as (evolution, meter):
+        with metered(data, recipe, seed, replace(terms, budget=WARM_UP)) as evolution:
             list(islice(Loop(evolution.search), 2))
         # An import may have used up the time before the next one was reached.
-        if meter.remaining > 0 or len(sys.modules) == modules:
+        if evolution.run.clock.remaining > 0 or len(sys.modules) == modules:
             _warm.add(kind)
 
 
@@ -202,15 +200,19 @@ def sort_options(
         raise RecipeError("A study resumes from a journal, not from a checkpoint.")
     for_runs = [key for key in Settings.model_fields if key not in ("seed", "checkpoint")]
     shelves = [kind.model_fields, Execution.model_fields, for_runs, TableOptions.model_fields]
-    left = dict(options)
-    design, execution, settings, table = (
-        {key: left.pop(key) for key in shelf if key in left} for shelf in shelves
+    known = list(chain(*shelves))
+    for key in options:
+        if key not in known:
+            raise RecipeError(unknown("option", key, known))
+    design, execution, for_each_run, table = (
+        {key: options[key] for key in shelf if key in options} for shelf in shelves
     )
-    for key in left:
-        raise RecipeError(unknown("option", key, (known for shelf in shelves for known in shelf)))
+    settings = Settings(**for_each_run)
+    with Catalogue.including(settings.plugins).active():  # a worker may lack the plugins' files
+        score = None if settings.score is None else score_of(settings.score)
     # The cores go to whole runs, which gain more from them than threads within a run do.
-    settings["threads"] = settings.get("threads") or 1
-    return kind(**design), Execution(**execution), Settings(**settings), table
+    settings = settings.replace(score=score, threads=settings.threads or 1)
+    return kind(**design), Execution(**execution), settings, table
 
 
 def for_workers(settings: Settings, tables: list[Any], recipe: Recipe) -> dict[str, Any]:
@@ -218,8 +220,6 @@ def for_workers(settings: Settings, tables: list[Any], recipe: Recipe) -> dict[s
     options = {key: value for key, value in settings if key not in ("seed", "time_limit")}
     for table in tables:
         start = evolve(table, recipe, **options).run.recipe.start
-    with Catalogue.including(settings.plugins).active():
-        options["score"] = None if settings.score is None else score_of(settings.score)
     options["start"] = None if settings.start is None else start
     options["plugins"] = tuple(map(portable, settings.plugins))
     return options

@@ -1,28 +1,32 @@
 """Opens a saved study."""
 
+import json
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from evobn.components.catalogue import Catalogue
+from evobn.components.local_models import restored_model
 from evobn.components.recipes import score_of
 from evobn.data.csv_text import unguarded
 from evobn.errors import DataError, EvobnError, FileError
 from evobn.files import PathLike, read_text
 from evobn.networks.network import Network
-from evobn.results.folders import refusing_damage
-from evobn.studies.budgets import Budget, unlike_work
-from evobn.studies.document import read_record
+from evobn.networks.plain import from_plain
+from evobn.results.folders import absolute_path, refusing_damage
+from evobn.studies.budgets import Budget
 from evobn.studies.entrants import files_among, for_each
-from evobn.studies.folder import study_files
-from evobn.studies.measures import UNDONE
-from evobn.studies.record import Benchmark, cautions, tidy
+from evobn.studies.folder import FORMAT, study_files
+from evobn.studies.measures import MEASURES, UNDONE
+from evobn.studies.record import Benchmark, Record, cautions, tidy
 from evobn.studies.sources import Source, source_of
 from evobn.studies.study import Study
 
@@ -50,7 +54,13 @@ def load_study(
     with refusing_damage(f"{folder} does not hold a whole evobn study"):
         if not path.exists():
             return _from_tables(path.parent)
-        record, networks = read_record(path)
+        fields = json.loads(read_text(path))
+        if (version := fields["format"]) not in (1, FORMAT):
+            raise FileError(f"{path} has format {version!r}; this evobn reads 1 to {FORMAT}.")
+        record = TypeAdapter(Record).validate_python(fields)
+        networks = {k: from_plain(plain, restored_model) for k, plain in fields["networks"].items()}
+        for place in record.finished():
+            record.result(place, None)  # which a damaged outcome would not make
         study = Study.of(record)
 
     with Catalogue.including(plugins).active(), suppress(EvobnError):
@@ -59,10 +69,12 @@ def load_study(
     tables, tests = for_each(data, names), for_each(test, names)
     inputs = [*tables.values(), *tests.values()]
     for label, benchmark in record.data.items():
+        drawing = benchmark.drawing.with_paths(partial(absolute_path, path.parent))
+        benchmark = replace(benchmark, drawing=drawing)
         at_hand = (by_name.get(benchmark.name) for by_name in (networks, tables, tests))
         source = _source_again(benchmark, table_options, *at_hand)
         record.data[label] = replace(benchmark, source=source)
-        inputs += benchmark.drawing.path, benchmark.drawing.test_path
+        inputs += drawing.path, drawing.test_path
     study.inputs = files_among(inputs)
     return study
 
@@ -108,9 +120,7 @@ def _from_tables(folder: Path) -> Study:
     if isinstance(limit, str):
         amount, measure, *_ = limit.replace(",", "").split()
         budget = Budget(measure, float(amount))  # type: ignore[arg-type]
-    known = set(tidy(table[["data", "recipe", "seed"]], []).columns)
-    further = [name for name in table.loc[:, "score":"budget_used"] if name not in known]
-    table = tidy(table, further)
-    table["unlike"] = unlike_work(table, budget)
+    further = [name for name in table.loc[:, "score":"budget_used"] if name not in MEASURES]
+    table = tidy(table, further, budget)
     is_interrupted = bool(table["error"].eq(UNDONE).any())
     return Study(table, curves, {}, budget, judge, cautions(table), is_interrupted)

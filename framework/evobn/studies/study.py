@@ -18,7 +18,7 @@ from evobn.studies.budgets import Budget
 from evobn.studies.dispatch import distinct
 from evobn.studies.display import study_html, study_text
 from evobn.studies.folder import write_samples, write_study
-from evobn.studies.further_measures import OptimumSearch, take
+from evobn.studies.further_measures import OptimumSearch, add_measures
 from evobn.studies.latex import latex_table
 from evobn.studies.measures import (
     UNDONE,
@@ -100,7 +100,7 @@ class Study:
         Args:
             data, recipe, seed: The run's labels, as in `table`.
         """
-        record = self._whole("graphs")
+        record = self._record_for("graphs")
         self._expect(data=[data], recipe=[recipe], seed=[seed])
         place = [planned[:3] for planned in record.plan].index((data, recipe, seed))
         if (data, recipe, seed) not in self.arcs:
@@ -117,7 +117,7 @@ class Study:
             test: Give the test rows.
         """
         self._expect(data=[data], seed=[seed])
-        drawn = self._whole("rows").data[data].draw(seed)
+        drawn = self._record_for("rows").data[data].draw(seed)
         if not test:
             return drawn.frame()
         if drawn.test is None:
@@ -131,9 +131,9 @@ class Study:
             measures: Names, such as `sid` or `auc`, and functions of a result and the true graph.
             options: For finding optima: `timeout`, and the fields of `Execution`.
         """
-        record = self._whole("graphs")
+        record = self._record_for("graphs")
         chosen = requested(measures, self.table.columns.difference(list(record.measured)))
-        for notice in take(record, chosen, OptimumSearch(**options)):
+        for notice in add_measures(record, chosen, OptimumSearch(**options)):
             notify(notice)
         remade = self.of(record)
         self.table, self.notices = remade.table, remade.notices
@@ -148,7 +148,7 @@ class Study:
 
     def summary(self, confidence: float = 0.95) -> pd.DataFrame:
         """The mean of each measure over the seeds, and its confidence interval."""
-        _check("confidence", confidence)
+        _check_share("confidence", confidence)
         measures = self.measures
         rows = [
             (*key, measure, len(values), *interval(values, confidence))
@@ -174,7 +174,7 @@ class Study:
         Args:
             method: `t` or `wilcoxon`.
         """
-        _check("confidence", confidence)
+        _check_share("confidence", confidence)
         recipes = list(self.table["recipe"].unique())
         if pairs is None and baseline is None:
             pairs = [(later, earlier) for earlier, later in combinations(recipes, 2)]
@@ -203,7 +203,7 @@ class Study:
 
     def friedman(self, measure: str | None = None, alpha: float = 0.05) -> Friedman:
         """Test whether the recipes' ranks over the data sets differ by more than chance."""
-        _check("alpha", alpha)
+        _check_share("alpha", alpha)
         return friedman(self.rank_table(measure), alpha)
 
     def plot_ranks(
@@ -212,7 +212,7 @@ class Study:
         """Draw the critical-difference diagram."""
         from evobn.studies.plots import plot_ranks
 
-        _check("alpha", alpha)
+        _check_share("alpha", alpha)
         ranks = self.rank_table(measure, higher_is_better)
         return plot_ranks(ranks, measure or self.main_measure, alpha)
 
@@ -241,7 +241,7 @@ class Study:
 
         by = by or (self.budget.measure if self.budget else "seconds")
         _among("measure of work", by, WORK)
-        _check("confidence", confidence)
+        _check_share("confidence", confidence)
         return plot_curves(self.curves, by, confidence, list(self.table["recipe"].unique()))
 
     def save(
@@ -270,7 +270,7 @@ class Study:
     def _measures(self) -> list[str]:
         return list(self.table.loc[:, "score":"budget_used"].columns)
 
-    def _whole(self, what: str) -> Record:
+    def _record_for(self, what: str) -> Record:
         if self.record is None:
             raise RecipeError(f"evobn 0.2 saved this study without its {what}. Make it again.")
         return self.record
@@ -293,6 +293,6 @@ def _among(what: str, name: object, valid: Sequence[object]) -> None:
         raise RecipeError(unknown(what, name, valid))
 
 
-def _check(what: str, share: float) -> None:
+def _check_share(what: str, share: float) -> None:
     if not 0 < share < 1:
         raise RecipeError(f"The {what} is {share}, and must lie between 0 and 1.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -107,10 +108,9 @@ def _sign_test(study: Study, measure: str, higher_is_better: bool) -> tuple[bool
 
     values = study.table.pivot(index=["data", "seed"], columns="recipe", values=measure)
     values = values.astype(float) * (1 if higher_is_better else -1)
+    values = values.fillna(-inf)  # a run without the measure loses to any that has it
     gains = (values[TUNED] - values[GIVEN]).round(DECIMALS)
-    lacks = values.isna()
-    wins = int(((gains > 0) | (lacks[GIVEN] & ~lacks[TUNED])).sum())
-    losses = int(((gains < 0) | (lacks[TUNED] & ~lacks[GIVEN])).sum())
+    wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
     p = binomtest(wins, wins + losses).pvalue if wins + losses else 1
     return losses > wins, (
         f"On {len(values)} unseen samples its {measure} was better than the given recipe's "

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from time import perf_counter
 from typing import IO, Any
 
 from evobn.errors import Notice
@@ -24,62 +25,48 @@ class WorkerDied(RuntimeError):
     """A process ended in the middle of a call."""
 
 
-class Worker:
+class Worker(subprocess.Popen[bytes]):
     """One process, which makes one call at a time."""
+
+    stdin: IO[bytes]
+    stdout: IO[bytes]
 
     def __init__(self, **environment: str) -> None:
         search_path = os.pathsep.join(map(os.path.abspath, sys.path))
         limits = dict.fromkeys(THREAD_LIMITS, "1")
-        self._process: Any = subprocess.Popen(
+        super().__init__(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**limits, **os.environ, "PYTHONPATH": search_path, **environment},
             start_new_session=True,  # Ctrl-C is for the parent alone
         )
-        self._ending = threading.Lock()
 
-    @property
-    def is_alive(self) -> bool:
-        with self._ending:
-            return self._process.poll() is None
-
-    def call(self, function: Callable[..., Any], *args: Any, timeout: float | None = None) -> Any:
+    def call(self, task: Callable[[], Any], timeout: float = threading.TIMEOUT_MAX) -> Any:
         """Make a call there. One that raises, or that outlasts `timeout` seconds, ends it."""
-        is_late = threading.Event()
-
-        def expire() -> None:
-            is_late.set()
-            self.kill()
-
-        timer = threading.Timer(timeout or 0, expire)
-        if timeout:
-            timer.start()
+        due, timer = perf_counter() + timeout, threading.Timer(timeout, self.kill)
+        timer.start()
         try:
-            pickle.dump((function, args), self._process.stdin)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
+            pickle.dump(task, self.stdin)
+            self.stdin.flush()
+            return pickle.load(self.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            code = self.close()
-            if is_late.is_set():
+            self.close()
+            if perf_counter() >= due:
                 raise WorkerDied(f"It was ended at its time limit, after {timeout:g} s.") from None
-            raise WorkerDied(f"Its worker process ended with exit code {code}.") from None
+            raise WorkerDied(f"Its worker process ended with exit code {self.wait()}.") from None
         finally:
             timer.cancel()
 
     def kill(self) -> None:
         """End it, and any program that it has started. Any thread may call this."""
-        with self._ending:
-            if self._process.returncode is None:  # or its number may be another's by now
-                _kill_group(self._process.pid)
+        if self.returncode is None:  # or its number may be another's by now
+            _kill_group(self.pid)
 
-    def close(self) -> int:
-        """End it, close its pipes, and return its exit code."""
-        self.kill()
-        with self._ending:
-            with suppress(OSError), self._process:
-                pass
-            return self._process.wait()
+    def close(self) -> None:
+        """End it, close its pipes, and wait for it."""
+        with suppress(OSError), self:
+            self.kill()
 
 
 class LocalWorkers(ThreadPoolExecutor):
@@ -111,7 +98,7 @@ class LocalWorkers(ThreadPoolExecutor):
             if self._is_closed:
                 raise WorkerDied("The workers were stopped.")
             worker = self._workers.get(threading.get_ident())
-            if worker is None or not worker.is_alive:
+            if worker is None or worker.poll() is not None:
                 worker = self._workers[threading.get_ident()] = Worker()
             return worker
 
@@ -130,12 +117,12 @@ def _serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     warnings.simplefilter("ignore", Notice)  # they travel with the outcome
-    calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
+    tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()
     try:
         while True:
-            function, args = calls.get()
-            reply = function(*args)
+            task = tasks.get()
+            reply = task()
             sys.stdout.flush()
             pickle.dump(reply, replies)
             replies.flush()
@@ -144,11 +131,11 @@ def _serve() -> None:
         os._exit(1)
 
 
-def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Any]) -> None:
+def _listen(requests: IO[bytes], tasks: queue.SimpleQueue[Any]) -> None:
     """Pass calls on, and exit as soon as the parent has gone, even in the middle of one."""
     try:
         while True:
-            calls.put(pickle.load(requests))
+            tasks.put(pickle.load(requests))
     except EOFError:
         _kill_group(os.getpid())
     finally:

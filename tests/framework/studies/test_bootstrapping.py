@@ -14,6 +14,11 @@ def bootstrap(table=TABLE, **options):
     return evobn.bootstrap(table, **{"replicates": 10, "workers": 0, **options})
 
 
+def strengths(table=TABLE, **options):
+    """By a quick search, for the tests of how rows are drawn."""
+    return bootstrap(table, recipe="hill-climb", **options).tables["strengths"]
+
+
 class Watcher:
     def __init__(self):
         self.results = []
@@ -46,9 +51,9 @@ def test_the_consensus_is_an_ordinary_result(tmp_path):
 
 
 def test_the_seed_matters_and_the_order_of_columns_does_not():
-    first = bootstrap().tables["strengths"]
-    assert first.equals(bootstrap(TABLE[TABLE.columns[::-1]]).tables["strengths"])
-    assert not first.equals(bootstrap(seed=1).tables["strengths"])
+    first = strengths()
+    assert first.equals(strengths(TABLE[TABLE.columns[::-1]]))
+    assert not first.equals(strengths(seed=1))
 
 
 def test_knowledge_holds_in_the_consensus_and_its_cpdag():
@@ -69,24 +74,24 @@ def test_noise_gets_no_strong_arc():
 @pytest.mark.parametrize(("repeats", "rows"), [(False, 25), (True, 40)])
 def test_the_size_of_a_replicate(repeats, rows):
     watcher = Watcher()
-    bootstrap(plugins=[watcher], with_replacement=repeats)
+    strengths(plugins=[watcher], with_replacement=repeats)
     assert {result.data.rows for result in watcher.results} == {rows}
 
 
 @pytest.mark.parametrize("repeats", [False, True])
 def test_frequency_weights_are_repeated_rows(repeats):
     counts = [1, 2, 3, 1] * 10
-    weighted = bootstrap(TABLE.assign(n=counts), frequency_weights="n", with_replacement=repeats)
-    repeated = bootstrap(TABLE.loc[TABLE.index.repeat(counts)], with_replacement=repeats)
-    pd.testing.assert_frame_equal(weighted.tables["strengths"], repeated.tables["strengths"])
+    weighted = strengths(TABLE.assign(n=counts), frequency_weights="n", with_replacement=repeats)
+    repeated = strengths(TABLE.loc[TABLE.index.repeat(counts)], with_replacement=repeats)
+    pd.testing.assert_frame_equal(weighted, repeated)
 
 
 def test_the_scale_of_sampling_weights_does_not_matter():
     small, large = (
-        bootstrap(TABLE.assign(w=[scale, 3 * scale] * 20), sampling_weights="w")
+        strengths(TABLE.assign(w=[scale, 3 * scale] * 20), sampling_weights="w")
         for scale in (1, 100)
     )
-    pd.testing.assert_frame_equal(small.tables["strengths"], large.tables["strengths"])
+    pd.testing.assert_frame_equal(small, large)
 
 
 def test_ctrl_c_keeps_the_finished_replicates_and_a_journal_resumes(tmp_path):
@@ -95,12 +100,12 @@ def test_ctrl_c_keeps_the_finished_replicates_and_a_journal_resumes(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.warns(evobn.Notice, match="6 of 10 replicates not made"):
-        partial = bootstrap(progress=interrupt, journal=tmp_path)
-    assert partial.tables["strengths"].equals(bootstrap(replicates=4).tables["strengths"])
+        partial = strengths(progress=interrupt, journal=tmp_path)
+    assert partial.equals(strengths(replicates=4))
     reports = []
-    resumed = bootstrap(journal=tmp_path, progress=lambda done, _: reports.append(done))
+    resumed = strengths(journal=tmp_path, progress=lambda done, _: reports.append(done))
     assert reports[0] == 4
-    assert resumed.tables["strengths"].equals(bootstrap().tables["strengths"])
+    assert resumed.equals(strengths())
 
 
 def test_a_recipe_that_always_fails_is_an_error():

@@ -84,7 +84,7 @@ def test_own_measures_get_the_result_the_truth_and_the_test_rows():
 
 def test_rows_and_holes_cross_the_data_sets():
     network = evobn.demo_network()
-    study = compare("hill-climb", {"g": network}, rows=[100, 400], holes=[0, 0.2])
+    study = compare(lambda _: [], {"g": network}, rows=[100, 400], holes=[0, 0.2])
     assert list(study.table["data"]) == [
         f"g rows={r} holes={h}" for r in (100, 400) for h in (0, 0.2)
     ]
@@ -93,7 +93,7 @@ def test_rows_and_holes_cross_the_data_sets():
     assert holed.isna().to_numpy().mean() == pytest.approx(0.2, abs=0.03)
     assert ((holed.astype(object) == whole.astype(object)) | holed.isna()).all(axis=None)
     assert study.sample("g rows=400 holes=0.2", 0, test=True).notna().all(axis=None)
-    assert study.table["score"][2] == compare("hill-climb", network, rows=400).table["score"][0]
+    assert study.table["score"][2] == compare(lambda _: [], network, rows=400).table["score"][0]
 
 
 def test_standard_networks_go_by_name():

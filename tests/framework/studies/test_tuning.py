@@ -92,6 +92,16 @@ def test_a_failed_trial_costs_only_itself():
     assert "less than or equal to 1" in found.trials["error"].dropna().iloc[0]
 
 
+def test_an_infinite_measure_costs_only_its_trial(capfd):
+    def walled(result, _):
+        return dial(result) if dial(result) < 0.8 else float("inf")
+
+    found = tuning({"vary.knobs.dial": [0.9, 0.5, 0.1]}, measure=walled, trials=8)
+    assert found.recipe.vary[0].dial == 0.1
+    assert found.trials["error"].notna().equals(found.trials["vary.knobs.dial"] == 0.9)
+    assert capfd.readouterr().err == ""
+
+
 @pytest.mark.parametrize(
     ("space", "options", "message"),
     [
