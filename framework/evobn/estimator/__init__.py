@@ -5,5 +5,5 @@ try:
 except ImportError as error:
     raise ImportError("The estimators need scikit-learn: pip install scikit-learn.") from error
 
-from evobn.estimator.classifier import NetworkEstimator as NetworkEstimator
-from evobn.estimator.regressor import NetworkRegressor as NetworkRegressor
+from evobn.estimator.estimators import NetworkEstimator as NetworkEstimator
+from evobn.estimator.estimators import NetworkRegressor as NetworkRegressor
