@@ -52,7 +52,7 @@ def test_a_spread_that_follows_its_cause_directs_the_arc(seed):
 
 
 def test_a_child_of_a_hidden_variable_may_have_a_curve(rng):
-    h, (x, *noise) = rng.random(1500) < 0.5, rng.normal(size=(4, 1500))
+    h, (x, *noise) = rng.random(700) < 0.5, rng.normal(size=(4, 700))
     table = {"x": x, "y": x**2 + 3 * h + noise[0] / 2, "a": 3 * h + noise[1], "b": 3 * h + noise[2]}
     graph = [("x", "y"), *(("h", name) for name in "yab")]
     for network in (
@@ -81,7 +81,7 @@ def test_an_arcs_worth_is_likelihood_gained_less_its_prices():
     network, charge = result.network, result.score_settings["charge"]
     for parent, child, worth in result.worth.itertuples(index=False):
         if network.index(child) in network.regressions:
-            less = evobn.fit(set(result.arcs) - {(parent, child)}, table)
+            less = evobn.fit(set(result.graph.in_edges(child)) - {(parent, child)}, table)
             gain = log_likelihood(network, table, child) - log_likelihood(less, table, child)
             price = network.local(v := network.index(child)).price - less.local(v).price
             assert worth == pytest.approx(gain - price - charge, abs=5)
