@@ -1,7 +1,6 @@
 """Where rows of data fall in a network's tables."""
 
 from collections.abc import Iterator, Sequence
-from math import prod
 
 import numpy as np
 
@@ -37,21 +36,6 @@ def known_cells(
         yield rows, configurations(data.codes, members, sizes)[rows]
 
 
-def known_counts(data: Dataset, dag: Dag) -> Iterator[np.ndarray]:
-    """Count each table in turn, on the rows that have its family."""
-    known = known_cells(data, dag, set_cells(data, for_fitting=True))
-    shapes = zip(table_sizes(data, dag), data.cardinalities, strict=True)
-    for (rows, cells), (size, states) in zip(known, shapes, strict=True):
-        counts = np.bincount(cells, None if data.weights is None else data.weights[rows], size)
-        yield counts.astype(float).reshape(-1, states)
-
-
-def table_sizes(data: Dataset, dag: Dag) -> list[int]:
-    """How many cells each table has."""
-    sizes = data.cardinalities.tolist()
-    return [prod(sizes[v] for v in (*parents, child)) for child, parents in enumerate(dag.parents)]
-
-
 def logarithm(probabilities: np.ndarray) -> np.ndarray:
     """The natural logarithm, which is quietly -inf at 0.
 
@@ -64,9 +48,8 @@ def logarithm(probabilities: np.ndarray) -> np.ndarray:
 
 def weighted_sum(values: np.ndarray, data: Dataset) -> float:
     """Add up one value for each row, as often as the row counts."""
-    if data.weights is None:
-        return float(values.sum())
-    return float((values[data.weights > 0] * data.weights[data.weights > 0]).sum())
+    weights = data.row_weights
+    return float((values[weights > 0] * weights[weights > 0]).sum())
 
 
 def set_cells(data: Dataset, for_fitting: bool = False) -> np.ndarray | None:

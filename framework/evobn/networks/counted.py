@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from itertools import islice
+from math import prod
 
 import numpy as np
 
@@ -12,10 +14,11 @@ from evobn.data.dataset import Dataset
 from evobn.errors import DataError, listed, notify
 from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
-from evobn.networks.cells import known_counts, logarithm, set_cells, table_sizes, weighted_sum
+from evobn.networks.cells import known_cells, logarithm, set_cells, weighted_sum
 from evobn.networks.discrete.arrays import lay_out
 from evobn.networks.discrete.inference import Effort, Inference
 from evobn.networks.em import converge
+from evobn.networks.experiments import with_unrecorded_filled
 from evobn.networks.fitter import fitted_to
 from evobn.networks.model import Node
 from evobn.networks.network import Network
@@ -47,7 +50,7 @@ def counted_network(
         return fitting.network()
     if data.has_holes.any():
         notify("The tables are too large for EM, so each rests on the rows that have its family.")
-    parts = ((counts, prior_of(counts, smoothing)) for counts in known_counts(data, dag))
+    parts = ((counts, prior_of(counts, smoothing)) for counts in _known_counts(data, dag))
     return _network(dag, data, parts)
 
 
@@ -73,25 +76,22 @@ class Fitting:
         sizes = np.diff(self._starts)
         self._widths = data.cardinalities.repeat(sizes // data.cardinalities)
         self._even = 1 / data.cardinalities.repeat(sizes)
-        known = list(known_counts(data, dag))
+        known = list(_known_counts(data, dag))
         self.known_counts = self.counts = np.concatenate(known, axis=None)
         priors = [prior_of(counts, smoothing)[None].repeat(len(counts), axis=0) for counts in known]
         self._prior = np.concatenate(priors, axis=None)
 
-        self._is_complete = not data.has_holes.any()
-        rows = slice(0 if self._is_complete else None)
-        weights = None if data.weights is None else data.weights[rows]
-        is_set = None if self._is_complete else set_cells(data, for_fitting=True)
-        self.inference = Inference(layout, data.codes[:, rows], weights, effort, is_set=is_set)
+        is_set = set_cells(data, for_fitting=True)
+        self.inference = Inference(layout, data.codes, data.weights, effort, is_set=is_set)
         # EM could never leave a zero, so it starts from none.
-        nudge = self._even if smoothing == 0 and not self._is_complete else 0
+        nudge = self._even if smoothing == 0 and data.has_holes.any() else 0
         self.probabilities = self._normalised(self.known_counts + self._prior + nudge)
 
     @staticmethod
     def suits(dag: Dag, data: Dataset) -> bool:
         """Whether the tables' cells are in proportion to the data. A huge table is refused."""
         refuse_huge_tables(dag, data)
-        return sum(table_sizes(data, dag)) <= max(MOST_EM_CELLS, data.codes.size)
+        return sum(_table_sizes(data, dag)) <= max(MOST_EM_CELLS, data.codes.size)
 
     def steps(self) -> Iterator[float]:
         """Take EM steps for ever, yielding log-likelihood plus log prior from before each."""
@@ -102,9 +102,7 @@ class Fitting:
             expected = self.inference.counts(log_tables)
             self.counts = self.known_counts + expected.counts
             self.probabilities = self._normalised(self.counts + self._prior)
-            yield (
-                weighted_sum(expected.log_sums, self.data) + (fixed[used] * log_tables[used]).sum()
-            )
+            yield weighted_sum(expected.log_sums, self.data) + fixed[used] @ log_tables[used]
 
     def converge(
         self,
@@ -118,14 +116,18 @@ class Fitting:
             tolerance: The share of the objective below which a gain is next to nothing.
             most_steps: The most steps to take.
         """
-        most = 0 if self._is_complete else most_steps
-        converge(self.steps(), most, lambda objective: tolerance * abs(objective), between)
+        steps = islice(self.steps(), most_steps if self.data.has_holes.any() else 0)
+        converge(steps, lambda objective: tolerance * abs(objective), between)
         return self
 
     def network(self) -> Network:
         """The network as it stands."""
         priors = (prior[0] for prior in self.split(self._prior))
         return _network(self.dag, self.data, zip(self.split(self.counts), priors, strict=True))
+
+    def with_unrecorded_drawn(self, data: Dataset, seed: int) -> Dataset:
+        """With draws in the holes that an experiment set, of which the tables say nothing."""
+        return with_unrecorded_filled(self.network(), data, True, seed) if data.targets else data
 
     def split(self, cells: np.ndarray) -> tuple[np.ndarray, ...]:
         """Cut cells that lie end to end into tables.
@@ -147,9 +149,24 @@ def _network(dag: Dag, data: Dataset, parts: Iterable[tuple[np.ndarray, np.ndarr
     return fitted_to(data, list(map(Node, data.variables, dag.parents, tables, support)))
 
 
+def _known_counts(data: Dataset, dag: Dag) -> Iterator[np.ndarray]:
+    """Count each table in turn, on the rows that have its family."""
+    known = known_cells(data, dag, set_cells(data, for_fitting=True))
+    shapes = zip(_table_sizes(data, dag), data.cardinalities, strict=True)
+    for (rows, cells), (size, states) in zip(known, shapes, strict=True):
+        counts = np.bincount(cells, None if data.weights is None else data.weights[rows], size)
+        yield counts.astype(float).reshape(-1, states)
+
+
+def _table_sizes(data: Dataset, dag: Dag) -> list[int]:
+    """How many cells each table has."""
+    sizes = data.cardinalities.tolist()
+    return [prod(sizes[v] for v in (*parents, child)) for child, parents in enumerate(dag.parents)]
+
+
 def refuse_huge_tables(dag: Dag, data: Dataset, but: Collection[int] = ()) -> None:
     """Name the first table that is past the limit."""
-    for child, size in enumerate(table_sizes(data, dag)):
+    for child, size in enumerate(_table_sizes(data, dag)):
         if size > MOST_TABLE_CELLS and child not in but:
             raise DataError(
                 f"The table of {data.names[child]!r} would have {Decimal(size):.3g} cells, and the "

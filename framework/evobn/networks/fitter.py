@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -13,7 +14,7 @@ from evobn.models.conditionals import Conditional
 from evobn.models.families import MOST_ROWS, Columns, Modelling
 from evobn.models.terms import Equals, States
 from evobn.networks.cells import set_cells
-from evobn.networks.model import Node, fields_of, nodes_of, rebuilt
+from evobn.networks.model import Node, fields_of, nodes_of, rebuilt, values_of
 from evobn.networks.network import Network
 from evobn.networks.pseudo_counts import leaning_table, prior_of
 from evobn.networks.sparse import MOST_DENSE_CELLS, stored_forms
@@ -56,8 +57,13 @@ class Fitter:
     ) -> None:
         self.dag, self.data, self._smoothing, self._modelling = dag, data, smoothing, modelling
         is_set = set_cells(data, for_fitting=True)
-        self.is_given = np.zeros(data.codes.shape, bool) if is_set is None else is_set
+        self.is_set = np.zeros(data.codes.shape, bool) if is_set is None else is_set
         self._modelled, self._columns = set(modelled(dag, data, smoothing)), dict[int, Columns]()
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The table, as local models read it."""
+        return values_of(self.data, self.data.is_measurement)
 
     def first(
         self, values: np.ndarray, rows: np.ndarray, check: Callable[[], None] = lambda: None
@@ -66,12 +72,12 @@ class Fitter:
         data, nodes, unseen = self.data, [], []
         for child, parents in enumerate(self.dag.parents):
             check()
-            if child in self._modelled and not (data.has_holes.any() or self.is_given[child].any()):
+            if child in self._modelled and not (data.has_holes.any() or self.is_set[child].any()):
                 nodes.append(self._node(child, None))
                 continue
             members = [*parents, child]
             used = rows if data.has_holes[members].any() else np.arange(data.rows)
-            used = used[~self.is_given[child, used] & ~np.isnan(values[child, used])]
+            used = used[~self.is_set[child, used] & ~np.isnan(values[child, used])]
             if not len(used) and child in self._modelled:
                 raise DataError(f"{data.names[child]!r} has no observed cell to be fitted to.")
             cells = values[np.ix_(members, used)]
@@ -105,29 +111,23 @@ class Fitter:
     def _node(self, child: int, family: FamilyRows | None, most_rows: int = MOST_ROWS) -> Node:
         """Without a `family`, the rows are the whole table, whose features all families share."""
         data, parents = self.data, self.dag.parents[child]
-        size = data.cardinalities.item(child)
+        variable, size = data.variables[child], data.cardinalities.item(child)
         states = States(parents, tuple(data.cardinalities[list(parents)].tolist()))
         cells = (states.width + 1) * size
         model = self._model(child, family, most_rows) if child in self._modelled else None
         if model and (cells > MOST_DENSE_CELLS or data.is_measurement[[child, *parents]].any()):
             model = replace(model, unseen=unseen) if (unseen := self._unseen(child)) else model
-            return Node(data.variables[child], parents, model, np.empty(0))
-        values, weights = family or (
-            {v: data.column(v) for v in (*parents, child)},
-            data.row_weights,
-        )
+            return Node(variable, parents, model, np.empty(0))
+        values, weights = family or (self.values, data.row_weights)
         places = states.configurations(values) * size + values[child].astype(np.intp)
         counts = np.bincount(places, weights, cells).reshape(-1, size).astype(float)
-        forms = (
-            (leaning_table(counts, states, model), counts.sum(axis=1))
-            if model
-            else stored_forms(counts, prior_of(counts, self._smoothing))
-        )
-        return Node(data.variables[child], parents, *forms)
+        if model:
+            return Node(variable, parents, leaning_table(counts, states, model), counts.sum(axis=1))
+        return Node(variable, parents, *stored_forms(counts, prior_of(counts, self._smoothing)))
 
     def _model(self, child: int, family: FamilyRows | None, most_rows: int) -> Conditional:
         data, parents = self.data, self.dag.parents[child]
-        regime = data.regimes[child] if self.is_given[child].any() else 0
+        regime = data.regimes[child] if self.is_set[child].any() else 0
         if regime not in self._columns:
             rows = data.not_setting([child] if regime else [])
             self._columns[regime] = Columns(rows, self._modelling)
@@ -141,7 +141,7 @@ class Fitter:
         data, unseen = self.data, []
         for parent in self.dag.parents[child]:
             if not data.is_measurement[parent] and data.variables[parent].kind != "hidden":
-                codes = data.codes[parent, (data.codes[child] >= 0) & ~self.is_given[child]]
+                codes = data.codes[parent, (data.codes[child] >= 0) & ~self.is_set[child]]
                 counts = np.bincount(codes + 1, minlength=data.cardinalities[parent] + 1)[1:]
                 unseen += [Equals(parent, float(state)) for state in np.flatnonzero(counts == 0)]
         return tuple(unseen) if data.variables[child].kind != "hidden" else ()

@@ -1,23 +1,29 @@
 """A network as plain data, for JSON. Reading it back checks it, and runs no code."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import prod
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from evobn.data.timing import Timing
 from evobn.data.variable import Variable
+from evobn.errors import DataError
 from evobn.formats.tabular import MOST_TABLE_CELLS
 from evobn.graphs.dag import Dag
-from evobn.models.conditionals import Conditional
+from evobn.models.basic import LinearGaussian, LogOdds
+from evobn.models.conditionals import Categorical, Conditional, Numeric
+from evobn.models.families import validated
+from evobn.models.placed import KIND, Levels, Placed
 from evobn.networks.model import Node, fields_of, nodes_of
 from evobn.networks.network import Network
-from evobn.networks.saved_models import Opener, check_models, reopened
 from evobn.networks.sparse import SparseTable, Stored
+
+Opener = Callable[[Mapping[str, Any]], Conditional | None]
+"""Gives the model that some fields hold, or None if no plugin has its family."""
 
 
 def _hashable(name: Any) -> Hashable:
@@ -87,6 +93,26 @@ class Whole(BaseModel):
     timing: Timing | None
 
 
+@dataclass(frozen=True)
+class Absent(Numeric, Categorical):
+    """Stands for a model whose plugin is not loaded. It can be saved again, but not used."""
+
+    name: str
+    fields: dict[str, Any]
+
+    def refuse(self, *_: Any, **__: Any) -> NoReturn:
+        """Name the plugin."""
+        raise DataError(
+            f"The model of {self.name} is a {self.kind!r}, of the plugin {self.plugin!r}. Install "
+            "that, or name its file with --plugin (plugins= in Python)."
+        )
+
+    log_density = log_probabilities = scores = at_scores = coefficients = describe = refuse
+
+    def saved(self) -> dict[str, Any]:
+        return self.fields
+
+
 def to_plain(network: Network) -> dict[str, Any]:
     """Lists, dicts, text and numbers from which `from_plain` makes the same network."""
     fields = {key: getattr(network, key) for key in ("variables", "medians", "timing")}
@@ -117,20 +143,53 @@ def restored(
     """The network of these families, which must be those of the graph."""
     if any(len(numbers) != len(variables[v].cuts) + 1 for v, numbers in medians.items()):
         raise ValueError("the medians are damaged")
-    nodes = []
-    for variable, parents, saved in zip(variables, dag.parents, families, strict=True):
-        shape = (prod(len(variables[parent].states) for parent in parents), len(variable.states))
-        forms = (
-            (reopened(saved.model, variable, opener), np.empty(0))
-            if isinstance(saved, Modelled)
-            else saved.stored_forms(shape)
-        )
+    sizes, nodes = [], []
+    for variable, saved in zip(variables, families, strict=True):
+        is_number = variable.kind == "measurement" and isinstance(saved, Modelled)
+        sizes.append(0 if is_number else len(variable.states))
+    for variable, size, parents, saved in zip(variables, sizes, dag.parents, families, strict=True):
+        forms: tuple[Conditional | Stored, Stored] | None
+        if isinstance(saved, Modelled):
+            model = _reopened(saved.model, variable, opener)
+            ends = {v: np.array([0.0, sizes[v] - 1]) for v in parents}
+            forms = (model, np.empty(0)) if _works(model, ends, size) else None
+        else:
+            forms = saved.stored_forms((prod(sizes[parent] for parent in parents), size))
         if forms is None or tuple(saved.parents) != parents:
-            raise ValueError(f"the table of {variable.name!r} is damaged")
+            raise ValueError(f"the local model of {variable.name!r} is damaged")
         nodes.append(Node(variable, parents, *forms))
-    network = Network(**fields_of(nodes), medians=medians)
-    check_models(network)
-    return network
+    return Network(**fields_of(nodes), medians=medians)
+
+
+def _reopened(fields: dict[str, Any], variable: Variable, opener: Opener) -> Conditional:
+    """The model of a variable. Damaged fields raise a `ValueError`."""
+    if not isinstance(kind := fields.get("kind"), str):
+        raise ValueError(f"the model of {variable.name!r} names no kind")
+    if kind == KIND:
+        model = _reopened(dict(fields["model"]), variable, opener)
+        if isinstance(model, Absent):
+            return replace(model, fields=fields)
+        return Placed.of(TypeAdapter(Levels).validate_python(fields), model)
+    for basic in LinearGaussian, LogOdds:
+        if kind == basic.kind:
+            return validated(basic, fields)
+    return opener(fields) or Absent(
+        repr(variable.name), fields, kind=kind, plugin=str(fields.get("plugin"))
+    )
+
+
+def _works(model: Conditional, given: dict[int, np.ndarray], states: int) -> bool:
+    """Whether it suits its variable and its parents, by trying it."""
+    if isinstance(model, Absent):
+        return True
+    try:
+        with np.errstate(all="ignore"):
+            drawn = model.quantile(given, np.array([0.1, 0.9]))
+            is_shaped = not states or len(model.expectations(given)) == states
+    except (LookupError, ValueError, ArithmeticError):
+        return False
+    is_sound = is_shaped and isinstance(model, Categorical if states else Numeric)
+    return is_sound and not np.isnan(drawn).any() and all(x.parent in given for x in model.unseen)
 
 
 def families_of(network: Network) -> list[dict[str, Any]]:

@@ -1,19 +1,37 @@
 """The default: fill the holes from a generous model, then keep what the observed cells bear out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from math import ceil, inf
+from math import ceil, inf, log
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
 from evobn import Dag, Dataset, Round, Run
-from evobn.kit import MISSING, Arc, Family, Fitting, Parents, cpdag
-from evobn_plugins.completion.available_cases import PairwiseBic, on_available_cases
+from evobn.kit import (
+    MISSING,
+    Arc,
+    Constraints,
+    Counter,
+    Family,
+    FamilyScores,
+    Fitting,
+    ObservedScore,
+    Parents,
+    Tables,
+    cpdag,
+    on_available_rows,
+    without,
+)
+from evobn_plugins.completion.available_cases import (
+    GainOnAvailableRows,
+    PairwiseBic,
+    on_available_cases,
+)
 from evobn_plugins.completion.imputation import completed, completed_by_models, fitted
 from evobn_plugins.completion.missingness import notice_holes_not_at_random
-from evobn_plugins.completion.models import generous, pruned, pruned_on_available_rows
 from evobn_plugins.completion.rounds import HoleFilling, limited, share_of_limits
-from evobn_plugins.scores import ArcPrior, Sparse
+from evobn_plugins.scores import Aic, ArcPrior, Sparse
 from evobn_plugins.scores.priors import DRAFT_SHARE
 
 STACKED_ROWS, STACKED_CELLS = 20_000, 4_000_000
@@ -28,6 +46,9 @@ SAME_CLASS = 0.005
 """Two classes count as one if they differ in no more than this share of their arcs."""
 FIRST_SHARE, SHARE = 0.15, 0.3
 """What the first round, and each later step but the last, may use of the limits that are left."""
+REGROWTHS = 3
+SHORTLIST = 64
+"""Of a wide table, a dense graph's parents come from so many that score best beside the known."""
 
 
 @dataclass
@@ -76,12 +97,12 @@ class Auto(HoleFilling):
         if run.round == 0:
             model, copies, share = fitted(graph, run), 1, FIRST_SHARE
         elif self._must_end(course, run):
-            model, share, course.is_over = pruned(graph, run), 1.0, True
+            model, share, course.is_over = _pruned(graph, run), 1.0, True
         elif run.round == 1:
             seconds = share_of_limits(run, SHARE / 2).get("seconds", inf)
-            model, share = generous(graph, (copies + 1) // 2, seconds, run), SHARE
+            model, share = _generous(graph, (copies + 1) // 2, seconds, run), SHARE
         else:  # The noise of a single completion shakes the graph out of mistakes that it confirms.
-            model, copies, share = pruned(graph, run, course.trusted), 1, SHARE
+            model, copies, share = _pruned(graph, run, course.trusted), 1, SHARE
             course.trusted = model.dag.arcs
         data, stop = completed(model, copies, run), run.recipe.stop
         limits = share_of_limits(run, share)
@@ -99,7 +120,7 @@ class Auto(HoleFilling):
         if not run.round:
             return _first_round_of_models(run)
         seconds = share_of_limits(run, 2 * SHARE).get("seconds", inf)
-        model = pruned_on_available_rows(graph, seconds, run, course.pruned)
+        model = _pruned_on_available_rows(graph, seconds, run, course.pruned)
         fitness = run.recipe.fitness
         skeleton, was_filled = _skeleton(model.arcs), run.data is not run.table
         has_settled = skeleton == _skeleton(course.trusted) and run.round > 1
@@ -160,3 +181,92 @@ def _within(skeleton: set[Arc], run: Run) -> ArcPrior:
     names = run.table.names
     even = [(names[a], names[b], 0.5) for a, b in sorted(skeleton)]
     return ArcPrior(score=run.recipe.fitness, probabilities=even, charge=PROHIBITIVE)
+
+
+class Lenient(Aic):
+    """A likelihood so lightly penalised that it keeps every arc that might be real."""
+
+    def cost(self, size: float) -> float:
+        return 0.5
+
+    def batch(self, tables: Tables) -> np.ndarray:
+        return super().batch(tables) - 0.3 * log(tables.variables) * tables.parents
+
+
+def _generous(graph: Dag, copies: int, seconds: float, run: Run) -> Fitting:
+    """Fit a dense graph in the order of `graph`. It is free of a sparse one's mistakes."""
+    deadline, order, model = run.clock.seconds + seconds, graph.order(), fitted(graph, run)
+    candidates = None
+    for _ in range(REGROWTHS):
+        counter = Counter(completed(model, copies, run), run.settings.threads, run.clock.check)
+        scores = FamilyScores(Lenient(), counter)
+        if candidates is None:
+            candidates = _shortlisted(graph, order, scores, run)
+        model = fitted(scores.forward_selection(candidates), run)
+        if run.clock.seconds > deadline:
+            break
+    return model
+
+
+def _shortlisted(graph: Dag, order: list[int], scores: FamilyScores, run: Run) -> Constraints:
+    """Allow each variable those before it or, of many, the best alone and beside its parents."""
+    places = np.argsort(order)
+    constraints = run.constraints.limited_to(places[:, None] < places)
+    if len(graph) <= SHORTLIST:
+        return constraints
+    is_listed, everyone = np.zeros((len(graph),) * 2, bool), np.arange(len(graph))
+    for known in (constraints.required, graph):
+        extended = scores.extensions(list(enumerate(known.parents)), constraints)
+        best = np.argsort(-extended, axis=1, kind="stable")[:, : SHORTLIST // 2]
+        is_listed[best.T, everyone] = True
+    return constraints.limited_to(is_listed | graph.matrix().astype(bool))
+
+
+def _pruned(graph: Dag, run: Run, trusted: Iterable[Arc] = ()) -> Fitting:
+    """Fit `graph` without the arcs that only filled cells speak for. Trusted pairs are spared."""
+    spared = set(map(frozenset, [*trusted, *run.constraints.required.arcs]))
+    doubted = list(range(len(graph)))
+    while True:
+        model = fitted(graph, run)
+        observed, weakest = ObservedScore(model, run.families.score), {}
+        for child in doubted:
+            worths = {
+                parent: observed.worth(parent, child)
+                for parent in graph.parents[child]
+                if {parent, child} not in spared and observed.known_worth(parent, child) <= 0
+            }
+            # One at a time, because two parents may each be needless only beside the other.
+            if worths and min(worths.values()) <= 0:
+                weakest[child] = min(worths, key=worths.__getitem__)
+        if not weakest:
+            return model
+        for child, parent in weakest.items():
+            graph = graph.remove(parent, child)
+        doubted = list(weakest)
+
+
+def _pruned_on_available_rows(
+    graph: Dag, seconds: float, run: Run, known: dict[Family, Parents]
+) -> Dag:
+    """For a score that reads numbers: an arc must pay on the rows that have its family."""
+    deadline, families = run.clock.seconds + seconds, list(enumerate(graph.parents))
+    for family in families:
+        if family not in known and run.clock.seconds <= deadline:
+            known[family] = _paying_parents(*family, run)
+    return Dag(tuple(known.get(family, family[1]) for family in families))
+
+
+def _paying_parents(child: int, parents: Parents, run: Run) -> Parents:
+    while free := [p for p in parents if p not in run.constraints.required.parents[child]]:
+        run.clock.check()
+        sets = [parents, *(without(parents, parent) for parent in free)]
+        (whole, *lacking), _ = on_available_rows(run.table, run.recipe.fitness, child, sets)
+        if np.isnan(whole):  # no rows have the family, so each parent is judged alone
+            gain = GainOnAvailableRows(score=run.recipe.fitness).family
+            weakest = np.argmin([gain(child, (parent,), run.table) for parent in free])
+        elif max(lacking) >= whole:
+            weakest = np.argmax(lacking)
+        else:
+            break
+        parents = sets[1 + int(weakest)]
+    return parents

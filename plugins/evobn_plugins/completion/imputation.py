@@ -25,23 +25,24 @@ MOST_UNFOLDED_CELLS = 50_000_000
 
 def fitted(dag: Dag, run: Run) -> Fitting:
     """Fit the graph's tables to the observed cells, by EM."""
-    table = run.cache("sorted rows", lambda: run.table.take(row_order(run.table)))
-    return Fitting(dag, table, effort=effort_of(run)).converge(TOLERANCE, MOST_STEPS)
+    table = run.cache("sorted rows", lambda: run.table.take(_row_order(run.table)))
+    return Fitting(dag, table, effort=_effort(run)).converge(TOLERANCE, MOST_STEPS)
 
 
 def completed(model: Fitting, copies: int, run: Run) -> Dataset:
     """Stack copies of the table, each with its own draws in the holes and its share of weight."""
     table, seed = _unfolded(replace(run.table, numbers={})), int(run.rng.integers(1 << 62))
-    order = row_order(table)
-    draws = _draws(model, table.take(order), copies, seed, run).take(np.argsort(order), axis=2)
-    weights = np.ones(table.rows) if table.weights is None else table.weights
-    stacked = replace(table, weights=weights / copies).take(np.tile(np.arange(table.rows), copies))
+    order = _row_order(table)
+    rows = model.with_unrecorded_drawn(table.take(order), seed)
+    draws = _draws(model, rows, copies, seed, run).take(np.argsort(order), axis=2)
+    lighter = replace(table, weights=table.row_weights / copies)
+    stacked = lighter.take(np.tile(np.arange(table.rows), copies))
     return replace(stacked, codes=draws.reshape(len(draws), -1))
 
 
 def completed_by_models(graph: Dag, run: Run) -> Dataset:
     """One copy, for a score that reads numbers. The holes are drawn from its own models."""
-    order, fitness = row_order(run.table), run.recipe.fitness
+    order, fitness = _row_order(run.table), run.recipe.fitness
     modelling = fitness.modelling()
     if not getattr(fitness, "reads_shapes", False):
         modelling = modelling.plain()
@@ -51,7 +52,7 @@ def completed_by_models(graph: Dag, run: Run) -> Dataset:
     return replace(drawn.take(np.argsort(order)), origin=run.table.origin)
 
 
-def row_order(table: Dataset) -> np.ndarray:
+def _row_order(table: Dataset) -> np.ndarray:
     """The rows sorted by their cells, so that no draw depends on the order that they came in."""
     parts = [table.codes.T, *(column[:, None] for column in table.numbers.values())]
     parts += [table.is_set[table.names[v]][:, None] for v in table.targets]
@@ -64,7 +65,7 @@ def _draws(model: Fitting, table: Dataset, copies: int, seed: int, run: Run) -> 
     """`[variable, copy, row]`. Without arcs each column is drawn alone, which is far quicker."""
     if model.dag.arcs:
         layout, is_set = model.inference.layout, set_cells(table)
-        inference = Inference(layout, table.codes, None, effort_of(run), seed, is_set)
+        inference = Inference(layout, table.codes, None, _effort(run), seed, is_set)
         draws = inference.draws(logarithm(model.probabilities), copies).draws
         if inference.sampled:
             run.notice("Importance sampling filled the rows too large for exact inference.")
@@ -76,7 +77,7 @@ def _draws(model: Fitting, table: Dataset, copies: int, seed: int, run: Run) -> 
     return draws
 
 
-def effort_of(run: Run) -> Effort:
+def _effort(run: Run) -> Effort:
     """Inference on the run's threads, which its clock can halt."""
     return replace(STEP_EFFORT, threads=run.settings.threads, between=run.clock.check)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evobn import Dataset, Run, Variable
+from evobn import Run, Variable
 from evobn.kit import MISSING, Counter, Queries
 from evobn_plugins.independence import G
 
@@ -15,21 +15,8 @@ MOST_NAMED = 5
 
 
 def notice_holes_not_at_random(run: Run) -> None:
-    """Name the columns whose holes are not spread evenly over another column's states."""
-    if not (found := mcar_violations(run.table, run)):
-        return
-    names = run.table.names
-    pairs = [f"{names[holey]!r} on {names[other]!r}" for holey, other in found[:MOST_NAMED]]
-    rest = f", and {len(found) - MOST_NAMED} more" if len(found) > MOST_NAMED else ""
-    run.notice(
-        f"Whether a cell is missing depends on another column: {', '.join(pairs)}{rest}. "
-        "Holes are taken to say nothing of their own values. If they do, make missing a state "
-        "of those columns with --missing-as-state (missing_as_state= in Python)."
-    )
-
-
-def mcar_violations(table: Dataset, run: Run) -> list[tuple[int, int]]:
-    """Columns with holes, each with the column that they depend on most; the surest first."""
+    """Name each column whose holes follow another's states, with the one that they follow most."""
+    table = run.table
     size, is_hole = len(table.variables), table.codes == MISSING
     holey = np.argsort(-is_hole.sum(axis=1), kind="stable")[: table.has_holes.sum()]
     holey = holey[: MOST_PAIRS // size]
@@ -45,8 +32,15 @@ def mcar_violations(table: Dataset, run: Run) -> list[tuple[int, int]]:
     statistic, _, p, informative = G().measure(queries, counter).T.reshape(4, -1, size)
     is_sure = (informative > 0) & (p < FALSE_ALARMS / p.size)
     strength = np.where(is_sure, statistic, 0)
-    return [
-        (int(holey[flag]), int(strength[flag].argmax()))
+    pairs = [
+        f"{table.names[holey[flag]]!r} on {table.names[strength[flag].argmax()]!r}"
         for flag in np.argsort(-strength.max(axis=1), kind="stable")
         if is_sure[flag].any()
     ]
+    if pairs:
+        rest = f", and {len(pairs) - MOST_NAMED} more" if len(pairs) > MOST_NAMED else ""
+        run.notice(
+            f"Whether a cell is missing depends on another column: {', '.join(pairs[:MOST_NAMED])}"
+            f"{rest}. Holes are taken to say nothing of their own values. If they do, make missing "
+            "a state of those columns with --missing-as-state (missing_as_state= in Python)."
+        )

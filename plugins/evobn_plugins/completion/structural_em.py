@@ -26,6 +26,8 @@ from evobn_plugins.completion.available_cases import AvailableCases
 SHARE_OF_TIME = 0.5
 SEARCHES = 5
 """Each search may take one part in so many of that share."""
+MOST_OVERLAP = 1 / 3
+"""Two normal groups overlap less than this once they lie about three deviations apart."""
 
 
 class StructuralEm(evobn.Completion):
@@ -108,9 +110,24 @@ class _Rounds:
 
     def _after(self, earlier: Candidate) -> Candidate:
         dag = self._searched(self.drawn(earlier))
+        later = self._refitted(earlier, dag)
+        later = self._refitted(later, self._without_mere_shapes(later))
+        return later if later.score > -inf else self._scored(later)
+
+    def _refitted(self, earlier: Candidate, dag: Dag) -> Candidate:
         if dag == earlier.dag:
-            return earlier if earlier.score > -inf else self._scored(earlier)
-        return self._scored(self.fitted(dag, earlier.states.drawn(self._run.rng)))
+            return earlier
+        return self.fitted(dag, earlier.states.drawn(self._run.rng))
+
+    def _without_mere_shapes(self, candidate: Candidate) -> Dag:
+        """States that one column alone sees, and cannot tell apart, are its skew and no groups."""
+        dag, required = candidate.dag, self._run.knowledge.required.arcs
+        for place, h in enumerate(self._hidden):
+            arcs = [arc for arc in dag.arcs if h in arc]
+            is_lone = len(arcs) == 1 and arcs[0] not in required
+            if is_lone and candidate.states.overlap(place) > MOST_OVERLAP:
+                dag = dag.remove(*arcs[0])
+        return dag
 
     def _scored(self, candidate: Candidate) -> Candidate:
         score = score_with_hidden(candidate.dag, candidate.states, self.score, self._allowance)
@@ -121,13 +138,13 @@ class _Rounds:
         return self._run.solve_with(self._run.recipe, SHARE_OF_TIME / SEARCHES, table).dag
 
     def _compare(self, best: Candidate, plain: Candidate) -> None:
-        if (loss := plain.score - best.score) >= 0:
+        idle = [h for h in self._hidden if not any(h in arc for arc in best.dag.arcs)]
+        self.doubted, why = tuple(idle), "it explains no dependence among the columns"
+        if idle != self._hidden and (loss := plain.score - best.score) >= 0:
             self.doubted = tuple(self._hidden)
-            names = ", ".join(repr(self._run.table.names[h]) for h in self._hidden)
-            self._run.notice(
-                f"The table gives no reason for the hidden {names}: the best graph without scores "
-                f"{loss:,.1f} higher."
-            )
+            why = f"the best graph without scores {loss:,.1f} higher"
+        if names := ", ".join(repr(self._run.table.names[h]) for h in self.doubted):
+            self._run.notice(f"The table gives no reason for the hidden {names}: {why}.")
 
 
 def _clusters(plain: Dag, required: Dag, allowed: dict[int, set[int]]) -> dict[int, set[int]]:

@@ -109,6 +109,47 @@ def test_it_does_so_with_holes(recipe, kind):
     assert (result.worth["worth"] > 0).all()
 
 
+def unrecorded(kind):
+    """d -> c -> b. In every other row c is set to one value, and half of those lack it."""
+    rng, is_set = np.random.default_rng(0), np.arange(2000) % 2 == 0
+    if kind == "states":
+        d = rng.random(2000) < 0.5
+        c = is_set | (d ^ (rng.random(2000) < 0.05))
+        b = c ^ (rng.random(2000) < 0.2)
+    else:
+        d, near, noise = rng.normal(size=(3, 2000))
+        c = np.where(is_set, 4, d + 0.3 * near)
+        b = c + noise
+    table = pd.DataFrame({"d": d, "c": c, "b": b, "set": np.where(is_set, "c", "")})
+    return table.assign(c=table.c.mask(table.index % 4 == 0)), table
+
+
+@pytest.mark.parametrize("kind", ["states", "numbers"])
+def test_a_setting_that_was_not_recorded_is_not_guessed_from_the_parents(kind):
+    holey, whole = unrecorded(kind)
+    network, rows = evobn.fit(CHAIN[:2], holey, **SET), holey.dropna()
+    if kind == "states":
+        shares = pd.crosstab(rows.c, rows.b, normalize="index").to_numpy()
+        assert network.table("b").to_numpy() == pytest.approx(shares, abs=0.01)
+    else:
+        slope = np.polyfit(rows.c, rows.b, 1)[0]
+        assert network.coefficients("b")["c"] == pytest.approx(slope, abs=0.01)
+    filled = network.impute(holey, **SET).c.astype(float)
+    assert filled.to_numpy() == pytest.approx(whole.c.to_numpy(float), abs=0.2)
+    assert evobn.check(network, holey, **SET).problems == []
+    *_, run = evobn.evolve(holey, **SET)
+    drawn = run.data.column(run.data.names.index("c"))[:2000:4]
+    assert drawn.mean() == pytest.approx(float(whole.c[0]), abs=0.05)
+
+
+@pytest.mark.parametrize("kind", ["states", "numbers"])
+def test_with_no_setting_recorded_the_children_alone_tell_of_it(kind):
+    holey, whole = unrecorded(kind)
+    rows = holey[holey.c.isna()].assign(b=whole.b[0])
+    filled = evobn.fit(CHAIN[:2], whole, **SET).impute(rows, **SET).c
+    assert filled.nunique() == 1 if kind == "states" else np.ptp(filled) < 0.1
+
+
 @pytest.mark.parametrize("recipe", ["memetic", "pc"])
 def test_what_no_experiment_reaches_stays_reversible(recipe):
     result = evobn.learn(chain("states", ("", "a")), recipe, **SET)

@@ -89,6 +89,7 @@ def mixed(rows=500):
     return table.assign(other=rng.normal(size=rows)), classes
 
 
+@pytest.mark.usefixtures("no_sampler")
 def test_learning_finds_children_of_both_kinds_and_saves_them(tmp_path):
     table, classes = mixed()
     table.to_csv(path := tmp_path / "table.csv", index=False)
@@ -123,6 +124,27 @@ def test_only_a_hidden_variable_that_the_table_supports_has_likely_arcs():
     assert "h" not in set(unsupported.probabilities["from"])
     table, _ = latent_class()
     assert set(evobn.learn(table, hidden={"h": 2}).firm) == set(star(table))
+
+
+def test_a_skewed_child_does_not_take_the_states_from_a_real_class():
+    table, classes = latent_class()
+    table = table[["a", "b", "c"]].assign(wait=np.random.default_rng(1).exponential(size=600))
+    assert agreement(evobn.fit(star(table), table, hidden={"h": 2}), table, classes) > 0.88
+
+
+def test_the_skew_of_one_column_is_no_reason_for_groups_but_two_modes_are():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.exponential(size=600), "coin": rng.random(600) < 0.5})
+    skewed = evobn.learn(table, hidden={"h": 2})
+    assert skewed.arcs == []
+    assert "no reason for the hidden 'h'" in " ".join(skewed.notices)
+    table["x"] = 4 * (rng.random(600) < 0.4) + rng.normal(size=600)
+    assert evobn.learn(table, hidden={"h": 2}).arcs == [("h", "x")]
+
+
+def test_two_categories_are_said_not_to_identify_it():
+    with pytest.warns(evobn.Notice, match="'h' has too few children"):
+        evobn.fit(star("ab"), latent_class(100)[0], hidden={"h": 2})
 
 
 def test_a_logistic_child_and_a_hole_in_a_parent():
