@@ -50,7 +50,7 @@ class Baseline:
 
     name: Hashable
     level: Finite = 0.0
-    """The mean of the adjusted numbers."""
+    """The mean of the adjusted numbers, or of a state's indicator."""
     spread: Finite = 0.0
     """Their standard deviation, on the scale of the shifts."""
     spike: Finite = 0.0
@@ -108,7 +108,9 @@ class Baseline:
         return np.asarray(x * np.exp(shifts) if self.is_factor else x + shifts)
 
     def away(self, x: np.ndarray) -> np.ndarray:
-        """The shifts that take the level to these numbers. What has no logarithm is a hole."""
+        """The shifts that take the level to these numbers, or codes. A hole gives NaN."""
+        if self.state is not None:
+            return np.where(x < 0, np.nan, (x == self.state) - self.level)
         return np.log(np.where(x > 0, x, np.nan) / self.level) if self.is_factor else x - self.level
 
     def describe(self) -> str:

@@ -125,7 +125,12 @@ def monte_carlo_em(fitter: Fitter, steps: int, check: HaltCheck, at_first: HaltC
     rows, weights = _affordable_rows(np.isnan(values).sum(axis=0), data.row_weights)
     # Shapes that were chosen on a biased part of the rows would draw holes that confirm them.
     phases = [fitter.plain(), fitter] if _is_selected(values[:, rows]) else [fitter]
-    em = Em(fitter, phases[0].first(values, rows, at_first), values, rows, weights)
+    network = phases[0].first(values, rows, at_first)
+    try:
+        check()
+    except Halted:
+        return network
+    em = Em(fitter, network, values, rows, weights)
     with suppress(Halted):
         for em.fitter in phases:
             em.converge(steps if em.fitter is fitter else 2 * steps, 0.01, check)

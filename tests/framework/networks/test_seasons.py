@@ -209,6 +209,13 @@ def test_drawn_categories_go_together_by_the_season_that_they_share():
     assert agreement[1] > 0.65
 
 
+def test_a_history_of_categories_without_times_is_placed_where_it_fits():
+    table = seasonal_states(np.random.default_rng(0), 480, 2).drop(columns="month")
+    found = evobn.learn(table, lags=1).network.forecast(table[425:475], 5)
+    wet = found.query("variable == 's0' and state == 'wet'")["probability"].to_numpy()
+    assert wet == pytest.approx(norm.cdf(WAVE[7:12] / 2), abs=0.1)
+
+
 def test_a_second_cycle_is_not_hidden_by_the_first():
     waves = sum(2 * np.sin(2 * np.pi * MONTHS[:, None] / p + np.arange(4)) for p in (20.3, 37.2))
     table = monthly(waves + autoregression(np.random.default_rng(0), 240, 4))

@@ -58,7 +58,7 @@ def lagged_for_learning(data: Dataset, schedule: Schedule) -> Dataset:
         raise DataError(f"No column changes within a {timing.unit!r}, so there is nothing to lag.")
     timing = replace(timing, static=data.static, targets=tuple(data.is_set), rows=len(rows))
     lagged = with_lags(data, schedule._replace(timing=timing))
-    return replace(lagged.take(rows), origin=data.origin)
+    return lagged.take(rows)
 
 
 def notice_of_lags(data: Dataset, schedule: Schedule) -> str:

@@ -62,7 +62,7 @@ def adjusted(data: Dataset, timing: Timing, ticks: np.ndarray | None) -> Dataset
     """Recorded rows without a network's baselines."""
     if ticks is None and timing.moving:
         notify("These rows have no times, so no trend or season was taken out of them.")
-    elif ticks is not None and timing.moving and timing.time is None:
+    elif ticks is not None and (timing.moving or timing.chances) and timing.time is None:
         ticks = ticks + _start(data, timing, ticks)
     return data.adjusted(timing, ticks)
 
@@ -75,9 +75,9 @@ def _start(data: Dataset, timing: Timing, ticks: np.ndarray) -> int:
     rows = np.argsort(-ticks, kind="stable")[:LOCATING_ROWS]
     steps, end = ticks[rows].astype(int), int(timing.span[1])
     costs = np.zeros(2 * end + 2)
-    for baseline in timing.baselines:
-        if baseline.moves and baseline.name in data.numbers:
-            x = baseline.away(data.numbers[baseline.name][rows])
+    for baseline in (*timing.baselines, *(c for c in timing.chances if c.state is not None)):
+        if baseline.moves and baseline.name in data.names:
+            x = baseline.away(data.column(data.names.index(baseline.name))[rows])
             first, is_seen = steps.min(), ~np.isnan(x)
             sums, counts = (np.bincount(steps - first, w) for w in (np.nan_to_num(x), is_seen))
             heights = baseline.at(np.arange(len(costs) + len(sums) - 1.0) + first)

@@ -193,11 +193,12 @@ class _Finder:
             return []
         if baseline and baseline.moves:
             return [baseline]
-        chances = (
-            replace(self._fitted(name, y), state=None if is_number else int(state))
-            for state, y in self._indicators(x, 1 if is_number else MOST_CHANCES).items()
-        )
-        return [chance for chance in chances if chance.moves]
+        chances = []
+        for state, y in self._indicators(x, 1 if is_number else MOST_CHANCES).items():
+            if (chance := self._fitted(name, y)).moves:
+                chance = replace(chance, level=float(y.filled.mean()), spread=float(y.filled.std()))
+                chances.append(chance if is_number else replace(chance, state=int(state)))
+        return chances
 
     def _fitted(self, name: Hashable, y: Autoregression, needs_trend: bool = False) -> Baseline:
         """By least squares. The seasons of a series that drifts are read from its changes."""

@@ -137,7 +137,7 @@ def _candidates(
     others = set(map(str, (*options.drop, *options.continuous, *taken)))
     for column in table.columns:
         if str(column.name) not in others:
-            yield column.trimmed(table.in_file).without(options.markers(table.in_file))
+            yield column.without(options.markers(table.in_file))
 
 
 def tells_of_time(column: Column) -> bool:
