@@ -7,14 +7,24 @@ from math import sqrt
 
 import numpy as np
 
-from evobn.kit import Features, Prices, Queries, Rows, inner_kernel, subroutine
+from evobn.kit import ONE, Features, Prices, Queries, Rows, inner_kernel, subroutine
 from evobn_plugins.loops import add_product, dot, set_multiple, set_product, weighted_dot
+from evobn_plugins.references import by_reference
 
 MOST_PRODUCTS = 36
 """The most features that the interaction of two parents may have."""
 SCREENED_FEATURES = 6
 SCREENED_ROWS = 4096
 """Curves and interactions are screened on so many rows."""
+OPTIMISM = 0.8
+"""A term is fitted if its score test promises this share of its price."""
+
+
+@subroutine
+def simplest(features: Features, variable: int, line: int) -> range:
+    """The features of one of a variable's lines, or of its contrasts."""
+    first = features.starts[variable] + line
+    return range(first, first + features.fewest[variable])
 
 
 @subroutine
@@ -26,13 +36,13 @@ def weigh_residuals(out: np.ndarray, residuals: np.ndarray, weights: np.ndarray)
 
 @subroutine
 def curve_promise(
-    rows: np.ndarray, residuals: np.ndarray, first: int, stop: int, price: float
+    features: Features, residuals: np.ndarray, offered: range, price: float
 ) -> tuple[float, int]:
-    """The gain of the best run of features that begins at `first`, and where it stops."""
-    size, total, best, best_stop = residuals.shape[1], 0.0, -np.inf, first
-    for feature in range(first, stop):
+    """The gain of as many of the first offered features as are best, and where those stop."""
+    size, total, best, best_stop = residuals.shape[1], 0.0, -np.inf, offered.start
+    for feature in offered:
         for contrast in range(len(residuals)):
-            total += dot(residuals[contrast], rows[feature]) ** 2 / size / 2 - price
+            total += dot(residuals[contrast], features.rows[feature]) ** 2 / size / 2 - price
         if total > best:
             best, best_stop = total, feature + 1
     return best, best_stop
@@ -40,17 +50,15 @@ def curve_promise(
 
 @subroutine
 def interaction_promise(
-    features: Features, residuals: np.ndarray, a: int, b: int, price: float, spare: np.ndarray
+    features: Features, residuals: np.ndarray, a: int, b: int, price: float, product: np.ndarray
 ) -> float:
-    """The gain of the products of two variables' first features."""
-    rows, starts, fewest = features.rows, features.starts, features.fewest
-    if not 0 < fewest[a] * fewest[b] <= MOST_PRODUCTS:
+    """The gain of the products of two variables' first features. `product` is room for one."""
+    if not 0 < features.fewest[a] * features.fewest[b] <= MOST_PRODUCTS:
         return -np.inf
-    size, total = residuals.shape[1], 0.0
-    product = spare[:size]
-    for of_a in range(starts[a], starts[a] + fewest[a]):
-        for of_b in range(starts[b], starts[b] + fewest[b]):
-            set_multiple(product, -dot(rows[of_a][:size], rows[of_b]) / size, rows[-1])
+    rows, size, total = features.rows, len(product), 0.0
+    for of_a in simplest(features, a, 0):
+        for of_b in simplest(features, b, 0):
+            set_multiple(product, -dot(rows[of_a][:size], rows[of_b]) / size, rows[ONE])
             add_product(product, 1.0, rows[of_a], rows[of_b])
             squares = dot(product, product) + 1e-6
             for contrast in range(len(residuals)):
@@ -67,17 +75,17 @@ def extension_promises(
     model. If the child has a spread, each base also has a row of their `sizes`.
     """
     left = rows.moments.residuals(queries).added[:, 0] / rows.size
-    shares = np.where(rows.features.fewest[queries.added] > 1, 1, np.maximum(left, 1e-3))
-    simplest = np.ascontiguousarray(residuals[:, :dimensions])
+    shares = np.where(rows.sampled.fewest[queries.added] > 1, 1, np.maximum(left, 1e-3))
+    for_lines = np.ascontiguousarray(residuals[:, :dimensions])
     few = np.ascontiguousarray(residuals[:, :, :SCREENED_ROWS])
     promises, spare = np.empty(len(shares)), np.empty(few.shape[2], np.float32)
-    _screen(rows.features, rows.prices, queries, (simplest, few, sizes), shares, spare, promises)
+    _screen(rows.sampled, rows.prices, queries, (for_lines, few, sizes), shares, spare, promises)
     return promises
 
 
 @inner_kernel
 def _screen(
-    features: Features,
+    table: Features,
     prices: Prices,
     queries: Queries,
     residuals: tuple[np.ndarray, np.ndarray, np.ndarray],
@@ -86,23 +94,22 @@ def _screen(
     promises: np.ndarray,
 ) -> None:
     """`shares` is how much of each added parent's variance its base leaves."""
-    rows, starts, price = features.rows, features.starts, prices.parameter
-    simplest, few, sizes = residuals
+    features, price, (for_lines, few, sizes) = by_reference(table), prices.parameter, residuals
     for place, new in enumerate(queries.added):
-        group, dimensions = queries.groups[place], simplest.shape[1]
-        first, stop, fewest, best = starts[new], starts[new + 1], features.fewest[new], -np.inf
-        for line in range(first, first + features.lines[new] * (fewest > 0)):
-            gain, _ = curve_promise(rows, simplest[group], line, line + fewest, 0.0)
+        group, dimensions, best = queries.groups[place], for_lines.shape[1], -np.inf
+        first, stop, fewest = features.starts[new], features.starts[new + 1], features.fewest[new]
+        for line in range(features.lines[new]):
+            gain, _ = curve_promise(features, for_lines[group], simplest(features, new, line), 0.0)
             best = max(best, gain / shares[place] - price * fewest * dimensions)
         if stop - first > fewest or dimensions < few.shape[1]:
-            stop = min(stop, first + max(SCREENED_FEATURES, fewest))
-            best = max(best, curve_promise(rows, few[group], first, stop, price)[0] - prices.curve)
+            curve = range(first, min(stop, first + max(SCREENED_FEATURES, fewest)))
+            best = max(best, curve_promise(features, few[group], curve, price)[0] - prices.curve)
         for parent in queries.bases[group]:
             if parent >= 0:
                 gain = interaction_promise(features, few[group], parent, new, price, spare)
                 best = max(best, gain - prices.interaction - price)
         if len(sizes):
-            line = first + features.main[new]
-            gain, _ = curve_promise(rows, sizes[group : group + 1], line, line + fewest, 0.0)
+            main = simplest(features, new, features.main[new])
+            gain, _ = curve_promise(features, sizes[group : group + 1], main, 0.0)
             best = max(best, gain - price * fewest - price - prices.spread)
         promises[place] = best

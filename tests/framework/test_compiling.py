@@ -5,6 +5,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from numba.core import caching
 
 from evobn.kit import subroutine
+from evobn_plugins.references import by_reference
 from tests.installing import install
 
 SOURCE = """
@@ -76,6 +78,29 @@ def test_a_subroutine_serves_any_caller_and_any_types():
     assert caller(np.array([3])) == caller.py_func(np.array([3])) == (6, 1.5)
     with pytest.raises(ValueError, match="empty"):
         caller(np.array([], np.int64))
+
+
+class Shift(NamedTuple):
+    by: float
+
+
+class Shifted(NamedTuple):
+    values: np.ndarray
+    shift: Shift
+
+
+def test_a_subroutine_reads_and_writes_through_a_reference():
+    @subroutine
+    def move(shifted):
+        shifted.values[0] += shifted.shift.by
+
+    @numba.njit
+    def caller(shifted):
+        move(by_reference(shifted))
+        return by_reference(shifted).values
+
+    shifted = Shifted(np.ones(2), Shift(0.5))
+    assert [caller(shifted)[0], caller.py_func(shifted)[0]] == [1.5, 2]
 
 
 def test_garbage_is_collected_again_after_a_kernel_fails_to_compile(twice):

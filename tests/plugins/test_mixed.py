@@ -82,6 +82,14 @@ def test_two_effects_of_one_cause_are_not_joined(recipe):
     assert found == edges([("age", "cholesterol"), ("age", "pressure")])
 
 
+def test_a_parent_that_pays_only_in_all_the_rows_gains_what_it_does_there():
+    a, e = noise(2, 200_000)
+    y = 0.012 * a + e
+    expected = -100_000 * log(1 - np.corrcoef(a, y)[0, 1] ** 2) - log(200_000) / 2
+    assert gain({"a": a, "y": y}, "y", "a") == pytest.approx(expected, abs=0.01)
+    assert expected > 0
+
+
 def test_a_tight_chain_is_found_and_has_no_lean():
     steps = noise(6, 2000)
     for place in range(1, 6):

@@ -27,13 +27,13 @@ SUBROUTINE_OPTIONS = {
 
 
 class _SubroutineCode(JITCodeLibrary):
-    """Code that is only ever linked into other code."""
+    """Code that is only ever linked into a kernel, which also links the code that this calls."""
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+    def with_callees(self) -> list[JITCodeLibrary]:
+        return [self, *dict.fromkeys(self._linking_libraries)]
 
 
 class _KernelCode(JITCodeLibrary):
@@ -70,7 +70,10 @@ def register_subroutine(function: Callable[..., Any], options: dict[str, Any]) -
         flags = cpu_target.options.parse_as_flags(compiler.Flags(), SUBROUTINE_OPTIONS | options)
         flags.no_compile, flags.enable_pyobject = True, False
         code = _SubroutineCode(target.codegen(), function.__qualname__)
-        return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, code)
+        callee = compiler.compile_extra(typing, target, function, kinds, None, flags, {}, code)
+        if flags.fastmath and not flags.forceinline:  # a vectorised loop is too long to copy
+            code.get_function(callee.fndesc.llvm_func_name).add_function_attribute("noinline")
+        return callee
 
     @wraps(function)
     def signature_for(*unnamed: Any, **named: Any) -> Any:
@@ -79,7 +82,7 @@ def register_subroutine(function: Callable[..., Any], options: dict[str, Any]) -
 
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         callee = compiled(*signature.args)
-        context.add_linking_libs([callee.library])
+        context.add_linking_libs(callee.library.with_callees())
         return context.call_internal(builder, callee.fndesc, signature, values)
 
     type_callable(function)(lambda _context: signature_for)

@@ -50,9 +50,11 @@ class Expansion:
 
     def __call__(self, index: int, x: np.ndarray) -> np.ndarray:
         """`[feature, row]`, for the variable whose number is `index`."""
-        given, features = {index: x}, np.zeros((self.width, len(x)))
-        for basis, block in self.parts.items() if self.width > len(self.lines) else ():
-            features += block if basis is None else weighted_sum((basis,), block, given)
+        given, features = {index: x}, self.parts[None].repeat(len(x), axis=1)
+        for basis, block in self.parts.items():
+            used = block[len(self.lines) :]
+            if basis is not None and len(used):
+                features[len(self.lines) :] += weighted_sum((basis,), used, given)
         for place, (line, slope) in enumerate(self.lines):
             features[place] = slope * line.columns(given)[0]
         return features
@@ -103,21 +105,19 @@ def _of_number(profile: Profile, degree: int) -> Expansion:
     clipped = [replace(line, span=line.span or profile.reach) for line, _ in lines]
 
     heaps = [Equals(profile.index, heap) for heap in profile.heaps if degree]
-    bases: list[Basis] = [*clipped, *heaps]
-    heights = np.empty((0, 0))
+    functions: dict[Basis, np.ndarray] = dict.fromkeys([*clipped, *heaps], np.eye(1))
     if (bends := min(degree, len(profile.rest.values) // 3)) > 0:
-        spline, heights = _splines(clipped[main], profile, bends)
-        bases.append(spline)
-    functions = np.eye(len(clipped) + len(heaps) + len(heights))
-    functions[len(functions) - len(heights) :, len(functions) - len(heights) :] = heights
+        functions.update([_splines(clipped[main], profile, bends)])
     given = {profile.index: tally.values}
-    values = functions @ np.vstack([basis.columns(given) for basis in bases])
+    values = np.vstack([weighted_sum((basis,), block, given) for basis, block in functions.items()])
     means = tally.mean(values)[:, None]
     values -= means
-    matrix = orthonormalising(values * (tally.weights / tally.size) @ values.T, len(lines))
+    values *= np.sqrt(tally.weights / tally.size)
+    matrix = orthonormalising(values @ values.T, len(lines))
     matrix[: len(lines)] = np.eye(len(lines), len(values)) * [[slope] for _, slope in lines]
-    blocks = np.split(matrix @ functions, np.cumsum([basis.width for basis in bases[:-1]]), axis=1)
-    parts: Parts = {None: -matrix @ means, **dict(zip(bases, blocks, strict=True))}
+    parts: Parts = {None: -matrix @ means}
+    for first, (basis, block) in enumerate(functions.items()):  # only the last has several
+        parts[basis] = matrix[:, first : first + len(block)] @ block
     return Expansion(parts, lines, 1, main)
 
 

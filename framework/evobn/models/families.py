@@ -21,6 +21,7 @@ from evobn.statistics.queries import Queries
 MOST_ROWS = 16_384
 """All but lines and curves are read from no more rows than this."""
 MOST_SAMPLED_CELLS = 1 << 27
+_adapter = cache(TypeAdapter)
 
 
 class ModelFamily(ABC):
@@ -85,11 +86,6 @@ def validated(kind: type[Conditional], fields: Mapping[str, Any]) -> Conditional
         fields: What `saved` gave.
     """
     return _adapter(kind).validate_python(fields)
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter:
-    return TypeAdapter(kind)
 
 
 @dataclass(frozen=True)

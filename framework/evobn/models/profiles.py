@@ -109,7 +109,7 @@ class Profile:
         if not self.is_number or len(values) < 5:
             return ()
         beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
-        least = np.array([END_HEAP, *[INNER_HEAP] * (len(values) - 2), END_HEAP])
+        least = np.pad(np.full(len(values) - 2, INNER_HEAP), 1, constant_values=END_HEAP)
         stands_out = (counts >= 4 * beside) & (counts >= np.maximum(least * size, 5))
         return tuple(values[stands_out | (counts > size / 2)].tolist())
 

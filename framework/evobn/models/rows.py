@@ -116,7 +116,7 @@ class Rows:
 
     def design(self, parents: Sequence[int]) -> np.ndarray:
         """`[column, row]`: ones, and then a standardised line or contrasts for each parent."""
-        return self.features.rows[self.simplest(parents)].astype(float)
+        return self.sampled.rows[self.simplest(parents)].astype(float)
 
     def predictor(self, parents: Sequence[int], coefficients: np.ndarray) -> Predictor:
         """The predictor that equals `coefficients @ design(parents)`, and reads any new rows.
@@ -129,7 +129,7 @@ class Rows:
 
     def simplest(self, parents: Sequence[int]) -> list[int]:
         """`ONE`, and the features by which each parent enters in its simplest form."""
-        features = self.features
+        features = self.sampled
         firsts = features.starts[:-1] + features.main
         stops = firsts + features.fewest
         return [ONE, *(feature for v in parents for feature in range(firsts[v], stops[v]))]
@@ -194,22 +194,34 @@ class Rows:
     @cached_property
     def features(self) -> Features:
         """The features in the sample's rows, and their covariances."""
+        if not self.knows_more:
+            return self.sampled
         rows, means, units = self._expanded
-        whole = sample = Covariances(np.empty(0), np.empty((0, 0)), float(self.weights.sum()))
+        raw = _covariances(self._expand, len(rows), self.all_weights)
+        units = np.where(units > 0, units, inf)
+        whole = (raw.means - means) / units, raw.matrix / np.outer(units, units), raw.size
+        return self.sampled._replace(whole=Covariances(*whole))
+
+    @cached_property
+    def sampled(self) -> Features:
+        """The same with the sample's covariances for `whole`, which spares a pass over all rows."""
+        rows = self._expanded[0]
+        known = Covariances(np.empty(0), np.empty((0, 0)), float(self.weights.sum()))
         if self.has_covariances and len(rows) <= MOST_FEATURES:
-            whole = sample = _covariances(lambda part: rows[:-1, part], len(rows), self.weights)
-            if self.thinning > 1 and len(self.all_weights) > len(self.sample):
-                raw = _covariances(self._expand, len(rows), self.all_weights)
-                units = np.where(units > 0, units, inf)
-                matrix = raw.matrix / np.outer(units, units)
-                whole = Covariances((raw.means - means) / units, matrix, raw.size)
+            known = _covariances(lambda part: rows[:-1, part], len(rows), self.weights)
         shapes = [(e.fewest, max(len(e.lines), 1), e.main) for e in self.expansions]
         fewest, lines, main = map(np.array, zip(*shapes, strict=True))
         is_hidden = np.array([profile.variable.kind == "hidden" for profile in self.profiles])
         weights, series = self.weights.astype(np.float32), _logged_series(self.profiles)
         return Features(
-            rows, weights, self._starts, fewest, lines, main, is_hidden, series, whole, sample
+            rows, weights, self._starts, fewest, lines, main, is_hidden, series, known, known
         )
+
+    @property
+    def knows_more(self) -> bool:
+        """Whether the `features` have the covariances of more rows than the sample's."""
+        has_more = self.thinning > 1 and len(self.all_weights) > len(self.sample)
+        return has_more and len(self.sampled.sample.means) > 0
 
     @cached_property
     def moments(self) -> Moments:

@@ -1,7 +1,7 @@
 """The conditional linear Gaussian score, for tables of categories and measurements."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from math import log
 
 import numpy as np
@@ -82,9 +82,7 @@ class _ConditionalFamilies:
         family = self._places[np.column_stack([children, parents])]
         size, strata = len(self._numbers), self._states[list(categories)].prod()
         is_often_asked = size <= FEW_MEASUREMENTS or len(categories) == 1
-        if not categories:
-            moments = self._overall
-        elif is_often_asked and strata * size**2 <= MOST_KEPT_CELLS:
+        if not categories or (is_often_asked and strata * size**2 <= MOST_KEPT_CELLS):
             moments = self._kept(categories)
         else:
             used = np.unique(family[family >= 0])
@@ -94,11 +92,9 @@ class _ConditionalFamilies:
         slopes = (family[:, 1:] >= 0).sum(axis=1, keepdims=True)
         return log_likelihoods(left.child, moments.sizes, slopes).sum(axis=1)
 
-    @cached_property
-    def _overall(self) -> Moments:
-        return Moments.of(self._numbers, self._data.weights)
-
     def _moments(self, categories: Parents, numbers: np.ndarray) -> Moments:
+        if not categories:
+            return Moments.of(numbers, self._data.weights)
         data, strata = self._data, np.zeros(self._data.rows, np.int64)
         for v in categories:  # renumbered each time, so that only those that occur count
             strata = strata * data.cardinalities[v] + data.codes[v]

@@ -32,10 +32,10 @@ class Logistic(evobn.LocalModel):
         return np.array([_response(rows, child).score(parents) for child, parents in families])
 
     def screen(self, rows: Rows, queries: Queries) -> np.ndarray:
-        promises = np.empty(len(queries.added))
-        for group in np.unique(queries.groups):
-            due = queries.groups == group
-            promises[due] = _response(rows, queries.children[group]).screen(queries.only(due))
+        promises, children = np.empty(len(queries.added)), queries.children[queries.groups]
+        for child in np.unique(children):
+            due = children == child
+            promises[due] = _response(rows, child).screen(queries.part(due))
         return np.fmax(promises, super().screen(rows, queries)) if rows.thinning > 1 else promises
 
 

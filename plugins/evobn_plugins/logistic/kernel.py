@@ -4,102 +4,83 @@ from math import sqrt
 
 import numpy as np
 
-from evobn.kit import ONE, Features, Prices, inner_kernel, subroutine
+from evobn.kit import ONE, inner_kernel, subroutine
 from evobn_plugins.logistic.likelihood import Logit, contrast_errors, maximise
 from evobn_plugins.loops import orthonormalise, set_multiple, set_product, vectorised
-from evobn_plugins.score_tests import curve_promise, interaction_promise
+from evobn_plugins.references import by_reference
+from evobn_plugins.score_tests import OPTIMISM, curve_promise, interaction_promise, simplest
 
 MOST_SLOPES = 128
 """A model gets no curve or interaction that would take it past these."""
-OPTIMISM = 0.8
-"""A term is fitted if its score test promises this share of its price."""
 
 
 @inner_kernel
-def best_logistic(
-    model: Logit,
-    features: Features,
-    prices: Prices,
-    parents: np.ndarray,
-    coefficients: np.ndarray,
-    residuals: np.ndarray,
-) -> tuple[float, float, int]:
-    """The gain over no parents, the price, and the design's width.
-
-    It leaves the residuals, and the first row of the coefficients. The second is for trials.
-    """
-    width, price, slope = 1, 0.0, model.dimensions * prices.parameter
+def best_logistic(logit: Logit, parents: np.ndarray) -> tuple[float, float, int]:
+    """The gain over no parents, the price, and the design's width."""
+    model = by_reference(logit)
+    features, slope = model.features, model.dimensions * model.prices.parameter
+    width, price = 1, 0.0
     for place, b in enumerate(parents):
-        width = _with_product(model, features, ONE, b, width)
+        width = _widened(model, width, range(ONE, 0), simplest(features, b, features.main[b]))
         price += features.fewest[b] * slope  # a redundant parent still pays
         for a in parents[:place]:
             if features.is_hidden[a] or features.is_hidden[b]:
-                width = _with_product(model, features, a, b, width)
+                width = _widened(model, width, simplest(features, a, 0), simplest(features, b, 0))
                 price += features.fewest[a] * features.fewest[b] * slope
-    best = _refitted(model, coefficients, residuals, width, -np.inf)
-    simplest = residuals[: model.dimensions]
-
-    hurdle = OPTIMISM * prices.parameter
-    for is_curves in (True, False):
-        wider, charges, charge = width, 0.0, prices.curve if is_curves else prices.interaction
-        for place, b in enumerate(parents):
-            for a in parents[place : place + 1] if is_curves else parents[:place]:
-                room, before = MOST_SLOPES // model.dimensions - 1 - wider, wider
-                if is_curves and features.starts[a + 1] - features.starts[a] > features.fewest[a]:
-                    first, stop = features.starts[a] + 1 - features.main[a], features.starts[a + 1]
-                    gain, stop = curve_promise(features.rows, simplest, first, stop, hurdle)
-                    if gain > OPTIMISM * charge and stop - first < room:
-                        for feature in range(first, stop):
-                            wider = _widened(model, wider, features.rows, feature, ONE)
-                elif not is_curves and features.fewest[a] * features.fewest[b] < room:
-                    gain = interaction_promise(features, simplest, a, b, hurdle, model.spare[0])
-                    if gain > OPTIMISM * charge:
-                        wider = _with_product(model, features, a, b, wider)
-                charges += charge if wider > before else 0.0
+    best = _refitted(model, width, -np.inf)
+    for are_curves in True, False:
+        wider, charges = _promising(model, parents, width, are_curves)
         if wider > width:
             charges += (wider - width) * slope
-            value = _refitted(model, coefficients, residuals, wider, best + charges)
+            value = _refitted(model, wider, best + charges)
             if value > best + charges:
                 best, width, price = value, wider, price + charges
     return best - model.usual, price, width
 
 
 @subroutine
-def _with_product(model: Logit, features: Features, a: int, b: int, width: int) -> int:
-    """Append the simplest form of `b`, times that of `a` unless it is `ONE`."""
-    starts, fewest = features.starts, features.fewest
-    first, count = (ONE, 1) if a == ONE else (starts[a], fewest[a])
-    first_of_b = starts[b] + (features.main[b] if a == ONE else 0)
-    for of_a in range(first, first + count):
-        for of_b in range(first_of_b, first_of_b + fewest[b]):
-            width = _widened(model, width, features.rows, of_b, of_a)
+def _promising(model: Logit, parents: np.ndarray, width: int, curves: bool) -> tuple[int, float]:
+    """Append such curves, or else interactions. Return the new width, and their charges."""
+    features, prices, residuals = model.features, model.prices, model.residuals[: model.dimensions]
+    charges, charge = 0.0, prices.curve if curves else prices.interaction
+    hurdle, most = OPTIMISM * prices.parameter, MOST_SLOPES // model.dimensions - 1
+    for place, b in enumerate(parents):
+        for a in parents[place : place + 1] if curves else parents[:place]:
+            gain, firsts, seconds = -np.inf, simplest(features, a, 0), simplest(features, b, 0)
+            if not curves:
+                gain = interaction_promise(features, residuals, a, b, hurdle, model.spare[0])
+            elif seconds.stop < features.starts[b + 1]:
+                bends = range(seconds.start + 1 - features.main[b], features.starts[b + 1])
+                gain, stop = curve_promise(features, residuals, bends, hurdle)
+                firsts, seconds = range(ONE, 0), range(bends.start, stop)
+            if gain > OPTIMISM * charge and width + len(firsts) * len(seconds) < most:
+                before, width = width, _widened(model, width, firsts, seconds)
+                charges += charge if width > before else 0.0
+    return width, charges
+
+
+@subroutine
+def _widened(model: Logit, width: int, firsts: range, seconds: range) -> int:
+    """Append the products of these features, made orthonormal. Return the new width."""
+    rows = model.features.rows
+    for a in firsts:
+        for b in seconds:
+            if width < len(model.design):
+                model.factors[width, 0], model.factors[width, 1] = b, a
+                set_product(model.design[width], 1.0, rows[b], rows[a])
+                width += orthonormalise(model.design, width, model.weights, model.size)
     return width
 
 
 @subroutine
-def _widened(model: Logit, width: int, rows: np.ndarray, a: int, b: int) -> int:
-    """Append the product of two features, made orthonormal. Return the new width."""
-    if width == len(model.design):
-        return width
-    set_product(model.design[width], 1.0, rows[a], rows[b])
-    model.factors[width, 0], model.factors[width, 1] = a, b
-    return width + int(orthonormalise(model.design, width, model.weights, model.size))
-
-
-@subroutine
-def _refitted(
-    model: Logit, coefficients: np.ndarray, residuals: np.ndarray, width: int, floor: float
-) -> float:
+def _refitted(model: Logit, width: int, floor: float) -> float:
     """The log-likelihood. Coefficients and residuals change if it beats the floor."""
-    kept, trial = coefficients[0], coefficients[1]
-    for place in range(len(kept)):
-        trial[place] = kept[place]
-    value = maximise(model, trial, width)
+    set_multiple(model.trial, 1.0, model.coefficients)
+    value = maximise(model, model.trial, width)
     if value > floor:
-        for place in range(len(kept)):
-            kept[place] = trial[place]
-        for contrast in range(len(residuals)):
-            errors = residuals[contrast]
+        set_multiple(model.coefficients, 1.0, model.trial)
+        for contrast in range(len(model.residuals)):
+            errors = model.residuals[contrast]
             contrast_errors(model, contrast, errors)
             squares = _squares(errors, model.weights) + 1e-3 * model.size
             set_multiple(errors, sqrt(len(errors) / squares), errors)

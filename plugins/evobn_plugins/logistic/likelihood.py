@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobn.kit import subroutine
+from evobn.kit import Features, Prices, subroutine
 from evobn_plugins.loops import add_multiple, dot, exponential, log_sum, set_multiple, vectorised
 
 TOLERANCE, RELATIVE_TOLERANCE = 0.01, 2e-4
@@ -20,6 +20,8 @@ VECTORS = 5
 class Logit(NamedTuple):
     """The model of one child, and room to fit it."""
 
+    features: Features
+    prices: Prices
     codes: np.ndarray
     weights: np.ndarray
     contrasts: np.ndarray
@@ -31,36 +33,37 @@ class Logit(NamedTuple):
     """The rows' weight."""
     usual: float
     """The log-likelihood without parents."""
+    factors: np.ndarray
+    """Each column of the design comes from the product of these two features."""
     design: np.ndarray
     """`[column, row]`. The first is 1 in every row."""
-    factors: np.ndarray
-    """Each column comes from the product of these two features."""
     errors: np.ndarray
     """`[level, row]`: whether the row has the level, less its probability, times its weight."""
+    residuals: np.ndarray
+    """`[contrast, row]`, for score tests."""
     spare: np.ndarray
+    coefficients: np.ndarray
+    """Each contrast's intercept, then `dimensions` slopes for each further column."""
+    trial: np.ndarray
     room: np.ndarray
     """For the search: `VECTORS` rows, and then a square matrix."""
 
 
 @subroutine
 def maximise(model: Logit, coefficients: np.ndarray, width: int) -> float:
-    """Improve the coefficients by the BFGS method, and return the log-likelihood.
-
-    They are each contrast's intercept, then `dimensions` slopes for each further column.
-    """
+    """Improve the coefficients by the BFGS method, and return the log-likelihood."""
     size, room = model.contrasts.shape[1] + (width - 1) * model.dimensions, model.room
-    gradient, trial, inverse = room[0][:size], room[1][:size], room[VECTORS:]
-    before, step, change = room[2][:size], room[3][:size], room[4][:size]
+    gradient, step, change = room[0], room[1], room[2]
+    trial, before = room[3][:size], room[4][:size]
+    inverse = room[VECTORS : VECTORS + size]
     for a in range(size):
         for b in range(size):
             inverse[a, b] = 0.0
-        inverse[a, a], trial[a] = 1 / model.size, coefficients[a]
-    value = _evaluate(model, trial, gradient)
+        inverse[a, a] = 1 / model.size
+    value = _evaluate(model, coefficients[:size], gradient)
     for _ in range(MOST_STEPS):
-        slope = _multiply(inverse, gradient, step)
-        for a in range(size):
-            before[a] = gradient[a]
-        length, reached = 1.0, -np.inf
+        slope, length, reached = _multiply(inverse, gradient, step), 1.0, -np.inf
+        set_multiple(before, 1.0, gradient)
         while length > 1e-3 and not reached > value - TOLERANCE:
             for a in range(size):
                 trial[a] = coefficients[a] + length * step[a]
@@ -97,9 +100,9 @@ def contrast_errors(model: Logit, contrast: int, out: np.ndarray) -> None:
 def _multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> float:
     """Write `matrix @ vector`, and return its product with the vector."""
     total = 0.0
-    for a in range(len(vector)):
+    for a in range(len(matrix)):
         entry = 0.0
-        for b in range(len(vector)):
+        for b in range(len(matrix)):
             entry += matrix[a, b] * vector[b]
         out[a], total = entry, total + entry * vector[a]
     return total

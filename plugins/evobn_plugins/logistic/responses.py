@@ -27,10 +27,8 @@ class Estimate(NamedTuple):
     model: Logit
     gain: float
     price: float
-    residuals: np.ndarray
     slopes: np.ndarray
     """`[column of the design, contrast]`."""
-    intercepts: np.ndarray
 
 
 class Response:
@@ -60,13 +58,15 @@ class Response:
         return float(alone + (self._scored(self, parents)[0] if parents else 0))
 
     def screen(self, queries: Queries) -> np.ndarray:
-        """What each parent that is added to one base may gain."""
-        (base,) = queries.bases
-        gain, residuals = self._scored(self, tuple(sorted(base[base >= 0].tolist())))
-        if gain == -np.inf or not len(residuals):
-            return np.full(len(queries.added), -np.inf)
-        simplest, no_sizes = self._dimensions[0], residuals[:0]
-        return extension_promises(self._rows, queries, residuals[None], simplest, no_sizes)
+        """What each added parent may gain."""
+        rows, promises = self._rows, np.full(len(queries.added), -np.inf)
+        for group in np.unique(queries.groups):
+            base, due = queries.bases[group], queries.groups == group
+            gain, residuals = self._scored(self, tuple(sorted(base[base >= 0].tolist())))
+            if gain > -np.inf and len(residuals):
+                asked, simplest, no_sizes = queries.only(due), self._dimensions[0], residuals[:0]
+                promises[due] = extension_promises(rows, asked, residuals[None], simplest, no_sizes)
+        return promises
 
     def fit(self, parents: Parents) -> LogOdds:
         """On all of the sample."""
@@ -78,10 +78,11 @@ class Response:
             ridge = min(freedom / ((estimate.slopes**2).sum() + 1e-9), 10 * size)
             estimate = self._estimate(parents, len(self._codes), ridge)
 
-        model, _, price, _, slopes, intercepts = estimate
+        model, _, price, slopes = estimate
         contrasts, width = self._contrasts, len(slopes) + 1
+        intercepts = model.coefficients[: contrasts.shape[1]]
         logits = np.vstack([contrasts @ intercepts, slopes @ contrasts[:, : model.dimensions].T])
-        factors, features = model.factors[:width], rows.features.rows
+        factors, features = model.factors[:width], rows.sampled.rows
         products = (features[factors[:, 0]] * features[factors[:, 1]]).astype(float)
         logits = np.linalg.solve(model.design[:width] * (rows.weights / size) @ products.T, logits)
         logits = logits @ self._level_of.T
@@ -95,19 +96,19 @@ class Response:
         return float(np.count_nonzero(self._counts) - 1) * self._rows.prices.parameter
 
     def _score(self, parents: Parents) -> tuple[float, np.ndarray]:
-        rows, slopes = self._rows, int(self._rows.features.fewest[list(parents)].sum())
+        rows, slopes = self._rows, int(self._rows.sampled.fewest[list(parents)].sum())
         size = float(rows.weights[: self._scored_rows].sum())
         if slopes * self._dimensions[0] > MOST_SCORED_SLOPES or slopes + 1 > size / 2:
             return -np.inf, np.empty(0)
         estimate = self._estimate(parents, self._scored_rows, FAINT_RIDGE)
-        return (estimate.gain - estimate.price) * rows.size / size, estimate.residuals
+        return (estimate.gain - estimate.price) * rows.size / size, estimate.model.residuals
 
     def _estimate(self, parents: Parents, most_rows: int, ridge: float) -> Estimate:
         """The better of the ordinal and the multinomial model."""
         rows, simple = self._rows, self._maximised(parents, most_rows, ridge, self._dimensions[0])
         if self._dimensions[-1] > self._dimensions[0]:
-            left = simple.residuals[1:]
-            moments = left @ rows.features.rows[rows.simplest(parents)[1:], : left.shape[1]].T
+            left = simple.model.residuals[1:]
+            moments = left @ rows.sampled.rows[rows.simplest(parents)[1:], : left.shape[1]].T
             if (moments**2).sum() / left.shape[1] > rows.prices.parameter * moments.size:
                 rich = self._maximised(parents, most_rows, ridge, self._dimensions[-1])
                 return rich if rich.gain - rich.price > simple.gain - simple.price else simple
@@ -116,29 +117,23 @@ class Response:
     def _maximised(
         self, parents: Parents, most_rows: int, ridge: float, dimensions: int
     ) -> Estimate:
-        features, members = self._rows.features, np.array(parents, np.int64)
+        features, members = self._rows.sampled, np.array(parents, np.int64)
         codes, weights = self._codes[:most_rows], features.weights[:most_rows]
         fewest = features.fewest[members]
         log_shares, every = np.log(self._shares), len(self._shares) - 1
         lines = fewest.sum() * (1 + fewest @ features.is_hidden[members])
         height = 1 + max(lines, MOST_SLOPES // max(dimensions, 1))
-        design, errors, spare, residuals = (
-            np.empty((count, len(codes)), np.float32)
-            for count in (height, every + 1, 2, self._dimensions[-1])
-        )
-        design[0], most = 1, every + height * dimensions
+        heights, most = (height, every + 1, self._dimensions[-1], 2), every + height * dimensions
+        child = codes, weights, self._contrasts, log_shares, dimensions, ridge
         totals = float(weights.sum()), float(weights @ log_shares[codes])
-        room = design, np.full((height, 2), ONE), errors, spare, np.empty((VECTORS + most, most))
-        model = Logit(
-            codes, weights, self._contrasts, log_shares, dimensions, ridge, *totals, *room
-        )
-        coefficients, gain, price, width = np.zeros((2, most)), 0.0, 0.0, 1
-        if every:
-            gain, price, width = best_logistic(
-                model, features, self._rows.prices, members, coefficients, residuals
-            )
-        slopes = coefficients[0, every:][: (width - 1) * dimensions].reshape(width - 1, dimensions)
-        return Estimate(model, gain, price, residuals, slopes, coefficients[0, :every])
+        long = [np.empty((count, len(codes)), np.float32) for count in heights]
+        short = np.zeros(most), np.empty(most), np.empty((VECTORS + most, most))
+        factors = np.full((height, 2), ONE)
+        model = Logit._make([features, self._rows.prices, *child, *totals, factors, *long, *short])
+        model.design[0] = 1
+        gain, price, width = best_logistic(model, members) if every else (0.0, 0.0, 1)
+        slopes = model.coefficients[every:][: (width - 1) * dimensions]
+        return Estimate(model, gain, price, slopes.reshape(width - 1, dimensions))
 
 
 def _contrasts(levels: np.ndarray, shares: np.ndarray, is_ordered: bool) -> np.ndarray:

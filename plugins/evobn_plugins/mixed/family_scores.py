@@ -23,7 +23,7 @@ class MixedFamilies(Scorer):
         data, self._counter = counter.data.without_strays(), counter
         self._rows = rows = Columns(data, modelling).rows
         rows.between = counter.between
-        rows.features  # noqa: B018 (before the threads ask for them)
+        rows.sampled  # noqa: B018 (before the threads ask for them)
         suiting = list(map(modelling.suiting, rows.profiles))
         self._suits = [np.array([f in suited for suited in suiting]) for f in modelling.families]
         self._families = modelling.families
@@ -62,6 +62,7 @@ class MixedFamilies(Scorer):
 
     def _gaining(self, queries: Queries) -> np.ndarray:
         """Only the most promising extensions of each base are fitted."""
+        self._rows.moments  # noqa: B018 (before the threads ask for them)
         promises = self._counter.map(queries, self._promises, 40 + len(self._rows.sample) / 8)
         sizes = (queries.bases >= 0).sum(axis=1).clip(max=len(FINALISTS) - 1)
         most = FINALISTS[np.where(self._is_category[queries.children] & (sizes > 0), -1, sizes)]

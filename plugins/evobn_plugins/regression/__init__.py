@@ -1,8 +1,8 @@
 """The regression of a measurement on its parents."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,7 @@ from evobn.kit import Conditional, Numeric, Parents, Profile, Queries, Rows, val
 from evobn_plugins.regression.fitted import Heaped, LocationScale
 from evobn_plugins.regression.strata import Stratified
 
-if TYPE_CHECKING:
-    from evobn_plugins.regression.hurdles import Hurdle
-    from evobn_plugins.regression.responses import Responses
-
 __all__ = ["Regression", "Stratified"]
-
-KEPT_CELLS = 1 << 28
-"""Of the rows outside the heaps, which each child with heaps has a copy of."""
 
 
 class Regression(evobn.LocalModel):
@@ -33,23 +26,18 @@ class Regression(evobn.LocalModel):
         return profile.is_number
 
     def fit(self, rows: Rows, child: int, parents: Parents) -> Numeric:
-        hurdle = _hurdle(rows, child)
-        return hurdle.fit(parents) if hurdle else _responses(rows).fit(child, parents)
+        return _fitter(rows, child).fit(child, parents)
 
     def scores(self, rows: Rows, queries: Queries) -> np.ndarray:
-        children, parents = queries.arrays()
-        scores = np.empty(len(children))
-        for hurdle, due in _by_hurdle(rows, children):
-            if hurdle:
-                scores[due] = hurdle.scores(parents[due])
-            else:
-                scores[due], _ = _responses(rows).scores(children[due], parents[due])
+        scores = np.empty(len(queries.added))
+        for fitter, due in _fitters(rows, queries):
+            scores[due] = fitter.scores(queries.part(due))
         return scores
 
     def screen(self, rows: Rows, queries: Queries) -> np.ndarray:
         promises = np.empty(len(queries.added))
-        for hurdle, due in _by_hurdle(rows, queries.children[queries.groups]):
-            promises[due] = (hurdle or _responses(rows)).screen(queries.only(due))
+        for fitter, due in _fitters(rows, queries):
+            promises[due] = fitter.screen(queries.only(due))
         # The sample of a long table would miss a faint line.
         return np.fmax(promises, super().screen(rows, queries)) if rows.thinning > 1 else promises
 
@@ -60,29 +48,22 @@ class Regression(evobn.LocalModel):
         return validated(Heaped if "values" in fields else LocationScale, fields)
 
 
-def _by_hurdle(rows: Rows, children: np.ndarray) -> Iterator[tuple["Hurdle | None", np.ndarray]]:
+def _fitter(rows: Rows, child: int) -> Any:
+    from evobn_plugins.regression.hurdles import fitters  # slow to import
+
+    return rows.cache(Regression, partial(fitters, rows))(child)
+
+
+def _fitters(rows: Rows, queries: Queries) -> Iterator[tuple[Any, np.ndarray]]:
+    """Each with its families. The children without heaps share one."""
+    children = queries.children[queries.groups]
     is_plain = np.ones(len(children), bool)
     for child in np.unique(children).tolist():
-        if hurdle := _hurdle(rows, child):
+        if rows.profiles[child].heaps:
             is_plain &= children != child
-            yield hurdle, children == child
+            yield _fitter(rows, child), children == child
     if is_plain.any():
-        yield None, is_plain
-
-
-def _responses(rows: Rows) -> "Responses":
-    from evobn_plugins.regression.responses import Responses  # slow to import
-
-    return rows.cache(Responses, partial(Responses, rows))
-
-
-def _hurdle(rows: Rows, child: int) -> "Hurdle | None":
-    if not rows.profiles[child].heaps:
-        return None
-    from evobn_plugins.regression.hurdles import Hurdle
-
-    kept = lru_cache(max(KEPT_CELLS // rows.features.rows.size, 2))
-    return rows.cache(Hurdle, lambda: kept(partial(Hurdle.of, _responses(rows))))(child)
+        yield _fitter(rows, children[is_plain][0]), is_plain
 
 
 @evobn.hookimpl

@@ -1,16 +1,13 @@
 """Least squares by the sweep operator, with each term in the form that pays best."""
 
-from math import log
-from typing import NamedTuple
+from math import log, sqrt
 
 import numpy as np
 
-from evobn.kit import ONE, Covariances, Prices, subroutine
-from evobn_plugins.loops import vectorised
+from evobn.kit import ONE, Covariances, subroutine
+from evobn_plugins.loops import add_multiple, add_product, set_multiple, vectorised, weighted_dot
+from evobn_plugins.regression.layout import Workspace
 
-TERM = np.dtype([(name, int) for name in ("first", "stop", "fewest", "lines", "low", "high")])
-"""A term has the features `first:stop`, and now uses `low:high`. An optional interaction has no
-`lines`, and may use none."""
 EXACT = 1e-10
 """With less than this share of its variance left, a feature is a function of the others."""
 DISTINCT = 0.05
@@ -22,38 +19,74 @@ BLOCK = 512
 TILE = 3
 
 
-class Equations(NamedTuple):
-    """One family's features, regressed on those that are members. Feature 0 is the child."""
-
-    factors: np.ndarray
-    """Each feature is the product of these two of the table's."""
-    means: np.ndarray
-    variances: np.ndarray
-    is_member: np.ndarray
-    swept: np.ndarray
-    """The covariances, swept on the members. So row 0 has the members' slopes, and begins with
-    the variance that is left."""
-    trial: np.ndarray
-    """Room for the child and one term, to try that term's forms."""
-    block: np.ndarray
-    """Room for the features in `BLOCK` rows."""
-
-    @classmethod
-    def of(cls, width: int) -> "Equations":
-        """With room for so many features."""
-        size = width + 3 * TILE
-        vectors = np.empty(size), np.empty(size), np.empty(size, bool)
-        block = np.zeros((size, BLOCK), np.float32)
-        swept, trial = np.empty((2, size, size))
-        return cls(np.empty((size, 2), int), *vectors, swept, trial, block)
+@subroutine
+def select_forms(
+    work: Workspace, family: np.record, known: Covariances, weights: np.ndarray
+) -> float:
+    """Regress afresh, and give each term in turn its best form. Return the price of those."""
+    _gather(work, family.width, known, weights)
+    family.rank, price = 0, 0.0
+    for place in range(family.terms):
+        _adopt(work, family, work.terms[place])
+    for _ in range(MOST_ROUNDS):
+        changes, price = 0, 0.0
+        for place in range(family.terms):
+            term = work.terms[place]
+            if _reform(work, family, term, known.size):
+                _adopt(work, family, term)
+                changes += 1
+            price += _price(family, term, term.high - term.low)
+        if changes == 0 or family.terms == 1:
+            break
+    return price
 
 
 @subroutine
-def gather(
-    equations: Equations, width: int, known: Covariances, rows: np.ndarray, weights: np.ndarray
-) -> None:
+def drop_term(
+    work: Workspace, family: np.record, term: np.record, size: float, least: float
+) -> float:
+    """Return a term's gain less its price, and take it out if that is under `least`."""
+    exact, high = EXACT * work.variances[0], term.high
+    left, term.high = max(work.swept[0, 0], exact), term.low
+    _adopt(work, family, term)
+    worth = size / 2 * log(max(work.swept[0, 0], exact) / left)
+    worth -= _price(family, term, high - term.low)
+    if worth >= least:
+        term.high = high
+        _adopt(work, family, term)
+    return worth
+
+
+@subroutine
+def leave_residuals(work: Workspace, family: np.record, is_precise: bool) -> None:
+    """Write them, plain and standardised. The equations give their variance if `is_precise`."""
+    rows, factors, residuals = work.features.rows, work.factors, work.residuals
+    intercept, magnitude = work.means[0], work.variances[0]
+    set_multiple(residuals, 1.0, rows[factors[0, 0]])
+    for feature in range(1, family.width):
+        if work.is_member[feature]:
+            slope = work.swept[0, feature]
+            add_product(residuals, -slope, rows[factors[feature, 0]], rows[factors[feature, 1]])
+            intercept -= slope * work.means[feature]
+            magnitude += slope * slope * work.variances[feature]
+    add_multiple(residuals, -intercept, rows[ONE])
+    # An identity's variance grows with the slopes, so that any member may be the child.
+    least = 2 * EXACT * magnitude
+    variance = work.swept[0, 0] if is_precise else mean_square(work, residuals)
+    family.variance, family.is_exact = max(variance, least), variance <= least
+    set_multiple(work.standardised, 1 / sqrt(family.variance), residuals)
+
+
+@subroutine
+def mean_square(work: Workspace, values: np.ndarray) -> float:
+    """Over the sample's rows. It is never quite 0."""
+    return weighted_dot(values, values, work.features.weights) / work.size + 1e-30
+
+
+@subroutine
+def _gather(work: Workspace, width: int, known: Covariances, weights: np.ndarray) -> None:
     """Begin without members. Covariances are copied if known, and else summed over the rows."""
-    factors, means, variances, is_member, swept, _, block = equations
+    factors, means, swept = work.factors, work.means, work.swept
     copied = 0
     while len(known.means) and copied < width and factors[copied, 1] == ONE:
         means[copied] = known.means[factors[copied, 0]]
@@ -65,74 +98,26 @@ def gather(
             for b in range(a + TILE):
                 swept[a, b] = 0.0
         for start in range(0, len(weights), BLOCK):
-            count = _fill_block(block, rows, weights, factors[:width], start)
+            count = _fill_block(work, width, weights[start:], start)
             for a in range(copied, width + 1, TILE):
                 for b in range(0, min(a + TILE, width + 1), TILE):
-                    _add_tile(swept, block, a, b, count)
+                    _add_tile(swept, work.block, a, b, count)
         size = swept[width, width]
         for a in range(copied, width):
             means[a] = swept[width, a] / size
             for b in range(a + 1):
                 swept[a, b] = swept[a, b] / size - means[a] * means[b]
     for a in range(width):
-        variances[a], is_member[a] = swept[a, a], False
+        work.variances[a], work.is_member[a] = swept[a, a], False
         for b in range(a):
             swept[b, a] = swept[a, b]
 
 
 @subroutine
-def select_forms(equations: Equations, terms: np.ndarray, size: float, prices: Prices) -> bool:
-    """Give each term in turn its best form. Say whether that leaves enough rows over."""
-    width = width_of(terms)
-    for place in range(len(terms)):
-        _adopt(equations, terms[place], width)
-    for _ in range(MOST_ROUNDS):
-        changes = 0
-        for place in range(len(terms)):
-            if _reform(equations, terms[place], _rank(equations, width), size, prices):
-                _adopt(equations, terms[place], width)
-                changes += 1
-        if changes == 0 or len(terms) == 1:
-            break
-    return bool(_rank(equations, width) < size / 2 and price_of(terms, prices) < np.inf)
-
-
-@subroutine
-def width_of(terms: np.ndarray) -> int:
-    """How many features they have, with the child."""
-    return int(terms[-1]["stop"]) if len(terms) else 1
-
-
-@subroutine
-def price_of(terms: np.ndarray, prices: Prices) -> float:
-    """Of the terms in their present forms."""
-    total = 0.0
-    for place in range(len(terms)):
-        total += _price(terms[place], terms[place].high - terms[place].low, prices)
-    return total
-
-
-@subroutine
-def drop_term(
-    equations: Equations, term: np.record, width: int, size: float, prices: Prices, least: float
-) -> float:
-    """Return a term's gain less its price, and take it out if that is under `least`."""
-    exact, high = EXACT * equations.variances[0], term.high
-    left, term.high = max(equations.swept[0, 0], exact), term.low
-    _adopt(equations, term, width)
-    worth = size / 2 * log(max(equations.swept[0, 0], exact) / left)
-    worth -= _price(term, high - term.low, prices)
-    if worth >= least:
-        term.high = high
-        _adopt(equations, term, width)
-    return worth
-
-
-@subroutine
-def _reform(equations: Equations, term: np.record, rank: int, size: float, prices: Prices) -> bool:
+def _reform(work: Workspace, family: np.record, term: np.record, size: float) -> bool:
     """Try its forms on a copy of its part of the matrix. Say whether another is best."""
-    _, _, variances, is_member, swept, trial, _ = equations
-    first, count = term.first, term.stop - term.first
+    variances, is_member, swept, trial = work.variances, work.is_member, work.swept, work.trial
+    first, count, rank = term.first, term.stop - term.first, family.rank
     for a in range(count + 1):
         for b in range(count + 1):
             trial[a, b] = swept[(first + a - 1) * (a > 0), (first + b - 1) * (b > 0)]
@@ -146,7 +131,11 @@ def _reform(equations: Equations, term: np.record, rank: int, size: float, price
         best, high = _gain(trial[0, 0] / variances[0], rank, size), first
     elif term.lines == 2 and trial[2, 2] > 10 * EXACT:
         left = (trial[0, 0] - trial[0, 2] ** 2 / trial[2, 2]) / variances[0]
-        best, low, high = _gain(left, rank + 1, size) - prices.parameter, first + 1, first + 2
+        best, low, high = (
+            _gain(left, rank + 1, size) - family.prices.parameter,
+            first + 1,
+            first + 2,
+        )
     for used in range(1, count + 1):
         variance = variances[first + used - 1]
         is_optional = used > max(term.fewest, term.lines) or term.lines == 0
@@ -156,27 +145,26 @@ def _reform(equations: Equations, term: np.record, rank: int, size: float, price
             _eliminate(trial, used, count + 1)
             rank += 1
         if used >= term.fewest:
-            gain = _gain(trial[0, 0] / variances[0], rank, size) - _price(term, used, prices)
+            gain = _gain(trial[0, 0] / variances[0], rank, size) - _price(family, term, used)
             if gain > best + 1e-9:
                 best, low, high = gain, first, first + used
     has_changed = low != term.low or high != term.high
     term.low, term.high = low, high
-    return bool(has_changed)
+    return has_changed
 
 
 @subroutine
-def _adopt(equations: Equations, term: np.record, width: int) -> None:
+def _adopt(work: Workspace, family: np.record, term: np.record) -> None:
     """Make just the features that it uses members, but for those that the others hold already."""
-    _, _, variances, is_member, swept, _, _ = equations
     for feature in range(term.first, term.stop):
-        if is_member[feature] and not term.low <= feature < term.high:
-            _sweep(swept, feature, width, -1.0)
-            is_member[feature] = False
+        if work.is_member[feature] and not term.low <= feature < term.high:
+            _sweep(work.swept, feature, family.width, -1.0)
+            work.is_member[feature], family.rank = False, family.rank - 1
     for feature in range(term.low, term.high):
-        is_new = swept[feature, feature] > 10 * EXACT * variances[feature] + 1e-12
-        if is_new and not is_member[feature]:
-            _sweep(swept, feature, width, 1.0)
-            is_member[feature] = True
+        is_new = work.swept[feature, feature] > 10 * EXACT * work.variances[feature] + 1e-12
+        if is_new and not work.is_member[feature]:
+            _sweep(work.swept, feature, family.width, 1.0)
+            work.is_member[feature], family.rank = True, family.rank + 1
 
 
 @vectorised
@@ -208,15 +196,8 @@ def _eliminate(matrix: np.ndarray, pivot: int, width: int) -> None:
 
 
 @subroutine
-def _rank(equations: Equations, width: int) -> int:
-    rank = 0
-    for feature in range(width):
-        rank += equations.is_member[feature]
-    return rank
-
-
-@subroutine
-def _price(term: np.record, used: int, prices: Prices) -> float:
+def _price(family: np.record, term: np.record, used: int) -> float:
+    prices = family.prices
     if used and term.lines == 0:
         return used * prices.parameter + prices.interaction
     return used * prices.parameter + (prices.curve if used > term.fewest else 0.0)
@@ -229,19 +210,18 @@ def _gain(share_left: float, rank: int, size: float) -> float:
 
 
 @vectorised
-def _fill_block(
-    block: np.ndarray, rows: np.ndarray, weights: np.ndarray, factors: np.ndarray, start: int
-) -> int:
+def _fill_block(work: Workspace, width: int, weights: np.ndarray, start: int) -> int:
     """Write each feature, and then 1, times the roots of the weights. Return how many rows."""
-    roots, weights = block[len(factors)][: min(BLOCK, len(weights) - start)], weights[start:]
-    for row in range(len(roots)):
+    rows, factors, roots = work.features.rows, work.factors, work.block[width]
+    count = min(BLOCK, len(weights))
+    for row in range(count):
         roots[row] = np.sqrt(weights[row])
-    for feature in range(len(factors)):
+    for feature in range(width):
         a, b = rows[factors[feature, 0]][start:], rows[factors[feature, 1]][start:]
-        out = block[feature]
-        for row in range(len(roots)):
+        out = work.block[feature]
+        for row in range(count):
             out[row] = a[row] * b[row] * roots[row]
-    return len(roots)
+    return count
 
 
 @vectorised

@@ -4,13 +4,14 @@ The residuals are first squeezed into (-1, 1), so that one bandwidth suits both 
 tails. Each is shared between two nodes of a grid, and the nodes are smoothed.
 """
 
-from math import e, exp, log, pi
+from math import e, exp, log, pi, sqrt
 
 import numpy as np
 
-from evobn.kit import Features, NormalScores, normal_scores
+from evobn.kit import NormalScores, normal_scores
 from evobn_plugins.loops import log_sum, vectorised
 from evobn_plugins.regression.fitted import OUTER_SCORE, OUTER_STRETCH
+from evobn_plugins.regression.layout import Workspace
 
 NODES = 128
 REACH = 24
@@ -25,7 +26,7 @@ LUCK = 3.0
 
 
 def free_noise(residuals: np.ndarray, size: float, grid: np.ndarray) -> NormalScores:
-    """The estimate that `shape_gain` left in the grid, as the map that makes residuals normal."""
+    """The estimate that `fit_noise` left in the grid, as the map that makes residuals normal."""
     bandwidth, width = grid[1, -2:]
     offsets = np.arange(-REACH, REACH + 1) / bandwidth
     kernel = np.exp(-(offsets**2) / 2) * (abs(offsets) <= 3.5)
@@ -49,45 +50,46 @@ def free_noise(residuals: np.ndarray, size: float, grid: np.ndarray) -> NormalSc
 
 
 @vectorised
-def shape_gain(
-    features: Features, room: np.ndarray, step: float, terms: int, grid: np.ndarray
-) -> tuple[float, float]:
-    """What the estimate gains over the standard normal, and its price.
+def fit_noise(work: Workspace, family: np.record) -> None:
+    """Note what the estimate gains over the standard normal, if more than its price.
 
-    The residuals come in the first row of `room`, and are lost. They were rounded to `step`, and
-    the kernel must be too wide to see that.
+    The smoothing kernel must be too wide to see that the residuals were rounded.
     """
-    residuals, spare, weights, size = room[0], room[1], features.weights, features.sample.size
+    family.noise_gain = family.noise_price = 0.0
+    if family.prices.shape == np.inf or family.is_exact:
+        return
+    residuals, weights, size, grid = work.standardised, work.features.weights, work.size, work.grid
     most = 2 * _trimmed_sum(residuals, weights, np.inf) / size
     grid[1, -1] = width = 3.2 * _trimmed_sum(residuals, weights, most) / size
-    if not 0.6 * HALF * step < width * REACH / 4:
-        return 0.0, np.inf
+    narrowest = max(0.6 * HALF * family.step / sqrt(family.variance) / width, 1.0)
+    if not (width > 0 and narrowest < REACH / 4):
+        return
+    places, squares = work.spare[0], work.spare[1]
     inverse, half, masses = np.float32(1 / width), np.float32(HALF), grid[0]
     for row in range(len(residuals)):
         ratio = min(max(residuals[row] * inverse, np.float32(-3e4)), np.float32(3e4))
-        spare[row] = np.float32(1) + ratio * ratio
-        residuals[row] = (ratio / np.sqrt(spare[row]) + np.float32(1)) * half
+        squares[row] = np.float32(1) + ratio * ratio
+        places[row] = (ratio / np.sqrt(squares[row]) + np.float32(1)) * half
     for node in range(len(masses)):
         masses[node] = 0
     for row in range(len(residuals)):
-        below = np.uint32(residuals[row])
-        share = (residuals[row] - np.float32(below)) * weights[row]
+        below = np.uint32(places[row])
+        share = (places[row] - np.float32(below)) * weights[row]
         masses[below + np.uint32(REACH)] += weights[row] - share
         masses[below + np.uint32(REACH + 1)] += share
-    normal = 1.5 * log_sum(spare, weights) - size * (log(HALF / width) + log(2 * pi * e) / 2)
+    normal = 1.5 * log_sum(squares, weights) - size * (log(HALF / width) + log(2 * pi * e) / 2)
 
-    narrowest, best, best_price = max(0.6 * HALF * step / width, 1), -np.inf, 0.0
     bandwidth = max(HALF * BANDWIDTH * size**-0.2, narrowest)
     for halvings in range(2):
         # The first part of the price is what the estimate gains on normal noise by overfitting.
         price = 0.44 * HALF / bandwidth + 1.2 * log(size)
-        price += halvings * (price / 2 + LUCK * terms)
+        price += halvings * (price / 2 + LUCK * family.terms)
         gain = _smoothed_fit(size, bandwidth, grid) - normal
-        if gain - price > best - best_price:
-            best, best_price, grid[1, -2] = gain, price, bandwidth
+        if gain - price - family.prices.shape > family.noise_gain:
+            family.noise_price, grid[1, -2] = price + family.prices.shape, bandwidth
+            family.noise_gain = gain - family.noise_price
         if gain < price / 2 or (bandwidth := bandwidth / 2) < narrowest:
             break
-    return best, best_price
 
 
 @vectorised

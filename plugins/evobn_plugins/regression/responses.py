@@ -6,21 +6,10 @@ from math import inf, log, sqrt
 
 import numpy as np
 
-from evobn.kit import (
-    IDENTITY,
-    ONE,
-    Limits,
-    Parents,
-    Predictor,
-    Prices,
-    Queries,
-    Rows,
-    Scale,
-    padded,
-)
+from evobn.kit import IDENTITY, ONE, Limits, Parents, Predictor, Queries, Rows, Scale
 from evobn_plugins.regression.fitted import LocationScale, with_limits
-from evobn_plugins.regression.kernel import FAMILY, Workspace, regress
-from evobn_plugins.regression.least_squares import width_of
+from evobn_plugins.regression.kernel import drop_parents, regress, workspace_for
+from evobn_plugins.regression.layout import FAMILY, Workspace
 from evobn_plugins.regression.noise import free_noise
 from evobn_plugins.regression.spread import LOCATION, WIDEST
 from evobn_plugins.score_tests import extension_promises
@@ -38,53 +27,60 @@ class Responses:
         self.rows, self._scales = rows, cache(self._scales_of)
         self._drifts = np.array([profile.drifts for profile in rows.profiles])
 
-    def scores(self, children: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each family's score, and whether it is an identity."""
-        families, _, _ = self._regressed(children, parents, self.rows.prices)
+    def scores(self, queries: Queries) -> np.ndarray:
+        """Each family's score."""
+        return self.judged(queries)[0]
+
+    def judged(self, queries: Queries) -> tuple[np.ndarray, np.ndarray]:
+        """The same, and whether each is an identity."""
+        families, parents = self._families(*queries.arrays())
+        self._regress(families, parents)
         is_constant = families["offset"][:, 0] == -inf
         scores = self.rows.thinning * families["score"].max(axis=1)
         return np.where(is_constant, 0, scores), np.asarray(families["is_exact"].any(axis=1))
 
     def screen(self, queries: Queries) -> np.ndarray:
         """What each added parent may gain, for the mean or for the spread."""
-        _, left, _ = self._regressed(
-            queries.children, queries.bases, self.rows.prices, screens=True
-        )
+        families, parents = self._families(queries.children, queries.bases)
+        left = np.zeros((2, len(families), len(self.rows.weights)), np.float32)
+        regress(workspace_for(self.rows.sampled, parents), families, parents, left)
         return extension_promises(self.rows, queries, left[0, :, None], 1, left[1])
 
     def fit(self, child: int, parents: Parents) -> LocationScale:
         """The model whose score `scores` gives."""
-        rows, prices, asked = self.rows, self.rows.prices, (np.array([child]), padded([parents]))
+        rows = self.rows
         if self._scales(child)[0, 0] == -inf:
             value, is_whole = float(rows.values(child)[0]), rows.profiles[child].is_whole
             spread = Predictor((log(1e-6 * (abs(value) or 1)),))
             return LocationScale(Predictor((value,)), spread, limits=Limits(value, value, is_whole))
-        (families,), _, work = self._regressed(*asked, prices)
-        family = families[scale := int(families["score"].argmax())]
+        families, members = self._families(np.array([child]), np.array([parents], np.int64))
+        work = self._regress(families, members)
+        family = families[0, scale := families["score"].argmax()]
         if scale or family["spread_width"] < 0:  # the workspace was left with a model that lost
-            prices = prices._replace(spread=inf) if family["spread_width"] < 0 else prices
-            (families,), _, work = self._regressed(*asked, prices, only=scale)
-            family = families[scale]
+            families["offset"][0, 1 - scale] = -inf
+            if family["spread_width"] < 0:
+                family["prices"]["spread"] = inf
+            work = self._regress(families, members)
         is_scored = family["score"] > -inf or not parents
         model = self._model(family, work) if is_scored else _ridge_regression(rows, child, parents)
         return with_limits(model, rows, child, parents)
 
     def _model(self, family: np.void, work: Workspace) -> LocationScale:
         """From what the kernel left."""
-        rows, equations, is_exact = self.rows, work.equations, bool(family["is_exact"])
-        child = int(family["child"])
+        rows, child, is_exact = self.rows, int(family["child"]), bool(family["is_exact"])
         line, is_even = int(family["scale"]), family["spread_width"] < 2
         (centre, unit), (scale, price) = rows.standardising(child, line), self._scale(child, line)
-        (members,) = equations.is_member[: width_of(work.terms[: family["terms"]])].nonzero()
-        slopes, means = equations.swept[0, members], equations.means[[0, *members]]
-        (features, others), whole = equations.factors[[0, *members]].T, rows.features.whole
-        if whole.size > rows.features.sample.size and is_even and (others == ONE).all():
+        (members,) = work.is_member[: family["width"]].nonzero()
+        slopes, means = work.swept[0, members], work.means[[0, *members]]
+        features, others = work.factors[[0, *members]].T
+        if rows.knows_more and is_even and (others == ONE).all():
+            whole = rows.features.whole
             moments, means = whole.matrix[np.ix_(features[1:], features)], whole.means[features]
             slopes = np.linalg.solve(moments[:, 1:], moments[:, 0])
         effects: Effects = [((ONE, ONE), means[0] - slopes @ means[1:])]
-        effects += zip(map(tuple, equations.factors[members].tolist()), slopes, strict=True)
+        effects += zip(map(tuple, work.factors[members].tolist()), slopes, strict=True)
         location, profile = self._predictor(centre, unit, effects), rows.profiles[child]
-        fitted = rows.features.rows[features[0]] - work.residuals
+        fitted = rows.sampled.rows[features[0]] - work.residuals
         # Fed its own output, a line on a logarithmic scale would explode.
         is_safe = location.is_straight and not (line and profile.may_drift)
         if not (is_safe or profile.drifts or is_exact):
@@ -94,13 +90,13 @@ class Responses:
         std = sqrt(family["variance"])
         noise: Scale = IDENTITY
         if family["noise_gain"]:
-            noise = free_noise(work.standardised, rows.features.sample.size, work.grid)
+            noise = free_noise(work.standardised, work.size, work.grid)
         elif is_even:  # least squares leaves a little less than the noise
             std *= sqrt(rows.size / max(rows.size - len(effects), rows.size / 2))
         spread = Predictor((log(std * unit),))
         if not is_even:
-            followed = work.spread.followed[: family["spread_width"]].tolist()
-            spread = self._spread(log(std * unit), followed, work.spread.logs, fitted, effects)
+            followed = work.followed[: family["spread_width"]].tolist()
+            spread = self._spread(log(std * unit), followed, work.log_spreads, fitted, effects)
         price += float(family["price"])
         return LocationScale(location, spread, scale, noise, is_exact, price=price)
 
@@ -108,7 +104,7 @@ class Responses:
         self, usual: float, followed: list[int], logs: np.ndarray, fitted: np.ndarray, mean: Effects
     ) -> Predictor:
         """The kernel's design is orthonormal, so the coefficients are read back from its result."""
-        design = [fitted if f == LOCATION else self.rows.features.rows[f] for f in followed]
+        design = [fitted if f == LOCATION else self.rows.sampled.rows[f] for f in followed]
         logs = logs.astype(float)
         weights = np.linalg.lstsq(np.transpose(design), logs)[0]
         effects: Effects = []
@@ -123,30 +119,45 @@ class Responses:
         coefficients = np.append(centre, unit * np.array(slopes))
         return self.rows.predictor_of([(ONE, ONE), *factors], coefficients)
 
-    def _regressed(
-        self,
-        children: np.ndarray,
-        parents: np.ndarray,
-        prices: Prices,
-        screens: bool = False,
-        only: int | None = None,
-    ) -> tuple[np.ndarray, np.ndarray, Workspace]:
-        """On both scales, or `only` one."""
-        parents = Queries.each(children, parents).bases
-        families = np.zeros((len(children), 2), FAMILY)
-        families["child"], families["scale"] = children[:, None], (0, 1)
-        families["parents"] = (parents >= 0).sum(axis=1, keepdims=True)
+    def _families(self, children: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A record for each family on each scale, and the parents as the kernel reads them."""
+        prices, parents = self.rows.prices, Queries.each(children, parents).bases
+        families, is_parent = np.zeros((len(children), 2), FAMILY), parents >= 0
+        families["child"], families["scale"], families["prices"] = children[:, None], (0, 1), prices
+        families["parents"] = is_parent.sum(axis=1, keepdims=True)
+        is_hidden = self.rows.sampled.is_hidden[parents] & is_parent
+        families["has_hidden"] = is_hidden.any(axis=1, keepdims=True)
         scales = np.array(list(map(self._scales, children.tolist())))
         families["offset"], families["step"] = scales[..., 0], scales[..., 1]
-        if only is not None:
-            families["offset"][:, 1 - only] = -inf
-        work, drifts = Workspace.of(self.rows.features, prices, parents), self._drifts[children]
-        left = np.zeros((2 * screens, len(children), len(self.rows.weights)), np.float32)
-        regress(work, np.flatnonzero(~drifts), families, parents, left)
-        if drifts.any():  # such a series leaves the range in which any curve was seen
-            straight = work._replace(prices=prices._replace(curve=inf, interaction=inf))
-            regress(straight, np.flatnonzero(drifts), families, parents, left)
-        return families, left, work
+        # A series that drifts leaves the range in which any curve was seen.
+        families["prices"][self._drifts[children]] = prices._replace(curve=inf, interaction=inf)
+        return families, parents
+
+    def _regress(self, families: np.ndarray, parents: np.ndarray) -> Workspace:
+        """Fill in the families, and return what the kernel left."""
+        work = workspace_for(self.rows.sampled, parents)
+        regress(work, families, parents, np.empty((0, 0, 0), np.float32))
+        if self.rows.knows_more and self.rows.thinning >= 1.01:
+            # Lines that lack an interaction use other columns to make up for it.
+            due = (families["terms"] == families["parents"]) & (families["score"] > -inf)
+            if due.any():
+                families["score"][due] += self._faint(families[due], parents[due.nonzero()[0]])
+        return work
+
+    def _faint(self, families: np.ndarray, parents: np.ndarray) -> np.ndarray | float:
+        """What scores gain if parents that pay only in all the rows take their worth from those.
+
+        The others keep the sample's: likelihoods of different rows differ by chance by far more
+        than an arc costs.
+        """
+        work, in_sample = workspace_for(self.rows.sampled, parents), np.zeros(parents.shape)
+        drop_parents(work, work.features.sample, families, parents, in_sample)
+        if not (is_faint := in_sample < 0).any():
+            return 0.0
+        whole, in_whole = self.rows.features.whole, np.where(is_faint, inf, -inf)
+        drop_parents(work, whole, families, parents, in_whole)
+        worth, sampled = (gains.sum(axis=1, where=is_faint) for gains in (in_whole, in_sample))
+        return np.where(worth > 0, worth * work.size / whole.size - sampled, 0)
 
     def _scales_of(self, child: int) -> np.ndarray:
         """The `offset` and the `step` of each scale."""

@@ -60,7 +60,7 @@ class Stratified(evobn.LocalModel):
             errors = response - intercepts - sum(map(np.multiply, slopes, lines))
             errors /= np.sqrt(fits.variances)[strata]
             for place in np.flatnonzero(is_due & (queries.groups == group)):
-                feature = rows.features.rows[rows.features.starts[queries.added[place]]]
+                feature = rows.sampled.rows[rows.sampled.starts[queries.added[place]]]
                 products = np.bincount(strata, rows.weights * feature * errors)
                 squares = np.bincount(strata, rows.weights * feature * feature)
                 promises[place] = (products**2 / (squares + 1) - rows.prices.parameter).sum() / 2
@@ -96,7 +96,7 @@ def _has_strata(rows: Rows, queries: Queries) -> np.ndarray:
 
 def _lines(rows: Rows, child: int, parents: Parents) -> np.ndarray:
     """The child's standardised numbers, and those of the measurements among its parents."""
-    numbers, features = [child, *(v for v in parents if rows.profiles[v].is_number)], rows.features
+    numbers, features = [child, *(v for v in parents if rows.profiles[v].is_number)], rows.sampled
     return np.asarray(features.rows[features.starts[numbers]] * features.fewest[numbers, None])
 
 
