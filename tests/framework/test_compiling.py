@@ -137,7 +137,7 @@ version = "VERSION"
 """,
     "doubler/__init__.py": """
 from doubler.outer import outer
-from evobn.kit import kernel
+from evobn.compiling import kernel
 
 @kernel
 def score(x):
@@ -145,14 +145,14 @@ def score(x):
 """,
     "doubler/outer.py": """
 from doubler import inner
-from evobn.kit import subroutine
+from evobn.compiling import subroutine
 
 @subroutine
 def outer(x):
     return inner.times(x)
 """,
     "doubler/inner.py": """
-from evobn.kit import subroutines
+from evobn.compiling import subroutines
 
 @subroutines(fastmath={"nsz", "arcp", "contract", "reassoc"})
 def times(x):
