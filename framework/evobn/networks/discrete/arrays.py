@@ -51,23 +51,22 @@ def lay_out(dag: Dag, cardinalities: Sequence[int]) -> Layout:
 class Task(NamedTuple):
     """The rows to work on, and how."""
 
+    layout: Layout
+    log_tables: np.ndarray
     codes: np.ndarray
     weights: np.ndarray
-    slots: np.ndarray
-    """Where each variable's states begin in a row of beliefs; -1 if nobody asks about it."""
-    needs_posteriors: bool
     is_set: np.ndarray
     """`is_set[variable, row]`: whether an experiment took the table's place. It may be empty."""
+    slots: np.ndarray
+    """Where each variable's states begin in a row of beliefs; -1 if nobody asks about it."""
+    spreads_draws: bool = True
+    """Whether a row's draws are spread evenly over its posterior, or else independent."""
     seeks_likeliest: bool = False
     """Whether the holes with a slot are maximised over, once the others are summed out."""
     is_thorough: bool = False
     """Whether to look longer for a good order of elimination."""
     most_clique_cells: float = inf
     """Infinite for exact inference."""
-    lattice: np.ndarray = np.empty((0, 0))
-    """`lattice[hole, particle]`, shifted at random, is the quantile at which the hole is drawn."""
-    shifts: np.ndarray = np.empty((0, 0))
-    """The shift of each hole, for each of the rows that a call works on."""
 
 
 class Findings(NamedTuple):
@@ -80,11 +79,14 @@ class Findings(NamedTuple):
     counts: np.ndarray
     """The expected counts of those tables, end to end."""
     beliefs: np.ndarray
-    """`beliefs[row, slot + state]`. If it has one row, each row of data overwrites it."""
-    likeliest: np.ndarray
-    """The codes, with each row's wanted holes in the states that are most probable together."""
+    """`beliefs[row, slot + state]`."""
     draws: np.ndarray
     """`draws[variable, copy, row]`: the codes, with each row's holes drawn together."""
+
+    @property
+    def likeliest(self) -> np.ndarray:
+        """The codes, with each row's wanted holes in the states that are most probable together."""
+        return self.draws[:, 0]
 
 
 class Holes(NamedTuple):
@@ -141,17 +143,17 @@ class Workspace(NamedTuple):
     """For each cell of `clique`, the cell of one factor."""
     masses: np.ndarray
     """The posterior probability of each cell of the messages."""
+    lattice: np.ndarray
+    """`lattice[hole, particle]`, shifted at random, is the quantile at which the hole is drawn."""
     particles: np.ndarray
     particle_weights: np.ndarray
 
 
-def workspace(
-    layout: Layout, log_tables: np.ndarray, holes: int, cells: int, particles: int
-) -> Workspace:
+def workspace(task: Task, holes: int, cells: int, particles: int) -> Workspace:
     """Make room for rows with so many `holes`, whose cliques have so many `cells` in all."""
-    variables = len(layout.cardinalities)
+    variables = len(task.codes)
     # A message has one hole fewer than its sources, so there are no more of them than members.
-    factors = variables + len(layout.members)
+    factors = variables + len(task.layout.members)
     return Workspace(
         Holes(*np.empty((len(Holes._fields), holes), np.int64)),
         Factors(
@@ -160,7 +162,7 @@ def workspace(
             following=np.empty(factors, np.int64),
             scopes=np.empty((factors, WIDEST), np.int64),
             strides=np.empty((factors, WIDEST), np.int64),
-            tables=log_tables,
+            tables=task.log_tables,
             messages=np.empty(cells),
         ),
         states=np.empty(variables, np.int64),
@@ -170,6 +172,7 @@ def workspace(
         clique=np.empty(cells),
         places=np.empty(cells, np.uint32),
         masses=np.empty(cells),
+        lattice=np.empty((holes, particles)),
         particles=np.empty((particles, holes), np.int16),
         particle_weights=np.empty(particles),
     )

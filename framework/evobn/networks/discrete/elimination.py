@@ -9,7 +9,7 @@ from math import exp, inf, log
 import numpy as np
 
 from evobn.compiling import inner_kernel, subroutines
-from evobn.networks.discrete.arrays import Factors, Findings, Holes, Layout, Task, Workspace
+from evobn.networks.discrete.arrays import Factors, Findings, Holes, Task, Workspace
 
 BARREN = -2
 """Marks a hole that nobody asks about and that has nothing known below it. It sums to 1."""
@@ -18,9 +18,9 @@ step = subroutines(forceinline=True)
 
 
 @step
-def _find_holes(layout: Layout, task: Task, row: int, asks_all: bool, work: Workspace) -> int:
+def _find_holes(task: Task, row: int, asks_all: bool, work: Workspace) -> int:
     """Number the row's holes. The state of hole `h` is written as `-3 - h`."""
-    states, count = work.states, 0
+    layout, states, count = task.layout, work.states, 0
     for variable in layout.upward:
         size = layout.cardinalities[variable]
         states[variable] = task.codes[variable, row] if size > 1 else 0
@@ -38,9 +38,9 @@ def _find_holes(layout: Layout, task: Task, row: int, asks_all: bool, work: Work
 
 
 @step
-def _slice_tables(layout: Layout, task: Task, row: int, holes: int, work: Workspace) -> int:
+def _slice_tables(task: Task, row: int, holes: int, work: Workspace) -> int:
     """Make a factor of each table that mentions a hole. Return how many there are."""
-    factors, count = work.factors, 0
+    layout, factors, count = task.layout, work.factors, 0
     for hole in range(holes):
         variable = work.holes.variables[hole]
         for mention in range(layout.mention_starts[variable], layout.mention_starts[variable + 1]):
@@ -273,9 +273,7 @@ def _distribute(
         offset, cells = factors.offsets[message], factors.strides[message, factors.widths[message]]
         _multiply(factor, np.int64(-1), message, slices, work)
         size = holes.sizes[hole]
-        beliefs = found.beliefs[row % len(found.beliefs), slot:][: size if slot >= 0 else 0]
-        for state in range(len(beliefs)):
-            beliefs[state] = 0.0
+        beliefs = found.beliefs[row, slot:][: size if slot >= 0 else 0]
         for cell in range(cells):
             joint, total = clique[cell * size :], factors.messages[offset + cell]
             mass = work.masses[offset + cell] if factors.widths[message] else 1.0
@@ -304,7 +302,9 @@ def _cell(factor: int, factors: Factors, particle: np.ndarray) -> int:
 
 
 @step
-def _draw(count: int, slices: int, task: Task, place: int, number: int, work: Workspace) -> float:
+def _draw(
+    count: int, slices: int, task: Task, shifts: np.ndarray, number: int, work: Workspace
+) -> float:
     """Fill one particle, last hole first. Return the logarithm of its importance weight."""
     holes, factors, odds, weight = work.holes, work.factors, work.clique, 0.0
     particle = work.particles[number]
@@ -322,7 +322,7 @@ def _draw(count: int, slices: int, task: Task, place: int, number: int, work: Wo
                         odds[state] += values[cell + state * factors.strides[factor, slot]]
             factor = factors.following[factor]
         total = _log_sum(odds[:size])
-        left = task.shifts[place, hole] + task.lattice[hole, number]
+        left = shifts[hole] + work.lattice[hole, number]
         left -= left >= 1
         least = -inf
         if task.seeks_likeliest:  # the first of the best states
@@ -340,51 +340,45 @@ def _draw(count: int, slices: int, task: Task, place: int, number: int, work: Wo
 @step
 def _tally(count: int, slices: int, task: Task, row: int, work: Workspace, found: Findings) -> None:
     """Estimate the beliefs and counts from the weighted particles."""
-    beliefs = found.beliefs[row % len(found.beliefs)]
     for number in range(len(work.particles)):
         particle, share = work.particles[number], work.particle_weights[number]
-        for hole in range(count):
+        for hole in range(count if found.beliefs.size else 0):
             slot = task.slots[work.holes.variables[hole]]
             if slot >= 0:
-                for state in range(work.holes.sizes[hole] if number == 0 else 0):
-                    beliefs[slot + state] = 0.0
-                beliefs[slot + particle[hole]] += share
+                found.beliefs[row, slot + particle[hole]] += share
         for factor in range(slices if len(found.counts) else 0):
             found.counts[_cell(factor, work.factors, particle)] += share * task.weights[row]
 
 
 @step
 def _fill(count: int, row: int, work: Workspace, found: Findings) -> None:
-    """Write the likeliest states, or evenly spaced picks from the weighted particles."""
-    holes = work.holes
-    for hole in range(count if len(found.likeliest) else 0):
-        found.likeliest[holes.variables[hole], row] = work.particles[0, hole]
+    """Write evenly spaced picks from the weighted particles."""
     copies, number, passed = found.draws.shape[1], -1, 0.0
     for copy in range(copies):
         while passed < (copy + 0.5) / copies:
             number += 1
             passed += work.particle_weights[number]
         for hole in range(count):
-            found.draws[holes.variables[hole], copy, row] = work.particles[number, hole]
+            found.draws[work.holes.variables[hole], copy, row] = work.particles[number, hole]
 
 
 @inner_kernel
 def infer_rows(
-    layout: Layout, task: Task, rows: np.ndarray, work: Workspace, found: Findings
+    task: Task, rows: np.ndarray, shifts: np.ndarray, work: Workspace, found: Findings
 ) -> None:
     """Work out what `found` has room for. A row with too many cells only has them counted."""
     weights, is_exact = work.particle_weights, task.most_clique_cells == inf
     for place in range(len(rows)):
         row = rows[place]
-        holes = _find_holes(layout, task, row, len(found.counts) > 0, work)
-        slices = _slice_tables(layout, task, row, holes, work)
+        holes = _find_holes(task, row, len(found.counts) > 0, work)
+        slices = _slice_tables(task, row, holes, work)
         found.cells[row] = _choose_order(holes, slices, task.is_thorough, work)
         if is_exact and found.cells[row] > len(work.clique):
             continue
         total = _collect(holes, slices, task.most_clique_cells, work)
         if total > -inf and len(weights):
             for number in range(len(weights)):
-                weights[number] = _draw(holes, slices, task, place, number, work)
+                weights[number] = _draw(holes, slices, task, shifts[place], number, work)
             total = _log_sum(weights)
             for number in range(len(weights)):
                 weights[number] = exp(weights[number] - total)
@@ -394,6 +388,6 @@ def infer_rows(
             continue
         if not is_exact:
             _tally(holes, slices, task, row, work, found)
-        elif task.needs_posteriors:
+        elif found.counts.size or found.beliefs.size:
             _distribute(holes, slices, task, row, work, found)
         _fill(holes, row, work, found)

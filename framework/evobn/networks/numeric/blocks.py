@@ -1,15 +1,15 @@
 """Answers for every row of a table, in blocks: exact where that is cheap, or with an error."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from operator import methodcaller
+from typing import Any
 
 import numpy as np
 
 from evobn.data.dataset import Dataset
 from evobn.errors import DataError, notify
-from evobn.models.conditionals import Gaussian
 from evobn.networks.cells import set_cells
+from evobn.networks.discrete.inference import pieces_of
 from evobn.networks.model import Model, values_of
 from evobn.networks.numeric.gaussian import GaussianPosterior, linearised
 from evobn.networks.numeric.posterior import Posterior, known_log_densities
@@ -24,18 +24,8 @@ LOCAL_ROWS = 1 << 14
 REPEATS = 32
 """So many sampled rows are worked out again with other random numbers, to measure the error."""
 
-AnyPosterior = GaussianPosterior | Posterior
-Reading = Callable[[Model, AnyPosterior], np.ndarray]
-"""Takes an answer from a block's network and its posterior, with a column for each row."""
-
-
-class Block(NamedTuple):
-    """Rows that are worked on together, by their places among those that are asked about."""
-
-    places: np.ndarray
-    network: Model
-    lines: dict[int, Gaussian] | None = None
-    particles: int = 0
+Reading = Callable[[GaussianPosterior | Posterior], np.ndarray]
+"""Takes an answer from a block's posterior, with a column for each row."""
 
 
 class NumericRows:
@@ -58,9 +48,8 @@ class NumericRows:
         """The log density of each row's observed cells, less any that were set."""
         logs = known_log_densities(self._network, self._values, self._is_set)
         if len(rows := np.flatnonzero(self._is_hole.any(axis=0))):
-            logs[rows] = self._answers(
-                rows, (), lambda _, holes: holes.log_probabilities[None], "a row's log-likelihood"
-            )[0]
+            what = "a row's log-likelihood"
+            logs[rows] = self._answers(rows, (), lambda block: block.log_probabilities, what)
         return logs
 
     def moments(self, target: int) -> np.ndarray:
@@ -72,30 +61,29 @@ class NumericRows:
         is_local = ~self._is_hole[parents].any(axis=0) & (not network.children[target])
         if self._is_set is not None:
             is_local &= ~self._is_set[target]
-        for rows in _pieces(np.flatnonzero(is_local), 1 / LOCAL_ROWS):
+        for rows in pieces_of(np.flatnonzero(is_local), 1 / LOCAL_ROWS):
             given = {v: self._values[v, rows] for v in parents}
             moments[:, rows] = network.local(target).expectations(given)
             if not states:
                 moments[1, rows] = network.regressions[target].variance(given)
         if len(rows := np.flatnonzero(~is_local)):
             what, units = ("a probability", 1.0) if states else ("a mean", [[1.0], [np.inf]])
-            moments[:, rows] = self._answers(
-                rows, [target], lambda _, holes: holes.moments(target), what, units
-            )
+            read = methodcaller("moments", target)
+            moments[:, rows] = self._answers(rows, [target], read, what, units)
         return moments.T
 
     def bin_shares(self, target: int) -> np.ndarray:
         """For each row, the probability of each bin of a measurement that no row has."""
         rows, cuts = np.arange(self._data.rows), self._network.variables[target].cuts
-        return self._answers(
-            rows, [target], lambda _, holes: holes.bin_shares(target, cuts), "a probability"
-        ).T
+        read = methodcaller("bin_shares", target, cuts)
+        return self._answers(rows, [target], read, "a probability").T
 
     def filled(self, wanted: Sequence[int], draw: bool) -> np.ndarray:
         """The rows with their `wanted` holes drawn together, or else at their best estimates."""
+        network = self._network
 
-        def read(network: Model, holes: AnyPosterior) -> np.ndarray:
-            values, is_hole = holes.drawn() if draw else holes.estimates(), np.isnan(holes.values)
+        def read(block: GaussianPosterior | Posterior) -> np.ndarray:
+            values, is_hole = block.drawn() if draw else block.estimates(), np.isnan(block.values)
             for v, model in network.regressions.items():
                 values[v, is_hole[v]] = model.limits.kept(values[v, is_hole[v]])
             for child in network.identities:
@@ -106,9 +94,10 @@ class NumericRows:
         if len(rows) and draw:
             values[:, rows] = self._answers(rows, wanted, read, None)
         elif len(rows):
-            units = np.where(self._network.sizes, np.inf, self._draws.std(axis=1) + 1e-300)
+            spreads = drawn_values(network, 500, 0).std(axis=1) + 1e-300
+            units = np.where(network.sizes, np.inf, spreads)[:, None]
             what = "an imputed number, in standard deviations of its column,"
-            values[:, rows] = self._answers(rows, wanted, read, what, units[:, None])
+            values[:, rows] = self._answers(rows, wanted, read, what, units)
         return values
 
     def _answers(
@@ -126,7 +115,7 @@ class NumericRows:
         if what and len(sampled := np.flatnonzero(is_sampled & is_possible)):
             places = sampled[np.arange(REPEATS) * len(sampled) // REPEATS]
             again = self._run(rows[places], 1 + np.arange(REPEATS), wanted, read)[0]
-            errors = (again - answers[:, places]) / units
+            errors = (again - answers[..., places]) / units
             if len(errors := errors[np.isfinite(errors) & (errors != 0)]):
                 notify(
                     f"The answers for {len(sampled):,} of the rows were estimated by sampling. The "
@@ -138,46 +127,35 @@ class NumericRows:
         self, rows: np.ndarray, salts: np.ndarray, wanted: Sequence[int], read: Reading
     ) -> list[np.ndarray]:
         """The answers, which rows are possible, and which were sampled."""
+        network, width = self._network, len(self._values)
+        lines = linearised(network, np.full((width, 1), np.nan), range(width))
 
-        def work_on(block: Block) -> tuple[np.ndarray, ...]:
+        def work_on(block: tuple[np.ndarray, int]) -> tuple[np.ndarray, ...]:
             self._check()
-            places, network, lines, particles = block
+            places, particles = block
             values = self._values[:, rows[places]]
             is_set = None if self._is_set is None else self._is_set[:, rows[places]]
             if lines:
                 exact = GaussianPosterior(lines, values, is_set, (self._seed, places[0]))
-                return read(network, exact), np.ones(len(places), bool), np.zeros(len(places), bool)
+                return read(exact), np.ones(len(places), bool), np.zeros(len(places), bool)
             keys = row_keys(values, self._seed, salts[places])
             holes = Posterior(network, values, is_set, wanted, keys, particles, ROW_SWEEPS)
-            return read(network, holes), holes.log_sums != -np.inf, holes.is_sampled
+            return read(holes), holes.log_sums != -np.inf, holes.is_sampled
 
-        blocks = list(self._blocks(rows))
-        order = np.concatenate([block.places for block in blocks]).argsort()
+        blocks = list(self._blocks(rows, bool(lines)))
+        order = np.concatenate([places for places, _ in blocks]).argsort()
         parts = zip(*thread_map(work_on, blocks), strict=True)
         return [np.concatenate(part, axis=-1)[..., order] for part in parts]
 
-    def _blocks(self, rows: np.ndarray) -> Iterator[Block]:
+    def _blocks(self, rows: np.ndarray, is_linear: bool) -> Iterator[tuple[np.ndarray, int]]:
+        """The places among `rows` of those that are worked on together, and their particles."""
         is_hole, width = self._is_hole[:, rows], len(self._values)
         holes = is_hole.sum(axis=0)
         # A category that is its row's only hole needs a particle for each state, and no more.
         states = np.where(holes == 1, self._network.sizes[is_hole.argmax(axis=0)], 0)
         sizes = np.where(states > 0, states, self._particles)
         work = np.maximum(holes * sizes / BLOCK_POINTS, width / BLOCK_CELLS)
-        network, places = self._network, np.arange(len(rows))
-        if lines := linearised(network, {}, range(width)):
-            yield from (Block(x, network, lines) for x in _pieces(places, width / GAUSSIAN_CELLS))
-            return
         for size in np.unique(sizes).tolist():
-            alike = places[sizes == size]
-            yield from (Block(x, network, None, size) for x in _pieces(alike, work[alike]))
-
-    @cached_property
-    def _draws(self) -> np.ndarray:
-        """Enough to show each variable's mean and spread."""
-        return drawn_values(self._network, 500, 0)
-
-
-def _pieces(rows: np.ndarray, work: np.ndarray | float) -> list[np.ndarray]:
-    """Cut the rows wherever their `work` adds up to a further 1."""
-    done = np.broadcast_to(work, rows.shape).cumsum().astype(int)
-    return np.split(rows, np.flatnonzero(np.diff(done)) + 1) if len(rows) else []
+            alike = np.flatnonzero(sizes == size)
+            for places in pieces_of(alike, width / GAUSSIAN_CELLS if is_linear else work[alike]):
+                yield places, size

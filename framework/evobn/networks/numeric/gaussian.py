@@ -4,7 +4,7 @@ Each variable's standardised residual is linear in the holes, so the posterior o
 all the rows is one sparse problem of least squares, in which the rows do not touch.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ OUT_OF_REACH = 4.0
 
 
 class GaussianPosterior:
-    """Of every hole. `values` has just the variables of `lines`, which include their parents."""
+    """Of every hole in the variables of `lines`, which include their unknown parents."""
 
     def __init__(
         self,
@@ -29,13 +29,15 @@ class GaussianPosterior:
         seed: int | Sequence[int] = 0,
     ) -> None:
         self.values, self._seed, count = values, seed, values.shape[1]
-        matrix, offsets, stds = _standardised(lines)
-        self._variables, self._rows = np.isnan(values).nonzero()
-        is_counted = np.ones(values.shape, bool) if is_set is None else ~is_set
-        is_counted[self._variables, self._rows] = True
+        variables, (matrix, offsets, stds) = np.array(list(lines)), _standardised(lines)
+        values = values[variables]
+        places, self._rows = np.isnan(values).nonzero()
+        self._variables = variables[places]
+        is_counted = np.ones(values.shape, bool) if is_set is None else ~is_set[variables]
+        is_counted[places, self._rows] = True
 
         # One column for each hole, and one equation for each variable in each row.
-        design = matrix[:, self._variables].tocoo()
+        design = matrix[:, places].tocoo()
         equations = design.row * np.int64(count) + self._rows[design.col]
         entries = design.data * is_counted.ravel()[equations], (equations, design.col)
         self._design = scipy.sparse.csc_array(entries, shape=(values.size, len(self._rows)))
@@ -63,17 +65,17 @@ class GaussianPosterior:
 
     def drawn(self) -> np.ndarray:
         """The rows, with their holes drawn: the same problem, with noise on each equation."""
-        noise = self._design.T @ np.random.default_rng(self._seed).standard_normal(self.values.size)
-        return self._completed(self._means + self._factors.solve(noise))
+        noise = np.random.default_rng(self._seed).standard_normal(self._design.shape[0])
+        return self._completed(self._means + self._factors.solve(self._design.T @ noise))
 
-    def moments(self, place: int) -> np.ndarray:
+    def moments(self, variable: int) -> np.ndarray:
         """The means and the variances of one variable, in the rows that lack it."""
-        is_asked = self._variables == place
+        is_asked = self._variables == variable
         return np.array([self._means[is_asked], self._factors.solve(1.0 * is_asked)[is_asked]])
 
-    def bin_shares(self, place: int, cuts: Sequence[float]) -> np.ndarray:
+    def bin_shares(self, variable: int, cuts: Sequence[float]) -> np.ndarray:
         """`[bin, row]`: the probabilities of its bins, in the same rows."""
-        means, variances = self.moments(place)
+        means, variances = self.moments(variable)
         edges = np.array([-np.inf, *cuts, np.inf])[:, None]
         return np.diff(scipy.special.ndtr((edges - means) / np.sqrt(variances)), axis=0)
 
@@ -99,9 +101,10 @@ def _standardised(lines: Mapping[int, Gaussian]) -> tuple[Any, np.ndarray, np.nd
 
 
 def linearised(
-    network: Model, known: Mapping[int, float], relevant: Sequence[int]
+    network: Model, row: np.ndarray, relevant: Iterable[int]
 ) -> dict[int, Gaussian] | None:
-    """Lines in the unknown variables, for the variables that have them, if such lines are exact."""
+    """Lines in the holes of one row, for the variables that have them, if such lines are exact."""
+    known = {v: row.item(v) for v in np.flatnonzero(~np.isnan(row)).tolist()}
     lines = {}
     for child in relevant:
         if child not in known or any(parent not in known for parent in network.dag.parents[child]):
@@ -109,11 +112,11 @@ def linearised(
             if model is None or (line := model.gaussian(known)) is None:
                 return None
             lines[child] = line
-    low, high = np.array([network.regressions[v].limits.span for v in lines]).reshape(-1, 2).T
-    row = np.array([[known.get(v, np.nan)] for v in lines], float).reshape(-1, 1)
-    if (is_bounded := np.isnan(row[:, 0]) & (np.isfinite(low) | np.isfinite(high))).any():
-        drawn = GaussianPosterior(lines, row.repeat(64, axis=1)).drawn()
+    spans = {v: network.regressions[v].limits.span for v in lines.keys() - known.keys()}
+    if bounded := [v for v, span in spans.items() if np.isfinite(span).any()]:
+        drawn = GaussianPosterior(lines, row.repeat(64, axis=1)).drawn()[bounded]
         means, reach = drawn.mean(axis=1), OUT_OF_REACH * drawn.std(axis=1)
-        if (is_bounded & ((means - reach < low) | (means + reach > high))).any():
+        low, high = np.transpose([spans[v] for v in bounded])
+        if ((means - reach < low) | (means + reach > high)).any():
             return None
     return lines

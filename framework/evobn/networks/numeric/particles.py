@@ -13,12 +13,7 @@ import numpy as np
 import scipy
 
 from evobn.networks.model import Model
-from evobn.networks.numeric.randomness import (
-    mixed,
-    shuffles,
-    stratified,
-    uniforms,
-)
+from evobn.networks.numeric.randomness import mixed, shuffles, uniforms
 
 
 class Cloud:
@@ -90,10 +85,8 @@ class Cloud:
 
     def log_densities(self, child: int, rows: np.ndarray) -> np.ndarray:
         """A variable's factors in some rows, at the points as they are."""
-        logs = self.network.local(child).log_density(
-            self.given(child, rows), self.cells(child, rows)
-        )
-        return logs.reshape(-1, self.size)
+        given, x = self.given(child, rows), self.cells(child, rows)
+        return self.network.local(child).log_density(given, x).reshape(-1, self.size)
 
     def evaluate(self, chosen: np.ndarray) -> None:
         """Bring the `chosen` factors up to date."""
@@ -103,21 +96,16 @@ class Cloud:
     def totals(self, logs: np.ndarray, factors: np.ndarray, components: np.ndarray) -> np.ndarray:
         """Add up the `logs` of some factors within each of `components`, which are in order."""
         owners = components.searchsorted(self.factor_components[factors])
-        entries = np.ones(len(factors)), (owners, np.arange(len(factors)))
-        return scipy.sparse.csr_array(entries, shape=(len(components), len(factors))) @ logs
-
-    def summed(self, chosen: np.ndarray, components: np.ndarray) -> np.ndarray:
-        """The same for the `chosen` factors as they are."""
-        return self.totals(self.logs[chosen], chosen.nonzero()[0], components)
+        entries = np.ones(len(logs)), (owners, np.arange(len(logs)))
+        return scipy.sparse.csr_array(entries, shape=(len(components), len(logs))) @ logs
 
     def draw_forward(self, chosen: np.ndarray) -> None:
-        """Draw the `chosen` holes given their parents, spread evenly over the quantiles."""
+        """Draw the `chosen` holes given their parents, with one particle in each equal stratum."""
         for variable, holes in self.by_variable(chosen):
-            shares = stratified(self.keys[holes], self.size).ravel()
-            drawn = self.network.local(variable).quantile(
-                self.given(variable, self.rows[holes]), shares
-            )
-            self.points[holes] = drawn.reshape(-1, self.size)
+            keys, size, model = self.keys[holes], self.size, self.network.local(variable)
+            shares = (shuffles(keys, 1 << 40, size) + uniforms(keys, 1 << 41, size)) / size
+            drawn = model.quantile(self.given(variable, self.rows[holes]), shares.ravel())
+            self.points[holes] = drawn.reshape(-1, size)
 
     def resample(self, chosen: np.ndarray, salt: int) -> None:
         """Give the `chosen` components equal weights, by systematic resampling and a shuffle."""

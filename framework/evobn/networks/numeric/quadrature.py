@@ -36,7 +36,7 @@ def _enumerate(cloud: Cloud, chosen: np.ndarray) -> None:
         cloud.points[holes] = particles // strides[owners, None] % states
         strides[owners] *= states
     cloud.evaluate(factors := chosen[cloud.factor_components])
-    logs = cloud.summed(factors, components := chosen.nonzero()[0])
+    logs = cloud.totals(cloud.logs[factors], factors, components := chosen.nonzero()[0])
     cloud.weigh(components, np.where(particles < strides[chosen, None], logs, -np.inf))
 
 
@@ -54,15 +54,13 @@ def _quadrature(cloud: Cloud, variable: int, holes: np.ndarray) -> None:
         points = rest.limits.kept(rest.at_scores(given, scores.ravel())).reshape(scores.shape)
         if first:
             of_rows = {v: x[:: cloud.size] for v, x in given.items()}
-            chances = np.transpose(
-                [model.log_density(of_rows, np.full(len(rows), heap)) for heap in model.heaps]
-            )
+            heaps = (np.full(len(rows), heap) for heap in model.heaps)
+            chances = np.transpose([model.log_density(of_rows, heap) for heap in heaps])
             logs += np.log((1 - np.exp(chances).sum(axis=1, keepdims=True)).clip(1e-300))
             points[:, :first], logs[:, :first] = model.heaps, chances
         cloud.points[holes] = points
         for child in cloud.network.children[variable]:
-            factors = cloud.factor_at[child, rows]
-            if (has := factors >= 0).any():
+            if (has := cloud.factor_at[child, rows] >= 0).any():
                 logs[has] += cloud.log_densities(child, rows[has])
 
         matters = logs[:, first:] >= logs[:, first:].max(axis=1, keepdims=True) - NEGLIGIBLE

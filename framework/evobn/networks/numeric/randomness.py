@@ -30,8 +30,3 @@ def uniforms(keys: np.ndarray, salt: int, count: int) -> np.ndarray:
 def shuffles(keys: np.ndarray, salt: int, count: int) -> np.ndarray:
     """A permutation for each key."""
     return mixed(mixed(keys, salt)[:, None], np.arange(count)).argsort(axis=1)
-
-
-def stratified(keys: np.ndarray, count: int) -> np.ndarray:
-    """For each key, one number from each of `count` equal parts of 0 to 1, in random order."""
-    return (shuffles(keys, 1 << 40, count) + uniforms(keys, 1 << 41, count)) / count

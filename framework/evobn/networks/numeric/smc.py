@@ -28,7 +28,8 @@ def temper(
         if not len(components := active.nonzero()[0]):
             return
         check()
-        logs = cloud.summed(active[cloud.factor_components] & cloud.is_evidence, components)
+        evidence = active[cloud.factor_components] & cloud.is_evidence
+        logs = cloud.totals(cloud.logs[evidence], evidence, components)
         left = 1 - powers[components]
         rises = left if step == MOST_STEPS - 1 else _rises(logs, left)
         cloud.weigh(components, rises[:, None] * logs - np.log(cloud.size))
@@ -53,9 +54,7 @@ def _rises(logs: np.ndarray, left: np.ndarray) -> np.ndarray:
 
     rises, slower = left.copy(), (~keeps_half(left, slice(None))).nonzero()[0]
     # Half of the particles keep nearly their whole weight at the low end.
-    middle = -np.take_along_axis(
-        np.sort(logs[slower]), -1 - least[slower, None].astype(int), axis=1
-    )[:, 0]
+    middle = -np.sort(logs[slower])[np.arange(len(slower)), -1 - least[slower].astype(int)]
     high = np.minimum(left[slower], 16 / (middle + 1e-300))
     low = high / 256
     for _ in range(5):
@@ -87,14 +86,11 @@ def _move_one(cloud: Cloud, variable: int, holes: np.ndarray, heats: np.ndarray,
     if states := network.sizes[variable]:
         after = (before + 1 + np.floor(shares * (states - 1))) % states
     else:
-        after, is_valid = _stepped(
-            network.regressions[variable], before, _differences(before, salt) * (2.5 * shares)
-        )
-        after = np.where(is_valid, after, before)
+        steps = _differences(before, salt) * (2.5 * shares)
+        after, _ = _stepped(network.regressions[variable], before, steps)
     redrawn = slice(salt // SALTS_PER_SWEEP % 3, None, 3)
-    given = {
-        v: x.reshape(-1, size)[:, redrawn].ravel() for v, x in cloud.given(variable, rows).items()
-    }
+    given = cloud.given(variable, rows)
+    given = {v: x.reshape(-1, size)[:, redrawn].ravel() for v, x in given.items()}
     after[:, redrawn] = model.quantile(given, shares[:, redrawn].ravel()).reshape(len(holes), -1)
 
     cloud.points[holes] = after
@@ -124,8 +120,8 @@ def _move_together(
     steps, is_void = _differences(before, salt) * lengths[owners], np.zeros(lengths.shape, bool)
     for variable, holes in cloud.by_variable(is_moved):
         slots = is_moved.nonzero()[0].searchsorted(holes)
-        after, is_valid = _stepped(cloud.network.regressions[variable], before[slots], steps[slots])
-        cloud.points[holes] = np.where(is_valid, after, before[slots])
+        model = cloud.network.regressions[variable]
+        cloud.points[holes], is_valid = _stepped(model, before[slots], steps[slots])
         is_void[owners[slots]] |= ~is_valid
 
     factors = (is_touched := chosen[cloud.factor_components]).nonzero()[0]
@@ -148,7 +144,7 @@ def _differences(points: np.ndarray, salt: int) -> np.ndarray:
 def _stepped(
     model: Numeric, points: np.ndarray, steps: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The points after their steps, and which of those are valid.
+    """The points after their steps, and which of those were valid. The others stay.
 
     Only a new draw may take a point to or from a heap or a bound, since no step could undo that.
     """
@@ -159,4 +155,5 @@ def _stepped(
 
     was_free = is_free(points)
     after = points + (steps.round() if model.limits.is_whole else steps) * was_free
-    return after, is_free(after) | ~was_free
+    is_valid = is_free(after) | ~was_free
+    return np.where(is_valid, after, points), is_valid

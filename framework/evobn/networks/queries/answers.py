@@ -1,21 +1,17 @@
 """What each method of inference can say of one question."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from evobn.errors import DataError
 from evobn.networks.queries.distributions import Distribution
 
 Marginal: TypeAlias = pd.Series | Distribution
-
-
-class Impossible(Exception):
-    """The evidence has no probability."""
-
-    def __init__(self, was_sampled: bool) -> None:
-        self.was_sampled = was_sampled
+Refusal = Callable[[bool], DataError]
+"""Makes the error for evidence that has no probability, from whether that was found by sampling."""
 
 
 class Explanation(dict[Hashable, Any]):
@@ -32,3 +28,8 @@ def probabilities(shares: np.ndarray, states: pd.Index, error: float = 0.0) -> p
     answer = pd.Series(shares, states, name="probability", copy=False)
     answer.attrs["error"] = float(error)
     return answer
+
+
+def standard_errors(runs: np.ndarray) -> np.ndarray:
+    """Of the mean of some independent runs, which are the rows."""
+    return runs.std(axis=0, ddof=1) / len(runs) ** 0.5

@@ -1,7 +1,6 @@
 """One question to a network: posteriors under evidence or an intervention."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
@@ -15,7 +14,7 @@ from evobn.errors import DataError, listed
 from evobn.graphs.adjustment import descendants
 from evobn.networks.descriptions import guesswork, spelled
 from evobn.networks.model import Model, dataset_of
-from evobn.networks.queries.answers import Explanation, Impossible, Marginal, probabilities
+from evobn.networks.queries.answers import Explanation, Marginal, probabilities
 from evobn.networks.queries.by_numbers import NumericAnswers
 from evobn.networks.queries.by_tables import TableAnswers
 from evobn.networks.queries.distributions import Weighted
@@ -63,9 +62,8 @@ class Question:
     def marginals(self, targets: Sequence[int], also: Known | None = None) -> list[Any]:
         """The posterior of each target, perhaps with further variables known."""
         known = {**self.known, **(also or {})}
-        with self._answers(targets, known) as answers:
-            unknown = answers.marginals()
-        return [self._certain(v, known[v]) if v in known else unknown[v] for v in targets]
+        unknown = iter(self._answers(targets, known).marginals())
+        return [self._certain(v, known[v]) if v in known else next(unknown) for v in targets]
 
     def joint(self, targets: Sequence[int]) -> pd.Series:
         """The posterior of the targets together. A measurement is taken by its bins."""
@@ -77,8 +75,7 @@ class Question:
                 f"These variables have more than {MOST_JOINT_CELLS:,} combinations of states. "
                 "Ask for fewer, or for their `marginals`."
             )
-        with self._answers(targets, self.known) as answers:
-            return answers.joint(pd.MultiIndex.from_product(levels))
+        return self._answers(targets, self.known).joint(targets, pd.MultiIndex.from_product(levels))
 
     def explanation(self, targets: Sequence[int]) -> Explanation:
         """The likeliest states of the unknown targets and, given those, the measurements' means."""
@@ -86,8 +83,7 @@ class Question:
         states: dict[int, float] = {}
         chance = 1.0
         if categories := [v for v in asked if v not in network.regressions]:
-            with self._answers(categories, self.known) as answers:
-                states, chance = answers.likeliest()
+            states, chance = self._answers(categories, self.known).likeliest()
         values: dict[int, Any] = {v: network.variables[v].states[int(states[v])] for v in states}
         if (numbers := [v for v in asked if v not in states]) or not states:
             means = (answer.mean() for answer in self.marginals(numbers, states))
@@ -101,8 +97,10 @@ class Question:
             check_whole("number of rows", rows)
             check_shape(max(rows, 1), len(network.variables))
             earlier = [v for v in self.witnessed.ancestors(self.known) if v not in self.known]
-            with self._answers(earlier, self.known) as answers:
-                known: dict[int, Any] = {**answers.draws(rows), **self.known}
+            # Even a sample of no rows takes a draw, which shows whether the evidence is possible.
+            blocks = self._answers(earlier, self.known).draws(max(rows, 1))
+            known: dict[int, Any] = dict(self.known)
+            known |= {v: np.hstack(x)[:rows] for v, *x in zip(earlier, *blocks, strict=True)}
             fixed = [*self._given, *self.soft]
             values = drawn_values(self.witnessed, rows, [self.seed, 1], known=known, fixed=fixed)
             drawn = dataset_of(network.variables, network.sizes == 0, values[: len(network.names)])
@@ -148,23 +146,16 @@ class Question:
             )
         return cautions
 
-    @contextmanager
-    def _answers(
-        self, targets: Sequence[int], known: Known
-    ) -> Iterator[TableAnswers | NumericAnswers]:
-        """By the most exact method that suits the variables which bear on the targets."""
-        network = self.witnessed
+    def _answers(self, targets: Sequence[int], known: Known) -> TableAnswers | NumericAnswers:
+        """For the unknown targets, by the most exact method that suits what bears on them."""
+        network, targets = self.witnessed, [target for target in targets if target not in known]
         if network.regressions or self._lags:
             network = pruned(network, known, targets, self._lags & self.seen.keys())
-        try:
-            if (tables := tabulated(network, known, targets)) is None:
-                yield NumericAnswers(network, known, targets, self.seed)
-            else:
-                numbers = known.keys() & network.regressions.keys()
-                bins = {v: network.codes_of(v, np.array(known[v])).item() for v in numbers}
-                yield TableAnswers(tables, {**known, **bins}, targets, self.seed)
-        except Impossible as reason:
-            raise self._impossible(reason.was_sampled) from None
+        if (tables := tabulated(network, known, targets)) is None:
+            return NumericAnswers(network, known, targets, self.seed, self._impossible)
+        numbers = known.keys() & network.regressions.keys()
+        bins = {v: network.codes_of(v, np.array(known[v])).item() for v in numbers}
+        return TableAnswers(tables, {**known, **bins}, targets, self.seed, self._impossible)
 
     def _certain(self, target: int, value: float) -> Marginal:
         if target in self.network.regressions:

@@ -1,8 +1,7 @@
 """Networks that answer a question as the given one does, and are easier to ask."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from math import prod
 from typing import cast
 
@@ -54,10 +53,9 @@ def with_witnesses(network: Model, soft: Mapping[int, Soft]) -> tuple[Model, Kno
 
 
 def pruned(network: Model, known: Known, targets: Sequence[int], also: Iterable[int]) -> Model:
-    """Cut off the observed measurements, and those in `also`, that are not tied to the targets."""
+    """Cut off the observed measurements, and those in `also`, not tied to the unknown `targets`."""
     relevant = set(network.ancestors([*targets, *known]))
-    waiting = [target for target in targets if target not in known]
-    tied, families = set(waiting), set[int]()
+    waiting, tied, families = list(targets), set(targets), set[int]()
     for variable in waiting:  # the list grows as it is read
         for child in relevant.intersection([variable, *network.children[variable]]) - families:
             families.add(child)
@@ -66,21 +64,6 @@ def pruned(network: Model, known: Known, targets: Sequence[int], also: Iterable[
             waiting += new
     apart = (known.keys() & network.regressions.keys()).union(also) - families
     return intervened(network, {variable: known[variable] for variable in apart})
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Tabulated(Model):
-    """A network of tables, of which some are likelihoods that only their logarithms can hold."""
-
-    logs: Mapping[int, np.ndarray] = field(default_factory=dict)
-
-    @cached_property
-    def log_tables(self) -> np.ndarray:
-        """The logarithms of all the tables, end to end."""
-        cells = Model(self.variables, self.dag, self.tables).log_tables
-        for variable, logs in self.logs.items():
-            cells[self.layout.table_starts[variable] :][: logs.size] = logs.ravel()
-        return cells
 
 
 def tabulated(network: Model, known: Known, targets: Collection[int]) -> Model | None:
@@ -113,4 +96,7 @@ def tabulated(network: Model, known: Known, targets: Collection[int]) -> Model |
             cells = cast(Categorical, network.local(child)).log_probabilities(given).T
         logs[child] = np.broadcast_to(cells, (rows, states))
         nodes[child] = Node(variable, free, np.exp(logs[child]))
-    return Tabulated(**fields_of(nodes), logs=logs)
+    tables = Model(**fields_of(nodes))
+    for child, cells in logs.items():  # likelihoods may lie too far apart for all but logarithms
+        tables.log_tables[tables.layout.table_starts[child] :][: cells.size] = cells.ravel()
+    return tables
