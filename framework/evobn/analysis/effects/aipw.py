@@ -17,8 +17,7 @@ import numpy as np
 from scipy.special import expit
 
 from evobn.analysis.effects.contrast import Contrast
-from evobn.analysis.effects.intervals import Estimate
-from evobn.analysis.effects.nuisance import bounded
+from evobn.analysis.effects.nuisance import Response, bounded
 from evobn.analysis.effects.sample import CAUSE, Sample
 from evobn.models.terms import Predictor, Term, design_of
 
@@ -28,6 +27,15 @@ ALONE = 0.9
 """With more leverage, a row is fitted all but exactly, so the others must tell of its noise."""
 STRIDE, MOST_STRIDES = 1.0, 30
 """A chance is close to a line over so much of its log odds."""
+
+
+class Estimate(NamedTuple):
+    """A number whose error follows Student's t, and the weight of the model that gave it."""
+
+    value: float
+    std_error: float
+    freedom: float
+    weight: float
 
 
 class Mean(NamedTuple):
@@ -79,8 +87,8 @@ class Propensities:
         return float(self.shares @ is_rare)
 
     def _modelled(self, value: float) -> np.ndarray:
-        model = self._sample.model(1.0 * (self._column == value), is_binary=True)
-        return model.expectations(self._sample.values)[1]
+        data, covariates = self._sample.data, self._sample.covariates
+        return Response(data, covariates, 1.0 * (self._column == value), True).chances(covariates)
 
 
 class Aipw:
@@ -111,6 +119,8 @@ class Aipw:
         self._variance = float(weights @ self._residuals**2 / weights.sum())
         dispersion = 1 if self._is_binary else self._variance + 1e-300
         reached = weights @ np.log1p(-abs(errors).clip(max=1 - 1e-12)) if self._is_binary else 0
+        self.weight = 1.0
+        """Among the forms."""
         self.merit = float(reached + self._step @ score / dispersion / 2 - self._rank)
         """Its log-likelihood less Akaike's price, up to a constant."""
 
@@ -136,20 +146,18 @@ class Aipw:
     def estimate(self, mean: Mean) -> Estimate:
         """With the sandwich error HC3 or, among blocks, its like, and Satterthwaite's freedom."""
         influence, blocks, repeats = mean.influence, self._sample.blocks, self._sample.repeats
-        parts = influence * self._residuals, mean.scatter, influence**2 / repeats
-        noise, scatter, squares = (
-            parts if blocks is None else (np.bincount(blocks, x) for x in parts)
-        )
-        floor = 0.0
+        noise, scatter, squares = influence * self._residuals, mean.scatter, influence**2 / repeats
+        leverages, most, floor = self._leverages, self._weights.sum() - self._rank, 0.0
         if self._is_binary:  # a few heavy rows may all agree, so Firth's chances give a floor
-            floor = parts[2] @ (self._slopes + self._leverages * (0.5 - 2 * self._slopes))
-        leverages, most = self._leverages, self._weights.sum() - self._rank
+            floor = squares @ (self._slopes + leverages * (0.5 - 2 * self._slopes))
         if blocks is not None:
+            noise, scatter, squares = (np.bincount(blocks, x) for x in (noise, scatter, squares))
             leverages, most, repeats = self._of_blocks(blocks, influence), blocks.max(), np.ones(1)
         variance = ((noise / (1 - leverages.clip(0, ALONE)) + scatter) ** 2 / repeats).sum()
         variance += self._variance * squares[leverages > ALONE].sum()
         freedom = squares.sum() ** 2 / ((squares**2 / repeats).sum() + 1e-300)
-        return Estimate(mean.value, float(max(variance, floor)) ** 0.5, max(min(freedom, most), 1))
+        std_error = float(max(variance, floor)) ** 0.5
+        return Estimate(mean.value, std_error, max(min(freedom, most), 1), self.weight)
 
     def log_ratio(self, first: Mean, second: Mean) -> Estimate:
         """Of two chances. Where no row has the event, one standard error stands for its chance."""

@@ -1,8 +1,5 @@
 """What an effect compares: two values of the cause, by a mean or a probability, in some rows."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
 from math import floor, log10
 from typing import Any
 
@@ -14,7 +11,7 @@ from evobn.data.spelling import number_in
 from evobn.data.variable import Variable
 from evobn.errors import DataError, listed
 from evobn.graphs.named import indexer
-from evobn.networks.queries.evidence import Range, observed
+from evobn.networks.queries.evidence import Range, agrees, observed
 
 LEAST_EVIDENCE = 10
 """In rows."""
@@ -22,55 +19,42 @@ DOSES = 19
 POPULATIONS = "untreated", "treated", "all"
 
 
-@dataclass(frozen=True)
 class Contrast:
-    """The user's choices, checked and coded, with the defaults filled in."""
+    """The user's choices, checked and coded.
 
-    coded: tuple[float, float]
-    values: tuple[Any, Any]
-    state: str | None
-    worths: np.ndarray | None
-    """For an outcome that is a category, the number that each state counts as."""
-    passed_over: tuple[str, ...]
-    """The other states of a cause without an order, if the user chose none."""
-    population: str
+    By default it compares a measurement's quartiles, or a category's first and last states.
+    """
 
-    @classmethod
-    def of(
-        cls, data: Dataset, cause: int, outcome: int, values: Any, state: Any, among: str
-    ) -> Contrast:
-        """By default it compares a measurement's quartiles, or the first and last states."""
-        variable = data.variables[cause]
-        pair = values
+    def __init__(
+        self, data: Dataset, cause: int, outcome: int, values: Any, state: Any, among: str
+    ) -> None:
+        variable, is_number = data.variables[cause], data.is_measurement[cause]
+        name, pair = variable.name, values
         if values is None:
-            ends = _quantiles(data, cause, 0.25 * data.is_measurement[cause])
-            pair = ends if data.is_measurement[cause] else [variable.states[int(v)] for v in ends]
+            ends = _quantiles(data, cause, 0.25 if is_number else 0)
+            pair = ends if is_number else [variable.states[int(code)] for code in ends]
         if np.array(pair, object).shape != (2,):
-            raise DataError(
-                f"`values` takes two values of {variable.name!r}, and not {pair!r:.60}."
-            )
-        shown, (first, second) = doses(data, cause, pair)
-        if first == second:
-            raise DataError(f"Both `values` of {variable.name!r} are {shown[0]!r}. Give two.")
+            raise DataError(f"`values` takes two values of {name!r}, and not {pair!r:.60}.")
+        self.values, self.coded = doses(data, cause, pair)
+        if self.coded[0] == self.coded[1]:
+            raise DataError(f"Both `values` of {name!r} are {self.values[0]!r}. Give two.")
         if among not in POPULATIONS:
             raise DataError(f"`among` is one of {listed(POPULATIONS)}, and not {among!r:.60}.")
-        if among != "all" and data.is_measurement[cause]:
+        if among != "all" and is_number:
             raise DataError(
-                f"{variable.name!r} is a measurement, so no rows are {among}. That needs a "
-                "category: cut it in two with `cuts` (--cuts)."
+                f"{name!r} is a measurement, so no rows are {among}. That needs a category: cut it "
+                "in two with `cuts` (--cuts)."
             )
-        is_arbitrary = values is None and variable.kind == "category" and not variable.has_numbers
-        others = tuple(x for x in variable.states if is_arbitrary and x not in shown)
-        return cls((first, second), tuple(shown), *_measure(data, outcome, state), others, among)
-
-    @property
-    def among(self) -> float | None:
+        self.among = (*self.coded, None)[POPULATIONS.index(among)]
         """The state of the cause in the rows that the effect is averaged over, if not in all."""
-        return (*self.coded, None)[POPULATIONS.index(self.population)]
+        is_arbitrary = values is None and variable.kind == "category" and not variable.has_numbers
+        self.passed_over = [x for x in variable.states if is_arbitrary and x not in self.values]
+        """The other states of a cause without an order, if the user chose none."""
+        self.state, self._worths = _worths(data, outcome, state)
 
     def outcomes(self, column: np.ndarray) -> np.ndarray:
         """The number that each row's outcome counts as."""
-        return column if self.worths is None else self.worths[column.astype(np.intp)]
+        return column if self._worths is None else self._worths[column.astype(np.intp)]
 
 
 class Subgroup:
@@ -99,15 +83,9 @@ class Subgroup:
 
     def has(self, data: Dataset) -> np.ndarray:
         """Which rows are known to be in it."""
-        is_member = np.ones(data.rows, bool)
+        is_member, recorded = np.ones(data.rows, bool), data.unadjusted() if self._known else data
         for variable, known in self._known.items():
-            column = data.unadjusted().column(variable)
-            if isinstance(known, Range):
-                is_member &= (known.low <= column) & (column <= known.high)
-            elif isinstance(known, np.ndarray):
-                is_member &= np.isin(column, np.flatnonzero(known))
-            else:
-                is_member &= column == known
+            is_member &= agrees(recorded.column(variable), known)
         return is_member
 
     def rows(self, data: Dataset) -> Dataset:
@@ -152,7 +130,8 @@ def _code(variable: Variable, value: Any) -> int:
     return code
 
 
-def _measure(data: Dataset, outcome: int, state: Any) -> tuple[str | None, np.ndarray | None]:
+def _worths(data: Dataset, outcome: int, state: Any) -> tuple[str | None, np.ndarray | None]:
+    """The state whose probability is compared, and the number that each state counts as."""
     variable = data.variables[outcome]
     if data.is_measurement[outcome]:
         if state is not None:

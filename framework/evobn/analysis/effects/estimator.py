@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.analysis.effects.adjustments import (
+    SLIGHT,
     Adjustment,
     Weights,
     adjustments,
@@ -20,9 +21,9 @@ from evobn.analysis.effects.adjustments import (
 )
 from evobn.analysis.effects.contrast import Contrast, Subgroup, doses
 from evobn.analysis.effects.effect import Effect
-from evobn.analysis.effects.ensemble import Ensemble
-from evobn.analysis.effects.fit import Fit
-from evobn.analysis.effects.notes import of_no_path, of_order, of_question, of_rows, of_strays
+from evobn.analysis.effects.ensemble import Ensemble, difference, interval, median, weight
+from evobn.analysis.effects.fit import Fit, Reading
+from evobn.analysis.effects.notes import of_no_path, of_order, of_question, of_strays
 from evobn.analysis.effects.problem import Problem
 from evobn.analysis.effects.sample import Sample
 from evobn.analysis.tables import rows_for
@@ -68,9 +69,9 @@ def effect(
     """
     if not (isinstance(level, Real) and 0 < level < 1):
         raise DataError(f"The level is {level!r}. It must lie between 0 and 1, as 0.95 does.")
-    problem = Problem.of(graph, rows_for(graph, table, table_options), cause, outcome, required)
+    problem = Problem(graph, rows_for(graph, table, table_options), cause, outcome, required)
     x, y, given = problem.cause, problem.outcome, {} if given is None else given
-    contrast = Contrast.of(problem.data, x, y, values, state, among)
+    contrast = Contrast(problem.data, x, y, values, state, among)
     subgroup, chosen = Subgroup(problem.data, given), None
     if adjust is not None:
         names = adjust if pd.api.types.is_list_like(adjust) else [adjust]
@@ -81,7 +82,7 @@ def effect(
     answer = Effect(
         cause=problem.names[x],
         outcome=problem.names[y],
-        values=contrast.values,
+        values=tuple(contrast.values),
         state=contrast.state,
         given=dict(given),
         among=among,
@@ -112,36 +113,41 @@ class Estimator:
 
     def filled(self, blank: Effect, sets: Weights) -> Effect:
         """With the estimate if the cause comes first, and an interval that spans the doubts."""
-        problem, ensemble = self.problem, self._ensemble(affordable(sets), blank.level)
+        problem, ensemble = self.problem, Ensemble(self._readings(affordable(sets)), blank.level)
+        failed = 1 - weight(ensemble.readings)
         with suppress(DataError):  # so many variables may leave too few rows
             ensemble = self._widened(ensemble, all_first(sets))
-        readings, best = ensemble.readings.items(), ensemble.readings[ensemble.best]
-        reverse = blank.reverse * (blank.reverse >= ensemble.slight)
+        best, reverse = ensemble.best, blank.reverse * (blank.reverse >= ensemble.slight)
         alternatives, zero = self._alternatives(ensemble, reverse), [0.0] * bool(reverse)
-        low, high = ensemble.span({member: x.difference for member, x in readings}, *zero)
+        low, *_, high = sorted([*ensemble.ends, *zero])
         if best.log_ratio:
-            ends = ensemble.span({member: x.log_ratio for member, x in readings}, *zero)
             with np.errstate(all="ignore"):  # a state may have no events
                 ratio = float(np.divide(*np.round(best.means[::-1], 9)))
-                least, most = np.exp(ends).tolist()
-            span = min(least, ratio), max(most, ratio)
-            blank = replace(blank, ratio=ratio, ratio_interval=span)
+                ends = np.exp([*ensemble.span(lambda reading: reading.log_ratio), *zero]).tolist()
+            blank = replace(
+                blank, ratio=ratio, ratio_interval=(min(*ends, ratio), max(*ends, ratio))
+            )
             low, high = max(low, -1), min(high, 1)
             alternatives[["low", "high"]] = alternatives[["low", "high"]].clip(-1, 1)
         unsettled = alternatives["arcs"][0]
         notes = [*of_order(problem, reverse, unsettled), *blank.notes]
-        notes += of_rows(problem, self.contrast, best, 1 - ensemble.weight(ensemble.weights))
+        if failed >= SLIGHT:
+            notes += [
+                f"In {failed:.0%} of the graphs no adjustment is possible. They are left out."
+            ]
+        notes += best.notes
         if (data := problem.data).is_stray is not None and data.is_stray @ self.subgroup.has(data):
-            notes.append(of_strays(data, self._fit(ensemble.best, data).reading(), blank.level))
+            with_strays = self._fit(best.adjustment, data).reading(best.adjustment, 1)
+            notes.append(of_strays(data, with_strays, blank.level))
         return replace(
             blank,
             estimate=best.estimate,
-            std_error=best.difference[0][1].std_error,
+            std_error=best.difference[0].std_error,
             low=low,
             high=high,
             means=best.means,
             robustness=best.robustness,
-            adjust=[problem.names[v] for v in ensemble.best.variables],
+            adjust=[problem.names[v] for v in best.adjustment.variables],
             rows=best.rows,
             has_path=problem.share_leading(problem.cause, problem.outcome) >= 0.5,
             alternatives=alternatives,
@@ -153,62 +159,60 @@ class Estimator:
     def _fit(self, adjustment: Adjustment, rows: Dataset) -> Fit:
         return Fit(Sample.of(self.problem, rows, self.subgroup, adjustment), self.contrast)
 
-    def _ensemble(self, sets: Weights, level: float) -> Ensemble:
+    def _readings(self, sets: Weights) -> list[Reading]:
         """Some sets may fail, as long as half of the weight is left."""
-        rows, readings, failures = self.problem.data.without_strays(), {}, list[Exception]()
-        for member in sets:
+        rows, readings, failures = self.problem.data.without_strays(), [], list[Exception]()
+        for adjustment, share in sets.items():
             try:
-                if member is None:
+                if adjustment is None:
                     raise unidentified(self.problem)
-                readings[member] = self._fit(member, rows).reading()
+                readings.append(self._fit(adjustment, rows).reading(adjustment, share))
             except (DataError, GraphError) as error:
                 failures.append(error)
-        weights = {member: sets[member] for member in readings}
-        if sum(weights.values()) < 0.5:
+        if weight(readings) < 0.5:
             raise failures[0]
-        return Ensemble(weights, readings, level)
+        return readings
 
-    def _widened(self, ensemble: Ensemble, rival: Adjustment) -> Ensemble:
+    def _widened(self, ensemble: Ensemble, adjustment: Adjustment) -> Ensemble:
         """With a set that the graphs may not give, if their interval misses its estimate."""
-        readings = ensemble.readings
-        if list(readings) == [rival]:
+        readings, (low, high) = ensemble.readings, ensemble.ends
+        rival, *_ = [x for x in readings if x.adjustment == adjustment] or self._readings(
+            {adjustment: 1}
+        )
+        if low <= rival.estimate <= high:
             return ensemble
-        if (reading := readings.get(rival)) is None:
-            reading = self._fit(rival, self.problem.data.without_strays()).reading()
-        low, high = ensemble.span({member: x.difference for member, x in readings.items()})
-        if low <= reading.estimate <= high:
-            return ensemble
-        weights = {member: FIRM * weight for member, weight in ensemble.weights.items()}
-        weights[rival] = weights.get(rival, 0) + (1 - FIRM) * ensemble.weight(ensemble.weights)
-        return Ensemble(weights, readings | {rival: reading}, ensemble.level)
+        others = [reading._replace(weight=FIRM * reading.weight) for reading in readings]
+        rival = rival._replace(weight=(1 - FIRM) * weight(readings))
+        return Ensemble([*others, rival], ensemble.level)
 
     def _alternatives(self, ensemble: Ensemble, reverse: float) -> pd.DataFrame:
         """A row for each group of sets, and one for the reverse order if that has weight."""
         problem, rows = self.problem, list[tuple[Any, ...]]()
         x, y = problem.present(problem.cause), problem.present(problem.outcome)
-        differences = {member: reading.difference for member, reading in ensemble.readings.items()}
         for group in ensemble.groups:
-            median = ensemble.median(group)
+            fixed = (middle := median(group)).adjustment.variables
             arcs = [
-                (problem.present(v), x) if v in median.variables else (x, problem.present(v))
+                (problem.present(v), x) if v in fixed else (x, problem.present(v))
                 for v in ensemble.deciding
             ]
             arcs += [(x, y)] * bool(reverse)
-            adjust = [problem.names[v] for v in median.variables]
-            ends = ensemble.interval(differences, group, ensemble.level)
-            figures = ensemble.readings[median].estimate, *ends
-            rows.append((arcs, adjust, True, *figures, ensemble.weight(group) * (1 - reverse)))
+            adjust = [problem.names[v] for v in fixed]
+            figures = middle.estimate, *interval(group, ensemble.level, difference)
+            rows.append((arcs, adjust, True, *figures, weight(group) * (1 - reverse)))
         rows += [([(y, x)], [], False, 0.0, 0.0, 0.0, reverse)] * bool(reverse)
         return pd.DataFrame(rows, columns=ALTERNATIVES)
 
     def _curve(self, ensemble: Ensemble, values: Sequence[Any] | None) -> pd.DataFrame:
         rows, cause = self.problem.data.without_strays(), self.problem.cause
         shown, coded = doses(self.subgroup.rows(rows), cause, values)
-        means = {member: self._fit(member, rows).means(coded) for member in ensemble.weights}
-        points = [
-            (mixture[0][1].value, *ensemble.span({member: x[place] for member, x in means.items()}))
-            for place, mixture in enumerate(means[ensemble.best])
-        ]
+        means = {
+            x.adjustment: self._fit(x.adjustment, rows).means(coded) for x in ensemble.readings
+        }
+
+        def point(place: int) -> tuple[float, ...]:
+            ends = ensemble.span(lambda reading: means[reading.adjustment][place])
+            return means[ensemble.best.adjustment][place][0].value, *ends
+
         index = pd.Index(shown, name=rows.names[cause])
-        frame = pd.DataFrame(points, index, ["mean", "low", "high"])
+        frame = pd.DataFrame(map(point, range(len(coded))), index, ["mean", "low", "high"])
         return frame if self.contrast.state is None else frame.clip(0, 1)

@@ -62,8 +62,8 @@ class _Holes:
         while others := [v for v in self._holey if self._may_tell(v, variable, tellers)]:
             chances = self.chances([variable], tellers, [])
             errors = (self.having([variable]) - chances) * self.having(tellers)
-            best = max(others, key=partial(self._promise, errors, chances * (1 - chances)))
-            if best not in self._response([variable], [*tellers, best], [])[0].predictors(tellers):
+            best = max(others, key=partial(self._dependence, errors, chances * (1 - chances)))
+            if best not in self._response([variable], [*tellers, best], []).predictors(tellers):
                 break
             tellers.append(best)
             self._needed.add(best)
@@ -74,9 +74,8 @@ class _Holes:
         chances = np.ones(self._data.rows)
         is_given = self.having([*tellers, *before])
         if is_given.any() and not self.having(group)[is_given].all():
-            response, values = self._response(group, tellers, before)
-            chosen = {*response.predictors(tellers), *self._used} & values.keys()
-            chances[is_given] = response.model(list(chosen)).expectations(values)[1]
+            response = self._response(group, tellers, before)
+            chances[is_given] = response.chances({*response.predictors(tellers), *self._used})
         return chances
 
     def _may_tell(self, teller: int, variable: int, tellers: list[int]) -> bool:
@@ -88,17 +87,14 @@ class _Holes:
             and not self.having([variable])[self.having([*tellers, teller])].all()
         )
 
-    def _promise(self, errors: np.ndarray, variances: np.ndarray, teller: int) -> float:
+    def _dependence(self, errors: np.ndarray, variances: np.ndarray, teller: int) -> float:
         """χ² of the errors across the teller's states or bins, less its degrees of freedom."""
         codes, weights = self._data.codes[teller] - MISSING, self._weights
         sums, spreads = (np.bincount(codes, weights * x)[1:] for x in (errors, variances))
         return float((sums**2 / (spreads + 1e-9)).sum() - np.count_nonzero(spreads))
 
-    def _response(
-        self, group: list[int], tellers: list[int], before: list[int]
-    ) -> tuple[Response, dict[int, np.ndarray]]:
+    def _response(self, group: list[int], tellers: list[int], before: list[int]) -> Response:
         (kept,) = self.having([*tellers, *before]).nonzero()
         data = replace(self._data, weights=self._weights).take(kept)
         varying = [v for v in (*self._full, *tellers) if not data.is_constant[v]]
-        values = {v: data.column(v).astype(float) for v in varying}
-        return Response(data, varying, 1.0 * self.having(group)[kept], is_binary=True), values
+        return Response(data, varying, 1.0 * self.having(group)[kept], is_binary=True)

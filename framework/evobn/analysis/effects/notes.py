@@ -7,11 +7,10 @@ import numpy as np
 
 from evobn.analysis.effects.adjustments import SLIGHT, is_confounded, mistyped
 from evobn.analysis.effects.contrast import LEAST_EVIDENCE, Contrast
+from evobn.analysis.effects.ensemble import difference, interval
 from evobn.analysis.effects.fit import Reading
-from evobn.analysis.effects.intervals import interval
 from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
-from evobn.data.spelling import told_apart
 from evobn.errors import listed
 from evobn.graphs.named import NamedArc
 from evobn.graphs.weighted import FIRM
@@ -36,11 +35,9 @@ def of_order(problem: Problem, reverse: float, unsettled: list[NamedArc]) -> Ite
     """The directions that are in doubt, and how to settle them."""
     x, y = pair = problem.present(problem.cause), problem.present(problem.outcome)
     if reverse:
-        opening = (
-            "The table firmly favours the other order"
-            if reverse >= FIRM
-            else "The order is in doubt"
-        )
+        opening = "The order is in doubt"
+        if reverse >= FIRM:
+            opening = "The table firmly favours the other order"
         yield (
             f"{opening}: {reverse:.0%} of the graphs put {y!r} before {x!r}, and there the effect "
             f"is 0. If you know that {x!r} comes first, one tier settles it: learn with "
@@ -75,29 +72,9 @@ def of_question(
         yield "By the graph, `adjust` leaves a back-door path open, so this may be confounded."
 
 
-def of_rows(problem: Problem, contrast: Contrast, reading: Reading, failed: float) -> Iterator[str]:
-    """Where the table falls short."""
-    cause = problem.names[problem.cause]
-    if failed >= SLIGHT:
-        yield f"In {failed:.0%} of the graphs no adjustment is possible. They are left out."
-    if reading.lacking:
-        yield (
-            f"{reading.lacking:,} rows have a hole in a variable that is needed. The others were "
-            "weighted to stand for them. That assumes that no hole depends on its own value."
-        )
-    if reading.unmatched >= SLIGHT:
-        yield (
-            f"For {reading.unmatched:.0%} of the rows, hardly any similar row has one of the two "
-            f"values of {cause!r}. The estimate is an extrapolation there."
-        )
-    if not all(reading.span[0] <= value <= reading.span[1] for value in contrast.coded):
-        span = " to ".join(told_apart(*reading.span))
-        yield f"The table has {cause!r} only from {span}, so this is an extrapolation."
-
-
 def of_strays(data: Dataset, reading: Reading, level: float) -> str:
     """Name the rows that were left out, and give the effect with them."""
     named = [notice for notice in data.notices if "far from all others" in notice]
-    low, high = interval(reading.difference, level)
+    low, high = interval([reading], level, difference)
     figures = f"{reading.estimate:,.5g} ({low:,.5g} to {high:,.5g})"
     return " ".join([*named, f"The estimate leaves out such strays. With them it is {figures}."])

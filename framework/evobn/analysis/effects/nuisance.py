@@ -1,6 +1,6 @@
 """Nuisance models: the local models, asked for the mean of any column given some variables."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from math import inf, log
 from typing import Final
@@ -10,9 +10,9 @@ import numpy as np
 from evobn.components.local_models import default_modelling
 from evobn.data.dataset import Dataset
 from evobn.data.variable import Variable
-from evobn.models.conditionals import Conditional
 from evobn.models.families import Columns
 from evobn.models.rows import Prices
+from evobn.models.terms import Predictor
 from evobn.statistics.queries import Queries
 
 OF_MEANS = Prices(0.7, 1.0, 2.0, spread=inf, shape=inf)
@@ -41,29 +41,33 @@ class Response:
     def __init__(
         self, data: Dataset, variables: Sequence[int], x: np.ndarray, is_binary: bool
     ) -> None:
-        data = with_column(replace(data.select(variables), timing=None), x, 2 * is_binary)
-        self._variables = list(variables)
-        modelling = replace(
-            default_modelling(), prices=OF_MEANS, degree=round(data.sample_size**0.2)
-        )
-        self._rows, self._child = Columns(data, modelling).rows, len(variables)
+        self._variables, self._child = list(variables), len(variables)
+        self._data = with_column(replace(data.select(variables), timing=None), x, 2 * is_binary)
+        degree = round(data.sample_size**0.2)
+        modelling = replace(default_modelling(), prices=OF_MEANS, degree=degree)
+        self._rows = Columns(self._data, modelling).rows
         (self._family,) = modelling.suiting(self._rows.profiles[self._child])
 
-    def model(self, parents: Sequence[int] | None = None) -> Conditional:
-        """On some of the variables, or on all."""
-        places = range(self._child) if parents is None else map(self._variables.index, parents)
-        return self._family.fit(self._rows, self._child, tuple(sorted(places))).renumbered(
-            self._variables.__getitem__
-        )
+    def predictor(self) -> Predictor:
+        """Of its mean or its log odds, on all the variables."""
+        model = self._family.fit(self._rows, self._child, tuple(range(self._child)))
+        predictor = model.renumbered(self._variables.__getitem__).predictor
+        assert predictor is not None
+        return predictor
+
+    def chances(self, given: Container[int]) -> np.ndarray:
+        """Each row's chance of a 1, `given` some of the variables."""
+        parents = tuple(place for place, v in enumerate(self._variables) if v in given)
+        model = self._family.fit(self._rows, self._child, parents)
+        return model.expectations({v: self._data.column(v).astype(float) for v in parents})[1]
 
     def predictors(self, known: Sequence[int]) -> list[int]:
         """Those `known` to tell of it, and the others that pay their way, by forward selection."""
         chosen = [self._variables.index(v) for v in known if v in self._variables]
         while others := [place for place in range(self._child) if place not in chosen]:
             base = [(self._child, tuple(sorted(chosen)))]
-            asked = Queries.of(base)._replace(
-                groups=np.zeros(len(others), int), added=np.array(others)
-            )
+            groups, added = np.zeros(len(others), int), np.array(others)
+            asked = Queries.of(base)._replace(groups=groups, added=added)
             best = others[self._family.screen(self._rows, asked).argmax()]
             before, after = self._family.scores(self._rows, Queries.of(base * 2, [-1, best]))
             if not after > before + LEAST_GAIN:

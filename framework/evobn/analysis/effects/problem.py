@@ -1,11 +1,7 @@
 """The rows and the graphs that an effect is estimated from, and what is known of their order."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -20,72 +16,59 @@ from evobn.errors import DataError, GraphError
 from evobn.findings import Findings
 from evobn.graphs.adjustment import alternatives, ancestors, descendants, in_order, with_arc
 from evobn.graphs.constraints import Constraints
-from evobn.graphs.dag import Dag
+from evobn.graphs.dag import Arc, Dag
 from evobn.graphs.equivalence import Pdag
 from evobn.graphs.named import NamedArc, dag_of, indexer, named_arcs, nodes_and_arcs
 from evobn.graphs.weighted import WeightedGraphs
 from evobn.networks.model import Model
 
 
-@dataclass(frozen=True)
 class Problem:
-    """A table, and graphs over its variables and any others, which come last."""
+    """A table, and graphs over its variables and any others, which come last.
 
-    data: Dataset
-    names: tuple[Hashable, ...]
-    cause: int
-    outcome: int
-    graphs: WeightedGraphs
-    is_learnt: bool
-    """Whether the graphs may lack weak arcs, and have others the wrong way round."""
-    before: set[int]
-    """What knowledge, an experiment or time puts before the cause of a learnt graph."""
-    after: set[int]
+    With lags, the graphs are repeated back to the time of the cause.
+    """
 
-    @classmethod
-    def of(
-        cls, graph: Any, data: Dataset, cause: Hashable, outcome: Hashable, required: Any
-    ) -> Problem:
-        """With lags, the graphs are repeated back to the time of the cause."""
+    def __init__(
+        self, graph: Any, data: Dataset, cause: Hashable, outcome: Hashable, required: Any
+    ) -> None:
         (nodes, arcs), required = nodes_and_arcs(graph), nodes_and_arcs(required)[1]
         present, reversible = _names(data, nodes), _reversible(graph)
-        _check_ends(data, present, cause, outcome, reversible is not None)
+        self.is_learnt = reversible is not None
+        """Whether the graphs may lack weak arcs, and have others the wrong way round."""
+        _check_ends(data, present, cause, outcome, self.is_learnt)
         steps = Steps(data, present[indexer(present)(cause)])
         sampled, weights = _sampled(graph)
         arcs, *sampled = map(steps.unrolled, [arcs, *sampled])
-        longer = steps.table()
-        ends = (end for arc in chain(arcs, *sampled) for end in arc)
-        names = _names(longer, [*nodes, *ends])
+        self.data = steps.table()
+        self.names = names = _names(self.data, chain(nodes, *arcs, *chain(*sampled)))
         dag, index = dag_of(arcs, names), indexer(names)
-        x, y = index(cause), index(outcome)
+        self.cause, self.outcome = x, y = index(cause), index(outcome)
+        seen = np.flatnonzero(self.data.codes.max(axis=1) > MISSING).tolist()
+        self.unmeasured = set(range(len(names))).difference(seen)
+        """The variables that have no column, or nothing in it."""
+        self.before, self.after = set[int](), set[int]()
+        """What knowledge, an experiment or time puts before and after a learnt graph's cause."""
 
-        def numbered(arcs: Iterable[NamedArc]) -> list[tuple[int, int]]:
+        def numbered(arcs: Iterable[NamedArc]) -> list[Arc]:
             return [(index(a), index(b)) for a, b in arcs]
 
         if reversible is None:
-            for a, b in set(numbered(required)) - set(dag.arcs):
-                raise GraphError(
-                    f"The graph that you gave has no arc {names[a]!r} -> {names[b]!r}."
-                )
-            return cls(longer, names, x, y, WeightedGraphs.of([dag]), False, set(), set())
-
+            for a, b in named_arcs(set(numbered(required)) - set(dag.arcs), names):
+                raise GraphError(f"The graph that you gave has no arc {a!r} -> {b!r}.")
+            self.graphs = WeightedGraphs.of([dag])
+            return
         dags = [Dag.from_arcs(len(names), numbered(each)) for each in sampled]
         if not dags:
             turned = [(b, a) for a, b in numbered(steps.unrolled(reversible))]
             dags = alternatives(Pdag.from_arcs(len(names), [*dag.arcs, *turned]), x, y)
         known = _order(graph, data, present, steps.series, required)
-        before, after = steps.order(*known, names)
+        self.before, self.after = steps.order(*known, names)
         # Tiers let a path lead back through a variable that is in none of them.
-        dags = [in_order(in_order(dag, before, {x}), {x}, after) for dag in dags]
+        dags = [in_order(in_order(dag, self.before, {x}), {x}, self.after) for dag in dags]
         for arc in numbered(steps.unrolled(required)):
             dags = [with_arc(dag, *arc) for dag in dags]
-        return cls(longer, names, x, y, WeightedGraphs.of(dags, weights), True, before, after)
-
-    @cached_property
-    def unmeasured(self) -> set[int]:
-        """The variables that have no column, or nothing in it."""
-        is_seen = self.data.codes.max(axis=1) > MISSING
-        return set(range(len(self.names))) - set(is_seen.nonzero()[0].tolist())
+        self.graphs = WeightedGraphs.of(dags, weights)
 
     def share_leading(self, source: int, target: int) -> float:
         """The weight of the graphs that have a directed path from the one to the other."""
@@ -149,9 +132,8 @@ def _reversible(graph: Any) -> list[NamedArc] | None:
     if isinstance(graph, Findings):
         return list(graph.reversible)
     marked = list(graph.edges(data="reversible")) if hasattr(graph, "edges") else []
-    if any(mark is not None for *_, mark in marked):
-        return [(a, b) for a, b, mark in marked if mark]
-    return None
+    is_learnt = any(mark is not None for *_, mark in marked)
+    return [(a, b) for a, b, mark in marked if mark] if is_learnt else None
 
 
 def _order(
@@ -159,9 +141,8 @@ def _order(
 ) -> tuple[list[Hashable], list[Hashable]]:
     """What is known to come before a cause in the present step, and what after it."""
     settings, index = graph.settings if isinstance(graph, Findings) else {}, indexer(names)
-    told: dict[str, Any] = {
-        key: list(settings.get(key) or ()) for key in KNOWLEDGE if key != "max_parents"
-    }
+    keys = [key for key in KNOWLEDGE if key != "max_parents"]
+    told: dict[str, Any] = {key: list(settings.get(key) or ()) for key in keys}
     told["required"] += required
     rules, x = Constraints.from_knowledge(names, [1] * len(names), **told), index(cause)
     allowed = rules.allowed.copy()
@@ -171,11 +152,9 @@ def _order(
         is_reached |= more
     before = {*(~is_reached).nonzero()[0].tolist(), *ancestors(rules.required, [x])}
     after = descendants(rules.required, [x])
-    tiers = {
-        index(meant_by(name, names)[0]): place
-        for place, tier in enumerate(told["tiers"])
-        for name in tier
-    }
+    tiers: dict[int, int] = {}
+    for place, members in enumerate(told["tiers"]):
+        tiers |= {index(meant_by(name, names)[0]): place for name in members}
     before |= {v for v, tier in tiers.items() if tier < tiers.get(x, 0)}
     after |= {v for v, tier in tiers.items() if tier > tiers.get(x, tier)}
     return [names[v] for v in before - {x}], [names[v] for v in after - before]

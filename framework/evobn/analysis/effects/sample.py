@@ -10,12 +10,11 @@ import numpy as np
 from evobn.analysis.effects.adjustments import Adjustment
 from evobn.analysis.effects.contrast import LEAST_EVIDENCE, Subgroup
 from evobn.analysis.effects.holes import chances_of_completeness
-from evobn.analysis.effects.nuisance import Response, with_column
+from evobn.analysis.effects.nuisance import with_column
 from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
 from evobn.data.resamples import has_many_units, renumbered
 from evobn.errors import DataError, listed
-from evobn.models.conditionals import Conditional
 from evobn.models.deviations import Deviations
 from evobn.models.terms import Line, States
 
@@ -74,14 +73,9 @@ class Sample:
         blocks, groups = rows.blocks(np.random.default_rng(0)), rows.groups
         if groups is not None and not (is_within := _changes(given, CAUSE, groups)):
             blocks = groups  # however few they are, since the cause is set for whole groups
-        sample = cls(
-            given,
-            rows.column(1),
-            repeats[kept],
-            is_natural,
-            blocks if blocks.max() + 1 < rows.rows else None,
-            int((~is_complete).sum()),
-        )
+        shared = blocks if blocks.max() + 1 < rows.rows else None
+        lacking = int((~is_complete).sum())
+        sample = cls(given, rows.column(1), repeats[kept], is_natural, shared, lacking)
         if groups is None or not is_within or (data.timing and not _has_levels(data, outcome)):
             return sample
         sample = replace(sample, data=_with_levels(given, groups))
@@ -95,14 +89,13 @@ class Sample:
     @cached_property
     def values(self) -> dict[int, np.ndarray]:
         """Each variable's numbers or codes, as local models read them."""
-        return {
-            v: self.data.column(v).astype(float, copy=False) for v in range(len(self.data.names))
-        }
+        columns = map(self.data.column, range(len(self.data.names)))
+        return {v: column.astype(float, copy=False) for v, column in enumerate(columns)}
 
-    def model(self, x: np.ndarray, is_binary: bool, given_cause: bool = False) -> Conditional:
-        """Of the mean of something in these rows, given all the other variables."""
-        parents = range(not given_cause, len(self.data.names))
-        return Response(self.data, parents, x, is_binary).model()
+    @property
+    def covariates(self) -> range:
+        """All the variables but the cause."""
+        return range(CAUSE + 1, len(self.data.names))
 
 
 def plain(data: Dataset, variable: int) -> Line | States:

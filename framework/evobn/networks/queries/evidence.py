@@ -60,6 +60,15 @@ def observed(variable: Variable, is_number: bool, value: Any) -> float | Soft | 
     return None if (code := variable.code(value)) == MISSING else code
 
 
+def agrees(column: np.ndarray, evidence: float | Soft | None) -> np.ndarray:
+    """Which of a variable's numbers or codes the evidence allows."""
+    if isinstance(evidence, Range):
+        return (evidence.low <= column) & (column <= evidence.high)
+    if isinstance(evidence, np.ndarray):
+        return np.isin(column, np.flatnonzero(evidence))
+    return column == evidence
+
+
 def spelled_softly(variable: Variable, soft: Soft) -> str:
     """Write soft evidence as `a in low, mid` or `x from 1 to 2`."""
     if isinstance(soft, Range):
