@@ -8,12 +8,16 @@ the derivative of the total by a factor of ones over that hole, which a backward
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from math import log, prod
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from evobn.networks.discrete.arrays import Findings, Task, Workspace, workspace
+from evobn.networks.discrete.elimination import infer_rows
 
 SMALLEST_TOTAL = 1e-250
 """No factor exceeds 1, so what underflows on the way to a larger total cannot have mattered."""
@@ -32,23 +36,20 @@ class Tensor:
     """The two that it is the product of, if it is asked."""
 
 
-def contract(
-    factors: Sequence[Tensor], order: Sequence[int], wanted: Collection[int]
-) -> tuple[float, dict[int, np.ndarray]] | None:
-    """The log of the factors' total and the `wanted` posteriors, or None if they may underflow."""
-    sizes = {
-        h: size
-        for tensor in factors
-        for h, size in zip(tensor.holes, tensor.values.shape, strict=True)
-    }
-    mentions = Counter(hole for tensor in factors for hole in tensor.holes)
-    ones = [
-        Tensor(np.ones(sizes[h]), (h,), h in wanted)
-        for h in sizes
-        if h in wanted or mentions[h] == 1
-    ]
-    mentions.update(tensor.holes[0] for tensor in ones)
-    waiting = [*factors, *ones]
+def contract(task: Task, row: int, holes: int, found: Findings) -> bool:
+    """Sum out a row's `holes` and find its beliefs. Return False if they may underflow."""
+    # With no room for a clique, the kernel only slices the tables and orders the holes.
+    work = workspace(task, holes, 0, 0)
+    work.holes.order[:] = work.factors.widths[:] = -1
+    infer_rows(task, np.array([row]), np.empty((0, 0)), work, found)
+    order = work.holes.order[work.holes.order >= 0].tolist()
+    sizes = work.holes.sizes[: len(order)].tolist()
+    slots = task.slots[work.holes.variables[: len(order)]].tolist()
+    waiting = [_slice(work, factor) for factor in range((work.factors.widths >= 0).sum())]
+    mentions = Counter(hole for tensor in waiting for hole in tensor.holes)
+    for hole in [hole for hole in mentions if slots[hole] >= 0 or mentions[hole] == 1]:
+        waiting.append(Tensor(np.ones(sizes[hole]), (hole,), is_asked=slots[hole] >= 0))
+        mentions[hole] += 1
     for hole in order:
         bucket = [tensor for tensor in waiting if hole in tensor.holes]
         waiting = [tensor for tensor in waiting if hole not in tensor.holes]
@@ -67,21 +68,31 @@ def contract(
         waiting += bucket
     totals = [tensor.values.item() for tensor in waiting]
     if min(totals, default=1) < SMALLEST_TOTAL:
-        return None
-    return sum(map(log, totals)), _posteriors([tensor for tensor in waiting if tensor.is_asked])
+        return False
+    found.log_sums[row] = sum(map(log, totals))
+    for hole, posterior in _posteriors(waiting):
+        found.beliefs[row, slots[hole] :][: sizes[hole]] = posterior
+    return True
 
 
-def _posteriors(totals: list[Tensor]) -> dict[int, np.ndarray]:
-    found, waiting = {}, [(total, Tensor(np.ones(()), ())) for total in totals]
+def _slice(work: Workspace, factor: int) -> Tensor:
+    factors, width = work.factors, work.factors.widths[factor]
+    scope, first = factors.scopes[factor, :width], factors.tables[factors.offsets[factor] :]
+    strides = factors.strides[factor, :width] * first.itemsize
+    logs = as_strided(first, work.holes.sizes[scope], strides)
+    return Tensor(np.exp(logs), tuple(scope.tolist()))
+
+
+def _posteriors(totals: list[Tensor]) -> Iterator[tuple[int, np.ndarray]]:
+    waiting = [(total, Tensor(np.ones(()), ())) for total in totals if total.is_asked]
     while waiting:
         tensor, derivative = waiting.pop()
         if not tensor.sources:
-            found[tensor.holes[0]] = derivative.values / derivative.values.sum()
+            yield tensor.holes[0], derivative.values / derivative.values.sum()
         for source, other in zip(tensor.sources, tensor.sources[::-1], strict=True):
             if source.is_asked:
                 summed = set(other.holes).difference(source.holes)
                 waiting.append((source, _product(derivative, other, summed)))
-    return found
 
 
 def _product(first: Tensor, second: Tensor, summed: set[int]) -> Tensor:
@@ -90,9 +101,8 @@ def _product(first: Tensor, second: Tensor, summed: set[int]) -> Tensor:
     both = [hole for hole in first.holes if hole in second.holes and hole not in summed]
     left = [hole for hole in first.holes if hole not in second.holes]
     right = [hole for hole in second.holes if hole not in first.holes]
-    sizes = dict(
-        zip(first.holes + second.holes, first.values.shape + second.values.shape, strict=True)
-    )
+    shape = first.values.shape + second.values.shape
+    sizes = dict(zip(first.holes + second.holes, shape, strict=True))
 
     def stacked(tensor: Tensor, *groups: list[int]) -> np.ndarray:
         axes = [tensor.holes.index(hole) for group in groups for hole in group]

@@ -6,11 +6,9 @@ from itertools import pairwise
 from math import ceil
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from evobn.data.dataset import MISSING
 from evobn.networks.discrete.arrays import Findings, Layout, Task, workspace
-from evobn.networks.discrete.contraction import Tensor, contract
 from evobn.parallel import thread_map
 
 SMALL_CELLS = 1 << 12
@@ -126,6 +124,8 @@ class Inference:
 
     def _finish(self, task: Task, found: Findings, large: np.ndarray, copies: int) -> int:
         """Be exact as far as the effort allows. Sample the other large rows, and count those."""
+        from evobn.networks.discrete.contraction import contract
+
         ordering_cost = (self._holes[large] ** 2).sum() * CELLS_PER_HOLE / 8
         if ordering_cost < min(found.cells[large].sum(), self._effort.cells / 8):
             task = task._replace(is_thorough=True)
@@ -136,39 +136,15 @@ class Inference:
         fits = (cells <= MOST_CELLS) & (cells.cumsum() <= self._effort.cells)
         exact, rest = large[fits].tolist(), large[~fits]
         if not copies and not len(found.counts):
-            exact = [row for row in exact if not self._contracted(task, found, row)]
+            for row in large[fits & (cells > LARGE_CELLS)].tolist():
+                self._effort.between()
+                if contract(task, row, int(self._holes[row]), found):
+                    exact.remove(row)
         if exact:
             self._pass(task, found, np.array(exact), int(found.cells[exact[-1]]), copies)
         if len(rest):
             self._sample(task, found, rest, copies)
         return len(rest)
-
-    def _contracted(self, task: Task, found: Findings, row: int) -> bool:
-        """Sum out one row's holes and find its beliefs, unless the kernel is quicker or safer."""
-        from evobn.networks.discrete.elimination import infer_rows
-
-        if found.cells[row] <= LARGE_CELLS:
-            return False
-        self._effort.between()
-        # With no room for a clique, the kernel only slices the tables and orders the holes.
-        space = workspace(task, int(self._holes[row]), 0, 0)
-        holes, factors = space.holes, space.factors
-        holes.order[:] = factors.widths[:] = -1
-        infer_rows(task, np.array([row]), np.empty((0, 0)), space, found)
-        tensors = []
-        for at, width in enumerate(factors.widths[factors.widths >= 0].tolist()):
-            scope, strides = factors.scopes[at, :width], factors.strides[at, :width]
-            first = task.log_tables[factors.offsets[at] :]
-            logs = as_strided(first, holes.sizes[scope], strides * first.itemsize)
-            tensors.append(Tensor(np.exp(logs), tuple(scope.tolist())))
-        order = holes.order[holes.order >= 0].tolist()
-        slots = {h: slot for h in order if (slot := task.slots[holes.variables[h]]) >= 0}
-        if (contracted := contract(tensors, order, slots)) is None:
-            return False
-        found.log_sums[row], posteriors = contracted
-        for hole, posterior in posteriors.items():
-            found.beliefs[row, slots[hole] :][: len(posterior)] = posterior
-        return True
 
     def _sample(self, task: Task, found: Findings, rows: np.ndarray, copies: int) -> None:
         """The fewer the holes, the larger the mini-buckets and the more particles each row gets."""

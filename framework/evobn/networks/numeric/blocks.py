@@ -12,6 +12,7 @@ from evobn.networks.cells import set_cells
 from evobn.networks.discrete.inference import pieces_of
 from evobn.networks.model import Model, values_of
 from evobn.networks.numeric.gaussian import GaussianPosterior, linearised
+from evobn.networks.numeric.particles import Cloud
 from evobn.networks.numeric.posterior import Posterior, known_log_densities
 from evobn.networks.numeric.randomness import row_keys
 from evobn.networks.samples import drawn_values, keep_identity
@@ -92,7 +93,7 @@ class NumericRows:
 
         values, rows = self._values.copy(), np.flatnonzero(self._is_hole[list(wanted)].any(axis=0))
         if len(rows) and draw:
-            values[:, rows] = self._answers(rows, wanted, read, None)
+            values[:, rows] = self._answers(rows, wanted, read, "")
         elif len(rows):
             spreads = drawn_values(network, 500, 0).std(axis=1) + 1e-300
             units = np.where(network.sizes, np.inf, spreads)[:, None]
@@ -101,15 +102,10 @@ class NumericRows:
         return values
 
     def _answers(
-        self,
-        rows: np.ndarray,
-        wanted: Sequence[int],
-        read: Reading,
-        what: str | None,
-        units: Any = 1.0,
+        self, rows: np.ndarray, wanted: Sequence[int], read: Reading, what: str, units: Any = 1
     ) -> np.ndarray:
         """A notice states the error in `what`, if any row was sampled. Draws have none."""
-        answers, is_possible, is_sampled = self._run(rows, rows * (what is None), wanted, read)
+        answers, is_possible, is_sampled = self._run(rows, rows * (not what), wanted, read)
         if wanted and not is_possible.all():
             raise DataError(f"Row {rows[~is_possible][0] + 1:,} is impossible in this network.")
         if what and len(sampled := np.flatnonzero(is_sampled & is_possible)):
@@ -139,7 +135,7 @@ class NumericRows:
                 exact = GaussianPosterior(lines, values, is_set, (self._seed, places[0]))
                 return read(exact), np.ones(len(places), bool), np.zeros(len(places), bool)
             keys = row_keys(values, self._seed, salts[places])
-            holes = Posterior(network, values, is_set, wanted, keys, particles, ROW_SWEEPS)
+            holes = Posterior(Cloud(network, values, is_set, wanted, keys, particles), ROW_SWEEPS)
             return read(holes), holes.log_sums != -np.inf, holes.is_sampled
 
         blocks = list(self._blocks(rows, bool(lines)))

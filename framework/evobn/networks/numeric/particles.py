@@ -28,7 +28,7 @@ class Cloud:
         keys: np.ndarray,
         size: int,
     ) -> None:
-        self.network, self.values, self.size = network, values, size
+        self.network, self.values, self.is_set, self.size = network, values, is_set, size
         is_hole = np.isnan(values)
         bears = ~is_hole if is_set is None else ~is_hole & ~is_set
         self.is_wanted = np.isin(np.arange(len(values)), wanted)

@@ -13,21 +13,11 @@ from evobn.networks.numeric.smc import SALTS_PER_SWEEP, sweep, temper
 
 
 class Posterior:
-    """Of the holes of the `wanted` variables, and of those that the evidence bears on."""
+    """Of a cloud's holes: those that are wanted, and those that the evidence bears on."""
 
-    def __init__(
-        self,
-        network: Model,
-        values: np.ndarray,
-        is_set: np.ndarray | None,
-        wanted: Sequence[int],
-        keys: np.ndarray,
-        particles: int,
-        sweeps: int,
-    ) -> None:
-        self.cloud = cloud = Cloud(network, values, is_set, wanted, keys, particles)
-        self.values, self._is_set, count = values, is_set, values.shape[1]
-        is_sampled = ~integrate(cloud, numbers=particles >= FEWEST_NODES)
+    def __init__(self, cloud: Cloud, sweeps: int) -> None:
+        self.cloud, self.values, count = cloud, cloud.values, cloud.values.shape[1]
+        is_sampled = ~integrate(cloud, numbers=cloud.size >= FEWEST_NODES)
         temper(cloud, is_sampled, sweeps)
         rows = cloud.rows[cloud.leaders]
         self.log_sums = np.bincount(rows, cloud.log_sums, count)
@@ -42,7 +32,8 @@ class Posterior:
     @property
     def log_probabilities(self) -> np.ndarray:
         """Of each row's observed cells."""
-        return self.log_sums + known_log_densities(self.cloud.network, self.values, self._is_set)
+        cloud = self.cloud
+        return self.log_sums + known_log_densities(cloud.network, cloud.values, cloud.is_set)
 
     @cached_property
     def draws(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from evobn.errors import notify
 from evobn.models.conditionals import Gaussian
 from evobn.networks.model import Model
 from evobn.networks.numeric.gaussian import GaussianPosterior, linearised
+from evobn.networks.numeric.particles import Cloud
 from evobn.networks.numeric.posterior import Posterior, known_log_densities
 from evobn.networks.numeric.randomness import row_keys
 from evobn.networks.queries.answers import Marginal, Refusal, probabilities, standard_errors
@@ -109,7 +110,8 @@ class NumericAnswers:
     def _posterior(self, runs: np.ndarray, particles: int) -> Posterior:
         values = self._row.repeat(len(runs), axis=1)
         keys = row_keys(values, self._seed, runs)
-        holes = Posterior(self._network, values, None, self._targets, keys, particles, SWEEPS)
+        cloud = Cloud(self._network, values, None, self._targets, keys, particles)
+        holes = Posterior(cloud, SWEEPS)
         if (holes.log_sums == -np.inf).any():
             raise self._refusal(bool(holes.is_sampled.any()))
         return holes
@@ -121,8 +123,8 @@ class NumericAnswers:
         step = max(BLOCK_POINTS // particles // len(self._relevant), 1)
         for block in np.hsplit(values, range(step, values.shape[1], step)):
             keys = row_keys(self._row, self._seed).repeat(block.shape[1])
-            holes = Posterior(self._network, block, None, (), keys, particles, SWEEPS)
-            logs.append(holes.log_probabilities)
+            cloud = Cloud(self._network, block, None, (), keys, particles)
+            logs.append(Posterior(cloud, SWEEPS).log_probabilities)
         return np.concatenate(logs)
 
     def _marginal(self, target: int) -> Marginal:
@@ -132,19 +134,13 @@ class NumericAnswers:
         if target not in network.regressions:
             return probabilities(runs.mean(axis=0), network.state_indexes[target], errors.max())
         name, (points, weights) = network.names[target], self._runs.weighted(target)
-        return Weighted.of(name, points, weights, float(runs.mean()), errors.item())
+        return Weighted(name, points, weights, float(runs.mean()), errors.item())
 
 
 def _announced(answers: list[Marginal]) -> list[Marginal]:
-    shares = [answer.attrs["error"] for answer in answers if isinstance(answer, pd.Series)]
-    means = [
-        answer.error / (answer.std() or 1) for answer in answers if isinstance(answer, Distribution)
-    ]
-    parts = [
-        f"{max(errors):.1g} {unit}"
-        for errors, unit in ((shares, "in a probability"), (means, "standard deviations in a mean"))
-        if any(errors)
-    ]
-    if parts:
+    shares = [x.attrs["error"] for x in answers if isinstance(x, pd.Series)]
+    means = [x.error / (x.std() or 1) for x in answers if isinstance(x, Distribution)]
+    errors = {"in a probability": shares, "standard deviations in a mean": means}
+    if parts := [f"{max(sizes):.1g} {unit}" for unit, sizes in errors.items() if any(sizes)]:
         notify(f"The answer was sampled, with a standard error of up to {' and '.join(parts)}.")
     return answers

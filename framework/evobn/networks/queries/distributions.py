@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -85,63 +84,41 @@ class Normal(Distribution):
     limits: Limits = UNLIMITED
 
     def cdf(self, x: ArrayLike) -> Any:
-        """The probability of `x` or less."""
         return scipy.special.ndtr(self._scores(self.limits.edge(np.asarray(x, float))))
 
     def ppf(self, q: ArrayLike) -> Any:
-        """The quantile."""
         return self.limits.kept(self._mean + self.std() * scipy.special.ndtri(q))
 
     def pdf(self, x: ArrayLike) -> Any:
-        """The density."""
         return np.exp(-(self._scores(x) ** 2) / 2) / (2 * np.pi * self._variance) ** 0.5
 
     def _scores(self, x: ArrayLike) -> np.ndarray:
         return (np.asarray(x, float) - self._mean) / self.std()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Weighted(Distribution):
-    """Many points, each with a probability."""
+    """Many points, each with a weight. The `mean` may be more accurate than theirs."""
 
-    points: np.ndarray
-    """Distinct, and in order."""
-    weights: np.ndarray
-
-    @classmethod
-    def of(
-        cls,
-        name: Hashable,
-        points: np.ndarray,
-        weights: np.ndarray,
-        mean: float | None = None,
-        error: float = 0.0,
-    ) -> "Weighted":
-        """From points in any order. A more accurate `mean` than theirs may be given."""
+    def __init__(
+        self, name: Hashable, points: np.ndarray, weights: np.ndarray, mean: float, error: float
+    ) -> None:
         points, places = np.unique(points[weights > 0], return_inverse=True)
         weights = np.bincount(places, weights[weights > 0]) / weights.sum()
-        centre = float(points @ weights)
-        variance = float((points - centre) ** 2 @ weights)
-        return cls(name, centre if mean is None else mean, variance, error, points, weights)
+        super().__init__(name, mean, float((points - points @ weights) ** 2 @ weights), error)
+        edges = np.append(0, weights.cumsum())
+        self._points, self._edges = points, edges / edges[-1]
 
     def cdf(self, x: ArrayLike) -> Any:
-        """The probability of `x` or less."""
-        shares = self._edges[self.points.searchsorted(np.asarray(x, float), "right")]
+        shares = self._edges[self._points.searchsorted(np.asarray(x, float), "right")]
         return np.where(np.isnan(x), np.nan, shares)[()]
 
     def ppf(self, q: ArrayLike) -> Any:
-        """The quantile."""
         q = np.asarray(q, float)
-        numbers = self.points[self._edges[1:-1].searchsorted(q)]
+        numbers = self._points[self._edges[1:-1].searchsorted(q)]
         return np.where((q >= 0) & (q <= 1), numbers, np.nan)[()]
 
     def pdf(self, x: ArrayLike) -> Any:
         """The slope of `cdf` over a quarter of a standard deviation, or a whole number's chance."""
-        is_whole = not (self.points % 1).any()
+        is_whole = not (self._points % 1).any()
         width, x = 1.0 if is_whole else self.std() / 4 or 1.0, np.asarray(x, float)
         return (self.cdf(x + width / 2) - self.cdf(x - width / 2)) / width
-
-    @cached_property
-    def _edges(self) -> np.ndarray:
-        edges = np.append(0, self.weights.cumsum())
-        return edges / edges[-1]

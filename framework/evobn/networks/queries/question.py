@@ -159,7 +159,9 @@ class Question:
 
     def _certain(self, target: int, value: float) -> Marginal:
         if target in self.network.regressions:
-            return Weighted.of(self.network.names[target], np.array([value]), np.ones(1))
+            return Weighted(
+                self.network.names[target], np.array([value]), np.ones(1), float(value), 0
+            )
         states = self.network.state_indexes[target]
         return probabilities(1.0 * (np.arange(len(states)) == value), states)
 
