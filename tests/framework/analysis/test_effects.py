@@ -360,6 +360,17 @@ def test_a_mistyped_outcome_is_named_and_left_out(table):
     assert re.search(r"Row 7 \(y = .*With them it is", repr(found))
 
 
+def test_a_stray_is_left_out_of_every_step_that_the_effect_reads():
+    x, noise = np.random.default_rng(0).normal(20, 1, size=(2, 300))
+    rows = pd.DataFrame({"x": x, "y": np.roll(x, 1) + noise})
+    rows.loc[150, "x"] *= 100
+    found = evobn.effect([("x_lag1", "y")], rows, "x_lag1", "y", (20, 21), lags=1, adjust="x_lag2")
+    lagged = rows.assign(last=rows.x.shift(1), earlier=rows.x.shift(2)).dropna()
+    kept = lagged[lagged.max(axis=1) < 100]
+    (slope, _, _), *_ = np.linalg.lstsq(kept[["last", "earlier"]].assign(one=1), kept.y)
+    assert (found.rows, found.estimate) == (len(kept), pytest.approx(slope))
+
+
 @pytest.mark.parametrize("confounder", ["DoleLR", "PID"])
 def test_rare_states_and_empty_cells_agree_with_a_logit(confounder):
     sm = pytest.importorskip("statsmodels.api")

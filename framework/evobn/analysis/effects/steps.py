@@ -54,16 +54,18 @@ class Steps:
         row_at[places] = np.arange(data.rows)
         lagged = data.select([v for v, x in enumerate(data.names) if self._source(x)[1] == oldest])
         variables, codes, numbers = list(data.variables), [data.codes], dict(data.numbers)
-        is_set, is_known = dict(data.is_set), np.ones(data.rows, bool)
+        is_set, is_known, is_stray = dict(data.is_set), np.ones(data.rows, bool), data.is_stray
         for step in range(1, self.count + 1):
             is_known &= (rows := row_at[places - step]) >= 0
             variables += [replace(v, name=self._earlier(v.name, step)) for v in lagged.variables]
             codes.append(lagged.codes[:, rows])
             numbers |= {self._earlier(name, step): x[rows] for name, x in lagged.numbers.items()}
             is_set |= {lag_name(name, step): mask[rows] for name, mask in data.is_set.items()}
+            is_stray = None if data.is_stray is None else is_stray | data.is_stray[rows]
         longer = replace(data, variables=tuple(variables), codes=np.vstack(codes), numbers=numbers)
         timing = replace(self._timing, lags=oldest + self.count)
-        return replace(longer, is_set=is_set, timing=timing).take(is_known.nonzero()[0])
+        longer = replace(longer, is_set=is_set, is_stray=is_stray, timing=timing)
+        return longer.take(is_known.nonzero()[0])
 
     def _source(self, name: Hashable) -> tuple[Hashable, int]:
         return self._lags.get(name, (name, 0))
