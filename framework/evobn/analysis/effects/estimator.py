@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from evobn.analysis.effects.adjustments import (
-    SLIGHT,
     Adjustment,
     Weights,
     adjustments,
@@ -23,7 +22,7 @@ from evobn.analysis.effects.contrast import Contrast, Subgroup, doses
 from evobn.analysis.effects.effect import Effect
 from evobn.analysis.effects.ensemble import Ensemble, difference, interval, median, weight
 from evobn.analysis.effects.fit import Fit, Reading
-from evobn.analysis.effects.notes import of_no_path, of_order, of_question, of_strays
+from evobn.analysis.effects.notes import of_failures, of_no_path, of_order, of_question, of_strays
 from evobn.analysis.effects.problem import Problem
 from evobn.analysis.effects.sample import Sample
 from evobn.analysis.tables import rows_for
@@ -119,23 +118,17 @@ class Estimator:
             ensemble = self._widened(ensemble, all_first(sets))
         best, reverse = ensemble.best, blank.reverse * (blank.reverse >= ensemble.slight)
         alternatives, zero = self._alternatives(ensemble, reverse), [0.0] * bool(reverse)
-        low, *_, high = sorted([*ensemble.ends, *zero])
+        low, high = _hull(*ensemble.ends, *zero)
         if best.log_ratio:
             with np.errstate(all="ignore"):  # a state may have no events
                 ratio = float(np.divide(*np.round(best.means[::-1], 9)))
                 ends = np.exp([*ensemble.span(lambda reading: reading.log_ratio), *zero]).tolist()
-            blank = replace(
-                blank, ratio=ratio, ratio_interval=(min(*ends, ratio), max(*ends, ratio))
-            )
+            blank = replace(blank, ratio=ratio, ratio_interval=_hull(*ends, ratio))
             low, high = max(low, -1), min(high, 1)
             alternatives[["low", "high"]] = alternatives[["low", "high"]].clip(-1, 1)
         unsettled = alternatives["arcs"][0]
         notes = [*of_order(problem, reverse, unsettled), *blank.notes]
-        if failed >= SLIGHT:
-            notes += [
-                f"In {failed:.0%} of the graphs no adjustment is possible. They are left out."
-            ]
-        notes += best.notes
+        notes += [*of_failures(failed), *best.notes]
         if (data := problem.data).is_stray is not None and data.is_stray @ self.subgroup.has(data):
             with_strays = self._fit(best.adjustment, data).reading(best.adjustment, 1)
             notes.append(of_strays(data, with_strays, blank.level))
@@ -176,9 +169,8 @@ class Estimator:
     def _widened(self, ensemble: Ensemble, adjustment: Adjustment) -> Ensemble:
         """With a set that the graphs may not give, if their interval misses its estimate."""
         readings, (low, high) = ensemble.readings, ensemble.ends
-        rival, *_ = [x for x in readings if x.adjustment == adjustment] or self._readings(
-            {adjustment: 1}
-        )
+        known = [reading for reading in readings if reading.adjustment == adjustment]
+        (rival,) = known or self._readings({adjustment: 1})
         if low <= rival.estimate <= high:
             return ensemble
         others = [reading._replace(weight=FIRM * reading.weight) for reading in readings]
@@ -205,9 +197,8 @@ class Estimator:
     def _curve(self, ensemble: Ensemble, values: Sequence[Any] | None) -> pd.DataFrame:
         rows, cause = self.problem.data.without_strays(), self.problem.cause
         shown, coded = doses(self.subgroup.rows(rows), cause, values)
-        means = {
-            x.adjustment: self._fit(x.adjustment, rows).means(coded) for x in ensemble.readings
-        }
+        sets = {reading.adjustment for reading in ensemble.readings}
+        means = {adjustment: self._fit(adjustment, rows).means(coded) for adjustment in sets}
 
         def point(place: int) -> tuple[float, ...]:
             ends = ensemble.span(lambda reading: means[reading.adjustment][place])
@@ -216,3 +207,7 @@ class Estimator:
         index = pd.Index(shown, name=rows.names[cause])
         frame = pd.DataFrame(map(point, range(len(coded))), index, ["mean", "low", "high"])
         return frame if self.contrast.state is None else frame.clip(0, 1)
+
+
+def _hull(*numbers: float) -> tuple[float, float]:
+    return min(numbers), max(numbers)

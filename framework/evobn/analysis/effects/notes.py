@@ -72,6 +72,12 @@ def of_question(
         yield "By the graph, `adjust` leaves a back-door path open, so this may be confounded."
 
 
+def of_failures(share: float) -> Iterator[str]:
+    """Say so if a share of the graphs gave no estimate."""
+    if share >= SLIGHT:
+        yield f"In {share:.0%} of the graphs no adjustment is possible. They are left out."
+
+
 def of_strays(data: Dataset, reading: Reading, level: float) -> str:
     """Name the rows that were left out, and give the effect with them."""
     named = [notice for notice in data.notices if "far from all others" in notice]

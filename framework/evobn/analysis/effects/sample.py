@@ -9,8 +9,7 @@ import numpy as np
 
 from evobn.analysis.effects.adjustments import Adjustment
 from evobn.analysis.effects.contrast import LEAST_EVIDENCE, Subgroup
-from evobn.analysis.effects.holes import chances_of_completeness
-from evobn.analysis.effects.nuisance import with_column
+from evobn.analysis.effects.nuisance import chances_of_completeness, with_column
 from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
 from evobn.data.resamples import has_many_units, renumbered
