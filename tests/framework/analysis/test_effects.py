@@ -412,7 +412,8 @@ def test_a_trial_and_a_mothers_schooling():
 def test_observational_studies_hold_their_known_answers():
     pytest.importorskip("causaldata")
     (men, wages), (smokers, tiers) = map(worlds.observational().get, ("survey", "NHEFS"))
-    found = evobn.effect(evobn.learn(men, tiers=wages), None, "treat", "re78", among="treated")
+    result = evobn.learn(men, tiers=wages, forbid_within=wages[:1])  # no set depends on those arcs
+    found = evobn.effect(result, None, "treat", "re78", among="treated")
     assert worlds.holds(found, 1794)
     assert found.estimate > 800
     for known in tiers, ():

@@ -22,7 +22,13 @@ from evobn.analysis.effects.contrast import Contrast, Subgroup, doses
 from evobn.analysis.effects.effect import Effect
 from evobn.analysis.effects.ensemble import Ensemble, difference, interval, median, weight
 from evobn.analysis.effects.fit import Fit, Reading
-from evobn.analysis.effects.notes import of_failures, of_no_path, of_order, of_question, of_strays
+from evobn.analysis.effects.notes import (
+    on_failures,
+    on_order,
+    on_question,
+    on_strays,
+    why_no_effect,
+)
 from evobn.analysis.effects.problem import Problem
 from evobn.analysis.effects.sample import Sample
 from evobn.analysis.tables import rows_for
@@ -88,11 +94,11 @@ def effect(
         level=level,
         reverse=problem.share_leading(y, x),
         alternatives=pd.DataFrame([([], [], False, 0.0, 0.0, 0.0, 1.0)], columns=ALTERNATIVES),
-        notes=list(of_question(problem, contrast, subgroup.variables, chosen)),
+        notes=list(on_question(problem, contrast, subgroup.variables, chosen)),
     )
-    if why := of_no_path(problem, answer.reverse):
+    if reason := why_no_effect(problem, answer.reverse):
         ratio = np.nan if answer.state is None else 1.0
-        notes = [why, *answer.notes]
+        notes = [reason, *answer.notes]
         answer = replace(answer, ratio=ratio, ratio_interval=(ratio, ratio), notes=notes)
     else:
         sets = adjustments(problem, subgroup, chosen)
@@ -127,11 +133,11 @@ class Estimator:
             low, high = max(low, -1), min(high, 1)
             alternatives[["low", "high"]] = alternatives[["low", "high"]].clip(-1, 1)
         unsettled = alternatives["arcs"][0]
-        notes = [*of_order(problem, reverse, unsettled), *blank.notes]
-        notes += [*of_failures(failed), *best.notes]
+        notes = [*on_order(problem, reverse, unsettled), *blank.notes]
+        notes += [*on_failures(failed), *best.notes]
         if (data := problem.data).is_stray is not None and data.is_stray @ self.subgroup.has(data):
             with_strays = self._fit(best.adjustment, data).reading(best.adjustment, 1)
-            notes.append(of_strays(data, with_strays, blank.level))
+            notes.append(on_strays(data, with_strays, blank.level))
         return replace(
             blank,
             estimate=best.estimate,

@@ -11,7 +11,7 @@ from evobn.analysis.effects.adjustments import SLIGHT, Adjustment
 from evobn.analysis.effects.aipw import Aipw, Estimate, Mean, Propensities
 from evobn.analysis.effects.contrast import Contrast
 from evobn.analysis.effects.nuisance import Response
-from evobn.analysis.effects.sample import CAUSE, Sample, plain
+from evobn.analysis.effects.sample import CAUSE, Sample, basis_of
 from evobn.data.spelling import told_apart
 from evobn.errors import DataError, listed
 from evobn.graphs.weighted import FIRM
@@ -127,7 +127,7 @@ def _forms(sample: Sample, contrast: Contrast, propensities: Propensities) -> li
         terms += Response(data, sample.covariates, dose, is_binary=False).predictor().terms
     alone = [term[0] for term in terms if len(term) == 1 and term[0].parents == (CAUSE,)]
     if not (alone and data.is_measurement[CAUSE]):  # each state has a mean of its own
-        terms.append((plain(data, CAUSE),))
+        terms.append((basis_of(data, CAUSE),))
     line = Aipw(sample, contrast, propensities, predictor, terms)
     if not data.is_measurement[CAUSE] or Spline in map(type, alone):
         return [line]
@@ -144,14 +144,14 @@ def _forms(sample: Sample, contrast: Contrast, propensities: Propensities) -> li
 def _check_freedom(sample: Sample, values: Sequence[float]) -> None:
     """Refuse a cause that the other variables determine, as a copy of it would."""
     data, given = sample.data, sample.values
-    design = design_of([(plain(data, v),) for v in given], given, data.rows)[1:]
+    design = design_of([(basis_of(data, v),) for v in given], given, data.rows)[1:]
     if not data.is_measurement[CAUSE]:
         others = design[data.cardinalities[CAUSE] - 1 :]
         design = np.vstack([given[CAUSE], others])[:, np.isin(given[CAUSE], values)]
     design -= design.mean(axis=1, keepdims=True)
     design /= np.linalg.norm(design, axis=1, keepdims=True).clip(1e-150)
     gram = design @ design.T
-    if not gram[0, 0] - gram[0, 1:] @ np.linalg.pinv(gram[1:, 1:], 1e-11) @ gram[0, 1:] < 1e-9:
+    if gram[0, 0] - gram[0, 1:] @ np.linalg.pinv(gram[1:, 1:], 1e-11) @ gram[0, 1:] >= 1e-9:
         return
     cause, *held = (name for name in data.names if type(name) is not object)
     if not held:

@@ -16,7 +16,7 @@ from evobn.graphs.named import NamedArc
 from evobn.graphs.weighted import FIRM
 
 
-def of_no_path(problem: Problem, reverse: float) -> str | None:
+def why_no_effect(problem: Problem, reverse: float) -> str | None:
     """What rules an effect out, if anything does."""
     data, x, y = problem.data, problem.cause, problem.outcome
     cause, outcome = problem.names[x], problem.names[y]
@@ -31,7 +31,7 @@ def of_no_path(problem: Problem, reverse: float) -> str | None:
     return None
 
 
-def of_order(problem: Problem, reverse: float, unsettled: list[NamedArc]) -> Iterator[str]:
+def on_order(problem: Problem, reverse: float, unsettled: list[NamedArc]) -> Iterator[str]:
     """The directions that are in doubt, and how to settle them."""
     x, y = pair = problem.present(problem.cause), problem.present(problem.outcome)
     if reverse:
@@ -51,7 +51,7 @@ def of_order(problem: Problem, reverse: float, unsettled: list[NamedArc]) -> Ite
         )
 
 
-def of_question(
+def on_question(
     problem: Problem, contrast: Contrast, given: set[int], chosen: set[int] | None
 ) -> Iterator[str]:
     """Where the user's choices, or their defaults, may not be what was meant."""
@@ -72,13 +72,13 @@ def of_question(
         yield "By the graph, `adjust` leaves a back-door path open, so this may be confounded."
 
 
-def of_failures(share: float) -> Iterator[str]:
+def on_failures(share: float) -> Iterator[str]:
     """Say so if a share of the graphs gave no estimate."""
     if share >= SLIGHT:
         yield f"In {share:.0%} of the graphs no adjustment is possible. They are left out."
 
 
-def of_strays(data: Dataset, reading: Reading, level: float) -> str:
+def on_strays(data: Dataset, reading: Reading, level: float) -> str:
     """Name the rows that were left out, and give the effect with them."""
     named = [notice for notice in data.notices if "far from all others" in notice]
     low, high = interval([reading], level, difference)

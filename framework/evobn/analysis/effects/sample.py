@@ -97,7 +97,7 @@ class Sample:
         return range(CAUSE + 1, len(self.data.names))
 
 
-def plain(data: Dataset, variable: int) -> Line | States:
+def basis_of(data: Dataset, variable: int) -> Line | States:
     """A measurement's line, or a category's states."""
     if data.is_measurement[variable]:
         return Line(variable)
@@ -122,7 +122,7 @@ def _with_levels(data: Dataset, groups: np.ndarray) -> Dataset:
         return with_column(data, groups, groups.max() + 1)
     levelled, weights = data, data.row_weights
     for variable in (v for v in range(len(data.names)) if _changes(data, v, groups)):
-        for column in plain(data, variable).columns({variable: data.column(variable)}):
+        for column in basis_of(data, variable).columns({variable: data.column(variable)}):
             means = np.bincount(groups, weights * column) / np.bincount(groups, weights)
             if np.ptp(means) > 1e-9 * np.ptp(column):
                 levelled = with_column(levelled, means[groups], 0)

@@ -155,7 +155,9 @@ class Inference:
         cells = len(task.log_tables) + ceil(clique) * messages
         self._pass(task._replace(most_clique_cells=float(clique)), found, rows, cells, particles)
 
-    def _pass(self, task: Task, found: Findings, rows: np.ndarray, cells: int, draws: int) -> None:
+    def _pass(
+        self, task: Task, found: Findings, rows: np.ndarray, cells: int, particles: int
+    ) -> None:
         """Work on `rows` in pieces, which never depend on the number of threads."""
         from evobn.networks.discrete.elimination import infer_rows  # only holes need Numba
 
@@ -164,11 +166,11 @@ class Inference:
 
         def work_on(piece: np.ndarray) -> np.ndarray:
             self._effort.between()
-            space, shifts = workspace(task, most_holes, cells, draws), np.empty((0, 0))
-            if draws:
+            space, shifts = workspace(task, most_holes, cells, particles), np.empty((0, 0))
+            if particles:
                 rng = np.random.default_rng((self._seed, int(piece[0])))
                 if task.spreads_draws:  # a Latin hypercube
-                    space.lattice[:] = np.arange(draws) / draws
+                    space.lattice[:] = np.arange(particles) / particles
                     rng.permuted(space.lattice, axis=1, out=space.lattice)
                 else:
                     rng.random(out=space.lattice)
@@ -177,7 +179,7 @@ class Inference:
             infer_rows(task, piece, shifts, space, found._replace(counts=counts))
             return counts
 
-        work = holes * (CELLS_PER_HOLE + 4 * draws) + np.minimum(found.cells[rows], cells)
+        work = holes * (CELLS_PER_HOLE + 4 * particles) + np.minimum(found.cells[rows], cells)
         pieces = pieces_of(rows, work / PIECE_WORK)
         at_once = min(PIECES_AT_ONCE, max(2 * MOST_CELLS // cells, 1))
         for first in range(0, len(pieces), at_once):

@@ -25,7 +25,7 @@ LOCAL_ROWS = 1 << 14
 REPEATS = 32
 """So many sampled rows are worked out again with other random numbers, to measure the error."""
 
-Reading = Callable[[GaussianPosterior | Posterior], np.ndarray]
+Readout = Callable[[GaussianPosterior | Posterior], np.ndarray]
 """Takes an answer from a block's posterior, with a column for each row."""
 
 
@@ -102,7 +102,7 @@ class NumericRows:
         return values
 
     def _answers(
-        self, rows: np.ndarray, wanted: Sequence[int], read: Reading, what: str, units: Any = 1
+        self, rows: np.ndarray, wanted: Sequence[int], read: Readout, what: str, units: Any = 1
     ) -> np.ndarray:
         """A notice states the error in `what`, if any row was sampled. Draws have none."""
         answers, is_possible, is_sampled = self._run(rows, rows * (not what), wanted, read)
@@ -120,7 +120,7 @@ class NumericRows:
         return answers
 
     def _run(
-        self, rows: np.ndarray, salts: np.ndarray, wanted: Sequence[int], read: Reading
+        self, rows: np.ndarray, salts: np.ndarray, wanted: Sequence[int], read: Readout
     ) -> list[np.ndarray]:
         """The answers, which rows are possible, and which were sampled."""
         network, width = self._network, len(self._values)

@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 
 from evobn.networks.model import Model
-from evobn.networks.numeric.randomness import mixed, shuffles, uniforms
+from evobn.networks.numeric.randomness import hashed, shuffles, uniforms
 
 
 class Cloud:
@@ -42,7 +42,7 @@ class Cloud:
         self.factor_at, self.children, self.factor_rows = _numbered(has_hole & bears)
         self.is_barren = ~bears[self.variables, self.rows]
         self.is_evidence = ~is_hole[self.children, self.factor_rows]
-        self.keys = mixed(keys[self.rows], self.variables)
+        self.keys = hashed(keys[self.rows], self.variables)
         self.points = np.zeros((len(self.rows), size))
         self.logs = np.zeros((len(self.children), size))
 

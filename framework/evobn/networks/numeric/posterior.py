@@ -8,7 +8,7 @@ import numpy as np
 from evobn.networks.model import Model
 from evobn.networks.numeric.particles import Cloud
 from evobn.networks.numeric.quadrature import FEWEST_NODES, integrate
-from evobn.networks.numeric.randomness import mixed
+from evobn.networks.numeric.randomness import hashed
 from evobn.networks.numeric.smc import SALTS_PER_SWEEP, sweep, temper
 
 
@@ -131,7 +131,7 @@ class Posterior:
         shape = (owners.max() + 1, self.cloud.size)
         hashes, likely = np.zeros(shape, np.uint64), np.zeros(shape)
         salts = self.draws[holes].astype(np.uint64)
-        np.add.at(hashes, owners, mixed(mixed(holes.astype(np.uint64))[:, None], salts))
+        np.add.at(hashes, owners, hashed(hashed(holes.astype(np.uint64))[:, None], salts))
         np.add.at(likely, owners, shares / np.bincount(owners)[owners, None])
         _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
         counts = counts[kinds].reshape(shape)
