@@ -134,14 +134,13 @@ class Inference:
         large = large[np.argsort(found.cells[large], kind="stable")]
         cells = found.cells[large]
         fits = (cells <= MOST_CELLS) & (cells.cumsum() <= self._effort.cells)
-        exact, rest = large[fits].tolist(), large[~fits]
+        is_left, rest = fits.copy(), large[~fits]
         if not copies and not len(found.counts):
-            for row in large[fits & (cells > LARGE_CELLS)].tolist():
+            for at in np.flatnonzero(fits & (cells > LARGE_CELLS)):
                 self._effort.between()
-                if contract(task, row, int(self._holes[row]), found):
-                    exact.remove(row)
-        if exact:
-            self._pass(task, found, np.array(exact), int(found.cells[exact[-1]]), copies)
+                is_left[at] = not contract(task, large[at], self._holes[large[at]], found)
+        if is_left.any():
+            self._pass(task, found, large[is_left], int(cells[is_left][-1]), copies)
         if len(rest):
             self._sample(task, found, rest, copies)
         return len(rest)

@@ -92,9 +92,8 @@ class NumericAnswers:
                 drawn = GaussianPosterior(self._lines, given, seed=(self._seed, first)).drawn()
                 yield np.array([models[v].limits.kept(drawn[v]) for v in self._targets])
                 continue
-            runs = self._posterior(
-                first + np.arange(ceil(count / DRAWS_PER_RUN)), DRAWING_PARTICLES
-            )
+            salts = first + np.arange(ceil(count / DRAWS_PER_RUN))
+            runs = self._posterior(salts, DRAWING_PARTICLES)
             runs.stir(DRAWING_SWEEPS)
             yield np.array([runs.draws_of(v)[:, :DRAWS_PER_RUN].ravel() for v in self._targets])
 
@@ -107,9 +106,10 @@ class NumericAnswers:
         size = min(max(POINTS // max(self._holes, 1), FEWEST_PARTICLES), MOST_PARTICLES)
         return self._posterior(np.arange(RUNS), size)
 
-    def _posterior(self, runs: np.ndarray, particles: int) -> Posterior:
-        values = self._row.repeat(len(runs), axis=1)
-        keys = row_keys(values, self._seed, runs)
+    def _posterior(self, salts: np.ndarray, particles: int) -> Posterior:
+        """An independent run for each salt."""
+        values = self._row.repeat(len(salts), axis=1)
+        keys = row_keys(values, self._seed, salts)
         cloud = Cloud(self._network, values, None, self._targets, keys, particles)
         holes = Posterior(cloud, SWEEPS)
         if (holes.log_sums == -np.inf).any():
