@@ -360,6 +360,17 @@ def test_a_mistyped_outcome_is_named_and_left_out(table):
     assert re.search(r"Row 7 \(y = .*With them it is", repr(found))
 
 
+def test_a_stray_is_left_out_of_every_step_that_the_effect_reads():
+    x, noise = np.random.default_rng(0).normal(20, 1, size=(2, 300))
+    rows = pd.DataFrame({"x": x, "y": np.roll(x, 1) + noise})
+    rows.loc[150, "x"] *= 100
+    found = evobn.effect([("x_lag1", "y")], rows, "x_lag1", "y", (20, 21), lags=1, adjust="x_lag2")
+    lagged = rows.assign(last=rows.x.shift(1), earlier=rows.x.shift(2)).dropna()
+    kept = lagged[lagged.max(axis=1) < 100]
+    (slope, _, _), *_ = np.linalg.lstsq(kept[["last", "earlier"]].assign(one=1), kept.y)
+    assert (found.rows, found.estimate) == (len(kept), pytest.approx(slope))
+
+
 @pytest.mark.parametrize("confounder", ["DoleLR", "PID"])
 def test_rare_states_and_empty_cells_agree_with_a_logit(confounder):
     sm = pytest.importorskip("statsmodels.api")
@@ -401,7 +412,8 @@ def test_a_trial_and_a_mothers_schooling():
 def test_observational_studies_hold_their_known_answers():
     pytest.importorskip("causaldata")
     (men, wages), (smokers, tiers) = map(worlds.observational().get, ("survey", "NHEFS"))
-    found = evobn.effect(evobn.learn(men, tiers=wages), None, "treat", "re78", among="treated")
+    result = evobn.learn(men, tiers=wages, forbid_within=wages[:1])  # no set depends on those arcs
+    found = evobn.effect(result, None, "treat", "re78", among="treated")
     assert worlds.holds(found, 1794)
     assert found.estimate > 800
     for known in tiers, ():
