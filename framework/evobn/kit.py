@@ -2,6 +2,7 @@
 
 from evobn.clock import Allowance as Allowance
 from evobn.clock import Halted as Halted
+from evobn.compiling import by_reference as by_reference
 from evobn.compiling import compiler as compiler
 from evobn.compiling import inner_kernel as inner_kernel
 from evobn.compiling import kernel as kernel

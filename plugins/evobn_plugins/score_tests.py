@@ -7,9 +7,8 @@ from math import sqrt
 
 import numpy as np
 
-from evobn.kit import ONE, Features, Prices, Queries, Rows, inner_kernel, subroutine
+from evobn.kit import ONE, Features, Prices, Queries, Rows, by_reference, inner_kernel, subroutine
 from evobn_plugins.loops import add_product, dot, set_multiple, set_product, weighted_dot
-from evobn_plugins.references import by_reference
 
 MOST_PRODUCTS = 36
 """The most features that the interaction of two parents may have."""

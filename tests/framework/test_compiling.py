@@ -12,8 +12,7 @@ import numpy as np
 import pytest
 from numba.core import caching
 
-from evobn.kit import subroutine
-from evobn_plugins.references import by_reference
+from evobn.kit import by_reference, subroutine
 from tests.installing import install
 
 SOURCE = """

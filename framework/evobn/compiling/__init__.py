@@ -1,13 +1,13 @@
 """How kernels are compiled: cached on disk, and free of the GIL.
 
-The cache and the linker reach into Numba. Where it differs, kernels are plain `njit` without them.
+The cache, the linker and references reach into Numba. Where it differs, kernels are plain `njit`.
 """
 
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 from numba.extending import register_jitable
@@ -15,10 +15,27 @@ from numba.extending import register_jitable
 NEWEST_LINKED = 0, 68
 """The last Numba that `linker` was tested with. A change within its compiler may not show."""
 
+Named = TypeVar("Named")
+
+
+def by_reference(named: Named) -> Named:
+    """In a kernel, a named tuple to give its subroutines, which then compile much sooner.
+
+    They may only read its fields by name, and only until the kernel returns.
+
+    Args:
+        named: It may hold further named tuples.
+    """
+    return named
+
+
 linker: ModuleType | None = None
 if numba.version_info.short <= NEWEST_LINKED:
     with suppress(ImportError, AttributeError):
-        linker = import_module("evobn.compiling.linker")
+        references, linker = map(import_module, (f"{__name__}.references", f"{__name__}.linker"))
+        references.register_referrer(by_reference)
+if linker is None:
+    register_jitable(by_reference)
 
 Compiler = Callable[[Callable[..., Any]], Any]
 

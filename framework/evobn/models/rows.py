@@ -18,7 +18,7 @@ from evobn.statistics.moments import Moments
 
 MOST_FEATURES = 5000
 """The covariances of more would take too much memory, so they are worked out when needed."""
-BLOCK_CELLS = 1 << 21
+BLOCK_CELLS = 1 << 18
 ONE = -1
 """The feature that is 1 in every row."""
 

@@ -4,10 +4,9 @@ from math import sqrt
 
 import numpy as np
 
-from evobn.kit import ONE, inner_kernel, subroutine
+from evobn.kit import ONE, by_reference, inner_kernel, subroutine
 from evobn_plugins.logistic.likelihood import Logit, contrast_errors, maximise
 from evobn_plugins.loops import orthonormalise, set_multiple, set_product, vectorised
-from evobn_plugins.references import by_reference
 from evobn_plugins.score_tests import OPTIMISM, curve_promise, interaction_promise, simplest
 
 MOST_SLOPES = 128

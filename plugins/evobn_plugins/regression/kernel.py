@@ -4,9 +4,8 @@ from math import e, log, pi, sqrt
 
 import numpy as np
 
-from evobn.kit import Covariances, Features, inner_kernel, subroutine
+from evobn.kit import Covariances, Features, by_reference, inner_kernel, subroutine
 from evobn_plugins.loops import set_multiple, set_product
-from evobn_plugins.references import by_reference
 from evobn_plugins.regression import least_squares, noise, spread
 from evobn_plugins.regression.layout import (
     TERM,

@@ -193,6 +193,14 @@ def test_a_parent_gets_no_credit_for_a_season_that_it_only_shares(rains, rain, l
     assert ahead["mean"].dropna().to_numpy() == pytest.approx(level, abs=0.2)
 
 
+def test_an_effect_is_not_confounded_by_a_season(rains):
+    table, network, mud = rains
+    for outcome, true in ("mud", np.mean(mud["yes"] - mud["no"])), ("s0", 2):
+        found = evobn.effect(network, table, "rain", outcome)
+        assert found.estimate == pytest.approx(true, abs=0.06)
+        assert found.low < true < found.high
+
+
 def test_a_measurement_keeps_its_seasonal_cause_and_gains_no_other(rains):
     links = links_between(rains[0], lags=1)
     assert {frozenset((a, b)) for a, _, b in links} == {

@@ -80,6 +80,8 @@ class Fit:
     def _notes(self) -> Iterator[str]:
         sample, values = self._sample, self._contrast.coded
         cause, dose = sample.data.names[CAUSE], sample.values[CAUSE]
+        if sample.is_timed:
+            yield "Some of these variables follow a trend or a season. That is adjusted for too."
         if sample.lacking:
             yield (
                 f"{sample.lacking:,} rows have a hole in a variable that is needed. The others "

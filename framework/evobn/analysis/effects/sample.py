@@ -13,6 +13,7 @@ from evobn.analysis.effects.nuisance import chances_of_completeness, with_column
 from evobn.analysis.effects.problem import Problem
 from evobn.data.dataset import Dataset
 from evobn.data.resamples import has_many_units, renumbered
+from evobn.data.timing import Timing
 from evobn.errors import DataError, listed
 from evobn.models.deviations import Deviations
 from evobn.models.terms import Line, States
@@ -35,6 +36,8 @@ class Sample:
     """A number that is shared by the rows whose errors may go together."""
     lacking: int
     """How many other rows have a hole."""
+    is_timed: bool = False
+    """Whether it also has what the time tells of the cause and the outcome."""
     whole: Sample | None = None
     """If each half of a short series has a level here, the same rows with one for each series."""
 
@@ -74,7 +77,10 @@ class Sample:
             blocks = groups  # however few they are, since the cause is set for whole groups
         shared = blocks if blocks.max() + 1 < rows.rows else None
         lacking = int((~is_complete).sum())
-        sample = cls(given, rows.column(1), repeats[kept], is_natural, shared, lacking)
+        for course in (courses := _courses(data, used)[:, kept]):
+            given = with_column(given, course, 0)
+        is_timed = len(courses) > 0
+        sample = cls(given, rows.column(1), repeats[kept], is_natural, shared, lacking, is_timed)
         if groups is None or not is_within or (data.timing and not _has_levels(data, outcome)):
             return sample
         sample = replace(sample, data=_with_levels(given, groups))
@@ -102,6 +108,27 @@ def basis_of(data: Dataset, variable: int) -> Line | States:
     if data.is_measurement[variable]:
         return Line(variable)
     return States((variable,), (int(data.cardinalities[variable]),))
+
+
+def _courses(data: Dataset, used: list[int]) -> np.ndarray:
+    """The trends and seasons of the cause and the outcome, as uncorrelated columns.
+
+    They confound only if some variable keeps its own, as a category does.
+    """
+    timing, ticks = data.timing or Timing(lags=0), data.ticks
+    lags = timing.sources(data.names)
+    sources = [lags.get(data.names[v], (data.names[v], 0)) for v in used]
+    if ticks is None or {chance.name for chance in timing.chances}.isdisjoint(dict(sources)):
+        return np.empty((0, data.rows))
+    courses = [
+        baseline.at(ticks - lag)
+        for baseline in (*timing.baselines, *timing.chances)
+        for series, lag in sources[:2]
+        if baseline.name == series and baseline.moves
+    ]
+    scores = [(course - course.mean()) / (course.std() or 1) for course in courses]
+    _, sizes, directions = np.linalg.svd(np.reshape(scores, (-1, data.rows)), full_matrices=False)
+    return directions[sizes > 1e-3 * data.rows**0.5]
 
 
 def _has_levels(data: Dataset, outcome: int) -> bool:

@@ -3,7 +3,8 @@
 Numba would pass each number in the tuple, seven or more for an array, and compile code for each.
 """
 
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
@@ -17,13 +18,6 @@ from numba.extending import (
     register_model,
     type_callable,
 )
-
-Named = TypeVar("Named")
-
-
-def by_reference(named: Named) -> Named:
-    """The named tuple, and any within it, as a reference. It lasts until the caller returns."""
-    return named
 
 
 class _Reference(types.Type):
@@ -56,9 +50,11 @@ def _field(context: Any, builder: Any, reference: _Reference, pointer: Any, name
     return impl_ret_borrowed(context, builder, kind, builder.load(address))
 
 
-@lower_builtin(by_reference, types.BaseNamedTuple)
 def _address(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
     return cgutils.alloca_once_value(builder, values[0])
 
 
-type_callable(by_reference)(lambda _context: lambda named: _Reference(named))
+def register_referrer(function: Callable[..., Any]) -> None:
+    """In kernels, let a function give the address of its argument."""
+    type_callable(function)(lambda _context: lambda named: _Reference(named))
+    lower_builtin(function, types.BaseNamedTuple)(_address)
