@@ -8,8 +8,13 @@ import pytest
 
 import evobn
 from evobn.testing import check_component
-from evobn.testing.hosts import hosts_of, named_recipes
-from evobn.testing.short_runs import advanced, small_table, strict_knowledge
+from evobn.testing.checks import advanced
+from evobn.testing.hosts import (
+    hosts_of,
+    named_recipes,
+    small_table,
+    strict_knowledge,
+)
 
 CATALOGUE = evobn.Catalogue.current()
 FIELDS = {

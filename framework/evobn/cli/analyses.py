@@ -8,10 +8,23 @@ import click
 
 import evobn
 from evobn import defaults
-from evobn.cli.evidence import assignments, evidence_in
-from evobn.cli.options import Command, arc_option, defaulted, names_in, plugin_option, repeated
+from evobn.cli.options import (
+    Command,
+    arc_option,
+    defaulted,
+    graph_at,
+    option,
+    plugin_option,
+    repeated,
+)
 from evobn.cli.progress import doing, say
 from evobn.cli.summary import MOST_LINES, problem_lines, shown
+from evobn.cli.syntax import (
+    Texts,
+    assignments,
+    evidence_in,
+    names_in,
+)
 from evobn.cli.tables import table_options
 from evobn.errors import Notice
 
@@ -41,7 +54,7 @@ def check(source: str, data: str | None, **options: Any) -> None:
 @click.command(cls=Command)
 @click.argument("source", metavar="NETWORK")
 @click.argument("variable")
-@click.option("--data", metavar="FILE", help="The training table, if it has moved.")
+@option("--data", "The training table, if it has moved.", "FILE")
 @table_options
 @plugin_option
 def coefficients(source: str, variable: str, data: str | None, **options: Any) -> None:
@@ -57,10 +70,8 @@ def coefficients(source: str, variable: str, data: str | None, **options: Any) -
 @click.command(cls=Command)
 @click.argument("source", metavar="GRAPH")
 @click.argument("words", nargs=-1, metavar="[DATA] CAUSE OUTCOME")
-@click.option(
-    "--values", nargs=2, metavar="FROM TO", help="The two values of the cause to compare."
-)
-@click.option("--state", help="The state of the outcome whose probability is compared.")
+@option("--values", "The two values of the cause to compare.", "FROM TO", nargs=2)
+@option("--state", "The state of the outcome whose probability is compared.")
 @defaulted("--level", 0.95, "Of the interval.")
 @arc_option("--require required", "An arc that you know. Every graph is made to agree.")
 @repeated(
@@ -69,16 +80,16 @@ def coefficients(source: str, variable: str, data: str | None, **options: Any) -
     parse=lambda texts: list(filter(None, names_in(texts))),
 )
 @repeated("--given", "A subgroup: a state, any of A,B, or a range 4..6.", "VARIABLE=STATE")
-@click.option(
+@option(
     "--among",
+    "Average over the rows that have the second of the values, or the first.",
     type=click.Choice(["all", "treated", "untreated"]),
-    help="Average over the rows that have the second of the values, or the first.",
 )
-@click.option("--curve", is_flag=True, help="Also show the outcome along the cause, with a band.")
+@option("--curve", "Also show the outcome along the cause, with a band.", is_flag=True)
 @table_options
 @plugin_option
 def effect(
-    source: str, words: tuple[str, ...], state: str | None, given: Any, curve: bool, **options: Any
+    source: str, words: Texts, state: str | None, given: Any, curve: bool, **options: Any
 ) -> None:
     """Estimate the effect of setting CAUSE on OUTCOME, with an interval.
 
@@ -88,10 +99,8 @@ def effect(
     if len(words) not in (2, 3):
         raise click.UsageError("Give GRAPH, then DATA if it is needed, then CAUSE and OUTCOME.")
     from evobn.analysis.tables import rows_for
-    from evobn.results.loaders import is_result, read_graph
 
-    data, cause, outcome = (None, *words)[-3:]
-    graph = evobn.load(source) if is_result(source) else read_graph(source)
+    graph, (data, cause, outcome) = graph_at(source), (None, *words)[-3:]
     doing("Estimating the effect")
     reading = {key: options.pop(key) for key in evobn.TableOptions.model_fields if key in options}
     table = rows_for(graph, data, reading)
@@ -116,13 +125,13 @@ def effect(
 @click.argument("x")
 @click.argument("y")
 @repeated("--given", "Condition on it. Repeat it.", "NAME")
-@click.option("--graph", is_flag=True, help="SOURCE is a graph. A result or a BIF is one anyway.")
-@click.option("--test", default=defaults.TEST, metavar="NAME", help="g, chi-square, fisher-z, …")
+@option("--graph", "SOURCE is a graph. A result or a BIF is one anyway.", is_flag=True)
+@option("--test", "g, chi-square, fisher-z, …", "NAME", default=defaults.TEST)
 @defaulted("--alpha", 0.05, "The significance level.")
 @plugin_option
 @table_options
 def independence(
-    source: str, x: str, y: str, given: tuple[str, ...], graph: bool, alpha: float, **options: Any
+    source: str, x: str, y: str, given: Texts, graph: bool, alpha: float, **options: Any
 ) -> None:
     """Ask whether X and Y are independent.
 

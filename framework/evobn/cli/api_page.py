@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from inspect import Parameter
-from itertools import starmap
+from itertools import groupby, starmap
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,11 @@ from evobn.cli.cards import markdown_table
 from evobn.cli.docstrings import (
     attribute_docstrings,
     definition,
-    docstring,
     field_docstrings,
+    meanings_in,
     one_line,
     parameters_of,
+    prose,
 )
 from evobn.errors import EvobnError
 from evobn.options import Options
@@ -114,7 +115,7 @@ def _callable(name: str, owner: Any, ending: str = "") -> Topic:
         shown.append(Parameter(parameter.name, parameter.kind, default=default))
     signature = str(inspect.Signature(shown)).replace("=Ellipsis", "=…") + ending
     meanings = {parameter.name: said for parameter, said in parameters}
-    return Topic(name, docstring(owner.__doc__).prose, signature, meanings)
+    return Topic(name, prose(owner), signature, meanings)
 
 
 def _function(name: str, function: Any) -> Topic:
@@ -123,7 +124,7 @@ def _function(name: str, function: Any) -> Topic:
 
 
 def _class(kind: type, public: Collection[str]) -> Topic:
-    entry = Topic(kind.__name__, docstring(kind.__doc__).prose)
+    entry = Topic(kind.__name__, prose(kind))
     if issubclass(kind, Options) or _is_written(kind.__init__):
         entry = _callable(kind.__name__, kind)
     elif hasattr(kind, "__dataclass_fields__") or hasattr(kind, "_fields"):
@@ -147,7 +148,7 @@ def _members(kind: type) -> Iterator[Topic]:
             function = getattr(value, "__func__", value)
             if isinstance(value, property | cached_property):
                 if base.__module__.startswith("evobn."):
-                    yield Topic(name, docstring(value.__doc__).prose)
+                    yield Topic(name, prose(value))
             elif _is_written(function) and name == function.__name__ != "__init__":
                 yield _function(name, function)
 
@@ -156,11 +157,6 @@ def _is_written(function: Any) -> bool:
     """Whether it stands in evobn's source, and was not generated as a dataclass's methods are."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     return code is not None and Path(code.co_filename).is_relative_to(Path(__file__).parents[1])
-
-
-def common_parameters() -> dict[str, str]:
-    """The meanings that the package's own docstring gives once, for all functions."""
-    return docstring(evobn.__doc__).meanings
 
 
 def sections() -> dict[str, dict[str, Topic]]:
@@ -183,15 +179,10 @@ def sections() -> dict[str, dict[str, Topic]]:
 
 def page() -> str:
     """Every entry in full, as Markdown."""
-    topics, common = sections(), common_parameters()
-    contents = [
-        (heading, ", ".join(f"[{t.name}](#{_anchor(title)})" for title, t in entries.items()))
-        for heading, entries in topics.items()
-    ]
-    names_by_meaning: dict[str, list[str]] = {}
-    for name, meaning in common.items():
-        names_by_meaning.setdefault(meaning, []).append(f"`{name}`")
-    shared = [(", ".join(names), meaning) for meaning, names in names_by_meaning.items()]
+    topics, common = sections(), meanings_in(evobn)
+    contents = [(heading, ", ".join(map(_link, entries))) for heading, entries in topics.items()]
+    alike = groupby(common, common.__getitem__)
+    shared = [(", ".join(f"`{name}`" for name in names), meaning) for meaning, names in alike]
     blocks = [PREFACE, markdown_table(("Section", "Names"), contents)]
     blocks += [COMMON, markdown_table(("Parameter", "Meaning"), shared)]
     for heading, entries in topics.items():
@@ -218,5 +209,5 @@ def _in_a_cell(member: Topic) -> str:
     return "<br>".join([one_line(member.help), *meanings])
 
 
-def _anchor(title: str) -> str:
-    return title.replace(".", "").lower()
+def _link(title: str) -> str:
+    return f"[{title.rpartition('.')[2]}](#{title.replace('.', '').lower()})"

@@ -1,7 +1,6 @@
 """What there is to say of each recipe and component, on a terminal and in the manual."""
 
 import inspect
-import json
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from evobn.cli.docstrings import docstring, one_line, parameters_of
+from evobn.cli.docstrings import one_line, parameters_of, prose
 from evobn.components.base import Component, genome_names
 from evobn.components.catalogue import Catalogue
 from evobn.components.recipes import Recipe, recipe
@@ -44,11 +43,6 @@ class Card(NamedTuple):
     name: str
     plugin: str
     build: Any
-
-    @property
-    def help(self) -> str:
-        """An inherited docstring would describe something else."""
-        return docstring(self.build.__doc__).prose
 
     @property
     def genomes(self) -> str:
@@ -110,7 +104,7 @@ def _shown(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"[{', '.join(map(_shown, value))}]"
     if isinstance(value, bool):
-        return json.dumps(value)
+        return str(value).lower()
     return NONE if value is None else str(getattr(value, "__name__", value))
 
 
@@ -135,7 +129,7 @@ def page() -> str:
             rows = [(f"`{name}`", f"`{default}`", said) for name, default, said in parameters]
             blocks += [
                 f"### `{card.name}`",
-                card.help,
+                prose(card.build),
                 " · ".join(f"*{label}:* {value}" for label, value in facts),
                 markdown_table(("Parameter", "Default", "Meaning"), rows),
                 markdown_table(("Part", "Value"), [(part, f"`{text}`") for part, text in parts]),
@@ -146,7 +140,7 @@ def page() -> str:
 def _overview(cards: list[Card]) -> str:
     blocks = []
     for kind, members in groupby(cards, lambda card: card.kind):
-        rows = [(c.name, c.genomes, one_line(c.help.partition("\n\n")[0])) for c in members]
+        rows = [(c.name, c.genomes, one_line(prose(c.build).partition("\n\n")[0])) for c in members]
         blocks.append(f"{_heading(kind)}\n{_columns(rows)}")
     hint = (
         "The second column is the genome that each makes or works on.\n"
@@ -157,7 +151,8 @@ def _overview(cards: list[Card]) -> str:
 
 def _explained(card: Card) -> str:
     facts, *tables = card.details(list(named_recipes()))
-    blocks = [f"{card.name} ({card.kind})", textwrap.indent(card.help, "  "), _columns(facts)]
+    about = textwrap.indent(prose(card.build), "  ")
+    blocks = [f"{card.name} ({card.kind})", about, _columns(facts)]
     titled = zip(("Parameters", "Parts"), tables, strict=True)
     blocks += [f"{title}\n{_columns(rows)}" for title, rows in titled if rows]
     return "\n\n".join(filter(None, blocks))

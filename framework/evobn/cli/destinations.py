@@ -7,17 +7,17 @@ from pathlib import Path
 
 import click
 
-from evobn.cli.options import PATH
+from evobn.cli.options import PATH, option
 from evobn.files import check_writable
 
 INPUTS = ("data", "source", "graph", "start", "test", "truth", "checkpoint")
 """The parameters, of any command, that name something which it reads."""
 
-folder_option = click.option(
+folder_option = option(
     "--out",
+    "Where to save, replacing any result there. By default, a new evobn-out folder.",
+    "DIR",
     type=PATH,
-    metavar="DIR",
-    help="Where to save, replacing any result there. By default, a new evobn-out folder.",
 )
 
 

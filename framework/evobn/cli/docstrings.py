@@ -7,7 +7,7 @@ import textwrap
 from functools import cache
 from inspect import Parameter
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from evobn.options import Options
 
@@ -15,19 +15,15 @@ SECTION = re.compile(r"\n\n(?:Args|Common parameters):\n((?: {4}.*\n?)+)")
 ENTRY = re.compile(r"^ {4}([\w, ]+): (.*(?:\n {8}.*)*)", re.MULTILINE)
 
 
-class Docstring(NamedTuple):
-    """A docstring's prose, and the meanings in its section `Args:`."""
-
-    prose: str
-    meanings: dict[str, str]
+def prose(owner: Any) -> str:
+    """Its own docstring, without the section `Args:`. An inherited one describes something else."""
+    return SECTION.sub("\n", inspect.cleandoc(owner.__doc__ or "")).strip()
 
 
-def docstring(text: str | None) -> Docstring:
-    """Split a docstring. An entry may explain several names, as in `x, y: Two variables.`"""
-    text = inspect.cleandoc(text or "")
-    entries = ENTRY.findall("".join(SECTION.findall(text)))
-    meanings = {name: one_line(said) for names, said in entries for name in names.split(", ")}
-    return Docstring(SECTION.sub("\n", text).strip(), meanings)
+def meanings_in(owner: Any) -> dict[str, str]:
+    """Its section `Args:`. An entry may explain several names, as in `x, y: Two variables.`"""
+    entries = ENTRY.findall("".join(SECTION.findall(inspect.cleandoc(owner.__doc__ or ""))))
+    return {name: one_line(said) for names, said in entries for name in names.split(", ")}
 
 
 def one_line(text: str) -> str:
@@ -78,14 +74,13 @@ def field_docstrings(kind: type) -> dict[str, str]:
 def parameters_of(owner: Any) -> list[tuple[Parameter, str]]:
     """Each argument of a function or a class, or each field of some options, and its meaning."""
     if not (inspect.isclass(owner) and issubclass(owner, Options)):
-        meanings, named = docstring(owner.__doc__).meanings, inspect.signature(owner).parameters
+        meanings, named = meanings_in(owner), inspect.signature(owner).parameters
         return [(named[key], meanings.get(key, "")) for key in named if key not in ("self", "cls")]
     meanings, fields = field_docstrings(owner), []
     named = inspect.signature(owner.__init__).parameters
     for name, field in owner.model_fields.items():
-        default: Any = Parameter.empty
-        if not field.is_required():
-            default = field.get_default(call_default_factory=True, validated_data={})
+        default = field.get_default(call_default_factory=True, validated_data={})
+        default = Parameter.empty if field.is_required() else default
         meaning = field.description or meanings.get(name, "")
         if get_origin(field.annotation) is Literal:
             meaning += f" One of: {', '.join(map(str, get_args(field.annotation)))}."

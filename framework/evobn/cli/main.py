@@ -27,12 +27,6 @@ FOR_RESEARCHERS = [compare, study, tune, plugins, new_plugin]
 class Commands(click.Group):
     """Turns evobn's errors and notices into plain lines."""
 
-    def main(self, *arguments: Any, **options: Any) -> Any:
-        # A name that the output's encoding lacks, as cp1252 may, is escaped.
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        return super().main(*arguments, **options)
-
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -71,3 +65,5 @@ def main() -> None:
     """Learn Bayesian networks from tables, by evolution."""
     # Importing makes many objects that all stay, and searching them for garbage takes 0.15 s.
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that cp1252 lacks

@@ -7,21 +7,35 @@ from typing import Any
 
 import click
 
+import evobn
 from evobn.cli.destinations import check_destinations
-from evobn.cli.evidence import assignments, do_option, evidence_in, given_option, plan_in
-from evobn.cli.options import PATH, Command, defaulted, plugin_option, repeated
+from evobn.cli.options import (
+    PATH,
+    Command,
+    defaulted,
+    do_option,
+    given_option,
+    option,
+    plugin_option,
+    repeated,
+)
 from evobn.cli.progress import doing, say
+from evobn.cli.syntax import (
+    assignments,
+    evidence_in,
+    plan_in,
+)
 from evobn.cli.tables import table_options
 from evobn.errors import FileError, listed, notify
 from evobn.files import write_file, write_files
 
 TABLE_ENDINGS = (".csv", ".csv.gz", ".parquet")
 
-file_option = click.option(
+file_option = option(
     "--out",
+    f"Where to write ({', '.join(TABLE_ENDINGS)}). By default, CSV on standard output.",
+    "FILE",
     type=PATH,
-    metavar="FILE",
-    help=f"Where to write ({', '.join(TABLE_ENDINGS)}). By default, CSV on standard output.",
 )
 
 
@@ -47,7 +61,7 @@ def sample(source: str, rows: int, seed: int, given: Any, do: Any, out: Path | N
 @click.command(cls=Command)
 @click.argument("source", metavar="NETWORK")
 @click.argument("data")
-@click.option("--draw", is_flag=True, help="Draw the holes at random, not the likeliest.")
+@option("--draw", "Draw the holes at random, not the likeliest.", is_flag=True)
 @defaulted("--seed", 0, "For --draw.")
 @file_option
 @table_options
@@ -72,9 +86,7 @@ def impute(source: str, data: str, draw: bool, seed: int, out: Path | None, **op
 @repeated("--do", "Set a variable: in all steps, or with a value for each.", "VARIABLE=A[,B,…]")
 @defaulted("--paths", 2000, "How many paths to draw.")
 @defaulted("--seed", 0, "One seed gives one forecast.")
-@click.option(
-    "--adapt/--no-adapt", default=True, help="Correct levels and spreads by the recent errors."
-)
+@option("--adapt/--no-adapt", "Correct levels and spreads by the recent errors.", default=True)
 @file_option
 @table_options
 @plugin_option
@@ -106,14 +118,14 @@ def export(source: Path, files: tuple[Path, ...]) -> None:
       .svg, .png, .pdf    a picture
       .txt                bnlearn's model string
     """
-    from evobn import load, read_network
     from evobn.formats.writers import exported
     from evobn.results.loaders import is_result, read_graph
 
     check_destinations(files)
     doing("Exporting")
-    read = read_graph if {file.suffix for file in files} <= {".gml", ".dagitty"} else read_network
-    graph = load(source) if is_result(source) else read(source)
+    takes_arcs = {file.suffix for file in files} <= {".gml", ".dagitty"}
+    read = evobn.load if is_result(source) else read_graph if takes_arcs else evobn.read_network
+    graph = read(source)
     write_files({file: exported(graph, file) for file in files})
     say(f"Wrote {', '.join(map(str, files))}.")
 

@@ -1,25 +1,23 @@
-"""How a command takes its options, and those of a search.
+"""How a command takes its options, and those that several commands share.
 
 An option has the name of the library's keyword argument and parses itself. So a command names only
 those that it reads, and passes the rest on as `**options`.
 """
 
-import csv
 import inspect
-import tomllib
-from collections.abc import Callable, Iterable
-from functools import reduce
+from collections.abc import Callable
+from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
 import click
 
+import evobn
 from evobn import defaults
-from evobn.cli.progress import announcing_compilation
-from evobn.errors import RecipeError
+from evobn.cli.syntax import Options, Texts, groups_in, settings_in
+from evobn.clock import listener
 
 Decorator = Callable[[Any], Any]
-Options = dict[str, Any]
 PATH = click.Path(path_type=Path)
 
 
@@ -29,101 +27,84 @@ class LightCommand(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         assert self.callback
         named = inspect.signature(self.callback).parameters
-        ctx.params = {
-            key: value
-            for key, value in ctx.params.items()
-            if key in named or value not in (None, ())
-        }
+        unset = {key for key, value in ctx.params.items() if value in (None, ())} - set(named)
+        ctx.params = {key: value for key, value in ctx.params.items() if key not in unset}
         return super().invoke(ctx)
 
 
 class Command(LightCommand):
-    """It may run kernels, so it says when one is compiled. That imports Numba."""
+    """It may run kernels, so it says, once, if Numba has to compile one."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        with announcing_compilation():
+        from numba.core import event
+
+        message = "Compiling code for its first use, which can take a minute."
+        once = cache(partial(click.echo, message, err=True))
+        with event.install_listener("numba:compile", listener(once)):
             return super().invoke(ctx)
 
 
 def together(*options: Decorator) -> Decorator:
     """One decorator for many options."""
-    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+    return lambda command: reduce(lambda inner, outer: outer(inner), reversed(options), command)
 
 
-def repeated(
-    flags: str, help: str, metavar: str = "A,B,…", parse: Callable[[Any], Any] = tuple
-) -> Decorator:
+def option(flags: str, help: str, metavar: str | None = None, **more: Any) -> Decorator:
+    """`flags` may end in the keyword argument's name, where that is not the flag's own."""
+    return click.option(*flags.split(), help=help, metavar=metavar, **more)
+
+
+def repeated(flags: str, help: str, metavar: str = "A,B,…", parse: Any = tuple) -> Decorator:
     """An option that may be given several times. `parse` reads all its texts at once."""
-    return click.option(
-        *flags.split(),
-        multiple=True,
-        metavar=metavar,
-        help=help,
-        callback=lambda _context, _option, texts: texts and parse(texts),
-    )
+
+    def parsed(_context: object, _option: object, texts: Texts) -> Any:
+        return texts and parse(texts)
+
+    return option(flags, help, metavar, multiple=True, callback=parsed)
 
 
 def defaulted(flags: str, default: Any, help: str, **more: Any) -> Decorator:
     """An option whose help shows its default."""
-    return click.option(*flags.split(), default=default, show_default=True, help=help, **more)
+    return option(flags, help, default=default, show_default=True, **more)
 
 
-def arc_option(flags: str, help: str) -> Decorator:
-    return click.option(*flags.split(), nargs=2, multiple=True, metavar="FROM TO", help=help)
+arc_option = partial(option, metavar="FROM TO", nargs=2, multiple=True)
 
 
-def split(text: str) -> list[str]:
-    """Split at commas, as CSV does, so that quotes keep a name with a comma whole."""
-    return [part.strip() for part in next(csv.reader([text], skipinitialspace=True))] or [""]
+def graph_at(source: str) -> Any:
+    """A saved result whole, or the graph in any other file."""
+    from evobn.results.loaders import is_result, read_graph
+
+    return evobn.load(source) if is_result(source) else read_graph(source)
 
 
-def groups_in(texts: Iterable[str]) -> list[list[str]]:
-    return list(map(split, texts))
-
-
-def names_in(texts: Iterable[str]) -> list[str]:
-    return [name for text in texts for name in split(text)]
-
-
-def value_in(text: str) -> Any:
-    """It is read as TOML if it can be, and is text otherwise."""
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text.strip()
-
-
-def settings_in(texts: Iterable[str], read: Callable[[str], Any] = value_in) -> Options:
-    """Split each `KEY=VALUE`."""
-    settings = {}
-    for text in texts:
-        key, equals, value = text.partition("=")
-        if not equals:
-            raise RecipeError(f"{text!r} is not of the form KEY=VALUE.")
-        settings[key.strip()] = read(value)
-    return settings
-
-
-def _activate(context: click.Context, _option: object, files: tuple[str, ...]) -> None:
+def _activate(context: click.Context, _option: object, files: Texts) -> None:
     if files:
         from evobn.components.catalogue import Catalogue
 
         context.with_resource(Catalogue(files).active())
 
 
-plugin_option = click.option(
+plugin_option = option(
     "--plugin",
+    "Load a plugin's hooks.",
+    "FILE.py",
     multiple=True,
-    metavar="FILE.py",
     expose_value=False,
     callback=_activate,
-    help="Load a plugin's hooks.",
 )
-score_option = click.option("--score", metavar="NAME", help="bic, aic, k2, bdeu, bds, qnml, …")
+given_option = repeated(
+    "--given --evidence",
+    "What was observed: a state or a number, any of A,B, a likelihood A:0.8,B:0.2, or a range "
+    "4..6, 4.. or ..6.",
+    "VARIABLE=STATE",
+)
+do_option = repeated("--do", "Set a variable by intervention.", "VARIABLE=STATE")
+score_option = option("--score", "bic, aic, k2, bdeu, bds, qnml, …", "NAME")
 settings_options = together(
     score_option,
-    click.option("--time-limit", type=float, metavar="SECONDS", help="Search no longer."),
-    click.option("--max-parents", type=int, help="The most parents of any variable."),
+    option("--time-limit", "Search no longer.", "SECONDS", type=float),
+    option("--max-parents", "The most parents of any variable.", type=int),
     arc_option("--require required", "An arc that the graph must have."),
     arc_option("--forbid forbidden", "An arc that it must not have."),
     repeated(
@@ -137,10 +118,8 @@ settings_options = together(
         parse=groups_in,
     ),
     repeated("--start", "A result, arcs.csv or BIF to start from. Repeat it.", "GRAPH"),
-    click.option(
-        "--threads",
-        type=int,
-        help="Threads for one search. By default all cores, but 1 in a study.",
+    option(
+        "--threads", "Threads for one search. By default all cores, but 1 in a study.", type=int
     ),
     # Not `plugin_option`, since the files must reach the workers too.
     repeated("--plugin plugins", "Load a plugin's hooks.", "FILE.py"),

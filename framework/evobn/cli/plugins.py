@@ -10,8 +10,11 @@ from typing import Any
 import click
 
 import evobn
-from evobn.cli.options import PATH, plugin_option, repeated, settings_in
+from evobn.cli.options import PATH, option, plugin_option, repeated
 from evobn.cli.progress import say
+from evobn.cli.syntax import (
+    settings_in,
+)
 from evobn.errors import FileError, RecipeError
 from evobn.files import read_text, write_files
 
@@ -25,10 +28,10 @@ TEMPLATES = {
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("--toml", is_flag=True, help="Print the recipe NAME as a file to edit.")
+@option("--toml", "Print the recipe NAME as a file to edit.", is_flag=True)
 @repeated("--set changes", "Change that recipe.", "KEY=VALUE", settings_in)
-@click.option("--markdown", is_flag=True, help="Print everything in full, as a reference page.")
-@click.option("--api", is_flag=True, help="Print the reference page of functions and classes.")
+@option("--markdown", "Print everything in full, as a reference page.", is_flag=True)
+@option("--api", "Print the reference page of functions and classes.", is_flag=True)
 @plugin_option
 def plugins(name: str | None, toml: bool, changes: Any, markdown: bool, api: bool) -> None:
     """List the recipes and components, or explain the one called NAME.
@@ -52,12 +55,7 @@ def plugins(name: str | None, toml: bool, changes: Any, markdown: bool, api: boo
 
 @click.command()
 @click.argument("name")
-@click.option(
-    "--out",
-    type=PATH,
-    metavar="DIR",
-    help="A new or empty folder to write it in. By default, NAME.",
-)
+@option("--out", "A new or empty folder to write it in. By default, NAME.", "DIR", type=PATH)
 def new_plugin(name: str, out: Path | None) -> None:
     """Write an installable plugin, with an operator, a recipe and a test, to start from."""
     names, folder = _names_for(name), out or Path(name)

@@ -2,14 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import cache, partial
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
 import click
-
-from evobn.clock import listener
 
 FIRST_REPORT, LONGEST_SILENCE = 3.0, 30.0
 """In seconds. The pauses between reports double from the one to the other."""
@@ -75,12 +72,3 @@ def counting(label: str, unit: str) -> Iterator[Callable[..., None]]:
         status().bar = bar
         doing(label)
         yield report
-
-
-def announcing_compilation() -> AbstractContextManager[None]:
-    """Say so, once, if Numba has to compile a kernel that is not in its cache."""
-    from numba.core import event
-
-    message = "Compiling code for its first use, which can take a minute."
-    once = cache(partial(click.echo, message, err=True))
-    return event.install_listener("numba:compile", listener(once))

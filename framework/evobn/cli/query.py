@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import evobn
-from evobn.cli.evidence import assignments, do_option, evidence_in, given_option
-from evobn.cli.options import Command, defaulted, plugin_option
+from evobn.cli.options import Command, defaulted, do_option, given_option, option, plugin_option
 from evobn.cli.progress import doing, say
 from evobn.cli.summary import shown
+from evobn.cli.syntax import (
+    Texts,
+    assignments,
+    evidence_in,
+)
 from evobn.cli.tables import table_options
 from evobn.errors import DataError
 
@@ -29,17 +33,17 @@ QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 @click.argument("variables", nargs=-1)
 @given_option
 @do_option
-@click.option("--most-probable", is_flag=True, help="Show the states that are likeliest together.")
-@click.option("--information", is_flag=True, help="Rank the others by what they tell of each.")
+@option("--most-probable", "Show the states that are likeliest together.", is_flag=True)
+@option("--information", "Rank the others by what they tell of each.", is_flag=True)
 @defaulted("--seed", 0, "For an answer that is sampled.")
-@click.option("--data", metavar="FILE", help="Count matching rows here, not in the training file.")
+@option("--data", "Count matching rows here, not in the training file.", "FILE")
 @table_options
 @plugin_option
 def query(
     source: str,
-    variables: tuple[str, ...],
-    given: tuple[str, ...],
-    do: tuple[str, ...],
+    variables: Texts,
+    given: Texts,
+    do: Texts,
     most_probable: bool,
     information: bool,
     seed: int,
@@ -79,21 +83,17 @@ def query(
 def _distributions(question: Question, targets: list[int], conditions: str) -> Iterator[str]:
     network = question.network
     for target, answer in zip(targets, question.marginals(targets), strict=True):
-        yield shown(f"P({network.names[target]}{' | ' * bool(conditions)}{conditions})")
-        yield from _numbers(answer) if target in network.regressions else _bars(answer)
-        yield ""
+        title = f"P({network.names[target]}{conditions and f' | {conditions}'})"
+        yield _block(title, _numbers(answer) if target in network.regressions else _bars(answer))
 
 
 def _explanation(question: Question, targets: list[int], conditions: str) -> Iterator[str]:
     likeliest = question.explanation(targets)
-    width = max((len(shown(name)) for name in likeliest), default=0)
-    yield shown(f"The most probable explanation{' given ' * bool(conditions)}{conditions}")
-    for name, value in likeliest.items():
-        text = shown(value) if isinstance(value, str) else f"{value:.6g} (mean)"
-        yield f"  {shown(name):<{width}}  {text}"
+    cells = {v: shown(x) if isinstance(x, str) else f"{x:.6g} (mean)" for v, x in likeliest.items()}
+    text = _block(f"The most probable explanation{conditions and f' given {conditions}'}", cells)
     if any(isinstance(value, str) for value in likeliest.values()):
-        yield f"These states together have the probability {_figure(likeliest.probability)}."
-    yield ""
+        text += f"These states together have the probability {_figure(likeliest.probability)}.\n"
+    yield text
 
 
 def _rankings(question: Question, targets: list[int], conditions: str) -> Iterator[str]:
@@ -102,32 +102,31 @@ def _rankings(question: Question, targets: list[int], conditions: str) -> Iterat
 
     names = question.network.names
     for target in targets:
-        bits = ranking(question, target)["bits"]
-        blanket = {names[v] for v in markov_blanket(question.network.dag, target)}
-        width = max((len(shown(name)) for name in bits.index), default=0)
-        yield shown(
-            f"Bits of information on {names[target]}{' given ' * bool(conditions)}{conditions}"
-        )
-        for name, amount in bits.items():
-            mark = "  in the Markov blanket" * (name in blanket)
-            yield f"  {shown(name):<{width}}  {amount:.4f}{mark}"
-        yield ""
+        cells = ranking(question, target)["bits"].map("{:.4f}".format).to_dict()
+        for name in cells.keys() & {names[v] for v in markov_blanket(question.network.dag, target)}:
+            cells[name] += "  in the Markov blanket"
+        title = f"Bits of information on {names[target]}{conditions and f' given {conditions}'}"
+        yield _block(title, cells)
 
 
-def _bars(answer: Any) -> Iterator[str]:
-    width = max(len(shown(state)) for state in answer.index)
-    for state, p in answer.items():
-        yield f"  {shown(state):<{width}}  {_figure(p)}  {'#' * round(BAR * p)}".rstrip()
+def _block(title: str, cells: dict[Any, str]) -> str:
+    """A title over two columns."""
+    width = max((len(shown(label)) for label in cells), default=0)
+    rows = (f"  {shown(label):<{width}}  {text}\n" for label, text in cells.items())
+    return "".join([shown(title), "\n", *rows])
 
 
-def _numbers(answer: Any) -> Iterator[str]:
+def _bars(answer: Any) -> dict[Any, str]:
+    return {state: f"{_figure(p)}  {'#' * round(BAR * p)}".rstrip() for state, p in answer.items()}
+
+
+def _numbers(answer: Any) -> dict[Any, str]:
     """A measurement's mean, standard deviation and quantiles, to a hundredth of its spread."""
     decimals = max(2 - floor(log10(answer.std() or 1e-4)), 0)
     figures = {"mean": answer.mean(), "std": answer.std()}
     figures |= {f"{100 * share:g}%": answer.ppf(share) for share in QUANTILES}
-    texts = {label: f"{figure:.{decimals}f}" for label, figure in figures.items()}
-    width = max(map(len, texts.values()))
-    return (f"  {label:<5}  {text:>{width}}" for label, text in texts.items())
+    width = max(len(f"{figure:.{decimals}f}") for figure in figures.values())
+    return {label: f"{figure:{width}.{decimals}f}" for label, figure in figures.items()}
 
 
 def _figure(probability: float) -> str:

@@ -18,6 +18,8 @@ from evobn.cli.options import (
     Command,
     arc_option,
     defaulted,
+    graph_at,
+    option,
     plugin_option,
     score_option,
     search_options,
@@ -39,7 +41,7 @@ STRONG, MOST_WEAK_ARCS = 0.9, 10
 @click.argument("data")
 @folder_option
 @search_options()
-@click.option("--checkpoint", metavar="FILE", help="Save the run here, and resume it from here.")
+@option("--checkpoint", "Save the run here, and resume it from here.", "FILE")
 @table_options
 def learn(data: str, out: Path | None, **options: Any) -> None:
     """Learn a network from a table or a .jkl file of local scores, print it and save it.
@@ -90,9 +92,9 @@ def _gentle_interrupt(interrupt: Callable[[], None]) -> Iterator[None]:
 @click.command(cls=Command)
 @defaulted("--rows", 1000, "How many rows to draw.", type=click.IntRange(1))
 @defaulted("--seed", 0, "One seed gives one table.", type=click.IntRange(0))
-@click.option("--categories", is_flag=True, help="Draw from a network of categories alone.")
-@click.option("--table", type=PATH, metavar="FILE", help="Save the table.")
-@click.option("--out", type=PATH, metavar="DIR", help="Save the result.")
+@option("--categories", "Draw from a network of categories alone.", is_flag=True)
+@option("--table", "Save the table.", "FILE", type=PATH)
+@option("--out", "Save the result.", "DIR", type=PATH)
 def demo(rows: int, seed: int, categories: bool, table: Path | None, out: Path | None) -> None:
     """Draw a table from a known network, learn the network back, and compare the two."""
     from evobn.demo import CLINIC_ARCS
@@ -125,8 +127,8 @@ def demo(rows: int, seed: int, categories: bool, table: Path | None, out: Path |
 @click.argument("data")
 @arc_option("--remove", "Leave an arc out.")
 @arc_option("--add", "Put an arc in.")
-@click.option("--score", metavar="NAME", help="The score that the arcs are weighed by.")
-@click.option("--linear", is_flag=True, help="Fit plain lines with normal noise, and no curves.")
+@option("--score", "The score that the arcs are weighed by.", "NAME")
+@option("--linear", "Fit plain lines with normal noise, and no curves.", is_flag=True)
 @folder_option
 @table_options
 @plugin_option
@@ -138,10 +140,8 @@ def fit(source: str, data: str, remove: Any, add: Any, out: Path | None, **optio
     """
     from evobn.engine.assessment import knowledge_of
     from evobn.graphs.named import nodes_and_arcs
-    from evobn.results.loaders import is_result, read_graph
 
-    out = result_folder(out)
-    graph = evobn.load(source) if is_result(source) else read_graph(source)
+    out, graph = result_folder(out), graph_at(source)
     arcs = {f"{a} -> {b}": (a, b) for a, b in nodes_and_arcs(graph)[1]}
     for name in (f"{a} -> {b}" for a, b in remove):
         if arcs.pop(name, None) is None:
@@ -160,14 +160,10 @@ def fit(source: str, data: str, remove: Any, add: Any, out: Path | None, **optio
 @click.argument("data")
 @folder_option
 @defaulted("--replicates", 200, "How many resamples to learn.")
-@click.option(
-    "--threshold",
-    type=float,
-    help="The least strength in the consensus: 0.3, or 0.5 with replacement.",
+@option(
+    "--threshold", "The least strength in the consensus: 0.3, or 0.5 with replacement.", type=float
 )
-@click.option(
-    "--with-replacement", is_flag=True, help="Let rows repeat, which can make noise look strong."
-)
+@option("--with-replacement", "Let rows repeat, which can make noise look strong.", is_flag=True)
 @execution_options
 @search_options(defaults.QUICK_RECIPE)
 @table_options
@@ -190,11 +186,11 @@ def bootstrap(data: str, out: Path | None, **options: Any) -> None:
 
 @click.command(cls=Command)
 @click.argument("data")
-@click.option("--out", "-o", type=PATH, help="The .jkl file to write, if any.")
+@option("--out -o", "The .jkl file to write, if any.", type=PATH)
 @score_option
 @defaulted("--max-parents", 3, "The largest set of a table.")
-@click.option("--prune/--no-prune", default=True, help="Leave out the sets that a subset beats.")
-@click.option("--numbered", is_flag=True, help="Name the variables by their places, from 0.")
+@option("--prune/--no-prune", "Leave out the sets that a subset beats.", default=True)
+@option("--numbered", "Name the variables by their places, from 0.", is_flag=True)
 @plugin_option
 @table_options
 def scores(data: str, out: Path | None, numbered: bool, **options: Any) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import click
 
@@ -17,37 +17,25 @@ from evobn.cli.options import (
     PATH,
     Command,
     defaulted,
+    option,
     plugin_option,
     read_starts,
     repeated,
     search_options,
-    settings_in,
     settings_options,
     take_recipe,
     together,
-    value_in,
 )
 from evobn.cli.progress import counting, doing, say
+from evobn.cli.syntax import (
+    Texts,
+    settings_in,
+    space_in,
+    values_in,
+)
 from evobn.cli.tables import table_options
 from evobn.errors import PluginError, RecipeError, raised, unknown
 from evobn.files import check_writable
-
-
-def values_in(text: str) -> list[Any]:
-    """Split `A,B`. Values that hold commas themselves are written as TOML."""
-    values = value_in(f"[{text}]")
-    return values if isinstance(values, list) else list(map(value_in, text.split(",")))
-
-
-def _space_in(texts: Iterable[str]) -> dict[str, Any]:
-    """Read each `KEY`, `KEY=LOW:HIGH` or `KEY=A,B`."""
-    space = {}
-    for text in texts:
-        key, equals, span = text.partition("=")
-        ends = tuple(map(value_in, span.split(":")))
-        is_interval = len(ends) == 2 and all(isinstance(end, int | float) for end in ends)
-        space[key.strip()] = None if not equals else ends if is_interval else values_in(span)
-    return space
 
 
 def _function_at(text: str) -> Callable[..., Any]:
@@ -72,39 +60,33 @@ def _measure_in(text: str) -> Any:
 
 
 execution_options = together(
-    click.option("--workers", type=int, help="Local processes. One for each core by default."),
-    click.option("--scheduler", "executor", metavar="ADDRESS", help="Run on a Dask cluster."),
-    click.option("--journal", metavar="DIR", help="Keep finished runs here, and reuse them."),
+    option("--workers", "Local processes. One for each core by default.", type=int),
+    option("--scheduler executor", "Run on a Dask cluster.", "ADDRESS"),
+    option("--journal", "Keep finished runs here, and reuse them.", "DIR"),
 )
 design_options = together(
-    click.option("--evaluations", type=int, help="A budget of genomes evaluated."),
-    click.option("--families", type=int, help="A budget of family scores and tests asked for."),
-    click.option("--freeze", is_flag=True, help="Give all recipes one set of local scores."),
-    click.option("--history", is_flag=True, help="Keep each run's history."),
-    click.option("--own-stop", is_flag=True, help="Let a recipe stop before its budget is spent."),
-    click.option(
+    option("--evaluations", "A budget of genomes evaluated.", type=int),
+    option("--families", "A budget of family scores and tests asked for.", type=int),
+    option("--freeze", "Give all recipes one set of local scores.", is_flag=True),
+    option("--history", "Keep each run's history.", is_flag=True),
+    option("--own-stop", "Let a recipe stop before its budget is spent.", is_flag=True),
+    option(
         "--timeout",
+        "End a --learner, or the search for an optimum, after this.",
+        "SECONDS",
         type=float,
-        metavar="SECONDS",
-        help="End a --learner, or the search for an optimum, after this.",
     ),
-    click.option(
-        "--judge", metavar="NAME", help="The score that judges all graphs, if not --score."
-    ),
+    option("--judge", "The score that judges all graphs, if not --score.", "NAME"),
     defaulted("--rows", "5000", "Rows to draw from a network.", metavar="N,…", type=values_in),
-    click.option(
-        "--holes", metavar="SHARE,…", type=values_in, help="The share of training cells to empty."
-    ),
+    option("--holes", "The share of training cells to empty.", "SHARE,…", type=values_in),
     defaulted("--holdout", 0.2, "The share of a table to hold out."),
-    click.option("--test", metavar="FILE", help="Rows to hold out instead."),
-    click.option(
-        "--truth", metavar="GRAPH", help="A table's true graph: a result, arcs.csv or BIF."
-    ),
+    option("--test", "Rows to hold out instead.", "FILE"),
+    option("--truth", "A table's true graph: a result, arcs.csv or BIF.", "GRAPH"),
 )
-direction_option = click.option(
+direction_option = option(
     "--higher-is-better/--lower-is-better",
+    "Which way the measure is better. For one of your own, lower unless you say.",
     default=None,
-    help="Which way the measure is better. For one of your own, lower unless you say.",
 )
 report_options = together(
     repeated(
@@ -113,16 +95,14 @@ report_options = together(
         "NAME",
         lambda texts: list(map(_measure_in, texts)),
     ),
-    click.option(
+    option(
         "--rank-by",
-        metavar="MEASURE",
-        help="For the ranks and table.tex: cpdag_errors, or with no truth the score.",
+        "For the ranks and table.tex: cpdag_errors, or with no truth the score.",
+        "MEASURE",
     ),
     direction_option,
-    click.option(
-        "--samples",
-        is_flag=True,
-        help="Also write each seed's training rows, in the folder samples.",
+    option(
+        "--samples", "Also write each seed's training rows, in the folder samples.", is_flag=True
     ),
 )
 
@@ -141,7 +121,7 @@ report_options = together(
     "An outside learner: a function from a frame to a graph. Repeat it.",
     "FILE.py:FUNCTION",
 )
-@click.option("--ablate", is_flag=True, help="Leave each operator of one recipe out in turn.")
+@option("--ablate", "Leave each operator of one recipe out in turn.", is_flag=True)
 @repeated(
     "--grid --set",
     "Try each value, in every recipe or in the one named.",
@@ -155,15 +135,7 @@ report_options = together(
 @settings_options
 @table_options
 def compare(
-    data: tuple[str, ...],
-    out: Path | None,
-    recipes: tuple[str, ...],
-    learners: tuple[str, ...],
-    ablate: bool,
-    rank_by: str | None,
-    higher_is_better: bool | None,
-    samples: bool,
-    **options: Any,
+    data: Texts, out: Path | None, recipes: Texts, learners: Texts, ablate: bool, **options: Any
 ) -> None:
     """Compare recipes and outside learners on tables, networks or .jkl files of local scores.
 
@@ -173,7 +145,7 @@ def compare(
     _check_study_folder(out := out or new_folder())
     if ablate and (len(recipes) > 1 or learners):
         raise RecipeError("--ablate takes one --recipe, and no --learner.")
-    _check_ranking(rank_by, options.get("measures"))
+    report = Report.taken_from(options)
     read_starts(options)
     options.setdefault("journal", out / "journal")
     with counting("Comparing", "runs") as options["progress"]:
@@ -182,7 +154,7 @@ def compare(
         else:
             entrants = [*(recipes or defaults.COMPARED_RECIPES), *map(_function_at, learners)]
             study = evobn.compare(data, entrants, **options)
-    _save_and_print(study, out, rank_by, higher_is_better, samples)
+    report.save(study, out)
     if study.is_interrupted:
         _exit_to_resume(out)
     if len(study.arcs) < len(study.table):
@@ -194,28 +166,20 @@ def compare(
 @report_options
 @execution_options
 @plugin_option
-def study(
-    folder: Path,
-    measures: list[Any],
-    rank_by: str | None,
-    higher_is_better: bool | None,
-    samples: bool,
-    **execution: Any,
-) -> None:
+def study(folder: Path, **options: Any) -> None:
     """Print a saved study. With more measures or another ranking, save it again.
 
     No recipe or learner is run.
     """
     saved = evobn.load_study(folder)
-    _check_ranking(rank_by, measures, saved.measures)
-    if measures:
+    report = Report.taken_from(options, saved.measures)
+    if measures := options.pop("measures", None):
         doing("Measuring")
-        saved.measure(measures, **execution)
-    if measures or samples or rank_by:
-        out = folder if folder.is_dir() else folder.parent
-        _save_and_print(saved, out, rank_by, higher_is_better, samples)
+        saved.measure(measures, **options)
+    if measures or report.samples or report.rank_by:
+        report.save(saved, folder if folder.is_dir() else folder.parent)
     else:
-        _print(saved, rank_by, higher_is_better)
+        report.print(saved)
 
 
 @click.command(cls=Command)
@@ -225,7 +189,7 @@ def study(
     "--range space",
     "A setting to tune. Repeat it. By default, all whose fields declare a range.",
     "KEY[=LOW:HIGH|=A,B,…]",
-    _space_in,
+    space_in,
 )
 @defaulted("--trials", 40, "How many settings to try.")
 @defaulted("--measure", "score", "A measure to tune for, or FILE.py:FUNCTION.")
@@ -236,7 +200,7 @@ def study(
 @execution_options
 @search_options()
 @table_options
-def tune(data: tuple[str, ...], out: Path | None, measure: str, **options: Any) -> None:
+def tune(data: Texts, out: Path | None, measure: str, **options: Any) -> None:
     """Tune a recipe's settings on tables or networks, and save it as tuned.toml.
 
     Give a budget: --time-limit, --evaluations or --families. The same command with the same
@@ -273,37 +237,42 @@ def _check_study_folder(folder: Path) -> None:
     check_destinations([folder / name for name in FILES], study_files(folder))
 
 
-def _check_ranking(rank_by: str | None, further: Any, earlier: Iterable[str] = ()) -> None:
-    """Refuse, before any run, a measure that the study will not have."""
-    from evobn.studies.measures import MEASURES, check_measure, requested
+class Report(NamedTuple):
+    """How a study is printed and saved."""
 
-    if rank_by:
-        check_measure(rank_by, [*MEASURES, *requested(further), *earlier])
+    rank_by: str | None
+    higher_is_better: bool | None
+    samples: bool
 
+    @classmethod
+    def taken_from(cls, options: dict[str, Any], earlier: Iterable[str] = ()) -> Report:
+        """Refuse, before any run, to rank by a measure that the study will not have."""
+        from evobn.studies.measures import MEASURES, check_measure, requested
 
-def _save_and_print(
-    study: evobn.Study, out: Path, rank_by: str | None, higher_is_better: bool | None, samples: bool
-) -> None:
-    try:
-        doing("Saving")
-        study.save(out, study.table["recipe"].iloc[0], rank_by, higher_is_better)
-        if samples:
-            study.save_samples(out / "samples")
-    finally:
-        _print(study, rank_by, higher_is_better)
-    say(f"\nSaved in {out}.")
+        if name := options.get("rank_by"):
+            check_measure(name, [*MEASURES, *requested(options.get("measures")), *earlier])
+        return cls(*(options.pop(key, None) for key in cls._fields))
 
+    def save(self, study: evobn.Study, out: Path) -> None:
+        try:
+            doing("Saving")
+            study.save(out, study.table["recipe"].iloc[0], self.rank_by, self.higher_is_better)
+            if self.samples:
+                study.save_samples(out / "samples")
+        finally:
+            self.print(study)
+        say(f"\nSaved in {out}.")
 
-def _print(study: evobn.Study, rank_by: str | None, higher_is_better: bool | None) -> None:
-    from evobn.studies.display import ranks_text
+    def print(self, study: evobn.Study) -> None:
+        from evobn.studies.display import ranks_text
 
-    say(study)
-    baseline = study.table["recipe"].iloc[0]
-    tests = study.tests(baseline=baseline).dropna()
-    if not tests.empty:
-        say(f"\nScore less that of {baseline}, with 95% intervals and Holm's correction:")
-        shown = tests[["data", "recipe", "difference", "low", "high", "p_adjusted"]]
-        formats = {"p_adjusted": "{:.2g}".format}
-        say(shown.to_string(index=False, float_format="{:,.1f}".format, formatters=formats))
-    if ranks := ranks_text(study, rank_by or study.main_measure, higher_is_better):
-        say(f"\n{ranks}")
+        say(study)
+        baseline = study.table["recipe"].iloc[0]
+        tests = study.tests(baseline=baseline).dropna()
+        if not tests.empty:
+            say(f"\nScore less that of {baseline}, with 95% intervals and Holm's correction:")
+            shown = tests[["data", "recipe", "difference", "low", "high", "p_adjusted"]]
+            formats = {"p_adjusted": "{:.2g}".format}
+            say(shown.to_string(index=False, float_format="{:,.1f}".format, formatters=formats))
+        if ranks := ranks_text(study, self.rank_by or study.main_measure, self.higher_is_better):
+            say(f"\n{ranks}")

@@ -1,51 +1,54 @@
 """The options that say how a table is read, and `evobn columns`, which shows what they do."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
 import evobn
-from evobn.cli.options import Decorator, LightCommand, names_in, repeated, split, together
+from evobn.cli.options import LightCommand, option, repeated, together
 from evobn.cli.progress import say
+from evobn.cli.syntax import (
+    Texts,
+    names_in,
+    settings_in,
+    split,
+)
 from evobn.errors import DataError
 
-Texts = tuple[str, ...]
 MOST_STATES = 12
 
 
-def _numbers_by_column(flag: str, texts: Texts, form: str, kind: type) -> dict[str, list[Any]]:
-    """Numbers that name no column are under the empty name."""
-    by_column = {}
+def _by_column(texts: Texts, read: Callable[[str], Any], usage: str) -> dict[str, Any]:
+    """Split each text at its last `=`, and `read` the numbers that follow."""
+    numbers = {}
     for text in texts:
-        name, _, numbers = text.rpartition("=")
+        name, _, value = text.rpartition("=")
         try:
-            by_column[name.strip()] = list(map(kind, numbers.split(",")))
+            if not name.strip():
+                raise ValueError
+            numbers[name.strip()] = read(value)
         except ValueError:
-            raise DataError(f"{flag} {text} is not of the form {form}.") from None
-    return by_column
+            raise DataError(f"Cannot use {text!r}. {usage}") from None
+    return numbers
 
 
 def _bins(texts: Texts) -> int | dict[str, int]:
-    bins = _numbers_by_column("--bins", texts, "4 or COLUMN=4", int)
-    if any(len(counts) > 1 for counts in bins.values()):
-        raise DataError("--bins takes how many bins to make. --cuts takes where to cut.")
-    if "" in bins and len(bins) > 1:
-        raise DataError("Give --bins one number for all measurements, or name each column.")
-    return bins[""][0] if "" in bins else {name: count for name, (count,) in bins.items()}
+    if all(map(str.isdecimal, texts)):
+        return int(texts[-1])
+    usage = "--bins takes how many bins to make: 4 for all measurements, or COLUMN=4 for each."
+    return _by_column(texts, int, f"{usage} --cuts takes where to cut.")
 
 
 def _cuts(texts: Texts) -> dict[str, list[float]]:
-    cuts = _numbers_by_column("--cuts", texts, "COLUMN=6,18,60", float)
-    if "" in cuts:
-        raise DataError("--cuts needs a column's name, as in --cuts Age=6,18,60.")
-    return cuts
+    usage = "--cuts takes a column's name and numbers, as in --cuts Age=6,18,60."
+    return _by_column(texts, lambda cuts: list(map(float, cuts.split(","))), usage)
 
 
 def _hidden(texts: Texts) -> dict[str, int]:
-    hidden = _numbers_by_column("--hidden", texts, "NAME=STATES", int)
-    if "" in hidden or any(len(counts) > 1 for counts in hidden.values()):
-        raise DataError("--hidden takes a name and a number of states, as in --hidden type=2.")
-    return {name: states for name, (states,) in hidden.items()}
+    usage = "--hidden takes a name and a number of states, as in --hidden type=2."
+    return _by_column(texts, int, usage)
 
 
 def _orders(texts: Texts) -> dict[str, list[str]]:
@@ -70,29 +73,21 @@ def _markers(texts: Texts) -> list[Any]:
 
 
 def _targets(texts: Texts) -> dict[str, list[str]]:
-    targets = {}
-    for text in texts:
-        code, equals, names = text.partition("=")
-        if not equals:
-            raise DataError(f"--target {text} is not of the form CODE=A,B, or CODE= for none.")
-        targets[code.strip()] = list(filter(None, split(names)))
-    return targets
+    form = "--target CODE=A,B, or CODE= for none"
+    return settings_in(texts, lambda names: list(filter(None, split(names))), form)
 
 
-def _list_option(flag: str, help: str, metavar: str = "A,B,…") -> Decorator:
-    return repeated(flag, help, metavar, names_in)
-
-
+_list_option = partial(repeated, parse=names_in)
 table_options = together(
-    click.option("--header/--no-header", default=None, help="Whether the first row is names."),
-    click.option("--separator", metavar="CHAR", help="Between cells: , ; | tab or space."),
-    click.option("--quotes/--no-quotes", default=None, help='Whether " encloses cells.'),
-    click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
-    click.option("--skip-rows", type=int, help="Lines above the table."),
+    option("--header/--no-header", "Whether the first row is names.", default=None),
+    option("--separator", "Between cells: , ; | tab or space.", "CHAR"),
+    option("--quotes/--no-quotes", 'Whether " encloses cells.', default=None),
+    option("--decimal", "The decimal mark: . or ,", "CHAR"),
+    option("--skip-rows", "Lines above the table.", type=int),
     _list_option("--drop-rows", "Rows that are no data. The first is 1, the last -1.", "1,2,…"),
     _list_option("--keep-rows", "Rows that are data, whatever they look like.", "1,2,…"),
-    click.option("--encoding", metavar="NAME", help="Of a text file. UTF-8 by default."),
-    click.option("--sheet", metavar="NAME", help="Of a workbook."),
+    option("--encoding", "Of a text file. UTF-8 by default.", "NAME"),
+    option("--sheet", "Of a workbook.", "NAME"),
     repeated(
         "--missing",
         "What means missing: in place of ?, NA, N/A, NaN and NULL, or also, in one column.",
@@ -112,23 +107,21 @@ table_options = together(
     ),
     repeated("--bins", "Make N bins of equal frequency.", "[COLUMN=]N", _bins),
     repeated("--cuts", "Where to cut a column.", "COLUMN=X,Y,…", _cuts),
-    click.option("--frequency-weights", metavar="COLUMN", help="How often each row was seen."),
-    click.option("--sampling-weights", metavar="COLUMN", help="Survey weights."),
-    click.option("--interventions", metavar="COLUMN", help="Names what was set in each row."),
+    option("--frequency-weights", "How often each row was seen.", "COLUMN"),
+    option("--sampling-weights", "Survey weights.", "COLUMN"),
+    option("--interventions", "Names what was set in each row.", "COLUMN"),
     repeated(
         "--target targets",
         "What a code in that column sets. CODE= sets nothing.",
         "CODE=A,B,…",
         _targets,
     ),
-    click.option("--lags", type=int, metavar="N", help="Rows are steps in time. Look N back."),
-    click.option("--time", metavar="COLUMN", help="With --lags: the rows' times."),
+    option("--lags", "Rows are steps in time. Look N back.", "N", type=int),
+    option("--time", "With --lags: the rows' times.", "COLUMN"),
     _list_option("--period", "With --lags: the seasons' lengths in steps, or 0 for none.", "7,…"),
-    click.option("--trend/--no-trend", default=None, help="With --lags: whether to offer one."),
-    click.option("--unit", metavar="COLUMN", help="Whose each row is, if they have several."),
-    click.option(
-        "--independent", is_flag=True, default=None, help="Take no ID as unit. Copies count."
-    ),
+    option("--trend/--no-trend", "With --lags: whether to offer one.", default=None),
+    option("--unit", "Whose each row is, if they have several.", "COLUMN"),
+    option("--independent", "Take no ID as unit. Copies count.", is_flag=True, default=None),
     repeated("--hidden", "A category that has no column.", "NAME=STATES", _hidden),
 )
 """The keyword arguments of `prepare`."""
@@ -149,9 +142,8 @@ def columns(data: str, **options: Any) -> None:
     for name, treatment, states, missing, counts, low, high in table.describe().itertuples():
         holes = "" if pd.isna(missing) else f"{missing:,}"
         span = "" if pd.isna(low) else f"{low:.10g} to {high:.10g}: "
-        rows.append(
-            (" ".join(str(name).split()), holes, treatment, span + _counted(states, counts))
-        )
+        label = " ".join(str(name).split())
+        rows.append((label, holes, treatment, span + _counted(states, counts)))
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     say(f"{table.rows:,} rows, {len(table.variables):,} variables\n")
     for name, holes, treatment, states in rows:

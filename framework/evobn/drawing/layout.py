@@ -2,16 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 
 from evobn.data.spelling import printable
-from evobn.drawing.dot import SMALL, Drawing, by_dot
-from evobn.drawing.parts import parts_of
-from evobn.graphs.dag import Arc
+from evobn.graphs.dag import Arc, parent_sets
 
 FONT_SIZE = 13
 """The unit of every length in a drawing is a pixel at this size of text."""
@@ -20,6 +18,24 @@ ASPECT = 1.5
 """The width over the height of the frame that a drawing should fill."""
 GAP, HEAD = 22, 9
 LONGEST_STRIP = 1200
+INCH = 72
+SMALL = 150
+"""Past so many arcs, Graphviz is told to spend less on crossings and on lining boxes up."""
+MOST_WORK = 6000
+"""For one part: its nodes, and the layers that each arc spans. That takes Graphviz about a second.
+
+Its time grows faster than the work, and it can be interrupted only between two parts.
+"""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Boxes and arrows, with the top left corner at (0, 0)."""
+
+    centres: np.ndarray
+    routes: dict[Arc, np.ndarray]
+    """Each arc's start, three points for each of its cubic Bézier curves, and its arrow's tip."""
+    extent: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -38,7 +54,7 @@ def lay_out(names: Sequence[Hashable], arcs: Sequence[Arc]) -> Layout:
     labels = [label_of(name) for name in names]
     boxes = [_box_of(label) for label in labels]
     sizes = np.array(boxes, float).reshape(-1, 2)
-    parts = [(sorted(part.nodes), part.arcs) for part in parts_of(len(names), arcs)]
+    parts = _parts(len(names), arcs)
     drawn = cache(_drawn)  # the small parts of a wide table are mostly alike
 
     def flowing(is_rightwards: bool) -> Drawing:
@@ -96,13 +112,53 @@ def _reach(drawing: Drawing) -> float:
     return float(max(drawing.extent / (ASPECT, 1)))
 
 
+def _parts(size: int, arcs: Sequence[Arc]) -> list[tuple[list[int], list[Arc]]]:
+    """Connected nodes, most first, with those of their arcs that are routed.
+
+    The shortest arcs join first, and any that would make a part too much work are left.
+    """
+    depths = _depths(size, arcs)
+    spans = {(a, b): max(abs(depths[a] - depths[b]), 1) for a, b in arcs}
+    part_of, works = np.arange(size), [1] * size  # a part goes by its first node
+    routed: dict[int, list[Arc]] = {node: [] for node in range(size)}
+    for arc in sorted(arcs, key=spans.__getitem__):
+        first, second = sorted(part_of.item(end) for end in arc)
+        work = spans[arc] + sum(works[part] for part in {first, second})
+        if work <= MOST_WORK:
+            if first != second:
+                part_of[part_of == second] = first
+                routed[first] += routed.pop(second)
+            routed[first].append(arc)
+            works[first] = work
+    parts = [(np.flatnonzero(part_of == part).tolist(), routed[part]) for part in routed]
+    return sorted(parts, key=lambda part: -len(part[0]))
+
+
+def _depths(size: int, arcs: Sequence[Arc]) -> list[int]:
+    """A layer for each node, below its parents. Two graphs drawn as one may have cycles."""
+    children = list(map(list, parent_sets(size, (arc[::-1] for arc in arcs))))
+    waits_for = np.array([len(parents) for parents in parent_sets(size, arcs)], float)
+    depths, order = [0] * size, []
+    for _ in range(size):
+        order.append(node := int(waits_for.argmin()))
+        waits_for[node] = np.inf
+        children[node] = [child for child in children[node] if waits_for[child] < np.inf]
+        for child in children[node]:
+            waits_for[child] -= 1
+            depths[child] = max(depths[child], depths[node] + 1)
+    for node in reversed(order):
+        if children[node]:
+            depths[node] = min(depths[child] for child in children[node]) - 1
+    return depths
+
+
 def _drawn(
     boxes: tuple[tuple[int, int], ...], arcs: tuple[Arc, ...], is_rightwards: bool
 ) -> Drawing:
     sizes = np.array(boxes, float)
     if not arcs:
         return Drawing(sizes / 2, {}, sizes[0])
-    draw = partial(by_dot, sizes, arcs, is_rightwards=is_rightwards)
+    draw = partial(_by_dot, sizes, arcs, is_rightwards)
     if len(arcs) > max(SMALL, 1.2 * len(boxes)):
         return draw(aspect=ASPECT)  # with room between the layers, or arcs would run along them
     plain, along = draw(), int(not is_rightwards)
@@ -114,6 +170,48 @@ def _drawn(
         return plain
     strip = plain.centres[:, along] * strips // length  # a long chain winds to and fro
     return min(plain, draw(backwards={(a, b) for a, b in arcs if strip[b] % 2}), key=_reach)
+
+
+def _by_dot(
+    sizes: np.ndarray,
+    arcs: Sequence[Arc],
+    is_rightwards: bool,
+    aspect: float | None = None,
+    backwards: Collection[Arc] = (),
+) -> Drawing:
+    """A part as Graphviz's `dot` lays it out. It is told sizes, never names.
+
+    The drawing is stretched to `aspect`, and the `backwards` arcs run against its flow.
+    """
+    import pygraphviz
+
+    lines = ["nodesep=0.22; ranksep=0.55", f"rankdir={'LR' if is_rightwards else 'TB'}"]
+    lines += ["edge [arrowsize=0.9]", 'node [shape=box, fixedsize=true, label=""]']
+    if aspect:
+        lines.append(f"ratio={1 / aspect:.3f}")
+    if len(arcs) > SMALL:
+        lines.append("mclimit=0.1; nslimit=0.3; nslimit1=2")
+    lines += [f"{v} [width={w:.4f}, height={h:.4f}]" for v, (w, h) in enumerate(sizes / INCH)]
+    lines += [f"{b} -> {a} [dir=back]" if (a, b) in backwards else f"{a} -> {b}" for a, b in arcs]
+    graph = pygraphviz.AGraph(string=f"digraph {{ {'; '.join(lines)} }}")
+    graph.layout("dot")
+    centres = _points(" ".join(node.attr["pos"] for node in graph.nodes_iter()))
+    routes = {}
+    for edge in graph.edges_iter():
+        if spline := edge.attr["pos"]:  # "e," and the tip come first, or "s," if it is at the start
+            tip, *curve = _points(spline[2:])
+            step = -1 if spline[0] == "s" else 1
+            a, b = map(int, edge[::step])
+            routes[a, b] = np.array([*curve[::step], tip])
+    points = np.concatenate([centres - sizes / 2, centres + sizes / 2, *routes.values()])
+    corner = points.min(axis=0)
+    routes = {arc: route - corner for arc, route in routes.items()}
+    return Drawing(centres - corner, routes, points.max(axis=0) - corner)
+
+
+def _points(text: str) -> np.ndarray:
+    """Graphviz's y goes up."""
+    return np.array(text.replace(",", " ").split(), float).reshape(-1, 2) * (1, -1)
 
 
 def _shelved(size: int, parts: list[tuple[list[int], Drawing]]) -> Drawing:

@@ -23,7 +23,7 @@ def tag(name: str, *content: object, **attributes: object) -> Html:
         f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
         for key, value in attributes.items()
     )
-    return Html(f"<{name}{pairs}>{''.join(map(_markup, content))}</{name}>")
+    return Html(f"<{name}{pairs}>{joined(*content)}</{name}>")
 
 
 def breakable(name: object) -> Html:

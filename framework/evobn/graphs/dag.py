@@ -37,13 +37,7 @@ class Dag:
     """Each variable's parents, in ascending order."""
 
     def __post_init__(self) -> None:
-        parents = tuple(
-            tuple(sorted({int(parent) for parent in members})) for members in self.parents
-        )
-        if any(
-            members and not 0 <= members[0] <= members[-1] < len(parents) for members in parents
-        ):
-            raise GraphError(f"A parent is not one of the {len(parents)} variables.")
+        parents = tuple(_parent_set(members, len(self.parents)) for members in self.parents)
         topological_order(parents)
         object.__setattr__(self, "parents", parents)
 
@@ -83,9 +77,7 @@ class Dag:
 
     def with_parents(self, child: int, parents: Iterable[int]) -> Dag:
         """Give `child` these parents instead of its own."""
-        members = tuple(sorted({int(parent) for parent in parents}))
-        if members and not 0 <= members[0] <= members[-1] < len(self):
-            raise GraphError(f"A parent is not one of the {len(self)} variables.")
+        members = _parent_set(parents, len(self))
         if self.leads_to(child, members):
             raise GraphError(f"The parents {members} of variable {child} would close a cycle.")
         return self._replacing(child, members)
@@ -138,6 +130,13 @@ class Dag:
         parents = list(self.parents)
         parents[child] = members
         return Dag.trusted(tuple(parents))
+
+
+def _parent_set(variables: Iterable[int], size: int) -> Parents:
+    members = tuple(sorted(set(map(int, variables))))
+    if members and not 0 <= members[0] <= members[-1] < size:
+        raise GraphError(f"A parent is not one of the {size} variables.")
+    return members
 
 
 def including(parents: Parents, parent: int) -> Parents:

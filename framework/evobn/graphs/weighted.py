@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from math import fsum, inf, nan
 from typing import Literal, NamedTuple
 
@@ -63,9 +62,8 @@ class WeightedGraphs:
     def covering(self) -> list[Dag]:
         """A few of the graphs, which between them have every family that any has."""
         columns = zip(*(dag.parents for dag in self.dags), strict=True)
-        places = {
-            at for column in columns for at in dict(zip(column, count(), strict=False)).values()
-        }
+        lasts = ({parents: place for place, parents in enumerate(column)} for column in columns)
+        places = {place for last in lasts for place in last.values()}
         return [self.dags[place] for place in sorted(places)]
 
     def votes(self, constraints: Constraints) -> Votes:
@@ -144,7 +142,6 @@ class Sureness(NamedTuple):
 def _bits(numbers: Iterable[int], bits: int) -> np.ndarray:
     """A row for each number, with its lowest so many bits."""
     length = -(-bits // 8)
-    packed = np.frombuffer(
-        b"".join(number.to_bytes(length, "little") for number in numbers), np.uint8
-    )
-    return np.unpackbits(packed.reshape(-1, length), axis=1, count=bits, bitorder="little")
+    packed = b"".join(number.to_bytes(length, "little") for number in numbers)
+    rows = np.frombuffer(packed, np.uint8).reshape(-1, length)
+    return np.unpackbits(rows, axis=1, count=bits, bitorder="little")

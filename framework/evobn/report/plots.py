@@ -85,8 +85,6 @@ def _against(graph: Any, truth: Any) -> tuple[list[Hashable], dict[Arc, Look]]:
     learnt_arcs, true_arcs, true_class = set(learnt), set(true), equivalence_class(true, names)
     verdicts: dict[Arc, Look] = {}
     for a, b in (*learnt, *true):
-        if (index(b), index(a)) in verdicts or (index(a), index(b)) in verdicts:
-            continue
         both = {(a, b), (b, a)}
         if not both & learnt_arcs:
             verdict = MISSED
@@ -96,7 +94,8 @@ def _against(graph: Any, truth: Any) -> tuple[list[Hashable], dict[Arc, Look]]:
             verdict = RIGHT
         else:
             verdict = EQUIVALENT if both <= true_class else REVERSED
-        verdicts[index(a), index(b)] = verdict
+        if (index(b), index(a)) not in verdicts:
+            verdicts[index(a), index(b)] = verdict
     counted = {
         look: look._replace(meaning=f"{look.meaning}: {count}")
         for look, count in Counter(verdicts.values()).items()

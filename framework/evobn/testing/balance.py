@@ -1,7 +1,6 @@
 """Tests a move of a sampler against a posterior that is known by enumeration."""
 
-from contextlib import suppress
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 import numpy as np
 from scipy.special import softmax
@@ -12,9 +11,7 @@ from evobn.components.operators import Move
 from evobn.components.recipes import Recipe
 from evobn.components.stop_rules import Stop
 from evobn.engine.evolution import evolve
-from evobn.errors import GraphError
-from evobn.graphs.dag import Dag
-from evobn.testing.short_runs import small_table
+from evobn.testing.hosts import small_table
 
 ROWS = 24
 """On so few rows, many of the 25 graphs of three variables have weight."""
@@ -31,7 +28,8 @@ def check_balance(move: Move) -> None:
     table = small_table()[["c", "d", "e"]][:ROWS]
     idle = Recipe(population=1, stop=Stop(generations=0))
     run = evolve(table, idle, score=defaults.BALANCE_SCORE, threads=1).run
-    graphs = every_graph(table.shape[1])
+    ways = ([(), [(a, b)], [(b, a)]] for a, b in combinations(range(table.shape[1]), 2))
+    graphs = list(dict.fromkeys(run.constraints.assemble(chain(*arcs)) for arcs in product(*ways)))
     scores = np.array(run.families.totals(graphs))
     posteriors = softmax(np.outer(np.reciprocal(TEMPERATURES), scores), axis=1)
     before = np.array([run.rng.choice(len(graphs), LADDERS, p=shares) for shares in posteriors])
@@ -41,28 +39,17 @@ def check_balance(move: Move) -> None:
         for rung, temperature in enumerate(TEMPERATURES)
     ]
     after, numbers = before.copy(), {dag: number for number, dag in enumerate(graphs)}
-    for chain in run.apply(move, chains):
-        rung = TEMPERATURES.index(chain.temperature)
-        after[rung, chain.attachments["ladder"]] = numbers[chain.genome]
+    for moved in run.apply(move, chains):
+        rung = TEMPERATURES.index(moved.temperature)
+        after[rung, moved.attachments["ladder"]] = numbers[moved.genome]
 
     # A wrong ratio mostly favours more arcs, or a higher score. Any other fault favours some graph.
     traits = np.column_stack([[len(dag.arcs) for dag in graphs], scores, np.eye(len(graphs))])
     changes = traits[after] - traits[before]
-    places = [f"at temperature {temperature:g}" for temperature in TEMPERATURES]
-    for place, change in zip(
-        [*places, "on the whole"], [*changes, changes.sum(axis=0)], strict=True
-    ):
+    drifts = {f"at temperature {t:g}": changes[rung] for rung, t in enumerate(TEMPERATURES)}
+    for place, change in (drifts | {"on the whole": changes.sum(axis=0)}).items():
         if (abs(change.sum(axis=0)) > MOST_DEVIATIONS * np.linalg.norm(change, axis=0)).any():
             raise move.fault(
                 f"does not keep the posterior {place}, as exact enumeration shows. "
                 "Check the ratio of the chances of proposing the way back and the way there"
             )
-
-
-def every_graph(size: int) -> list[Dag]:
-    """All the acyclic graphs on a few variables."""
-    graphs = []
-    for arcs in product(*([(), ((a, b),), ((b, a),)] for a, b in combinations(range(size), 2))):
-        with suppress(GraphError):
-            graphs.append(Dag.from_arcs(size, sum(arcs, ())))
-    return graphs

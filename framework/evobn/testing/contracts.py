@@ -30,24 +30,19 @@ def watch_operator(watched: Component, search: Search) -> None:
     def watching(operator: Operator, individuals: list[Individual]) -> list[Individual]:
         if operator != watched:
             return apply(operator, individuals)
-        before = [
-            (member.copy(), deepcopy((member.genome, member.attachments))) for member in individuals
-        ]
+        before = [(one.copy(), deepcopy(_contents(one))) for one in individuals]
         returned = apply(operator, individuals)
-        for now, (then, (genome, attachments)) in zip(individuals, before, strict=True):
+        for now, (then, contents) in zip(individuals, before, strict=True):
             # Evaluating an individual is the one change that an operator may cause.
             is_rescored = then.is_evaluated and (
                 now.score != then.score or now.fitness.wvalues != then.fitness.wvalues
             )
-            is_same = now.genome is then.genome and _equal(now.genome, genome)
-            if is_rescored or not is_same or not _equal(dict(now.attachments), dict(attachments)):
+            if is_rescored or now.genome is not then.genome or not _equal(_contents(now), contents):
                 raise watched.fault(
                     "changed an individual that it was given. Return one.child(genome), "
                     "one.attach(...) or one.ranked(...) instead"
                 )
-        _require_acyclic(
-            [member.genome for member in returned if isinstance(member.genome, Dag)], watched
-        )
+        _require_acyclic([one.genome for one in returned if isinstance(one.genome, Dag)], watched)
         if any(_has_false_score(member, run) for member in returned):
             raise watched.fault("returned an individual whose score is not that of its genome")
         return returned
@@ -62,20 +57,16 @@ def watch_scores(component: Component, search: Search) -> None:
 
     def watching(individuals: Sequence[Individual], checked: bool = False) -> list[Individual]:
         for member in evaluate(individuals, checked):
-            _require_hashable(member.genome, component)
+            try:
+                hash(member.genome)
+            except TypeError as error:
+                raise component.fault(f"made a genome that cannot be hashed: {error}") from None
             key = (search.state.round, search.state.generation, member.genome)
             if not isclose(seen.setdefault(key, member.score), member.score, abs_tol=1e-6):
                 raise _two_scores(search)
         return list(individuals)
 
     search.evaluate = watching  # type: ignore[method-assign]
-
-
-def _require_hashable(genome: Any, component: Component) -> None:
-    try:
-        hash(genome)
-    except TypeError as error:
-        raise component.fault(f"made a genome that cannot be hashed: {error}") from None
 
 
 def check_scores_stand(search: Search) -> None:
@@ -99,6 +90,10 @@ def _require_acyclic(graphs: list[Dag], maker: Component) -> None:
     with maker.blamed():
         if any(Dag(graph.parents) != graph for graph in graphs):
             raise maker.fault("made a graph whose parents are not tuples in ascending order")
+
+
+def _contents(individual: Individual) -> tuple[Any, dict[str, Any]]:
+    return individual.genome, dict(individual.attachments)
 
 
 def _equal(first: Any, second: Any) -> bool:
@@ -150,10 +145,8 @@ def check_score(score: DecomposableScore, data: Dataset) -> None:
         raise score.fault("scores a family differently alone and in a batch")
 
     # Reversing the variables changes their numbers and the order of a table's rows, and no more.
-    mirrored = [
-        (size - 1 - v, tuple(size - 1 - p for p in parents[::-1])) for v, parents in families
-    ]
-    mirror = FamilyScores(score, Counter(data.select(range(size)[::-1])))
+    mirror, new = FamilyScores(score, Counter(data.select(range(size)[::-1]))), range(size)[::-1]
+    mirrored = [(new[v], tuple(new[p] for p in parents[::-1])) for v, parents in families]
     if not np.allclose(together, mirror.many(mirrored)):
         raise score.fault("depends on the order of the rows of its counts, or of the variables")
 
@@ -164,9 +157,7 @@ def check_score(score: DecomposableScore, data: Dataset) -> None:
     bases = [(child, parents[:-1]) for child, parents in families if parents]
     added = [parents[-1] for _, parents in families if parents]
     extended = score.scorer(Counter(data))(Queries.of(bases, added)) if bases else np.empty(0)
-    if not np.allclose(
-        extended, [s for s, (_, parents) in zip(together, families, strict=True) if parents]
-    ):
+    if not np.allclose(extended, together[[bool(parents) for _, parents in families]]):
         raise score.fault("scores a family differently when one of its parents is the added one")
 
     if not (counted := score.over_counts):
@@ -188,7 +179,6 @@ def check_test(test: ConditionalTest, data: Dataset) -> None:
         for count in range(min(size - 1, 3))
     ]
     together = [verdict.p_value for verdict in test.test(triplets, counter)]
-    if not np.allclose(
-        together, [test.test([triplet], counter)[0].p_value for triplet in triplets]
-    ):
+    alone = [test.test([triplet], counter)[0].p_value for triplet in triplets]
+    if not np.allclose(together, alone):
         raise test.fault("tests a triplet differently alone and in a batch")

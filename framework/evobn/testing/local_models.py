@@ -1,7 +1,7 @@
 """What is asked of a family of local models."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -44,10 +44,8 @@ def trials(family: LocalModel, data: Dataset) -> Iterator["ModelTrial"]:
     if not (suited := [v for v, profile in enumerate(rows.profiles) if family.suits(profile)]):
         raise family.fault("suits no column of the table. Give one that it does as `data`")
     for child in suited:
-        for parents in (
-            (),
-            tuple(sorted({(child - back) % len(data.names) for back in (1, 2)} - {child})),
-        ):
+        before = {(child - back) % len(data.names) for back in (1, 2)} - {child}
+        for parents in (), tuple(sorted(before)):
             with family.blamed():
                 if family.scores(rows, Queries.of([(child, parents)]))[0] == -np.inf:
                     continue
@@ -60,10 +58,8 @@ class ModelTrial:
 
     def __init__(self, family: LocalModel, rows: Rows, child: int, parents: Parents) -> None:
         self._family, self._rows, self._child, self._parents = family, rows, child, parents
-        self._model, self._profile = (
-            family.signed(family.fit(rows, child, parents)),
-            rows.profiles[child],
-        )
+        self._model = family.signed(family.fit(rows, child, parents))
+        self._profile = rows.profiles[child]
 
     def density(self) -> None:
         """Its density integrates to 1."""
@@ -78,10 +74,8 @@ class ModelTrial:
             drawn = np.sort(self._model.quantile(given, shares))
             if self._profile.is_number:
                 points = cast(Numeric, self._model).limits.kept(points)
-                if (
-                    abs(self._model.expectations(given).item() - drawn.mean())
-                    > 0.1 * drawn.std() + 0.1 * self._profile.step + 1e-9
-                ):
+                error = abs(self._model.expectations(given).item() - drawn.mean())
+                if error > 0.1 * drawn.std() + 0.1 * self._profile.step + 1e-9:
                     raise self._fault("has a mean that is not that of its draws")
             is_last = np.append(np.diff(points) > 0, True)
             gaps = abs(drawn.searchsorted(points, "right") / DRAWS - masses.cumsum())[is_last]
@@ -115,15 +109,10 @@ class ModelTrial:
         if self._profile.is_number:
             model = cast(Numeric, self._model)
             edges = np.unique(model.rest.at_scores(given, np.linspace(-4.4, 4.4, 4001)))
-            is_count = not (edges % 1).any()
-            points = (
-                np.arange(edges[0], edges[-1] + 1) if is_count else (edges[1:] + edges[:-1]) / 2
-            )
-            widths = np.ones(len(points)) if is_count else np.diff(edges)
-            points, widths = (
-                np.append(points, model.heaps),
-                np.append(widths, np.ones(len(model.heaps))),
-            )
+            if not (edges % 1).any():  # a count
+                edges = np.arange(edges[0] - 0.5, edges[-1] + 1)
+            points = np.append((edges[1:] + edges[:-1]) / 2, model.heaps)
+            widths = np.append(np.diff(edges), np.ones(len(model.heaps)))
         order, tiled = points.argsort(), {v: x.repeat(len(points)) for v, x in given.items()}
         return points[order], (np.exp(self._model.log_density(tiled, points)) * widths)[order]
 
@@ -132,9 +121,4 @@ class ModelTrial:
         return self._family.fault(f"for {self._profile.variable.name!r} given {parents} {what}")
 
 
-MODEL_CHECKS: dict[str, Callable[[ModelTrial], None]] = {
-    "density": ModelTrial.density,
-    "draws": ModelTrial.draws,
-    "score": ModelTrial.score,
-    "saving": ModelTrial.saving,
-}
+MODEL_CHECKS = {name: getattr(ModelTrial, name) for name in ("density", "draws", "score", "saving")}

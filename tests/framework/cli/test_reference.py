@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import evobn
 from evobn.cli import api_page
-from evobn.cli.docstrings import docstring
+from evobn.cli.docstrings import meanings_in, prose
 from evobn.cli.main import main
 from tests.support import ROOT
 
@@ -36,7 +36,7 @@ def test_every_public_name_has_an_entry():
 
 
 def test_every_entry_and_every_parameter_of_a_method_has_a_meaning():
-    common = api_page.common_parameters()
+    common = meanings_in(evobn)
     entries = [entry for section in api_page.sections().values() for entry in section.values()]
     assert [entry.name for entry in entries if not entry.help] == []
     unexplained = [
@@ -50,17 +50,17 @@ def test_every_entry_and_every_parameter_of_a_method_has_a_meaning():
 
 
 def test_an_entry_of_a_docstring_may_wrap_and_explain_several_names():
-    text = """Add.
+    def add():
+        """Add.
 
-    Args:
-        a, b: Two numbers,
-            of any sign.
-        scale: A factor.
+        Args:
+            a, b: Two numbers,
+                of any sign.
+            scale: A factor.
 
-    It never fails.
-    """
+        It never fails.
+        """
+
     both = "Two numbers, of any sign."
-    assert docstring(text) == (
-        "Add.\n\nIt never fails.",
-        {"a": both, "b": both, "scale": "A factor."},
-    )
+    assert prose(add) == "Add.\n\nIt never fails."
+    assert meanings_in(add) == {"a": both, "b": both, "scale": "A factor."}

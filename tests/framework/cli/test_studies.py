@@ -4,8 +4,7 @@ from click.testing import CliRunner
 
 import evobn
 from evobn.cli.main import main
-from evobn.cli.options import settings_in
-from evobn.cli.studies import values_in
+from evobn.cli.syntax import settings_in, values_in
 from tests.support import chain_table
 
 

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evobn.drawing import parts
 from evobn.drawing.layout import label_of, lay_out
 from tests.support import standard_network
 
@@ -50,7 +49,7 @@ def test_arcs_flow_one_way_and_round_the_boxes(name):
 
 
 def test_a_dense_graph_has_its_longest_arcs_straight(monkeypatch):
-    monkeypatch.setattr(parts, "MOST_WORK", 20 + 19 + 2 * 18)
+    monkeypatch.setattr("evobn.drawing.layout.MOST_WORK", 20 + 19 + 2 * 18)
     arcs = list(combinations(range(20), 2))
     layout = lay_out(range(20), arcs)
     check(layout, arcs)

@@ -1,19 +1,64 @@
-"""Options of the form VARIABLE=STATE."""
+"""How the command line spells lists, settings and evidence."""
 
+import csv
+import tomllib
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import evobn
-from evobn.cli.options import repeated, split
-from evobn.errors import DataError
+from evobn.errors import DataError, RecipeError
 
-given_option = repeated(
-    "--given --evidence",
-    "What was observed: a state or a number, any of A,B, a likelihood A:0.8,B:0.2, or a range "
-    "4..6, 4.. or ..6.",
-    "VARIABLE=STATE",
-)
-do_option = repeated("--do", "Set a variable by intervention.", "VARIABLE=STATE")
+Options = dict[str, Any]
+Texts = tuple[str, ...]
+
+
+def split(text: str) -> list[str]:
+    """Split at commas, as CSV does, so that quotes keep a name with a comma whole."""
+    return [part.strip() for part in next(csv.reader([text], skipinitialspace=True))] or [""]
+
+
+def groups_in(texts: Iterable[str]) -> list[list[str]]:
+    return list(map(split, texts))
+
+
+def names_in(texts: Iterable[str]) -> list[str]:
+    return [name for text in texts for name in split(text)]
+
+
+def value_in(text: str) -> Any:
+    """It is read as TOML if it can be, and is text otherwise."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
+
+
+def settings_in(texts: Iterable[str], read: Any = value_in, form: str = "KEY=VALUE") -> Options:
+    """Split each text at its first `=`, and `read` what follows."""
+    settings = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise RecipeError(f"{text!r} is not of the form {form}.")
+        settings[key.strip()] = read(value)
+    return settings
+
+
+def values_in(text: str) -> list[Any]:
+    """Split `A,B`. Values that hold commas themselves are written as TOML."""
+    values = value_in(f"[{text}]")
+    return values if isinstance(values, list) else list(map(value_in, text.split(",")))
+
+
+def space_in(texts: Iterable[str]) -> dict[str, Any]:
+    """Read each `KEY`, `KEY=LOW:HIGH` or `KEY=A,B`."""
+    space = {}
+    for text in texts:
+        key, equals, span = text.partition("=")
+        ends = tuple(map(value_in, span.split(":")))
+        is_interval = len(ends) == 2 and all(isinstance(end, int | float) for end in ends)
+        space[key.strip()] = None if not equals else ends if is_interval else values_in(span)
+    return space
 
 
 def assignments(texts: Iterable[str], names: Sequence[Hashable]) -> dict[str, str]:
