@@ -1,7 +1,7 @@
 """Everything that is registered: it keeps the contract, and runs with all that it claims to fit."""
 
 from functools import cache
-from itertools import product
+from itertools import filterfalse, product
 from zlib import crc32
 
 import pytest
@@ -43,12 +43,14 @@ def name_of(component):
 
 KINDS = {kind: registered(kind) for kind in CATALOGUE.shelves if kind != "recipe"}
 COMPLETE, HOLED = (evobn.prepare(small_table(holes).head(80)) for holes in (False, True))
+NAMED = list(named_recipes())
+BRIEF = {"population": 3, "stop": evobn.Stop(generations=1), "survive": evobn.Recipe().survive}
 KNOWLEDGE = strict_knowledge(COMPLETE) | {"max_parents": 2}
 
 
 def test_every_installed_plugin_loads():
     assert CATALOGUE.failures == []
-    assert len(list(named_recipes())) == len(CATALOGUE.shelves["recipe"])
+    assert len(NAMED) == len(CATALOGUE.shelves["recipe"])
 
 
 def few_hosts(component):
@@ -60,13 +62,14 @@ def few_hosts(component):
 @pytest.mark.parametrize("component", sum(KINDS.values(), []), ids=name_of)  # noqa: RUF017
 def test_it_keeps_the_contract(component, monkeypatch):
     monkeypatch.setattr("evobn.testing.checks.hosts_of", few_hosts)
+    monkeypatch.setattr("evobn.testing.hosts.named_recipes", lambda: NAMED)
     check_component(component)
 
 
 def built(**parts):
     """The recipe; or `None` if it is refused, which must be with the names of two of its parts."""
     try:
-        return evobn.Recipe(population=3, stop=evobn.Stop(generations=1), **parts)
+        return evobn.Recipe(**BRIEF, **parts)
     except evobn.RecipeError as error:
         message = str(error)
     chosen = [*parts.pop("vary", ()), *filter(None, parts.values())]
@@ -100,11 +103,16 @@ def covering(choices):
         unseen = [(own - names, one) for own, one in unseen if own - names]
 
 
+def samples_with_holes(setting):
+    """That is slow, and no operator has a part in it. Each representation still runs it."""
+    return setting["solution"].name == "central-class" and setting["completion"]
+
+
 @pytest.mark.parametrize("operator", KINDS["operator"], ids=name_of)
 def test_an_operator_runs_with_all_that_it_fits_and_is_refused_by_name_elsewhere(operator):
     fitting = [setting for setting in settings() if built(vary=[operator], **setting)]
     assert fitting
-    for setting in covering(fitting):
+    for setting in covering(filterfalse(samples_with_holes, fitting)):
         assert_runs(built(vary=[operator], **setting))
 
 
