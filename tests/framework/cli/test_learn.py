@@ -77,6 +77,10 @@ def test_arcs_as_a_spreadsheet_saves_them():
         ("learn t.csv --set population", "KEY=VALUE"),
         ("learn t.csv --out t.csv", "Cannot save in t.csv"),
         ("learn t.csv --start t.csv", "'from' and 'to'"),
+        ("columns t.csv --bins a=3,4", "--cuts takes where to cut"),
+        ("columns t.csv --bins 3 --bins a=4", "COLUMN=4 for each"),
+        ("columns t.csv --hidden 2", "--hidden type=2"),
+        ("columns t.csv --target 1", "--target CODE=A,B"),
         ("lern t.csv", "Did you mean 'learn'"),
     ],
 )

@@ -100,7 +100,7 @@ def test_thin_rows_and_rows_without_data_are_marked(show):
 
 
 def test_an_arc_shows_its_worth_and_strength_and_sure_arcs_still_differ(show):
-    result = evobn.bootstrap(chain_table(3), "hill-climb", replicates=4, threads=1)
+    result = evobn.bootstrap(chain_table(3), "hill-climb", replicates=4, workers=0)
     result.worth["worth"] = [400.0, 4.0]
     tab = show(result)
     assert tab.texts("#arcs td:nth-child(5)") == ["100%", "100%"]
