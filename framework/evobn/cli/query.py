@@ -139,7 +139,7 @@ def _support(question: Question, table: evobn.Dataset | None, result: evobn.Resu
     import numpy as np
 
     from evobn.networks.cells import weighted_sum
-    from evobn.networks.queries.evidence import Range
+    from evobn.networks.queries.evidence import agrees
 
     rows = table or (result.training_data() if result else None)
     if rows is None:
@@ -151,11 +151,7 @@ def _support(question: Question, table: evobn.Dataset | None, result: evobn.Resu
     codes = [network.codes_of(variable, np.array(value)) for variable, value in seen.items()]
     matches = np.equal(rows.codes[list(seen)].T, codes).all(axis=1)
     for variable, soft in question.soft.items():
-        column = rows.column(variable)
-        if isinstance(soft, Range):
-            matches &= (soft.low <= column) & (column <= soft.high)
-        else:
-            matches &= np.append(soft > 0, False)[rows.codes[variable]]
+        matches &= agrees(rows.column(variable), soft)
     how = ", taking each number by its bin" if seen.keys() & network.regressions.keys() else ""
     count, total = weighted_sum(matches, rows), rows.sample_size
     if rows.sampling_weights:

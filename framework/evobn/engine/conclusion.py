@@ -24,6 +24,7 @@ from evobn.scoring.graphs import weigh_arcs_by
 from evobn.scoring.leans import leans
 from evobn.scoring.orientation import directed_by_experiments
 
+VERSION = version("evobn")
 ROUGH = "in its first generation, so this graph is only a rough draft"
 UNSEARCHED = "before it found any arc. This graph is no finding, and says nothing of the data"
 
@@ -80,7 +81,7 @@ def methods_of(search: Search) -> dict[str, str]:
     parts = {"recipe": recipe, "fitness": recipe.fitness, "completion": completion_of(search)}
     with search.catalogue.active():
         words = {role: part.in_words() for role, part in parts.items() if part is not None}
-    return {"version": version("evobn"), **words}
+    return {"version": VERSION, **words}
 
 
 def reported_score(search: Search) -> DecomposableScore:

@@ -9,7 +9,7 @@ from evobn.data.variable import MISSING
 from evobn.errors import DataError, notify
 from evobn.networks.cells import known_cells, set_cells
 from evobn.networks.descriptions import spelled
-from evobn.networks.discrete.arrays import Findings
+from evobn.networks.discrete.arrays import Inferred
 from evobn.networks.discrete.inference import Inference
 from evobn.networks.levels import with_new_units
 from evobn.networks.model import Model, dataset_of
@@ -106,7 +106,7 @@ def _inference(network: Model, data: Dataset, seed: int = 0) -> Inference:
     return Inference(network.layout, data.codes, data.weights, seed=seed, is_set=set_cells(data))
 
 
-def _impossible(network: Model, data: Dataset, found: Findings) -> np.ndarray:
+def _impossible(network: Model, data: Dataset, found: Inferred) -> np.ndarray:
     """The rows of probability 0, given what inference found of their holes."""
     logs = found.log_sums + known_logs(network, data) if network.has_zeros else found.log_sums
     return np.flatnonzero(logs == -np.inf)

@@ -157,7 +157,7 @@ def _numbered(columns: list[np.ndarray]) -> np.ndarray:
     basis = np.empty((len(columns[0][::step]), 0))
     for codes, x in sorted(coded, key=lambda pair: -pair[0].max()):
         x = pd.Series(x[::step]) / (np.fmax.reduce(abs(x)) or 1)
-        forms = pd.DataFrame([x, np.log(x.where(x > 0)), x.rank(), (x - x.mean()) ** 2]).T
+        forms = pd.concat([x, np.log(x.where(x > 0)), x.rank(), (x - x.mean()) ** 2], axis=1)
         left = ((forms - forms.mean()) / forms.std()).fillna(0).to_numpy()
         before = np.square(left).sum(axis=0)
         left = left - basis @ (basis.T @ left)

@@ -69,7 +69,7 @@ class Task(NamedTuple):
     """Infinite for exact inference."""
 
 
-class Findings(NamedTuple):
+class Inferred(NamedTuple):
     """What inference found. An array that was not asked for is empty."""
 
     cells: np.ndarray

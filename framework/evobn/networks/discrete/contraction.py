@@ -16,7 +16,7 @@ from math import log, prod
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from evobn.networks.discrete.arrays import Findings, Task, Workspace, workspace
+from evobn.networks.discrete.arrays import Inferred, Task, Workspace, workspace
 from evobn.networks.discrete.elimination import infer_rows
 
 SMALLEST_TOTAL = 1e-250
@@ -36,7 +36,7 @@ class Tensor:
     """The two that it is the product of, if it is asked."""
 
 
-def contract(task: Task, row: int, holes: int, found: Findings) -> bool:
+def contract(task: Task, row: int, holes: int, found: Inferred) -> bool:
     """Sum out a row's `holes` and find its beliefs. Return False if they may underflow."""
     # With no room for a clique, the kernel only slices the tables and orders the holes.
     work = workspace(task, holes, 0, 0)

@@ -9,7 +9,7 @@ from math import exp, inf, log
 import numpy as np
 
 from evobn.compiling import inner_kernel, subroutines
-from evobn.networks.discrete.arrays import Factors, Findings, Holes, Task, Workspace
+from evobn.networks.discrete.arrays import Factors, Holes, Inferred, Task, Workspace
 
 BARREN = -2
 """Marks a hole that nobody asks about and that has nothing known below it. It sums to 1."""
@@ -260,7 +260,7 @@ def _spread(factor: int, message: int, weight: float, sums: np.ndarray, work: Wo
 
 @step
 def _distribute(
-    count: int, slices: int, task: Task, row: int, work: Workspace, found: Findings
+    count: int, slices: int, task: Task, row: int, work: Workspace, found: Inferred
 ) -> None:
     """Turn each clique into its posterior, last first, and add that to the beliefs and counts."""
     holes, factors, clique = work.holes, work.factors, work.clique
@@ -338,7 +338,7 @@ def _draw(
 
 
 @step
-def _tally(count: int, slices: int, task: Task, row: int, work: Workspace, found: Findings) -> None:
+def _tally(count: int, slices: int, task: Task, row: int, work: Workspace, found: Inferred) -> None:
     """Estimate the beliefs and counts from the weighted particles."""
     for number in range(len(work.particles)):
         particle, share = work.particles[number], work.particle_weights[number]
@@ -351,7 +351,7 @@ def _tally(count: int, slices: int, task: Task, row: int, work: Workspace, found
 
 
 @step
-def _fill(count: int, row: int, work: Workspace, found: Findings) -> None:
+def _fill(count: int, row: int, work: Workspace, found: Inferred) -> None:
     """Write evenly spaced picks from the weighted particles."""
     copies, number, passed = found.draws.shape[1], -1, 0.0
     for copy in range(copies):
@@ -364,7 +364,7 @@ def _fill(count: int, row: int, work: Workspace, found: Findings) -> None:
 
 @inner_kernel
 def infer_rows(
-    task: Task, rows: np.ndarray, shifts: np.ndarray, work: Workspace, found: Findings
+    task: Task, rows: np.ndarray, shifts: np.ndarray, work: Workspace, found: Inferred
 ) -> None:
     """Work out what `found` has room for. A row with too many cells only has them counted."""
     weights, is_exact = work.particle_weights, task.most_clique_cells == inf

@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from evobn.data.dataset import MISSING
-from evobn.networks.discrete.arrays import Findings, Layout, Task, workspace
+from evobn.networks.discrete.arrays import Inferred, Layout, Task, workspace
 from evobn.parallel import thread_map
 
 SMALL_CELLS = 1 << 12
@@ -68,31 +68,31 @@ class Inference:
         self._seed = seed
         self._is_set = np.zeros((0, 0), bool) if is_set is None else np.array(is_set, order="C")
 
-    def log_sums(self, log_tables: np.ndarray) -> Findings:
+    def log_sums(self, log_tables: np.ndarray) -> Inferred:
         """Sum the holes out."""
         return self._infer(log_tables, ())
 
-    def counts(self, log_tables: np.ndarray, barren: bool = False) -> Findings:
+    def counts(self, log_tables: np.ndarray, barren: bool = False) -> Inferred:
         """Expect the counts. A hole with nothing known below it adds to them only if `barren`."""
         wanted = range(len(self._codes)) if barren else ()
         return self._infer(log_tables, wanted, counts=True)
 
-    def beliefs(self, log_tables: np.ndarray, wanted: Sequence[int]) -> Findings:
+    def beliefs(self, log_tables: np.ndarray, wanted: Sequence[int]) -> Inferred:
         """Find the posteriors of `wanted`, side by side. No row may have any of them."""
         return self._infer(log_tables, wanted, beliefs=True)
 
-    def likeliest(self, log_tables: np.ndarray, wanted: Sequence[int] | None = None) -> Findings:
+    def likeliest(self, log_tables: np.ndarray, wanted: Sequence[int] | None = None) -> Inferred:
         """Find each row's most probable states together. Holes not `wanted` are summed out."""
         wanted = range(len(self._codes)) if wanted is None else wanted
         return self._infer(log_tables, wanted, copies=1, seeks_likeliest=True)
 
-    def draws(self, log_tables: np.ndarray, copies: int) -> Findings:
+    def draws(self, log_tables: np.ndarray, copies: int) -> Inferred:
         """Complete each row `copies` times. The copies are spread evenly over the posterior."""
         return self._infer(log_tables, range(len(self._codes)), copies=copies)
 
     def independent_draws(
         self, log_tables: np.ndarray, copies: int, wanted: Sequence[int]
-    ) -> Findings:
+    ) -> Inferred:
         """Draw the `wanted` holes `copies` times, each without regard to the others."""
         return self._infer(log_tables, wanted, copies=copies, spreads_draws=False)
 
@@ -104,13 +104,13 @@ class Inference:
         beliefs: bool = False,
         copies: int = 0,
         **how: bool,
-    ) -> Findings:
+    ) -> Inferred:
         sizes, rows = self.layout.cardinalities[list(wanted)], len(self._holes)
         slots = np.full(len(self._codes), -1)
         slots[list(wanted)] = sizes.cumsum() - sizes
         task = Task(self.layout, log_tables, self._codes, self._weights, self._is_set, slots, **how)
         is_certain = (sizes == 1).repeat(sizes if beliefs else 0)  # the kernel sees no hole there
-        found = Findings(
+        found = Inferred(
             cells=np.zeros(rows),
             log_sums=np.zeros(rows),
             counts=np.zeros(len(log_tables) if counts else 0),
@@ -122,7 +122,7 @@ class Inference:
         self.sampled = self._finish(task, found, large, copies) if len(large) else 0
         return found
 
-    def _finish(self, task: Task, found: Findings, large: np.ndarray, copies: int) -> int:
+    def _finish(self, task: Task, found: Inferred, large: np.ndarray, copies: int) -> int:
         """Be exact as far as the effort allows. Sample the other large rows, and count those."""
         from evobn.networks.discrete.contraction import contract
 
@@ -145,7 +145,7 @@ class Inference:
             self._sample(task, found, rest, copies)
         return len(rest)
 
-    def _sample(self, task: Task, found: Findings, rows: np.ndarray, copies: int) -> None:
+    def _sample(self, task: Task, found: Inferred, rows: np.ndarray, copies: int) -> None:
         """The fewer the holes, the larger the mini-buckets and the more particles each row gets."""
         holes, messages = int(self._holes[rows].sum()), len(self.layout.members)
         clique = max(min(self._effort.cells / holes, MOST_CELLS / messages), SMALLEST_SPLIT)
@@ -155,7 +155,7 @@ class Inference:
         self._pass(task._replace(most_clique_cells=float(clique)), found, rows, cells, particles)
 
     def _pass(
-        self, task: Task, found: Findings, rows: np.ndarray, cells: int, particles: int
+        self, task: Task, found: Inferred, rows: np.ndarray, cells: int, particles: int
     ) -> None:
         """Work on `rows` in pieces, which never depend on the number of threads."""
         from evobn.networks.discrete.elimination import infer_rows  # only holes need Numba
