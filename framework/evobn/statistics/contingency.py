@@ -1,13 +1,17 @@
 """The two ways to count: AND and popcount over bitsets, or one pass over the rows."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from math import ceil, prod
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba.extending import intrinsic
 
 from evobn.compiling import inner_kernel, subroutine
+from evobn.data.dataset import Dataset
 from evobn.statistics.queries import Queries
 
+MOST_BITSET_STATES = 32
 BITSET_CELLS = 768
 """Past this many popcounts for a table, a pass over the rows is quicker."""
 BLOCK_WORDS = 256
@@ -22,12 +26,33 @@ class PackedColumns(NamedTuple):
     """One for each row; empty if all rows weigh `unit`."""
     unit: float
     cardinalities: np.ndarray
-    most_states: int
     has_holes: np.ndarray
     bitsets: np.ndarray
     """`bitsets[block, first_bitset[v] + state]` marks the block's rows where `v` is in `state`."""
     first_bitset: np.ndarray
     """Negative for a variable without bitsets."""
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        """Only rows of equal weight can be counted as bits."""
+        weights = np.ones(1) if data.weights is None else np.array(data.weights, np.float64)
+        is_even, states = (weights == weights[0]).all(), data.cardinalities
+        counts = np.where(is_even & (states <= MOST_BITSET_STATES), states, 0)
+        first_bitset = np.where(counts > 0, counts.cumsum() - counts, -1)
+        stride = 32 if data.rows > 1024 else 8  # the words that a vectorised loop takes at once
+        words = min(ceil(data.rows / 64 / stride) * stride, BLOCK_WORDS)
+        bitsets = _aligned(np.zeros, ceil(data.rows / 64 / words), counts.sum(), words)
+        codes = np.require(data.codes, np.int16, ["C", "W"])
+        _pack_bitsets(codes, first_bitset, bitsets)
+        return cls(
+            codes=codes,
+            weights=np.empty(0) if is_even else weights,
+            unit=float(weights[0]),
+            cardinalities=np.append(states, 1),
+            has_holes=np.append(data.has_holes, False),
+            bitsets=bitsets,
+            first_bitset=np.append(first_bitset, 0),
+        )
 
 
 class Shapes(NamedTuple):
@@ -58,15 +83,15 @@ def _popcount(_typing: Any, word: Any) -> Any:
 popcount: Any = _popcount  # kernels call it without the typing context
 
 
-def aligned_rows(rows: int, words: int) -> np.ndarray:
-    """Uninitialised bitsets that start on a cache line, so that no vector load straddles two."""
-    raw = np.empty(rows * words + 8, np.int64)
+def _aligned(allocate: Callable[..., np.ndarray], *shape: int) -> np.ndarray:
+    """Bitsets that start on a cache line, so that no vector load straddles two."""
+    raw = allocate(prod(shape) + 8, np.int64)
     first = -raw.ctypes.data % 64 // 8
-    return raw[first : first + rows * words].reshape(rows, words)
+    return raw[first : first + prod(shape)].reshape(shape)
 
 
 @inner_kernel
-def pack_bitsets(codes: np.ndarray, first_bitset: np.ndarray, bitsets: np.ndarray) -> None:
+def _pack_bitsets(codes: np.ndarray, first_bitset: np.ndarray, bitsets: np.ndarray) -> None:
     """Set one bit for each observed cell of the variables that have bitsets."""
     for variable in range(len(codes)):
         first = first_bitset[variable]
@@ -83,22 +108,16 @@ def measure_tables(columns: PackedColumns, queries: Queries) -> Shapes:
     """What each table will look like, and how it is best counted."""
     size = len(queries.added)
     shapes = Shapes(*(np.empty(size, kind) for kind in (np.float64, np.int64, np.int64, np.bool_)))
-    _measure(columns.cardinalities, columns.first_bitset, columns.codes.shape[1], *queries, shapes)
+    _measure(columns, queries, shapes)
     return shapes
 
 
 @inner_kernel
-def _measure(
-    cardinalities: np.ndarray,
-    first_bitset: np.ndarray,
-    rows: int,
-    children: np.ndarray,
-    bases: np.ndarray,
-    groups: np.ndarray,
-    added: np.ndarray,
-    shapes: Shapes,
-) -> None:
+def _measure(columns: PackedColumns, queries: Queries, shapes: Shapes) -> None:
+    children, bases, groups, added = queries
     configurations, parents, most_cells, by_bitsets = shapes
+    cardinalities, first_bitset = columns.cardinalities, columns.first_bitset
+    rows = columns.codes.shape[1]
     strata, size, states, packed = 1.0, 0, 1, True
     for table in range(len(added)):
         group, extra = groups[table], added[table]
@@ -122,29 +141,23 @@ def count_tables(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Count the tables. Return their cells, and where each table starts."""
     rows, height = columns.codes.shape[1], (queries.bases.shape[1] + 1) * BITSET_CELLS // 2 + 2
-    masks = Masks(aligned_rows(height, columns.bitsets.shape[2]), *np.empty((3, height), np.int64))
-    most_ranks = int(min(shapes.configurations.max(initial=0), rows * columns.most_states))
+    bits = _aligned(np.empty, height, columns.bitsets.shape[2])
+    most_ranks = int(min(shapes.configurations.max(initial=0), rows * columns.cardinalities.max()))
+    masks = Masks(bits, *np.empty((3, height), np.int64))
     room = masks, np.empty(rows, np.int64), np.empty(most_ranks + 1, np.int32)
     cells, starts = np.empty(shapes.most_cells.sum()), np.zeros(len(queries.added) + 1, np.int64)
-    _count(columns, *queries, shapes.by_bitsets, shapes.most_cells, *room, cells, starts)
+    _count(columns, queries, shapes, room, (cells, starts))
     return cells, starts
 
 
 @inner_kernel
 def _count(
-    columns: PackedColumns,
-    children: np.ndarray,
-    bases: np.ndarray,
-    groups: np.ndarray,
-    added: np.ndarray,
-    by_bitsets: np.ndarray,
-    most_cells: np.ndarray,
-    masks: Masks,
-    offsets: np.ndarray,
-    ranks: np.ndarray,
-    cells: np.ndarray,
-    starts: np.ndarray,
+    columns: PackedColumns, queries: Queries, shapes: Shapes, room: tuple, out: tuple
 ) -> None:
+    children, bases, groups, added = queries
+    _, _, most_cells, by_bitsets = shapes
+    masks, strata, ranks = room
+    cells, starts = out
     first = 0
     while first < len(added):
         group, last = groups[first], first
@@ -155,23 +168,22 @@ def _count(
             last += 1
         child, base = children[group], bases[group]
         states = columns.cardinalities[child]
-        strata = _number_strata(columns, base, offsets, ranks) if any_by_rows else 0
+        seen = _number_strata(columns, base, strata, ranks) if any_by_rows else 0
         for table in range(first, last):
-            by_rows = strata * columns.cardinalities[added[table]] * states
-            starts[table + 1] = starts[table] + (
-                most_cells[table] if by_bitsets[table] else by_rows
-            )
-            for cell in range(starts[table], starts[table + 1]):
-                cells[np.uint64(cell)] = 0.0
+            seen_cells = seen * columns.cardinalities[added[table]] * states
+            size = most_cells[table] if by_bitsets[table] else seen_cells
+            starts[table + 1] = starts[table] + size
+            counts = cells[starts[table] :]
+            for cell in range(size):
+                counts[cell] = 0.0
             if not by_bitsets[table]:
-                _count_rows(columns, child, added[table], offsets, cells, starts[table])
+                _count_rows(columns, child, added[table], strata, counts)
         for block in range(len(columns.bitsets) if any_by_bitsets else 0):
-            bitsets = columns.bitsets[block]
-            begin, end = _mask_cells(columns, bitsets, child, base, masks)
+            live = _mask_cells(columns, block, child, base, masks)
             for table in range(first, last):
                 if by_bitsets[table]:
-                    extra, start = added[table], starts[table]
-                    _intersect(columns, bitsets, masks, begin, end, states, extra, cells, start)
+                    counts = cells[starts[table] :]
+                    _intersect(columns, block, masks, live, states, added[table], counts)
         first = last
 
 
@@ -208,12 +220,7 @@ def _number_strata(
 
 @subroutine
 def _count_rows(
-    columns: PackedColumns,
-    child: int,
-    extra: int,
-    strata: np.ndarray,
-    cells: np.ndarray,
-    start: int,
+    columns: PackedColumns, child: int, extra: int, strata: np.ndarray, counts: np.ndarray
 ) -> None:
     """Add each row's weight to its cell."""
     states, extra_states = columns.cardinalities[child], columns.cardinalities[extra]
@@ -223,23 +230,36 @@ def _count_rows(
         extra_state = extra_codes[row] if extra >= 0 else 0
         if strata[row] | extra_state | child_codes[row] >= 0:
             cell = (strata[row] * extra_states + extra_state) * states + child_codes[row]
-            cells[np.uint64(start + cell)] += weights[row] if len(weights) else unit
+            counts[np.uint64(cell)] += weights[row] if len(weights) else unit
 
 
 @subroutine
 def _mask_cells(
-    columns: PackedColumns, bitsets: np.ndarray, child: int, base: np.ndarray, masks: Masks
+    columns: PackedColumns, block: int, child: int, base: np.ndarray, masks: Masks
 ) -> tuple[int, int]:
-    """Split a block's rows into a mask for each cell of the family. Return where those lie."""
-    bits, labels, child_states, sizes = masks
+    """Split a block's rows into a mask for each cell of the family. Return where those lie.
+
+    Each variable in turn splits the masks so far, and the parts that are not empty are appended.
+    """
+    (bits, labels, child_states, sizes), bitsets = masks, columns.bitsets[block]
     for word in range(bits.shape[1]):
         bits[0, word] = -1
     labels[0], begin, end = 0, 0, 1
     for position in range(len(base) + 1):
         variable = base[position] if position < len(base) else child
-        if variable >= 0:
-            by_state = bitsets[columns.first_bitset[variable] :][: columns.cardinalities[variable]]
-            begin, end = end, _split_masks(bits, labels, sizes, begin, end, by_state)
+        if variable < 0:
+            continue
+        first, states, made = columns.first_bitset[variable], columns.cardinalities[variable], end
+        for mask in range(begin, end):
+            for state in range(states):
+                size = 0
+                for word in range(bits.shape[1]):
+                    both = bits[np.uint64(mask), word] & bitsets[np.uint64(first + state), word]
+                    bits[np.uint64(made), word] = both
+                    size += popcount(both)
+                labels[made], sizes[made] = labels[mask] * states + state, size
+                made += size > 0
+        begin, end = end, made
     for mask in range(begin, end):
         labels[mask], child_states[mask] = divmod(labels[mask], columns.cardinalities[child])
     return begin, end
@@ -248,45 +268,26 @@ def _mask_cells(
 @subroutine
 def _intersect(
     columns: PackedColumns,
-    bitsets: np.ndarray,
+    block: int,
     masks: Masks,
-    begin: int,
-    end: int,
+    live: tuple[int, int],
     states: int,
     extra: int,
-    cells: np.ndarray,
-    start: int,
+    counts: np.ndarray,
 ) -> None:
     """Add to one table the rows that each mask shares with each state of the added variable."""
     extra_states, first = columns.cardinalities[extra], columns.first_bitset[extra]
+    bitsets = columns.bitsets[block]
     # Without holes, the last state holds whatever the others leave.
     counted = extra_states if columns.has_holes[extra] else extra_states - 1
-    for mask in range(np.uint64(begin), np.uint64(end)):
-        cell = start + masks.labels[mask] * extra_states * states + masks.child_states[mask]
+    for mask in range(np.uint64(live[0]), np.uint64(live[1])):
+        cell = masks.labels[mask] * extra_states * states + masks.child_states[mask]
         left = masks.sizes[mask]
         for state in range(counted):
             common = 0
             for word in range(bitsets.shape[1]):
                 common += popcount(masks.bits[mask, word] & bitsets[np.uint64(first + state), word])
-            cells[np.uint64(cell + state * states)] += common * columns.unit
+            counts[np.uint64(cell + state * states)] += common * columns.unit
             left -= common
         if counted < extra_states:
-            cells[np.uint64(cell + counted * states)] += left * columns.unit
-
-
-@subroutine
-def _split_masks(
-    masks: np.ndarray, labels: np.ndarray, sizes: np.ndarray, begin: int, end: int, by: np.ndarray
-) -> int:
-    """Append the non-empty ANDs of `masks[begin:end]` with each of `by`. Return the new end."""
-    made = end
-    for mask in range(begin, end):
-        for state in range(len(by)):
-            size = 0
-            for word in range(masks.shape[1]):
-                both = masks[np.uint64(mask), word] & by[state, word]
-                masks[np.uint64(made), word] = both
-                size += popcount(both)
-            labels[made], sizes[made] = labels[mask] * len(by) + state, size
-            made += size > 0
-    return made
+            counts[np.uint64(cell + counted * states)] += left * columns.unit

@@ -11,11 +11,10 @@ import numpy as np
 from evobn.data.dataset import Dataset
 from evobn.errors import GraphError
 from evobn.parallel import thread_map
-from evobn.statistics import contingency
-from evobn.statistics.queries import NOBODY, Queries
+from evobn.statistics.contingency import PackedColumns, Shapes, count_tables, measure_tables
+from evobn.statistics.queries import NOBODY, Queries, for_kernels
 from evobn.statistics.tables import Tables
 
-MOST_BITSET_STATES = 32
 PIECE_WORK = 1 << 20
 """The work in one piece, in cells: about a millisecond, and a few megabytes at most."""
 
@@ -44,22 +43,18 @@ class Counter:
 
     def reduce(self, queries: Queries, summary: Callable[[Tables], np.ndarray]) -> np.ndarray:
         """Count the tables, and join what `summary` makes of them: one entry or row a table."""
-        columns, data = self._columns, self.data
-        self._check(queries)
-        shapes = contingency.measure_tables(columns, queries)
+        columns, data, queries = self._columns, self.data, self._checked(queries)
+        shapes = measure_tables(columns, queries)
 
         def count(part: slice) -> np.ndarray:
-            asked = queries.part(part)
-            shape = contingency.Shapes(*(field[part] for field in shapes))
-            cells, starts = contingency.count_tables(columns, asked, shape)
+            asked, shape = queries.part(part), Shapes(*(field[part] for field in shapes))
+            cells, starts = count_tables(columns, asked, shape)
             states = columns.cardinalities[asked.children[asked.groups]]
             sizes = states, columns.cardinalities[asked.added], shape.configurations, shape.parents
             return summary(Tables(cells, starts, *sizes, data.sample_size, data.names, asked))
 
-        _, _, most_cells, by_bitsets = shapes
-        work = np.where(
-            by_bitsets, most_cells * (2 + data.rows // 8192), most_cells + data.rows // 2
-        )
+        cells = shapes.most_cells
+        work = np.where(shapes.by_bitsets, cells * (2 + data.rows // 8192), cells + data.rows // 2)
         return self._in_pieces(count, work, self.threads)
 
     def map(
@@ -75,21 +70,22 @@ class Counter:
             function: It takes some of the queries, and returns an entry or a row for each.
             on_threads: Whether the pieces may be shared among threads.
         """
-        self._check(queries)
+        queries = self._checked(queries)
         works, threads = np.full(len(queries.added), work), self.threads if on_threads else 1
         return self._in_pieces(lambda part: function(queries.part(part)), works, threads)
 
     @cached_property
-    def _columns(self) -> contingency.PackedColumns:
-        return _columns(self.data)
+    def _columns(self) -> PackedColumns:
+        return PackedColumns.of(self.data)
 
-    def _check(self, queries: Queries) -> None:
+    def _checked(self, queries: Queries) -> Queries:
         """No kernel may get a variable that does not exist."""
         size = len(self.data.variables)
         children, bases, _, added = queries
         for named, lowest in (children, 0), (bases, NOBODY), (added, NOBODY):
             if named.size and not lowest <= named.min() <= named.max() < size:
                 raise GraphError(f"Variables are numbered from 0 to {size - 1}.")
+        return for_kernels(queries)
 
     def _in_pieces(
         self, function: Callable[[slice], np.ndarray], work: np.ndarray, threads: int | None
@@ -114,29 +110,3 @@ def _pieces(work: np.ndarray) -> list[slice]:
     pieces = 1 if total < PIECE_WORK // 8 else 2 * ceil(total / PIECE_WORK / 2)
     cuts = np.searchsorted(done, np.arange(1, pieces) * (total / pieces)).tolist()
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(work)}))] or [slice(0)]
-
-
-def _columns(data: Dataset) -> contingency.PackedColumns:
-    weights = np.ones(1) if data.weights is None else np.asarray(data.weights, dtype=np.float64)
-    even = bool((weights == weights[0]).all())
-    bitset_counts = np.where(
-        even & (data.cardinalities <= MOST_BITSET_STATES), data.cardinalities, 0
-    )
-    first_bitset = np.where(bitset_counts > 0, np.cumsum(bitset_counts) - bitset_counts, -1)
-    stride = 32 if data.rows > 1024 else 8  # the words that a vectorised loop takes at once
-    words = min(ceil(data.rows / 64 / stride) * stride, contingency.BLOCK_WORDS)
-    blocks, height = ceil(data.rows / 64 / words), int(bitset_counts.sum())
-    bitsets = contingency.aligned_rows(blocks * height, words).reshape(blocks, height, words)
-    bitsets[:] = 0
-    codes = np.require(data.codes, np.int16, ["C", "W"])
-    contingency.pack_bitsets(codes, first_bitset, bitsets)
-    return contingency.PackedColumns(
-        codes=codes,
-        weights=np.empty(0) if even else weights.copy(),
-        unit=float(weights[0]),
-        cardinalities=np.append(data.cardinalities, 1),
-        most_states=int(data.cardinalities.max(initial=1)),
-        has_holes=np.append(data.has_holes, False),
-        bitsets=bitsets,
-        first_bitset=np.append(first_bitset, 0),
-    )

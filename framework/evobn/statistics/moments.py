@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evobn.compiling import inner_kernel, subroutine
-from evobn.statistics.queries import Queries
+from evobn.statistics.queries import Queries, for_kernels
 
 COLLINEAR = 1e-12
 """A variable with less than this share of its variance left is a linear function of others."""
@@ -62,31 +62,25 @@ class Moments(NamedTuple):
             columns: The numbers, as `[variable, row]`.
         """
         weights = np.ones(len(strata)) if weights is None else weights
-        sizes = np.bincount(strata, weights)
-        shape = len(sizes), len(columns)
-        scatter = np.zeros((*shape, len(columns)))
-        room = np.zeros(len(sizes)), np.zeros(shape), np.empty(len(columns))
-        _add_scatter(strata, np.ascontiguousarray(columns.T), weights, *room, scatter)
-        return cls(sizes, scatter)
+        count, size = strata.max(initial=-1) + 1, len(columns)
+        moments = cls(np.zeros(count), np.zeros((count, size, size)))
+        room = np.zeros((count, size)), np.empty(size)
+        _add_rows(moments, strata, np.ascontiguousarray(columns.T), weights, room)
+        return moments
 
     def residuals(self, queries: Queries) -> Residuals:
         """Regress each child, and each added parent, on the base."""
         width, found = queries.bases.shape[1], np.empty((4, len(queries.added), len(self.scatter)))
         room = np.empty((width + 2, width + 1)), np.empty(width, np.int64)
-        _regress(self.scatter, *queries, *room, found)
+        _regress(self.scatter, for_kernels(queries), room, found)
         return Residuals(*found)
 
 
 @inner_kernel
-def _add_scatter(
-    strata: np.ndarray,
-    rows: np.ndarray,
-    weights: np.ndarray,
-    seen: np.ndarray,
-    means: np.ndarray,
-    deviations: np.ndarray,
-    scatter: np.ndarray,
+def _add_rows(
+    moments: Moments, strata: np.ndarray, rows: np.ndarray, weights: np.ndarray, room: tuple
 ) -> None:
+    (seen, scatter), (means, deviations) = moments, room
     size = rows.shape[1]
     for row in range(len(rows)):  # Welford's update, under which a constant has no variance at all
         stratum, weight = strata[row], weights[row]
@@ -101,17 +95,9 @@ def _add_scatter(
 
 
 @inner_kernel
-def _regress(
-    scatter: np.ndarray,
-    children: np.ndarray,
-    bases: np.ndarray,
-    groups: np.ndarray,
-    added: np.ndarray,
-    factor: np.ndarray,
-    members: np.ndarray,
-    found: np.ndarray,
-) -> None:
+def _regress(scatter: np.ndarray, queries: Queries, room: tuple, found: np.ndarray) -> None:
     """Factorise each base once by Cholesky's method, and extend the factor by each added parent."""
+    (children, bases, groups, added), (factor, members) = queries, room
     for stratum in range(len(scatter)):
         sums = scatter[stratum]
         rank, child, left, log_determinant = 0, 0, 0.0, 0.0

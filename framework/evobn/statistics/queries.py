@@ -42,9 +42,8 @@ class Queries(NamedTuple):
     @classmethod
     def each(cls, children: np.ndarray, parents: np.ndarray) -> Self:
         """A family for each child and its row of parents, among which `NOBODY` may stand."""
-        each, ordered = np.arange(len(children)), np.sort(parents.view(np.uint64)).view(np.int64)
-        width = (parents >= 0).sum(axis=1).max(initial=0)
-        return cls(children, ordered[:, :width].copy(), each, np.full_like(each, NOBODY))
+        each = np.arange(len(children))
+        return cls(children, ascending(parents), each, np.full_like(each, NOBODY))
 
     def part(self, which: slice | np.ndarray) -> Self:
         """Some of the families.
@@ -76,6 +75,18 @@ class Queries(NamedTuple):
     def sizes(self) -> np.ndarray:
         """How many parents each family has."""
         return (self.bases >= 0).sum(axis=1)[self.groups] + (self.added >= 0)
+
+
+def ascending(rows: np.ndarray) -> np.ndarray:
+    """Rows of variables, each in order, with no more padding than the longest needs."""
+    rows = np.array(rows, np.int64, order="C")
+    rows.view(np.uint64).sort(axis=1)  # as unsigned, the padding sorts last
+    return np.ascontiguousarray(rows[:, : (rows >= 0).any(axis=0).sum()])
+
+
+def for_kernels(queries: Queries) -> Queries:
+    """In one type and layout, since a kernel is compiled anew for each that it meets."""
+    return Queries(*(np.ascontiguousarray(field, np.int64) for field in queries))
 
 
 def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:

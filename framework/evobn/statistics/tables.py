@@ -55,21 +55,14 @@ class Tables:
         Args:
             chosen: The mask, with an entry for each table.
         """
-        starts = np.append(0, np.diff(self.starts)[chosen].cumsum())
-        cells = np.empty(starts[-1])
-        _copy_runs(self.cells, self.starts[:-1][chosen], cells, starts)
+        sizes = np.diff(self.starts)[chosen]
+        starts = np.append(0, sizes.cumsum())
+        shifts = self.starts[:-1][chosen] - starts[:-1]
+        cells = self.cells.take(np.arange(starts[-1]) + shifts.repeat(sizes))
         shapes = ("states", "added_states", "configurations", "parents")
         kept = {shape: getattr(self, shape)[chosen] for shape in shapes}
         queries = self.queries.part(chosen)
         return replace(self, cells=cells, starts=starts, queries=queries, **kept)
-
-
-@inner_kernel
-def _copy_runs(old: np.ndarray, firsts: np.ndarray, new: np.ndarray, starts: np.ndarray) -> None:
-    for run in range(len(firsts)):
-        shift = firsts[run] - starts[run]
-        for place in range(starts[run], starts[run + 1]):
-            new[np.uint64(place)] = old[np.uint64(place + shift)]
 
 
 def adjusted_freedom(
@@ -80,19 +73,13 @@ def adjusted_freedom(
     A stratum is a `height` by `width` block, and is taken without its empty rows and columns.
     """
     found = np.zeros((2, len(widths)))
-    _add_freedom(cells, starts, heights, widths, np.zeros(widths.max(initial=0)), found)
+    _add_freedom((cells, starts, heights, widths), np.zeros(widths.max(initial=0)), found)
     return found
 
 
 @inner_kernel
-def _add_freedom(
-    cells: np.ndarray,
-    starts: np.ndarray,
-    heights: np.ndarray,
-    widths: np.ndarray,
-    column_sums: np.ndarray,
-    found: np.ndarray,
-) -> None:
+def _add_freedom(tables: tuple, column_sums: np.ndarray, found: np.ndarray) -> None:
+    cells, starts, heights, widths = tables
     for table in range(len(widths)):
         height, width = heights[table], widths[table]
         for stratum in range(starts[table], starts[table + 1], height * width):

@@ -72,3 +72,16 @@ def test_a_batch_of_many_pieces_keeps_its_order(threads):
     families = [(a, (b,)) for a in range(30) for b in range(30) if a != b]
     for family, table in zip(families, counted(data, Queries.of(families), threads), strict=True):
         np.testing.assert_array_equal(table, plain_counts(data, *family))
+
+
+def test_queries_of_any_integer_type_and_layout_reach_the_kernels_as_one():
+    data = random_data(np.random.default_rng(0), [2, 3, 2, 3], 50)
+    plain = Queries.of([(0, (1, 2)), (3, (0, 1))])
+    odd = Queries(*(np.asfortranarray(field, np.int16) for field in plain))
+
+    def layouts(queries):
+        return np.array([field.dtype == np.int64 and field.flags.c_contiguous for field in queries])
+
+    assert Counter(data).map(odd, layouts, work=1).all()
+    for table, family in zip(counted(data, odd), plain.families(), strict=True):
+        np.testing.assert_array_equal(table, plain_counts(data, *family))
