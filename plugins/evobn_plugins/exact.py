@@ -73,7 +73,7 @@ def best_graph(entries: Entries, run: Run) -> Dag:
     for first in range(1, 1 << size, SETS_AT_ONCE):
         run.clock.check()
         end = min(first + SETS_AT_ONCE, 1 << size)
-        run.clock.charge(_fill(starts, masks, scores, totals, sinks, first, end))
+        run.clock.charge(_fill((starts, masks, scores), totals, sinks, first, end))
     if totals[-1] == -np.inf:
         raise evobn.RecipeError(f"The score {run.fitness.name!r} rules out the required arcs.")
 
@@ -89,16 +89,9 @@ def best_graph(entries: Entries, run: Run) -> Dag:
 
 
 @inner_kernel
-def _fill(
-    starts: np.ndarray,
-    masks: np.ndarray,
-    scores: np.ndarray,
-    totals: np.ndarray,
-    sinks: np.ndarray,
-    first: int,
-    end: int,
-) -> int:
+def _fill(lists: tuple, totals: np.ndarray, sinks: np.ndarray, first: int, end: int) -> int:
     """Some variable of each set comes last, with its best parents. Return the sets read."""
+    starts, masks, scores = lists
     read = 0
     for members in range(first, end):
         best = -np.inf

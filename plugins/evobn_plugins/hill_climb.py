@@ -66,19 +66,15 @@ class ArcGains:
                 yield gains[move], dag.add(parent, child)
 
     def _follow(self, dag: Dag, run: Run) -> None:
-        scores = run.families
-        changed = [
-            (v, parents) for v, parents in enumerate(dag.parents) if parents != self._parents[v]
-        ]
-        if not changed:
-            return
+        scores, held = run.families, self._parents
+        changed = [(v, parents) for v, parents in enumerate(dag.parents) if parents != held[v]]
+        children = [child for child, _ in changed]
         dropping = [(child, parent) for child, parents in changed for parent in parents]
-        toggled = np.array(scores.extensions(changed, run.constraints))
+        self._toggling[children] = scores.extensions(changed, run.constraints)
         dropped = scores.many([(v, without(dag.parents[v], parent)) for v, parent in dropping])
-        rows = {child: row for row, (child, _) in enumerate(changed)}
-        for (child, parent), score in zip(dropping, dropped, strict=True):
-            toggled[rows[child], parent] = score
-        self._toggling[list(rows)] = toggled - np.array(scores.many(changed))[:, None]
+        for arc, score in zip(dropping, dropped, strict=True):
+            self._toggling[arc] = score
+        self._toggling[children] -= np.array(scores.many(changed))[:, None]
         self._parents = list(dag.parents)
 
 

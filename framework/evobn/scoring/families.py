@@ -12,7 +12,7 @@ from evobn.scoring.regimes import ExperimentScorer
 from evobn.scoring.seasons import scorer_given_time
 from evobn.scoring.units import bound
 from evobn.statistics.counter import Counter
-from evobn.statistics.queries import NOBODY, Family, Queries, padded
+from evobn.statistics.queries import Family, Queries, padded
 
 BYTES_PER_ENTRY = 160
 QUICK_FAMILY = 100
@@ -45,11 +45,8 @@ class FamilyScores:
     @property
     def is_linear(self) -> bool:
         """Whether it reads numbers as quickly as a linear regression on their moments does."""
-        score = self.score
-        return (
-            not (score.reads_counts or score.listed)
-            and score.family_work(self.data) <= QUICK_FAMILY
-        )
+        reads_numbers = not (self.score.reads_counts or self.score.listed)
+        return reads_numbers and self.score.family_work(self.data) <= QUICK_FAMILY
 
     def of(self, child: int, parents: Parents) -> float:
         """The score of one family, whose parents are in ascending order."""
@@ -128,16 +125,14 @@ class FamilyScores:
             most_states = np.minimum(most_states, self.most_added_states(children, bases, floors))
             most_states = np.minimum(most_states, self._scorer.most_useful_states(bases))
 
-        wanted = (
-            constraints.allowed_parents[children] & among & (states[:-1] <= most_states[:, None])
-        )
+        wanted = constraints.allowed_parents[children] & (states[:-1] <= most_states[:, None])
+        wanted &= among
         members, slots = np.nonzero(bases >= 0)
         wanted[members, bases[members, slots]] = False
         scores = np.full(wanted.shape, -np.inf)
         groups, added = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
-        scores[wanted] = self.of_queries(
-            Queries(children, bases, groups, added), floors is not None
-        )
+        queries = Queries(children, bases, groups, added)
+        scores[wanted] = self.of_queries(queries, only_gains=floors is not None)
         return scores
 
     def forward_selection(self, constraints: Constraints, among: np.ndarray | bool = True) -> Dag:
@@ -168,10 +163,7 @@ class FamilyScores:
 
     def of_arrays(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
         """The scores of families with padded rows of parents, without the cache."""
-        each = np.arange(len(children))
-        return self.of_queries(
-            Queries(children, np.ascontiguousarray(parents), each, np.full_like(each, NOBODY))
-        )
+        return self.of_queries(Queries.each(children, parents))
 
     def of_queries(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
         """Scores without the cache. That of -inf rules a family out, unless it has no parents.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,21 +24,99 @@ from evobn.statistics.counter import Counter
 from evobn.statistics.queries import Family
 
 
-def graph_scorer(
-    table: Dataset, score: Any, threads: int | None = None, allowance: Allowance | None = None
-) -> "_OnAllRows | _OnAvailableRows | _WithHidden":
-    """The way to apply a `DecomposableScore` that suits the table's holes.
+class GraphScorer:
+    """Applies a `DecomposableScore` to whole graphs, in the way that suits the table's holes.
 
-    Its `total` is the score of a graph, and its `worth` what removing each arc would lose.
-    Holes make it slow. Out of time, a total raises `Halted`, and the arcs' worth stays rough.
+    A score over counts has them summed out, if the graph's tables suit EM. Otherwise each family is
+    scored on the rows that have it. Out of time, a total raises `Halted`, and worths stay rough.
     """
-    score.check_data(table)
-    if hidden_in(table):
-        return _WithHidden(table, score, allowance or Allowance())
-    if not table.has_holes.any():
-        return _OnAllRows(FamilyScores(score, Counter(table, threads)))
-    kind = _OnObservedCells if score.reads_counts else _OnAvailableRows
-    return kind(table, score, allowance or Allowance())
+
+    def __init__(
+        self,
+        table: Dataset,
+        score: Any,
+        threads: int | None = None,
+        allowance: Allowance | None = None,
+    ) -> None:
+        score.check_data(table)
+        self._table, self._score, self._threads = table, score, threads
+        self._allowance = allowance or Allowance()
+
+    def total(self, dag: Dag) -> float:
+        """The score of a graph."""
+        table, score = self._table, self._score
+        if hidden_in(table):
+            return score_with_hidden(dag, self._hidden_states(dag), score, self._allowance)
+        if not table.has_holes.any():
+            return self._families.totals([dag])[0]
+        if score.reads_counts and Fitting.suits(dag, table):
+            model = self._fitted(dag, smoothing=0)
+            announce_sampling(model.inference)
+            return ObservedScore(model, score).total
+        total = 0.0
+        for child, parents in enumerate(dag.parents):
+            if free := table.not_setting([child]).sample_size:
+                self._allowance.check()
+                (of_family,), size = on_available_rows(table, score, child, [parents])
+                total += of_family * free / size
+        return total
+
+    def worth(self, dag: Dag) -> list[float]:
+        """What removing each arc would lose."""
+        table, score = self._table, self._score
+        if hidden_in(table):
+            expected = self._hidden_states(dag).expected()
+            return GraphScorer(expected, score, allowance=self._allowance).worth(dag)
+        if not table.has_holes.any():
+            return _worth_on_all_rows(dag, self._families)
+        try:
+            suits_em = score.reads_counts and Fitting.suits(dag, table)
+        except DataError:  # a table is too large to count
+            return [np.nan] * len(dag.arcs)
+        return self._worth_on_observed_cells(dag) if suits_em else self._worth_by_family(dag)
+
+    def _worth_by_family(self, dag: Dag) -> list[float]:
+        worth: list[float] = []
+        with suppress(Halted):
+            for child, parents in enumerate(dag.parents):
+                if parents:
+                    self._allowance.check()
+                    sets = [parents, *(without(parents, parent) for parent in parents)]
+                    (whole, *lacking), _ = on_available_rows(self._table, self._score, child, sets)
+                    worth += [whole - less for less in lacking]
+        return worth + [np.nan] * (len(dag.arcs) - len(worth))
+
+    def _worth_on_observed_cells(self, dag: Dag) -> list[float]:
+        """Weigh an arc on the rows that have its whole family or, in doubt, on all."""
+        known = ObservedScore(Fitting(dag, self._table, smoothing=0), self._score)
+        worth = {arc: known.known_worth(*arc) for arc in dag.arcs}
+        if doubtful := [arc for arc in worth if worth[arc] <= 0]:
+            with suppress(Halted):
+                observed = ObservedScore(self._fitted(dag), self._score)
+                for arc in doubtful:
+                    worth[arc] = observed.worth(*arc)
+        return list(worth.values())
+
+    @cached_property
+    def _families(self) -> FamilyScores:
+        return FamilyScores(self._score, Counter(self._table, self._threads))
+
+    def _hidden_states(self, dag: Dag) -> HiddenStates:
+        check = partial(self._allowance.check, 0.5)
+        drawn = with_hidden_states(dag, self._table, 0, self._score.modelling(), check)
+        return HiddenStates(drawn, self._table)
+
+    def _fitted(self, dag: Dag, smoothing: float | None = None) -> Fitting:
+        """EM takes half of the time at most, which leaves the rest to use its tables."""
+        check = self._allowance.check
+        check()
+        model = Fitting(dag, self._table, smoothing, effort_within(check))
+        with suppress(Halted):
+            model.converge(between=partial(check, 0.5))
+        return model
+
+
+graph_scorer = GraphScorer
 
 
 def score_graph(
@@ -47,7 +125,7 @@ def score_graph(
     """The score of a graph between named variables."""
     dag = dag_of(graph, table.names)
     refuse_unscorable_arcs(dag, table, score)
-    return graph_scorer(table, score, allowance=allowance).total(dag)
+    return GraphScorer(table, score, allowance=allowance).total(dag)
 
 
 def weigh_arcs(
@@ -55,12 +133,18 @@ def weigh_arcs(
 ) -> pd.DataFrame:
     """The worth of each arc of a graph between named variables, largest first."""
     dag = dag_of(graph, table.names)
-    return _ranked(dag, table, graph_scorer(table, score, allowance=allowance).worth(dag))
+    return _ranked(dag, table, GraphScorer(table, score, allowance=allowance).worth(dag))
 
 
 def weigh_arcs_by(dag: Dag, families: FamilyScores) -> pd.DataFrame:
     """The same by a score that is bound already."""
-    return _ranked(dag, families.data, _OnAllRows(families).worth(dag))
+    return _ranked(dag, families.data, _worth_on_all_rows(dag, families))
+
+
+def _worth_on_all_rows(dag: Dag, families: FamilyScores) -> list[float]:
+    whole = families.many(list(enumerate(dag.parents)))
+    lacking = families.many([(child, without(dag.parents[child], p)) for p, child in dag.arcs])
+    return [whole[child] - less for (_, child), less in zip(dag.arcs, lacking, strict=True)]
 
 
 def _ranked(dag: Dag, table: Dataset, values: list[float]) -> pd.DataFrame:
@@ -113,101 +197,4 @@ def score_with_hidden(dag: Dag, states: HiddenStates, score: Any, allowance: All
         states: Those of the table's rows, under the fitted graph.
         allowance: The time that it may take.
     """
-    return graph_scorer(states.expected(), score, allowance=allowance).total(dag) + states.entropy
-
-
-class _WithHidden:
-    def __init__(self, table: Dataset, score: Any, allowance: Allowance) -> None:
-        self._table, self._score, self._allowance = table, score, allowance
-
-    def total(self, dag: Dag) -> float:
-        return score_with_hidden(dag, self._states(dag), self._score, self._allowance)
-
-    def worth(self, dag: Dag) -> list[float]:
-        expected = self._states(dag).expected()
-        return graph_scorer(expected, self._score, allowance=self._allowance).worth(dag)
-
-    def _states(self, dag: Dag) -> HiddenStates:
-        table, check = self._table, partial(self._allowance.check, 0.5)
-        return HiddenStates(
-            with_hidden_states(dag, table, 0, self._score.modelling(), check), table
-        )
-
-
-class _OnAllRows:
-    def __init__(self, families: FamilyScores) -> None:
-        self._families = families
-
-    def total(self, dag: Dag) -> float:
-        return self._families.totals([dag])[0]
-
-    def worth(self, dag: Dag) -> list[float]:
-        many = self._families.many
-        whole = many(list(enumerate(dag.parents)))
-        lacking = many([(child, without(dag.parents[child], p)) for p, child in dag.arcs])
-        return [whole[child] - less for (_, child), less in zip(dag.arcs, lacking, strict=True)]
-
-
-class _OnAvailableRows:
-    """Each family on the rows that have it, scaled up to all the rows. Any score can do this."""
-
-    def __init__(self, table: Dataset, score: Any, allowance: Allowance) -> None:
-        self._table, self._score, self._allowance = table, score, allowance
-
-    def total(self, dag: Dag) -> float:
-        total = 0.0
-        for child, parents in enumerate(dag.parents):
-            if free := self._table.not_setting([child]).sample_size:
-                (score,), size = self._scores(child, [parents])
-                total += score * free / size
-        return total
-
-    def worth(self, dag: Dag) -> list[float]:
-        worth: list[float] = []
-        with suppress(Halted):
-            for child, parents in enumerate(dag.parents):
-                if parents:
-                    sets = [parents, *(without(parents, parent) for parent in parents)]
-                    (whole, *lacking), _ = self._scores(child, sets)
-                    worth += [whole - less for less in lacking]
-        return worth + [np.nan] * (len(dag.arcs) - len(worth))
-
-    def _scores(self, child: int, parent_sets: Sequence[Parents]) -> tuple[list[float], float]:
-        self._allowance.check()
-        return on_available_rows(self._table, self._score, child, parent_sets)
-
-
-class _OnObservedCells(_OnAvailableRows):
-    """For a score over counts: the holes are summed out, if the graph's tables suit EM."""
-
-    def total(self, dag: Dag) -> float:
-        if not Fitting.suits(dag, self._table):
-            return super().total(dag)
-        model = self._fitted(dag, smoothing=0)
-        announce_sampling(model.inference)
-        return ObservedScore(model, self._score).total
-
-    def worth(self, dag: Dag) -> list[float]:
-        """Weigh an arc on the rows that have its whole family or, in doubt, on all."""
-        try:
-            if not Fitting.suits(dag, self._table):
-                return super().worth(dag)
-        except DataError:  # a table is too large to count
-            return [np.nan] * len(dag.arcs)
-        known = ObservedScore(Fitting(dag, self._table, smoothing=0), self._score)
-        worth = {arc: known.known_worth(*arc) for arc in dag.arcs}
-        if doubtful := [arc for arc in worth if worth[arc] <= 0]:
-            with suppress(Halted):
-                observed = ObservedScore(self._fitted(dag), self._score)
-                for arc in doubtful:
-                    worth[arc] = observed.worth(*arc)
-        return list(worth.values())
-
-    def _fitted(self, dag: Dag, smoothing: float | None = None) -> Fitting:
-        """EM takes half of the time at most, which leaves the rest to use its tables."""
-        check = self._allowance.check
-        check()
-        model = Fitting(dag, self._table, smoothing, effort_within(check))
-        with suppress(Halted):
-            model.converge(between=partial(check, 0.5))
-        return model
+    return GraphScorer(states.expected(), score, allowance=allowance).total(dag) + states.entropy

@@ -42,6 +42,17 @@ class Entries(NamedTuple):
         """Those that the constraints allow."""
         return self.part(constraints.admit(self.owners, self.parents))
 
+    def extended(self, values: np.ndarray, is_kept: np.ndarray) -> "Entries":
+        """Some of the sets that have one more parent.
+
+        Args:
+            values: `[entry, parent]` of scores.
+            is_kept: A mask of the same shape.
+        """
+        rows, added = np.divmod(np.flatnonzero(is_kept), is_kept.shape[1])
+        sets = Sets.of(self.owners[rows], np.column_stack([self.parents[rows], added]))
+        return Entries(*sets, values[rows, added])
+
 
 class Lists(NamedTuple):
     """All the lists end to end, with an index from each parent to the entries that mention it."""
@@ -72,7 +83,7 @@ def merged(size: int, old: Lists | None, batches: list[Entries], prune: bool = T
     ranking = np.lexsort((_sizes(parents), -scores, owners))
     is_new = prune & (ranking >= (len(old.owners) if old else 0))
     keep, sketches = np.ones(len(owners), np.bool_), np.zeros(len(owners), np.int64)
-    _drop_dominated(owners[ranking], parents.take(ranking, axis=0), is_new, sketches, keep)
+    _drop_dominated(Sets(owners[ranking], parents.take(ranking, axis=0)), is_new, sketches, keep)
     kept = ranking[keep]
     parents = parents.take(kept, axis=0)
     width = max(1, _sizes(parents).max())
@@ -198,18 +209,12 @@ def _indexed(size: int, entries: Entries) -> Lists:
 
 
 @inner_kernel
-def _drop_dominated(
-    owners: np.ndarray,
-    parents: np.ndarray,
-    is_new: np.ndarray,
-    sketches: np.ndarray,
-    keep: np.ndarray,
-) -> None:
+def _drop_dominated(sets: Sets, is_new: np.ndarray, sketches: np.ndarray, keep: np.ndarray) -> None:
     """Drop each new entry that has a subset earlier in its list.
 
     A sketch has a bit for each parent, modulo 64. It rules out most other sets at a glance.
     """
-    first = 0
+    (owners, parents), first = sets, 0
     for entry in range(len(owners)):
         if owners[entry] != owners[first]:
             first = entry

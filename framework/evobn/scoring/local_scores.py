@@ -76,12 +76,8 @@ class LocalScores:
     def to_frame(self) -> pd.DataFrame:
         """A row for each set: its `variable`, its `parents` and its `score`."""
         names = self.table.sorted().names
-        rows = [
-            (names[child], tuple(names[parent] for parent in parents if parent >= 0), score)
-            for child, parents, score in zip(
-                *(column.tolist() for column in self.entries), strict=True
-            )
-        ]
+        sets = zip(*(column.tolist() for column in self.entries), strict=True)
+        rows = [(names[v], tuple(names[p] for p in row if p >= 0), score) for v, row, score in sets]
         return pd.DataFrame(rows, columns=["variable", "parents", "score"])
 
     def save(self, path: PathLike, numbered: bool = False) -> None:

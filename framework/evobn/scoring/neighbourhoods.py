@@ -6,7 +6,7 @@ import numpy as np
 
 from evobn.graphs.constraints import Constraints
 from evobn.graphs.dag import Dag
-from evobn.statistics.queries import NOBODY, padded
+from evobn.statistics.queries import NOBODY, ascending, padded
 
 CORE = 8
 """How many members of a Markov blanket are tried in every pair."""
@@ -22,13 +22,11 @@ class Sets(NamedTuple):
     @classmethod
     def of(cls, owners: np.ndarray, members: np.ndarray) -> "Sets":
         """From rows in any order, in which a variable may stand twice."""
-        parents = np.array(members, np.int64)
-        parents.view(np.uint64).sort(axis=1)  # as unsigned, the padding sorts last
+        parents = ascending(members)
         if (is_double := (parents[:, 1:] == parents[:, :-1]) & (parents[:, 1:] >= 0)).any():
             parents[:, 1:][is_double] = NOBODY
-            parents.view(np.uint64).sort(axis=1)
-        width = (parents >= 0).any(axis=0).sum()
-        return cls(owners.astype(np.int64), parents[:, :width])
+            parents = ascending(parents)
+        return cls(owners.astype(np.int64), parents)
 
     @classmethod
     def joined(cls, *blocks: "Sets") -> "Sets":
@@ -42,14 +40,12 @@ class Sets(NamedTuple):
 
     def no_larger_than(self, size: int) -> "Sets":
         """Those with at most so many members."""
-        return Sets(self.owners, self.parents[:, :size]).part(
-            np.flatnonzero((self.parents >= 0).sum(axis=1) <= size)
-        )
+        is_small = (self.parents >= 0).sum(axis=1) <= size
+        return Sets(self.owners[is_small], self.parents[is_small, :size])
 
     def legal(self, constraints: Constraints) -> "Sets":
         """Those that the constraints allow."""
-        owners, parents = self
-        return self.part(constraints.admit(owners, parents))
+        return self.part(constraints.admit(self.owners, self.parents))
 
 
 def piled(blocks: list[np.ndarray], dtype: type = np.int64, least_width: int = 0) -> np.ndarray:
@@ -95,9 +91,8 @@ def behind(sets: Sets) -> Sets:
 def blankets(sets: Sets) -> tuple[np.ndarray, np.ndarray]:
     """Each variable with each member of its Markov blanket, once for each shared family."""
     members = np.column_stack(sets)
-    first, second = (
-        members[:, s].ravel() for s in np.nonzero(~np.eye(members.shape[1], dtype=bool))
-    )
+    one, other = np.nonzero(~np.eye(members.shape[1], dtype=bool))
+    first, second = members[:, one].ravel(), members[:, other].ravel()
     is_pair = (first >= 0) & (second >= 0)
     return first[is_pair], second[is_pair]
 
@@ -110,11 +105,6 @@ def in_blankets(sets: Sets) -> Sets:
     ranks = ranks_among_equals(owners)
     core, is_core = np.full((size, CORE + 1), NOBODY), ranks < CORE
     core[owners[is_core], ranks[is_core]] = members[is_core]
-    one, other = (core[:, slots].ravel() for slots in _PAIRS)
-    is_due = (one >= 0) & ((other >= 0) | np.tile(_PAIRS[1] == CORE, size))
-    return Sets.of(
-        np.arange(size).repeat(len(_PAIRS[0]))[is_due], np.column_stack([one, other])[is_due]
-    )
-
-
-_PAIRS = np.triu_indices(CORE + 1, 1)
+    one, other = np.triu_indices(CORE + 1, 1)  # the last slot stays empty, and makes the singles
+    owners, slots = np.nonzero((core[:, one] >= 0) & ((core[:, other] >= 0) | (other == CORE)))
+    return Sets.of(owners, np.column_stack([core[owners, one[slots]], core[owners, other[slots]]]))

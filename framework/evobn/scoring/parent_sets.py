@@ -222,12 +222,11 @@ def extensions(
     Only the best few are kept, and a variable's descendants tend to be those. So each parent
     that beats all before it in `order` is kept as well: some place in that order has no better.
     """
-
     most = LINEAR_WIDTH if scores.is_linear else WIDTH
 
     def improving(part: slice) -> Entries:
-        children, parents, floors = bases.part(part)
-        values = scores.extensions_of(children, parents, constraints, floors, among(part))
+        _, parents, floors = slab = bases.part(part)
+        values = scores.extensions_of(*slab.sets, constraints, floors, among(part))
         better = values > floors[:, None] + 1 / GRID
         spared = False if order is None else better & _records(values, order)
         found, is_empty = np.count_nonzero(better, axis=1), (parents < 0).all(axis=1)
@@ -235,9 +234,7 @@ def extensions(
             if len(crowded := np.flatnonzero(concerned & (found > width))):
                 cutoffs = np.partition(values[crowded], -width)[:, -width, None]
                 better[crowded] &= values[crowded] >= cutoffs - 1 / GRID
-        which, added = np.divmod(np.flatnonzero(better | spared), values.shape[1])
-        sets = Sets.of(children[which], np.column_stack([parents[which], added]))
-        return Entries(*sets, values[which, added])
+        return slab.extended(values, better | spared)
 
     parts = slabs(len(bases.owners), len(constraints.names))
     # With only a few slabs, the threads are better used on the pieces of each.
@@ -246,4 +243,4 @@ def extensions(
 
 def _records(values: np.ndarray, order: list[int]) -> np.ndarray:
     so_far = np.maximum.accumulate(values[:, order], axis=1)[:, np.argsort(order)]
-    return np.asarray(values >= so_far - 1 / GRID)
+    return values >= so_far - 1 / GRID

@@ -122,12 +122,10 @@ class PlausibleSets:
         bases = scored(self._unextended(near).part(slice(most)), scores)
         self.extended = np.append(self.extended, fingerprints(*bases.sets))
         for part in slabs(len(bases.owners), size):
-            children, parents, floors = bases.part(part)
-            values = scores.extensions_of(children, parents, constraints, floors - slack)
+            slab = bases.part(part)
+            values = scores.extensions_of(*slab.sets, constraints, slab.scores - slack)
             is_best = values >= np.sort(values)[:, -min(WIDTH, size), None]
-            which, added = np.nonzero(is_best & (values > floors[:, None] - slack))
-            sets = Sets.of(children[which], np.column_stack([parents[which], added]))
-            found.append(Entries(*sets, values[which, added]))
+            found.append(slab.extended(values, is_best & (values > slab.scores[:, None] - slack)))
         self._add(Entries.joined(*found))
 
     def _unextended(self, sets: Sets) -> Sets:

@@ -46,10 +46,8 @@ def beam_search(
 
 def _best(bases: Entries, values: np.ndarray, floors: np.ndarray, width: int) -> Entries:
     """For each child, the best few distinct extensions above its floor."""
-    rows, added = np.nonzero(values > floors[:, None])
-    sets = Sets.of(bases.owners[rows], np.column_stack([bases.parents[rows], added]))
-    entries = Entries(*sets, values[rows, added])
-    entries = entries.part(first_places(sets))
+    entries = bases.extended(values, values > floors[:, None])
+    entries = entries.part(first_places(entries.sets))
     entries = entries.part(np.lexsort((-entries.scores.round(6), entries.owners)))
     return entries.part(ranks_among_equals(entries.owners) < width)
 

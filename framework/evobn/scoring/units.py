@@ -19,7 +19,7 @@ from evobn.models.deviations import Deviations, Worth
 from evobn.scoring.levels import LevelRegressions
 from evobn.scoring.scorer import Scorer
 from evobn.statistics.counter import Counter
-from evobn.statistics.queries import NOBODY, Queries
+from evobn.statistics.queries import NOBODY, Queries, ascending
 
 MOST_MEDIATED = 3
 SAVING = 2.0
@@ -65,6 +65,10 @@ class UnitTables:
         """One row for each unit, in which a variable that changes is its mean."""
         return self._counter.of(_by_unit(self._counter.data, self.deviations))
 
+    def changing(self, variables: np.ndarray) -> np.ndarray:
+        """With `NOBODY` in the place of each static one."""
+        return np.where(self.is_static[variables], NOBODY, variables)
+
     def apart_from(self, variables: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Rows of `variables` without the other steps of a series, whose means are all but one."""
         return np.where(self._series[variables] == self._series[others, None], NOBODY, variables)
@@ -74,11 +78,11 @@ class UnitTables:
         (x, bases, groups, y), figures = asked, np.empty((len(asked.added), 4))
         is_between = self.is_static[x[groups]] | self.is_static[y]
         if not is_between.all():
-            within = asked._replace(bases=_packed(np.where(self.is_static[bases], NOBODY, bases)))
+            within = asked._replace(bases=ascending(self.changing(bases)))
             figures[~is_between] = measure(within.only(~is_between), self._tested_within)
         if is_between.any():
             given = self.apart_from(self.apart_from(bases[groups], x[groups]), y)
-            between = Queries(x[groups], _packed(given), np.arange(len(y)), y)
+            between = Queries(x[groups], ascending(given), np.arange(len(y)), y)
             figures[is_between] = measure(between.only(is_between), self.between)
         return figures
 
@@ -113,10 +117,8 @@ class UnitScorer(Scorer):
         is_static, scores = self._tables.is_static, np.empty(len(queries.added))
         children, parents = queries.arrays()
         changes = ~is_static[children]
-        within = queries._replace(
-            bases=_packed(np.where(is_static[queries.bases], NOBODY, queries.bases)),
-            added=np.where(is_static[queries.added], NOBODY, queries.added),
-        )
+        bases, added = self._tables.changing(queries.bases), self._tables.changing(queries.added)
+        within = queries._replace(bases=ascending(bases), added=added)
         for scorer, asked, due, may_skip in (
             (self._between, queries, ~changes, only_gains),
             (self._within, within, changes & (within.added >= 0), only_gains),
@@ -194,12 +196,7 @@ class UnitScorer(Scorer):
 
     @cached_property
     def _between(self) -> Scorer:
-        scorer: Scorer = self._score.scorer(self._tables.between)
-        return scorer
-
-
-def _packed(parents: np.ndarray) -> np.ndarray:
-    return Queries.each(np.zeros(len(parents), np.int64), parents).bases
+        return self._score.scorer(self._tables.between)
 
 
 def _without_levels(data: Dataset, deviations: Deviations) -> Dataset:
@@ -224,7 +221,7 @@ def _without_levels(data: Dataset, deviations: Deviations) -> Dataset:
 
 def _by_unit(data: Dataset, deviations: Deviations) -> Dataset:
     assert data.groups is not None
-    sizes = np.bincount(data.groups)
+    groups, sizes = data.groups, np.bincount(data.groups)
     variables, codes, numbers = [], [], {}
     for index, variable in enumerate(data.variables):
         if data.is_measurement[index]:
@@ -232,7 +229,7 @@ def _by_unit(data: Dataset, deviations: Deviations) -> Dataset:
         elif data.is_static[index]:
             variables.append(variable)
             codes.append(np.full(len(sizes), MISSING))
-            np.maximum.at(codes[-1], data.groups, data.codes[index])
+            np.maximum.at(codes[-1], groups, data.codes[index])
             continue
         else:  # the contrast in which the units differ most
             means = deviations.means(deviations.recorded[deviations.owners == index])
@@ -244,14 +241,12 @@ def _by_unit(data: Dataset, deviations: Deviations) -> Dataset:
         cuts = (len(tally[0]) > 1 and Measurement(*tally).cuts()) or (0.0,)
         variables.append(Variable(variable.name, tuple(bin_names(cuts)), cuts, kind="measurement"))
         codes.append(np.where(np.isnan(means), MISSING, np.searchsorted(cuts, means)))
-    weights = np.bincount(data.groups, data.weights) / sizes if data.sampling_weights else None
+    weights = np.bincount(groups, data.weights) / sizes if data.sampling_weights else None
     return Dataset(
         tuple(variables),
         np.array(codes, np.int16),
         None if weights is None else weights / weights.mean(),
         sampling_weights=data.sampling_weights,
         numbers=numbers,
-        is_set={
-            name: np.bincount(data.groups, rows) == sizes for name, rows in data.is_set.items()
-        },
+        is_set={name: np.bincount(groups, rows) == sizes for name, rows in data.is_set.items()},
     )

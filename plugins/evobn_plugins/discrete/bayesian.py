@@ -1,6 +1,5 @@
 """Marginal likelihoods under Dirichlet priors, which differ only in the prior's weight."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -17,40 +16,33 @@ LONG_SHOTS = 12
 """So many of the best extensions of a set are scored even if they are unlikely to gain."""
 
 
-class Dirichlet(evobn.Score):
-    """The probability of the counts, averaged over every table of probabilities."""
-
-    @abstractmethod
-    def row_priors(self, tables: Tables) -> np.ndarray:
-        """The imaginary rows of data behind each parent configuration."""
-
-    def batch(self, tables: Tables) -> np.ndarray:
-        return log_evidences(tables, self.row_priors(tables)[None])[0][0]
-
-
-class K2(Dirichlet):
+class K2(evobn.Score):
     """Cooper and Herskovits's score: one imaginary row in every cell."""
 
-    def row_priors(self, tables: Tables) -> np.ndarray:
-        return tables.states.astype(float)
+    def batch(self, tables: Tables) -> np.ndarray:
+        return _log_evidence(tables, tables.states.astype(float))
 
 
-class Bdeu(Dirichlet):
+class Bdeu(evobn.Score):
     """The Dirichlet score that gives equivalent graphs one value."""
 
     equivalent_sample_size: PositiveFloat = 1.0
     """Imaginary rows, spread over each whole table."""
 
-    def row_priors(self, tables: Tables) -> np.ndarray:
-        return self.equivalent_sample_size / tables.configurations
+    def batch(self, tables: Tables) -> np.ndarray:
+        return _log_evidence(tables, self.equivalent_sample_size / tables.configurations)
 
 
 class Bds(Bdeu):
     """BDeu with its prior spread over only the parent configurations that occur."""
 
     def batch(self, tables: Tables) -> np.ndarray:
-        even = self.row_priors(tables)[None]
-        return log_evidences(tables, even, least=self.equivalent_sample_size)[0][0]
+        size = self.equivalent_sample_size
+        return _log_evidence(tables, size / tables.configurations, least=size)
+
+
+def _log_evidence(tables: Tables, row_priors: np.ndarray, least: float = 0.0) -> np.ndarray:
+    return log_evidences(tables, row_priors[None], least=least)[0][0]
 
 
 class Adaptive(evobn.Score):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evobn import Dataset
-from evobn.kit import MOST_SEARCHED_CELLS, Counter, Queries, inner_kernel, thread_map
+from evobn.kit import MOST_SEARCHED_CELLS, Counter, Queries, inner_kernel, subroutine, thread_map
 
 BLOCK_BITS = 10
 """Sets that differ only in the first so many variables are walked in one call."""
@@ -27,6 +27,7 @@ class Lattice(NamedTuple):
     """`[variable, row]`."""
     states: np.ndarray
     even: np.ndarray
+    """In ascending order."""
     by_count: np.ndarray
     """`[n, column]`: what a cell of n rows adds to each column of `sums`, beyond n lone rows."""
     by_state: np.ndarray
@@ -40,6 +41,22 @@ class Lattice(NamedTuple):
     """`[child, parents]`, where the parents' bits close up over the child's."""
 
 
+class Path(NamedTuple):
+    """The rows as a walk has split them, by one more variable at each depth."""
+
+    rows: np.ndarray
+    """`[depth, place]`: those that share a cell with another."""
+    cells: np.ndarray
+    """The cell of each."""
+    sizes: np.ndarray
+    """`[0 or 1, depth]`: how many there are of these rows, and of those cells."""
+    counts: np.ndarray
+    """For each cell of the last split that has several rows: their number."""
+    examples: np.ndarray
+    """One of them."""
+    numbers: np.ndarray
+
+
 def adaptive_ceilings(
     counter: Counter, even: tuple[float, ...], centred: tuple[float, ...]
 ) -> Callable[[Queries], np.ndarray] | None:
@@ -47,7 +64,7 @@ def adaptive_ceilings(
     data = counter.data
     if data.weights is not None or max(data.rows, 1024) * data.cardinalities.sum() > MOST_TERMS:
         return None
-    lattice = _lattice(data, np.array(even), np.resize(centred, -(-len(centred) // 3) * 3))
+    lattice = _lattice(data, np.sort(even), np.resize(centred, -(-len(centred) // 3) * 3))
     size = len(data.variables)
     low = min(size, BLOCK_BITS)
 
@@ -55,7 +72,7 @@ def adaptive_ceilings(
         counter.between()
         rows, cells = np.empty((2, size + 1, data.rows), np.int32)
         room = np.zeros((3, data.rows * data.cardinalities.max() + 1), np.int32)
-        _walk(lattice, block << low, low, rows, cells, np.zeros((2, size + 1), np.int64), *room)
+        _walk(lattice, block << low, low, Path(rows, cells, np.zeros((2, size + 1), int), *room))
 
     blocks = np.arange(1 << size - low)
     for members in range(size - low + 1):  # a set needs the sums of its subsets
@@ -74,9 +91,7 @@ def adaptive_ceilings(
 
 def _lattice(data: Dataset, even: np.ndarray, centred: np.ndarray) -> Lattice:
     size, states = len(data.variables), data.cardinalities
-    margins = [
-        np.bincount(codes, minlength=count) for codes, count in zip(data.codes, states, strict=True)
-    ]
+    margins = [np.bincount(data.codes[v], minlength=states[v]) for v in range(size)]
     shares = [(margin + 1) / (data.rows + len(margin)) for margin in margins]
     later = np.arange(1, data.rows)  # how many rows of a cell come before each but the first
 
@@ -94,35 +109,20 @@ def _lattice(data: Dataset, even: np.ndarray, centred: np.ndarray) -> Lattice:
             summed(np.log1p(later[:, None, None, None] / priors)).transpose(2, 1, 0, 3)
         ),
         row_states=(data.codes + (states.cumsum() - states)[:, None]).astype(np.uint16),
-        alone=np.array(
-            [margin @ np.log(share) for margin, share in zip(margins, shares, strict=True)]
-        ),
+        alone=np.array([margins[v] @ np.log(shares[v]) for v in range(size)]),
         sums=np.zeros((1 << size, CENTRED + len(centred))),
         ceilings=np.full((size, 1 << size - 1), np.inf, np.float32),
     )
 
 
 @inner_kernel
-def _walk(
-    lattice: Lattice,
-    first: int,
-    low: int,
-    rows: np.ndarray,
-    cells: np.ndarray,
-    path: np.ndarray,
-    counts: np.ndarray,
-    numbers: np.ndarray,
-    examples: np.ndarray,
-) -> None:
-    """Visit the sets of one block in order, splitting the rows by one variable at each step.
-
-    At each depth, `rows` holds those that share a cell with another, `cells` the cell of each, and
-    `path` how many there are of these rows and of those cells.
-    """
+def _walk(lattice: Lattice, first: int, low: int, path: Path) -> None:
+    """Visit the sets of one block in order, splitting the rows by one variable at each step."""
+    rows, cells, sizes, counts, examples, _ = path
     size, height = lattice.codes.shape
     for row in range(height):
         rows[0, row], cells[0, row] = row, 0
-    path[0, 0], path[1, 0] = height, 1
+    sizes[0, 0], sizes[1, 0] = height, 1
     for members in range(first, first + (1 << low)):
         depth, configurations, shared = 0, 1.0, 1
         for variable in range(size - 1, -1, -1):
@@ -130,9 +130,7 @@ def _walk(
                 configurations *= lattice.states[variable]
                 is_last = members & ((1 << variable) - 1) == 0
                 if (is_last or members == first) and configurations <= MOST_SEARCHED_CELLS:
-                    shared = _split(
-                        lattice, variable, depth, rows, cells, path, counts, numbers, examples
-                    )
+                    shared = _split(lattice, variable, depth, path)
                 depth += 1
         if not members:
             counts[0], examples[0] = height, 0
@@ -140,49 +138,36 @@ def _walk(
             _bound_families(lattice, members, configurations, counts[:shared], examples)
 
 
-@inner_kernel
-def _split(
-    lattice: Lattice,
-    variable: int,
-    depth: int,
-    rows: np.ndarray,
-    cells: np.ndarray,
-    path: np.ndarray,
-    counts: np.ndarray,
-    numbers: np.ndarray,
-    examples: np.ndarray,
-) -> int:
-    """Split the cells of one depth. Note the count and a row of each that has several rows."""
+@subroutine
+def _split(lattice: Lattice, variable: int, depth: int, path: Path) -> int:
+    """Split the cells of one depth. Return how many of the parts have several rows."""
+    rows, cells, sizes, counts, examples, numbers = path
     codes, states = lattice.codes[variable], lattice.states[variable]
     before, after, old, new = rows[depth], rows[depth + 1], cells[depth], cells[depth + 1]
-    for cell in range(path[1, depth] * states):
+    for cell in range(sizes[1, depth] * states):
         numbers[cell] = 0
-    for place in range(np.uint64(path[0, depth])):
+    for place in range(np.uint64(sizes[0, depth])):
         split = np.uint32(old[place] * states + codes[np.uint32(before[place])])
         new[place], examples[split] = split, before[place]
         numbers[split] += 1
     shared = 0
-    for cell in range(np.uint64(path[1, depth] * states)):
+    for cell in range(np.uint64(sizes[1, depth] * states)):
         count = numbers[cell]
         counts[np.uint64(shared)], examples[np.uint64(shared)] = count, examples[cell]
         numbers[cell] = shared if count > 1 else -1
         shared += count > 1
     kept = 0
-    for place in range(np.uint64(path[0, depth] if variable else 0)):  # the first is split last
+    for place in range(np.uint64(sizes[0, depth] if variable else 0)):  # the first is split last
         number = numbers[np.uint32(new[place])]
         after[np.uint64(kept)], new[np.uint64(kept)] = before[place], number
         kept += number >= 0
-    path[0, depth + 1], path[1, depth + 1] = kept, shared
+    sizes[0, depth + 1], sizes[1, depth + 1] = kept, shared
     return shared
 
 
-@inner_kernel
+@subroutine
 def _bound_families(
-    lattice: Lattice,
-    members: int,
-    configurations: float,
-    counts: np.ndarray,
-    examples: np.ndarray,
+    lattice: Lattice, members: int, configurations: float, counts: np.ndarray, examples: np.ndarray
 ) -> None:
     """Sum over the cells of a set, and bound the score of each member given the others."""
     size, height = lattice.codes.shape
@@ -194,9 +179,6 @@ def _bound_families(
             a, b, c = a + terms[0], b + terms[1], c + terms[2]
         sums[column], sums[column + 1], sums[column + 2] = a, b, c
     sums[SEEN] += height
-    least = lattice.even[0]
-    for size_of_prior in lattice.even:
-        least = min(least, size_of_prior)
     for child in range(size):
         if not members >> child & 1:
             continue
@@ -214,12 +196,12 @@ def _bound_families(
             best = max(best, a - rest[0], b - rest[1], c - rest[2])
         for size_of_prior in lattice.even:
             # For i ≥ 1, ln(a + i) lies below ln i + a / i, by less than a² / 2i².
-            row = max(size_of_prior * states / configurations, least / theirs[SEEN])
+            row = max(size_of_prior * states / configurations, lattice.even[0] / theirs[SEEN])
             above = _tangent(sums, row / states)
             best = max(best, above - _tangent(theirs, row) + theirs[SEEN] * (row * pi) ** 2 / 12)
         lattice.ceilings[child, parents & ((1 << child) - 1) | parents >> child + 1 << child] = best
 
 
-@inner_kernel
+@subroutine
 def _tangent(sums: np.ndarray, prior: float) -> float:
     return float(sums[SEEN] * log(prior) + sums[LOG_FACTORIALS] + prior * sums[HARMONICS])

@@ -36,75 +36,79 @@ def _n_log_n(count: float) -> float:
     return _on_grid(count * log(count))
 
 
-class Fits(NamedTuple):
-    """How well each of some tables fits its own counts."""
+class Counts(NamedTuple):
+    """What kernels read of some `Tables`."""
 
-    log_likelihoods: np.ndarray
-    """The maximum: Σ n ln n over cells, less the same over rows."""
-    parameters: np.ndarray
-    """The free parameters that are in use: cells that are not empty, less such rows."""
-    sizes: np.ndarray
-    """The sum of the cells."""
+    cells: np.ndarray
+    starts: np.ndarray
+    states: np.ndarray
+    added_states: np.ndarray
 
 
-def fits_of(cells: np.ndarray, starts: np.ndarray, states: np.ndarray) -> Fits:
-    """For tables that are laid out as in `Tables`."""
-    found = np.empty((3, len(states)))
-    _fit(cells, starts, states, found)
-    return Fits(*found)
+def _counts_of(tables: Tables) -> Counts:
+    return Counts(tables.cells, tables.starts, tables.states, tables.added_states)
+
+
+def log_likelihoods(tables: Tables) -> np.ndarray:
+    """How well each table fits its own counts, at best."""
+    found = np.empty(len(tables))
+    _log_likelihoods(_counts_of(tables), found)
+    return found
 
 
 @inner_kernel
-def _fit(cells: np.ndarray, starts: np.ndarray, states: np.ndarray, found: np.ndarray) -> None:
+def _log_likelihoods(counts: Counts, found: np.ndarray) -> None:
+    cells, starts, states, _ = counts
     for table in range(len(states)):
-        fit, parameters, size, place = 0.0, 0, 0.0, starts[table]
-        while place < starts[table + 1]:
-            in_row, of_cells, stop = 0.0, 0.0, place + states[table]
-            while place < stop:
-                count = cells[np.uint64(place)]
-                in_row, of_cells, place = in_row + count, of_cells + _n_log_n(count), place + 1
-                parameters += count > 0
-            fit, size = fit + (of_cells - _n_log_n(in_row)), size + in_row
-            parameters -= in_row > 0
-        found[0, table], found[1, table], found[2, table] = fit, parameters, size
+        found[table] = _fit(cells, starts[table], starts[table + 1], states[table])[0]
 
 
-def added_gains(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
-    """What each table's added parent gains in log-likelihood, and the parameters that it adds."""
-    cells, starts, states = tables.cells, tables.starts, tables.states
-    extended, groups = fits_of(cells, starts, states), tables.queries.groups
-    # Extensions of one base that count every row of the data share the base's table.
-    is_whole, is_first = extended.sizes == tables.sample_size, np.ones(len(tables), bool)
-    is_first[1:] = ~(is_whole[1:] & is_whole[:-1] & (groups[1:] == groups[:-1]))
-    (firsts,), base_of = is_first.nonzero(), is_first.cumsum() - 1
-    base_starts = np.append(0, (np.diff(starts) // tables.added_states)[firsts].cumsum())
-    base_cells = np.zeros(base_starts[-1])
-    _sum_out_added(cells, starts, states, tables.added_states, firsts, base_cells)
-    bases = fits_of(base_cells, base_starts, states[firsts])
-    return (
-        extended.log_likelihoods - bases.log_likelihoods[base_of],
-        extended.parameters - bases.parameters[base_of],
-    )
+def added_gains(tables: Tables) -> np.ndarray:
+    """Two rows: what each added parent gains in log-likelihood, and the parameters that it adds."""
+    found, base = np.empty((2, len(tables))), np.empty(np.diff(tables.starts).max(initial=0))
+    _added_gains(_counts_of(tables), tables.queries.groups, tables.sample_size, base, found)
+    return found
 
 
 @inner_kernel
-def _sum_out_added(
-    cells: np.ndarray,
-    starts: np.ndarray,
-    states: np.ndarray,
-    added_states: np.ndarray,
-    chosen: np.ndarray,
-    sums: np.ndarray,
+def _added_gains(
+    counts: Counts, groups: np.ndarray, sample_size: float, base: np.ndarray, found: np.ndarray
 ) -> None:
-    row = 0
-    for table in chosen:
-        width, place = states[table], starts[table]
-        while place < starts[table + 1]:
-            for _ in range(added_states[table]):
-                for state in range(width):
-                    sums[np.uint64(row + state)] += cells[np.uint64(place + state)]
-                place += width
-            row += width
+    """Extensions of one base that count every row of the data share the base's table."""
+    cells, starts, states, added_states = counts
+    shared_by, base_fit, base_parameters = -1, 0.0, 0
+    for table in range(len(states)):
+        first, end, width = starts[table], starts[table + 1], states[table]
+        fit, parameters, size = _fit(cells, first, end, width)
+        if size != sample_size or groups[table] != shared_by:
+            filled, height = 0, added_states[table]
+            for stratum in range(first, end, height * width):
+                for column in range(stratum, stratum + width):
+                    total = 0.0
+                    for row in range(height):
+                        total += cells[np.uint64(column + row * width)]
+                    base[np.uint64(filled)], filled = total, filled + 1
+            base_fit, base_parameters, _ = _fit(base, 0, filled, width)
+            shared_by = groups[table] if size == sample_size else -1
+        found[0, table], found[1, table] = fit - base_fit, parameters - base_parameters
+
+
+@inlined
+def _fit(cells: np.ndarray, place: int, end: int, width: int) -> tuple[float, int, float]:
+    """One table's largest log-likelihood, its free parameters that are in use, and its sum.
+
+    They are Σ n ln n, and the number of n above 0, over its cells, less the same over its rows.
+    """
+    fit, parameters, size = 0.0, 0, 0.0
+    while place < end:
+        in_row, of_cells, stop = 0.0, 0.0, place + width
+        while place < stop:
+            count = cells[np.uint64(place)]
+            in_row, of_cells, place = in_row + count, of_cells + _n_log_n(count), place + 1
+            parameters += count > 0
+        fit, size = fit + (of_cells - _n_log_n(in_row)), size + in_row
+        parameters -= in_row > 0
+    return fit, parameters, size
 
 
 def log_evidences(
@@ -118,28 +122,20 @@ def log_evidences(
     """
     if not hasattr(_per_thread, "memo"):
         _per_thread.memo = np.zeros((MEMO_PRIORS, MEMO_COUNTS + 1))
-    cells, starts, states = tables.cells, tables.starts, tables.states
-    largest, widest = (starts[1:] - starts[:-1]).max(initial=0), states.max(initial=0)
+    largest, widest = np.diff(tables.starts).max(initial=0), tables.states.max(initial=0)
     room = np.empty(2 * largest + 1), np.zeros(widest + 2, np.int64), np.empty(widest + 1)
     found = np.empty((len(even) + len(centred) + 1, len(tables)))
-    _log_evidences(cells, starts, states, even, centred, least, _per_thread.memo, *room, found)
+    _log_evidences(_counts_of(tables), (even, centred, least), _per_thread.memo, room, found)
     return found[:-1], found[-1]
 
 
 @inner_kernel
 def _log_evidences(
-    cells: np.ndarray,
-    starts: np.ndarray,
-    states: np.ndarray,
-    even: np.ndarray,
-    centred: np.ndarray,
-    least: float,
-    memo: np.ndarray,
-    counts: np.ndarray,
-    ends: np.ndarray,
-    margin: np.ndarray,
-    found: np.ndarray,
+    tables: Counts, priors: tuple, memo: np.ndarray, room: tuple, found: np.ndarray
 ) -> None:
+    cells, starts, states, _ = tables
+    even, centred, least = priors
+    counts, ends, margin = room
     for table in range(len(states)):
         width = states[table]
         _gather_columns(cells[starts[table] : starts[table + 1]], width, counts, ends, margin)

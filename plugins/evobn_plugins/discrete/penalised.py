@@ -7,7 +7,7 @@ import numpy as np
 
 import evobn
 from evobn.kit import Tables
-from evobn_plugins.discrete.kernels import fits_of
+from evobn_plugins.discrete.kernels import log_likelihoods
 
 
 class Aic(evobn.Score):
@@ -19,8 +19,7 @@ class Aic(evobn.Score):
 
     def batch(self, tables: Tables) -> np.ndarray:
         parameters = tables.configurations * (tables.states - 1)
-        fit = fits_of(tables.cells, tables.starts, tables.states).log_likelihoods
-        return fit - self.cost(tables.sample_size) * parameters
+        return log_likelihoods(tables) - self.cost(tables.sample_size) * parameters
 
     def most_configurations(self, states: np.ndarray, size: float, floor: np.ndarray) -> np.ndarray:
         # Even a perfect fit scores no more than minus its penalty.
@@ -42,8 +41,7 @@ class Qnml(evobn.Score):
         distinct, places = np.unique(shapes, return_inverse=True)
         regrets = np.array([regret(tables.sample_size, cells) for cells in distinct.tolist()])
         of_family, of_parents = regrets[places.reshape(shapes.shape)]
-        fit = fits_of(tables.cells, tables.starts, tables.states).log_likelihoods
-        return fit - (of_family - of_parents)
+        return log_likelihoods(tables) - (of_family - of_parents)
 
 
 @lru_cache(1 << 14)

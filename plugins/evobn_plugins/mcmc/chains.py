@@ -62,10 +62,8 @@ class Samples:
             entries, times = np.unique(path, return_counts=True)
             rows, slots = np.nonzero((parents := lists.parents[entries]) >= 0)
             arcs = parents[rows, slots].astype(int) * size + lists.owners[entries[rows]]
-            counts.append(
-                np.bincount(arcs, times[rows], size**2).astype(np.int32).reshape(size, size)
-            )
-        self.arcs, self.count = self.arcs + np.stack(counts), self.count + len(paths[0])
+            counts.append(np.bincount(arcs, times[rows], size**2).reshape(size, size))
+        self.arcs, self.count = self.arcs + np.array(counts, np.int32), self.count + len(paths[0])
 
     @property
     def disagreement(self) -> float:
@@ -136,9 +134,7 @@ class WarmUp(evobn.Operator):
         samples.is_warming = calls[0] <= min(self.generations, BRIEFEST if is_late else inf)
         if samples.is_warming and individuals:
             visits = sets.entries_of([one.genome for one in individuals], run.families)
-            paths = [
-                chain for lists, ran in samples.discarded if lists is sets.lists for chain in ran
-            ]
+            paths = [np.concatenate(ran) for lists, ran in samples.discarded if lists is sets.lists]
             visits, samples.discarded = np.vstack([visits, *paths]), []
             coldest = min(one.temperature for one in individuals)
             slack = SLACK * coldest if self.slack is None else self.slack

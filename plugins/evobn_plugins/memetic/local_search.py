@@ -33,34 +33,27 @@ class Walk(NamedTuple):
 
 def new_walk(lists: Lists, order: np.ndarray, seed: int) -> Walk:
     """Begin at `order`."""
-    size = len(order)
+    size, (seeds, read) = len(order), np.array([[seed], [0]])
     room = np.ones(size + 1, np.bool_), np.empty(size), np.empty(size, np.int64)
-    return Walk(
-        order.copy(), np.argsort(order), best_entries(lists, order), *room, *np.array([[seed], [0]])
-    )
+    return Walk(order.copy(), np.argsort(order), best_entries(lists, order), *room, seeds, read)
 
 
 def climb(lists: Lists, walk: Walk, scans: int) -> np.ndarray:
     """Climb to a summit, then kick it and climb again, for `scans` scans of a variable's moves."""
     order, places, choices = np.empty((3, len(walk.order)), np.int64)
-    _iterate(lists, walk, scans, order, places, choices)
+    _iterate(lists, walk, scans, (order, places, choices))
     return order
 
 
 @inner_kernel
-def _iterate(
-    lists: Lists, walk: Walk, scans: int, order: np.ndarray, places: np.ndarray, choices: np.ndarray
-) -> None:
-    """The last three arrays keep the summit that the walk falls back to."""
+def _iterate(lists: Lists, walk: Walk, scans: int, summit: tuple[np.ndarray, ...]) -> None:
+    """`summit` keeps the order, places and choices that the walk falls back to."""
     _local_search(lists, walk, 4 * scans + len(walk.order))
-    is_kept = True
+    current, is_kept = (walk.order, walk.places, walk.choices), True
     while True:
-        if is_kept:
-            for v in range(len(order)):
-                order[v], places[v], choices[v] = walk.order[v], walk.places[v], walk.choices[v]
-        else:
-            for v in range(len(order)):
-                walk.order[v], walk.places[v], walk.choices[v] = order[v], places[v], choices[v]
+        source, target = (current, summit) if is_kept else (summit, current)
+        for v in range(len(walk.order)):
+            target[0][v], target[1][v], target[2][v] = source[0][v], source[1][v], source[2][v]
         if scans <= 0:
             return
         lost = _kick(lists, walk)

@@ -59,7 +59,7 @@ def _eliminated(precision: np.ndarray, rows: float, price: float, run: Run) -> l
     def costs(precision: np.ndarray) -> np.ndarray:
         """Of each variable's pairs: an arc's price, or else the likelihood lost without it."""
         run.clock.charge(precision.size // 2)
-        return np.asarray(np.minimum(np.square(_scaled(precision)), price * unit).sum(axis=0))
+        return np.minimum(np.square(_scaled(precision)), price * unit).sum(axis=0)
 
     while len(left) > 1:
         run.clock.check()
@@ -73,10 +73,10 @@ def _eliminated(precision: np.ndarray, rows: float, price: float, run: Run) -> l
 
 def _scaled(matrix: np.ndarray) -> np.ndarray:
     roots = np.sqrt(matrix.diagonal())
-    return np.asarray(matrix / roots / roots[:, None])
+    return matrix / roots / roots[:, None]
 
 
 def _without(precision: np.ndarray, variable: int) -> np.ndarray:
     """The precision of the others, with this variable summed out."""
     others, row = np.arange(len(precision)) != variable, precision[variable]
-    return np.asarray((precision - np.outer(row, row / row[variable]))[others][:, others])
+    return (precision - np.outer(row, row / row[variable]))[others][:, others]

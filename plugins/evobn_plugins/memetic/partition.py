@@ -2,13 +2,14 @@
 
 from functools import reduce
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 import evobn
 from evobn import Dag, Individual, Run
 from evobn.kit import inner_kernel, subroutine
-from evobn_plugins.memetic.graphs import Families, Genome, families_of, genome_like, stacked
+from evobn_plugins.memetic.graphs import Families, Genome, families_of, genome_like
 from evobn_plugins.memetic.local_search import TOLERANCE
 from evobn_plugins.memetic.orderings import Ordering
 
@@ -52,6 +53,21 @@ class PartitionCrossover(evobn.Crossover):
         return children
 
 
+class Mixture(NamedTuple):
+    """A graph in which each variable has the parents that it has in one of two others."""
+
+    both: np.ndarray
+    """`[side, variable, slot]` of parents."""
+    gains: np.ndarray
+    """What each variable gains by side 1."""
+    sides: np.ndarray
+    was_tried: np.ndarray
+    group: np.ndarray
+    queue: np.ndarray
+    children: np.ndarray
+    """From which child a search for a cycle reached each variable; else -1."""
+
+
 def _child(genome: Genome, base: Families, mate: Families, run: Run) -> Genome:
     crossed = _crossed(base, mate)
     return genome if crossed is base else genome_like(genome, crossed.parents, run)
@@ -64,36 +80,30 @@ def _crossed(base: Families, mate: Families) -> Families:
     (gainers,) = (gains > TOLERANCE).nonzero()
     if not len(gainers):
         return base
-    both, room = stacked(base.parents, mate.parents), np.zeros((5, len(gains)), np.int64)
-    _take_groups(both, gains, gainers[np.argsort(-gains[gainers], kind="stable")], *room)
-    if not (sides := room[0]).any():
+    both = np.full((2, len(gains), max(base.parents.shape[1], mate.parents.shape[1])), -1, np.int16)
+    for side, graph in enumerate([base, mate]):
+        both[side, :, : graph.parents.shape[1]] = graph.parents
+    sides, was_tried, group, queue = np.zeros((4, len(gains)), np.int64)
+    mixture = Mixture(both, gains, sides, was_tried, group, queue, np.full(len(gains), -1))
+    _take_groups(mixture, gainers[np.argsort(-gains[gainers], kind="stable")])
+    if not sides.any():
         return base
     return Families(both[sides, np.arange(len(sides))], np.where(sides, mate.scores, base.scores))
 
 
 @inner_kernel
-def _take_groups(
-    both: np.ndarray,
-    gains: np.ndarray,
-    gainers: np.ndarray,
-    sides: np.ndarray,
-    was_tried: np.ndarray,
-    group: np.ndarray,
-    queue: np.ndarray,
-    children: np.ndarray,
-) -> None:
+def _take_groups(mixture: Mixture, gainers: np.ndarray) -> None:
     """Set `sides` to 1 for each variable that takes its parents from the second graph.
 
     A group begins with a variable that gains, and takes in another for each cycle that it closes.
     """
-    for variable in range(len(children)):
-        children[variable] = -1
+    _, gains, sides, was_tried, group, _, _ = mixture
     for first in gainers:
         if sides[first] or was_tried[first]:
             continue
         sides[first], group[0], members, checked, gain = 1, first, 1, 0, gains[first]
         while checked < members:
-            joining = _cycle_breaker(both, sides, gains, group[checked], queue, children)
+            joining = _cycle_breaker(mixture, group[checked])
             if joining < 0:
                 checked += 1
             else:
@@ -104,15 +114,9 @@ def _take_groups(
 
 
 @subroutine
-def _cycle_breaker(
-    both: np.ndarray,
-    sides: np.ndarray,
-    gains: np.ndarray,
-    variable: int,
-    queue: np.ndarray,
-    children: np.ndarray,
-) -> int:
+def _cycle_breaker(mixture: Mixture, variable: int) -> int:
     """Who best gives up an arc of the shortest cycle through `variable`; -1 if there is none."""
+    both, gains, sides, _, _, queue, children = mixture
     queue[0], head, tail, closing = variable, 0, 1, -1
     while head < tail and closing < 0:
         child, head = queue[head], head + 1

@@ -82,9 +82,11 @@ def test_scores_equal_their_formulas(shape, rows):
     table = pd.DataFrame({v: pd.Categorical(codes[v], range(shape[v])) for v in range(3)})
     counts = np.zeros(shape)
     np.add.at(counts, tuple(codes), 1)
+    data = evobn.prepare(table)
     for score in [*SIX, "adaptive"]:
         expected = by_formula(counts.reshape(-1, shape[2]), score)
-        assert family_score(table, 2, (0, 1), score) == pytest.approx(expected, abs=1e-5)
+        found = evobn.kit.score_of(score).family(2, (0, 1), data)
+        assert found == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("score", [Bic(), Adaptive()])
