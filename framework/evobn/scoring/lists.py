@@ -214,7 +214,8 @@ def _drop_dominated(sets: Sets, is_new: np.ndarray, sketches: np.ndarray, keep: 
 
     A sketch has a bit for each parent, modulo 64. It rules out most other sets at a glance.
     """
-    (owners, parents), first = sets, 0
+    owners, parents = sets
+    first = 0
     for entry in range(len(owners)):
         if owners[entry] != owners[first]:
             first = entry

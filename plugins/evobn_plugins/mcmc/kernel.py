@@ -12,26 +12,21 @@ NEGLIGIBLE = -10.0
 """A draw reads no further than the sets whose log odds against the best possible one are this."""
 
 
-class Children(NamedTuple):
-    """Those of `v` in the chain at hand are `members[v, :counts[v]]`."""
-
-    members: np.ndarray
-    counts: np.ndarray
-
-
 class Room(NamedTuple):
     """What the kernel works in."""
 
-    children: Children
+    children: np.ndarray
+    """Those of `v` in the chain at hand are `children[v, :counts[v]]`."""
+    counts: np.ndarray
     marks: np.ndarray
     queue: np.ndarray
+    search: np.ndarray
+    """Three more numbers for each variable, for a search in depth."""
     entries: np.ndarray
     """The sets that a draw chooses among."""
     totals: np.ndarray
     """Their cumulative weights."""
-    search: np.ndarray
-    """Three more numbers for each variable, for a search in depth."""
-    seed: np.ndarray
+    generator: np.ndarray
     read: np.ndarray
     """How many listed sets have been looked at."""
 
@@ -39,11 +34,14 @@ class Room(NamedTuple):
     def of(cls, lists: Lists, seed: int) -> "Room":
         """For one thread."""
         size, longest = len(lists.starts) - 1, np.diff(lists.starts).max()
-        counts, marks, queue = np.zeros((3, size), np.int64)
-        children = Children(np.empty((size, size), np.int16), counts)
-        entries, totals = np.zeros(longest, np.int64), np.zeros(longest)
-        search, read = np.zeros((3, size), np.int64), np.zeros(1, np.int64)
-        return cls(children, marks, queue, entries, totals, search, np.array([seed], np.uint), read)
+        shapes = size, size, size, (3, size), longest
+        return cls(
+            np.empty((size, size), np.int16),
+            *(np.zeros(shape, np.int64) for shape in shapes),  # type: ignore[call-arg]
+            np.zeros(longest),
+            np.array([seed], np.uint64),
+            np.zeros(1, np.int64),
+        )
 
 
 @inner_kernel
@@ -56,14 +54,14 @@ def advance(
     room: Room,
 ) -> None:
     """Make the moves on a ladder, once for each row of `path`, which gets the coldest chain."""
-    size, parity = chains.shape[1], int(2 * _uniform(room.seed))
+    size, parity = chains.shape[1], int(2 * _uniform(room))
     for step in range(len(path)):
         for rung in range(len(chains)):
             chain, beta = chains[rung], coldness[rung]
             for variable in range(size):
-                room.children.counts[variable] = 0
+                room.counts[variable] = 0
             for variable in range(size):
-                _attach(room.children, variable, lists.parents[chain[variable]])
+                _attach(lists, variable, chain[variable], room)
             for move in moves:
                 for variable in range(size):
                     if move == REDRAW:
@@ -88,35 +86,33 @@ def advance(
 def _redraw(lists: Lists, chain: np.ndarray, child: int, beta: float, room: Room) -> None:
     _, entry = _draw(lists, child, NOBODY, beta, room)
     if entry != chain[child]:
-        _detach(room.children, child, lists.parents[chain[child]])
-        _attach(room.children, child, lists.parents[entry])
+        _detach(lists, child, chain[child], room)
+        _attach(lists, child, entry, room)
         chain[child] = entry
 
 
 @subroutine
 def _reverse(lists: Lists, chain: np.ndarray, beta: float, room: Room) -> None:
-    sets, children, child = lists.parents, room.children, int(_uniform(room.seed) * len(chain))
-    of_child = sets[chain[child]]
-    choices = _size(of_child)
+    child = int(_uniform(room) * len(chain))
+    choices = _size(lists, chain[child])
     if not choices:
         return
-    parent = np.int64(of_child[int(_uniform(room.seed) * choices)])
-    _detach(children, child, of_child)
-    _detach(children, parent, sets[chain[parent]])
-    forth, for_parent = _draw(lists, parent, child, beta, room)
+    parent = np.int64(lists.parents[chain[child], int(_uniform(room) * choices)])
+    _detach(lists, child, chain[child], room)
+    _detach(lists, parent, chain[parent], room)
+    forth, of_parent = _draw(lists, parent, child, beta, room)
     if forth > -inf:
-        of_parent = sets[for_parent]
-        _attach(children, parent, of_parent)
-        rest, for_child = _draw(lists, child, NOBODY, beta, room)
-        _detach(children, parent, of_parent)
+        _attach(lists, parent, of_parent, room)
+        rest, of_child = _draw(lists, child, NOBODY, beta, room)
+        _detach(lists, parent, of_parent, room)
         back = _draw(lists, child, parent, beta, room)[0]
-        _attach(children, child, of_child)
+        _attach(lists, child, chain[child], room)
         back += _draw(lists, parent, NOBODY, beta, room)[0]
-        _detach(children, child, of_child)
-        if log(_uniform(room.seed) * _size(of_parent) / choices) < forth + rest - back:
-            chain[parent], chain[child] = for_parent, for_child
-    _attach(children, child, sets[chain[child]])
-    _attach(children, parent, sets[chain[parent]])
+        _detach(lists, child, chain[child], room)
+        if log(_uniform(room) * _size(lists, of_parent) / choices) < forth + rest - back:
+            chain[parent], chain[child] = of_parent, of_child
+    _attach(lists, child, chain[child], room)
+    _attach(lists, parent, chain[parent], room)
 
 
 @subroutine
@@ -129,7 +125,7 @@ def _draw(lists: Lists, child: int, member: int, beta: float, room: Room) -> tup
             if lists.owners[lists.mentions[lists.runs[run]]] == child:
                 first, end = lists.runs[run], lists.runs[run + 1]
                 break
-    descendants = _mark_descendants(room.children, child, room.marks, room.queue)
+    descendants = _mark_descendants(child, room)
     count, total, best = 0, 0.0, -inf
     for place in range(first, end):
         entry = place if member == NOBODY else lists.mentions[place]
@@ -145,56 +141,49 @@ def _draw(lists: Lists, child: int, member: int, beta: float, room: Room) -> tup
     for place in range(descendants):
         room.marks[room.queue[place]] = 0
     room.read[0] += end - first
-    chosen, point = 0, _uniform(room.seed) * total
+    chosen, point = 0, _uniform(room) * total
     while chosen < count - 1 and room.totals[chosen] < point:
         chosen += 1
     return best + log(total), room.entries[chosen]
 
 
 @subroutine
-def _mark_descendants(
-    children: Children, variable: int, marks: np.ndarray, queue: np.ndarray
-) -> int:
+def _mark_descendants(variable: int, room: Room) -> int:
     """They are left in the queue, and their number is returned."""
-    queue[0], head, tail = variable, 0, 1
+    room.queue[0], head, tail = variable, 0, 1
     while head < tail:
-        parent, head = queue[head], head + 1
-        for place in range(children.counts[parent]):
-            child = children.members[parent, place]
-            if not marks[child]:
-                marks[child], queue[tail], tail = 1, child, tail + 1
+        parent, head = room.queue[head], head + 1
+        for place in range(room.counts[parent]):
+            child = room.children[parent, place]
+            if not room.marks[child]:
+                room.marks[child], room.queue[tail], tail = 1, child, tail + 1
     return tail
 
 
 @subroutine
-def _size(parents: np.ndarray) -> int:
+def _size(lists: Lists, entry: int) -> int:
     size = 0
-    while size < len(parents) and parents[size] >= 0:
+    while size < lists.parents.shape[1] and lists.parents[entry, size] >= 0:
         size += 1
     return size
 
 
 @subroutine
-def _attach(children: Children, child: int, parents: np.ndarray) -> None:
-    members, counts = children
-    for parent in parents:
-        if parent < 0:
-            break
-        members[parent, counts[parent]] = child
-        counts[parent] += 1
+def _attach(lists: Lists, child: int, entry: int, room: Room) -> None:
+    for slot in range(_size(lists, entry)):
+        parent = lists.parents[entry, slot]
+        room.children[parent, room.counts[parent]] = child
+        room.counts[parent] += 1
 
 
 @subroutine
-def _detach(children: Children, child: int, parents: np.ndarray) -> None:
-    members, counts = children
-    for parent in parents:
-        if parent < 0:
-            break
-        place = 0
-        while members[parent, place] != child:
+def _detach(lists: Lists, child: int, entry: int, room: Room) -> None:
+    for slot in range(_size(lists, entry)):
+        parent, place = lists.parents[entry, slot], 0
+        while room.children[parent, place] != child:
             place += 1
-        counts[parent] -= 1
-        members[parent, place] = members[parent, counts[parent]]
+        room.counts[parent] -= 1
+        room.children[parent, place] = room.children[parent, room.counts[parent]]
 
 
 @subroutine
@@ -205,7 +194,7 @@ def _exchange(
     gain = 0.0
     for variable in group:
         gain += lists.scores[hot[variable]] - lists.scores[cold[variable]]
-    if log(_uniform(room.seed)) < gap * gain:
+    if log(_uniform(room)) < gap * gain:
         for variable in group:
             cold[variable], hot[variable] = hot[variable], cold[variable]
 
@@ -248,9 +237,10 @@ def _cross(lists: Lists, cold: np.ndarray, hot: np.ndarray, gap: float, room: Ro
 
 
 @subroutine
-def _uniform(seed: np.ndarray) -> float:
-    """Steele, Lea and Flood's SplitMix64, whose state is `seed[0]`."""
-    bits = seed[0] = seed[0] + np.uint64(0x9E3779B97F4A7C15)
+def _uniform(room: Room) -> float:
+    """Steele, Lea and Flood's SplitMix64."""
+    room.generator[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = room.generator[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(bits >> np.uint64(11)) / 2.0**53

@@ -1,12 +1,12 @@
-"""What the operators on whole graphs share: any genome as arrays."""
+"""What the operators on whole graphs share: any genome as arrays, and kernels over them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from evobn import Dag, Run
-from evobn.kit import padded
-from evobn_plugins.memetic.orderings import Ordering, as_array, topological
+from evobn.kit import inner_kernel, padded
+from evobn_plugins.memetic.orderings import Ordering, as_array
 
 Genome = Ordering | Dag
 
@@ -34,3 +34,28 @@ def genome_like(genome: Genome, parents: np.ndarray, run: Run) -> Genome:
     if isinstance(genome, Dag):
         return Dag.trusted(tuple(tuple(v for v in row if v >= 0) for row in parents.tolist()))
     return Ordering(topological(parents, as_array(genome, run)).tolist())
+
+
+def topological(parents: np.ndarray, wishes: np.ndarray) -> np.ndarray:
+    """The variables in the order of `wishes`, but with each one's ancestors brought ahead of it."""
+    order, stack, slots = np.zeros((3, len(wishes)), np.int64)
+    _depth_first(parents, wishes, order, stack, slots)
+    return order
+
+
+@inner_kernel
+def _depth_first(
+    parents: np.ndarray, wishes: np.ndarray, order: np.ndarray, stack: np.ndarray, slots: np.ndarray
+) -> None:
+    """`slots` counts the parents that each variable has looked at: 0 until it is reached."""
+    done = 0
+    for wish in wishes:
+        stack[0], depth = wish, 0 if slots[wish] else 1
+        while depth:
+            variable = stack[depth - 1]
+            slot = slots[variable]
+            slots[variable] = slot + 1
+            if slot == parents.shape[1] or parents[variable, slot] < 0:
+                order[done], done, depth = variable, done + 1, depth - 1
+            elif not slots[parents[variable, slot]]:
+                stack[depth], depth = parents[variable, slot], depth + 1

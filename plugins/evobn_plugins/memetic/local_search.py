@@ -49,11 +49,15 @@ def climb(lists: Lists, walk: Walk, scans: int) -> np.ndarray:
 def _iterate(lists: Lists, walk: Walk, scans: int, summit: tuple[np.ndarray, ...]) -> None:
     """`summit` keeps the order, places and choices that the walk falls back to."""
     _local_search(lists, walk, 4 * scans + len(walk.order))
-    current, is_kept = (walk.order, walk.places, walk.choices), True
+    order, places, choices = summit
+    is_kept = True
     while True:
-        source, target = (current, summit) if is_kept else (summit, current)
-        for v in range(len(walk.order)):
-            target[0][v], target[1][v], target[2][v] = source[0][v], source[1][v], source[2][v]
+        if is_kept:
+            for v in range(len(order)):
+                order[v], places[v], choices[v] = walk.order[v], walk.places[v], walk.choices[v]
+        else:
+            for v in range(len(order)):
+                walk.order[v], walk.places[v], walk.choices[v] = order[v], places[v], choices[v]
         if scans <= 0:
             return
         lost = _kick(lists, walk)

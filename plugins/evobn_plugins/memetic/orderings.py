@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 import evobn
 from evobn import Dag, Run
-from evobn.kit import GrowParentSets, inner_kernel, lacks_score, padded
+from evobn.kit import GrowParentSets, lacks_score
 
 
 class Ordering(tuple[int, ...]):
@@ -19,34 +19,18 @@ class Ordering(tuple[int, ...]):
 
 def as_array(ordering: Iterable[int], run: Run) -> np.ndarray:
     """The ordering for a kernel, with required parents brought ahead of their children."""
-    order, required = np.fromiter(ordering, np.int64), run.constraints.required
-    parents = run.cache("required parents", lambda: padded(required.parents).astype(np.int16))
-    return topological(parents, order) if parents.size else order
-
-
-def topological(parents: np.ndarray, wishes: np.ndarray) -> np.ndarray:
-    """The variables in the order of `wishes`, but with each one's ancestors brought ahead of it."""
-    order, stack, slots = np.zeros((3, len(wishes)), np.int64)
-    _depth_first(parents, wishes, order, stack, slots)
+    order = np.fromiter(ordering, np.int64)
+    required = run.constraints.required
+    if arcs := run.cache("required arcs", lambda: _children_first(required)):
+        keys = np.argsort(order).astype(float)
+        for parent, child in arcs:
+            keys[parent] = min(keys[parent], keys[child] - 0.5 / len(order))
+        order = np.argsort(keys, kind="stable")
     return order
 
 
-@inner_kernel
-def _depth_first(
-    parents: np.ndarray, wishes: np.ndarray, order: np.ndarray, stack: np.ndarray, slots: np.ndarray
-) -> None:
-    """`slots` counts the parents that each variable has looked at: 0 until it is reached."""
-    done = 0
-    for wish in wishes:
-        stack[0], depth = wish, 0 if slots[wish] else 1
-        while depth:
-            variable = stack[depth - 1]
-            slot = slots[variable]
-            slots[variable] = slot + 1
-            if slot == parents.shape[1] or parents[variable, slot] < 0:
-                order[done], done, depth = variable, done + 1, depth - 1
-            elif not slots[parents[variable, slot]]:
-                stack[depth], depth = parents[variable, slot], depth + 1
+def _children_first(dag: Dag) -> list[tuple[int, int]]:
+    return [(parent, child) for child in reversed(dag.order()) for parent in dag.parents[child]]
 
 
 class Permutations(evobn.Representation):

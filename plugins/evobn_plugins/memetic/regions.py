@@ -9,9 +9,9 @@ from pydantic import PositiveInt
 import evobn
 from evobn import Dag, Run
 from evobn.kit import inner_kernel, step_names
-from evobn_plugins.memetic.graphs import Genome, families_of
+from evobn_plugins.memetic.graphs import Genome, families_of, topological
 from evobn_plugins.memetic.minimum_fill import MinimumFill
-from evobn_plugins.memetic.orderings import Ordering, as_array, topological
+from evobn_plugins.memetic.orderings import Ordering, as_array
 
 MOST_REGIONS = 24
 MEMETIC = "brood region-mutation climb partition-crossover"
