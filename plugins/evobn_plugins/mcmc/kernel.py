@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobn.kit import NOBODY, Lists, inner_kernel, subroutine
+from evobn.kit import NOBODY, Lists, inner_kernel, last_place, subroutine
 
 REDRAW, REVERSE, SWAP, CROSS = range(4)
 NEGLIGIBLE = -10.0
@@ -133,7 +133,7 @@ def _draw(lists: Lists, child: int, member: int, beta: float, room: Room) -> tup
         if weight < best + NEGLIGIBLE:
             end = place
             break
-        if _is_unmarked(lists.parents, entry, room.marks):
+        if last_place(lists.parents, entry, room.marks, child) < 1:  # no parent is marked
             best = max(best, weight)
             total += exp(weight - best)
             room.entries[count], room.totals[count] = entry, total
@@ -158,17 +158,6 @@ def _mark_descendants(variable: int, room: Room) -> int:
             if not room.marks[child]:
                 room.marks[child], room.queue[tail], tail = 1, child, tail + 1
     return tail
-
-
-@subroutine
-def _is_unmarked(parents: np.ndarray, entry: int, marks: np.ndarray) -> bool:
-    for slot in range(parents.shape[1]):
-        parent = parents[np.uint64(entry), slot]
-        if parent < 0:
-            break
-        if marks[np.uint64(parent)]:
-            return False
-    return True
 
 
 @subroutine

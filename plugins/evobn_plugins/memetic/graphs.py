@@ -36,13 +36,6 @@ def genome_like(genome: Genome, parents: np.ndarray, run: Run) -> Genome:
     return Ordering(topological(parents, as_array(genome, run)).tolist())
 
 
-def stacked(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Two graphs' parents as one array, `[graph, variable, slot]`."""
-    both = np.full((2, len(first), max(first.shape[1], second.shape[1])), -1, np.int16)
-    both[0, :, : first.shape[1]], both[1, :, : second.shape[1]] = first, second
-    return both
-
-
 def topological(parents: np.ndarray, wishes: np.ndarray) -> np.ndarray:
     """The variables in the order of `wishes`, but with each one's ancestors brought ahead of it."""
     order, stack, slots = np.zeros((3, len(wishes)), np.int64)
