@@ -22,7 +22,7 @@ from evobn.engine.state import Scope
 from evobn.errors import RecipeError, notify
 from evobn.graphs.dag import Dag
 from evobn.results.result import Result
-from evobn.scoring.graphs import graph_scorer
+from evobn.scoring.graphs import GraphScorer
 from evobn.scoring.parent_sets import ParentSets
 
 
@@ -144,7 +144,7 @@ class ActiveRun(Run):
     def reported_scores(self, graphs: Sequence[Dag]) -> list[float]:
         if not self.finished:  # else an operator could search with these for nothing
             self.clock.charge(sum(map(len, graphs)))
-        return list(map(graph_scorer(self.table, reported_score(self._search)).total, graphs))
+        return list(map(GraphScorer(self.table, reported_score(self._search)).total, graphs))
 
     def log(self, **columns: float) -> None:
         logged = self._search.state.logged

@@ -116,9 +116,6 @@ class GraphScorer:
         return model
 
 
-graph_scorer = GraphScorer
-
-
 def score_graph(
     graph: Any, table: Dataset, score: Any, allowance: Allowance | None = None
 ) -> float:

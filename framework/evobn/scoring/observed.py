@@ -10,7 +10,7 @@ from evobn.data.dataset import MISSING
 from evobn.graphs.dag import Arc, without
 from evobn.networks.cells import logarithm, set_cells, weighted_sum
 from evobn.networks.counted import Fitting
-from evobn.networks.discrete.arrays import Findings
+from evobn.networks.discrete.arrays import Inferred
 from evobn.networks.discrete.inference import Inference
 from evobn.statistics.queries import Family, Queries
 from evobn.statistics.tables import Tables
@@ -33,7 +33,7 @@ class ObservedScore:
         self._tables = model.split(model.probabilities)
 
     @cached_property
-    def _found(self) -> Findings:
+    def _found(self) -> Inferred:
         return self._model.inference.counts(self._log_tables, barren=True)
 
     @cached_property

@@ -25,7 +25,7 @@ from evobn.graphs.named import NamedArc, dag_of, indexer, named_arcs
 from evobn.options import Options
 from evobn.results.frames import plain_frame
 from evobn.results.result import Result
-from evobn.scoring.graphs import graph_scorer
+from evobn.scoring.graphs import GraphScorer
 from evobn.scoring.local_scores import LocalScores
 from evobn.studies.answers import graph_and_class
 from evobn.studies.budgets import Budget, Meter, without_limits
@@ -149,7 +149,7 @@ def judged_scores(graphs: Sequence[Any], sample: Sample, judge: Any) -> list[flo
     """Score graphs as `evobn.score` does. One that the judge rules out gets NaN."""
     table = sample.train.sorted()
     score = score_of(sample.scores or judge)  # local scores are their own judge
-    scorer = graph_scorer(table, score.for_data(table), threads=1)
+    scorer = GraphScorer(table, score.for_data(table), threads=1)
     dags = [dag_of(graph, table.names) for graph in graphs]
     totals = {dag: scorer.total(dag) for dag in set(dags)}
     return [totals[dag] if isfinite(totals[dag]) else nan for dag in dags]
