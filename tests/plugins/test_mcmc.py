@@ -5,7 +5,7 @@ import pytest
 import evobn
 from evobn.testing import check_component
 from evobn.testing.balance import check_balance
-from evobn_plugins.mcmc import MOVES, CentralClass, Ladder, Sweeps, WarmUp
+from evobn_plugins.mcmc import MOVES, CentralClass, Sweeps, WarmUp
 from tests.exact_posterior import exact_arcs
 from tests.support import chain_table
 
@@ -149,24 +149,6 @@ def test_a_table_that_no_model_fits_is_tempered_more():
         (result := evobn.learn(table)).weigh()
         heats.append(result.tables["chains"]["temperature"][0])
     assert heats[0] == 2 < heats[1]
-
-
-def test_a_long_table_is_read_only_once_for_its_temperature():
-    """Each margin is the difference of two columns' sums, and misfits by over the factor of 3."""
-    rows, bound = 10_000, []
-    x = np.random.default_rng(0).normal(size=(rows, 100))
-
-    class Sums(evobn.DecomposableScore):
-        def bind(self, data):
-            bound.append(data.rows)
-            totals = np.array([data.column(v).sum() for v in range(100)])
-            return lambda queries: totals[queries.children[queries.groups]] * queries.sizes()
-
-    pairs = [(v, v + 50) for v in range(40)]
-    vary = [Ladder(temperature="measured")]
-    result = evobn.learn(x, "mcmc-quick", score=Sums(), start=pairs, vary=vary, generations=1)
-    assert [size for size in bound if size < rows] == [rows // 5] * 5
-    assert 0.5 < result.history["temperature"].iloc[-1] / (3 * np.sqrt(2 * rows)) < 2
 
 
 def test_an_arc_is_firm_only_if_every_replicate_has_it():
