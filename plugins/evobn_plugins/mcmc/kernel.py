@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobn.kit import NOBODY, Lists, inner_kernel, last_place, subroutine
+from evobn.kit import NOBODY, Lists, by_reference, inner_kernel, last_place, subroutine
 
 REDRAW, REVERSE, SWAP, CROSS = range(4)
 NEGLIGIBLE = -10.0
@@ -46,14 +46,15 @@ class Room(NamedTuple):
 
 @inner_kernel
 def advance(
-    lists: Lists,
+    sets: Lists,
     chains: np.ndarray,
     coldness: np.ndarray,
     moves: np.ndarray,
     path: np.ndarray,
-    room: Room,
+    space: Room,
 ) -> None:
     """Make the moves on a ladder, once for each row of `path`, which gets the coldest chain."""
+    lists, room = by_reference(sets), by_reference(space)
     size, parity = chains.shape[1], int(2 * _uniform(room))
     for step in range(len(path)):
         for rung in range(len(chains)):

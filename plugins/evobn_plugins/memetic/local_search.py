@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobn.kit import Lists, best_entries, best_entry, inner_kernel, last_place, subroutine
+from evobn.kit import (
+    Lists,
+    best_entries,
+    best_entry,
+    by_reference,
+    inner_kernel,
+    last_place,
+    subroutine,
+)
 
 TOLERANCE = 1e-4
 """A smaller gain is rounding."""
@@ -46,8 +54,9 @@ def climb(lists: Lists, walk: Walk, scans: int) -> np.ndarray:
 
 
 @inner_kernel
-def _iterate(lists: Lists, walk: Walk, scans: int, summit: tuple[np.ndarray, ...]) -> None:
+def _iterate(sets: Lists, start: Walk, scans: int, summit: tuple[np.ndarray, ...]) -> None:
     """`summit` keeps the order, places and choices that the walk falls back to."""
+    lists, walk = by_reference(sets), by_reference(start)
     _local_search(lists, walk, 4 * scans + len(walk.order))
     order, places, choices = summit
     is_kept = True
