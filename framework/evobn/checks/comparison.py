@@ -23,6 +23,7 @@ from evobn.networks.levels import with_new_units
 from evobn.networks.network import Network
 from evobn.networks.parameters import fitted
 from evobn.networks.rows import completed
+from evobn.networks.tilts import with_tilted_models
 
 FEWEST_CHECKED, MOST_CHECKED, CHECKED_CELLS = 500, 5_000, 700_000
 """More rows would show only differences that are too small to matter."""
@@ -47,6 +48,8 @@ def compared(network: Network, data: Dataset, seed: int, refit: Modelling | None
             fitted_rows = evidence(training.row_weights)
             test = encode(test.select(range(len(network.graph))), predictor.variables)
             predictor = with_new_units(predictor, test)
+    if data.ticks is not None:
+        network, predictor = with_tilted_models(network), with_tilted_models(predictor)
     found = predictions(predictor, CheckedRows.of(test, predictor, worth), fitted_rows, rng)
     predicted = {v: figures for v, figures in found if network.variables[v].kind != "hidden"}
     table = CheckedRows.of(data, network, worth)

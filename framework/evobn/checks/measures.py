@@ -31,6 +31,7 @@ class CheckedRows:
     """Rows without holes, as local models read them."""
 
     values: np.ndarray
+    """Each variable's, and then any times."""
     is_given: np.ndarray
     """The cells that no model has to explain: the past, a unit's own, and what was set."""
     weights: np.ndarray
@@ -45,7 +46,9 @@ class CheckedRows:
             is_given[[*np.flatnonzero(data.is_static), network.unit]] = True
         if (is_set := set_cells(data)) is not None:
             is_given |= is_set
-        return cls(values_of(data, network.sizes == 0), is_given, data.row_weights, worth)
+        values = values_of(data, network.sizes == 0)
+        values = values if data.ticks is None else np.vstack([values, data.ticks])
+        return cls(values, is_given, data.row_weights, worth)
 
     def redrawn(self, network: Network, rng: np.random.Generator) -> Self:
         """Copies in which the given cells stay, and the network draws all others."""
@@ -112,7 +115,7 @@ def predictions(
     That share is R² or, for a category, Brier's skill score. The network saw `fitted_rows` others.
     """
     copies = np.tile(rows.values, DRAWS) if not network.sizes.all() else rows.values
-    for v, x in enumerate(rows.values):
+    for v, x in enumerate(rows.values[: len(network.variables)]):
         if not (weights := rows.weights_of(v)).any():
             continue
         model: Any = network.local(v)

@@ -40,7 +40,7 @@ def binned(network: AnyModel, variables: Sequence[int] | None = None) -> AnyMode
             f"{MOST_TABLE_CELLS:,} cells. Learn with fewer parents."
         )
     coarser = tuple(map(_with_fewer_bins, network.variables, _state_counts(network)))
-    network = replace(network, variables=coarser)
+    network = replace(network, variables=coarser, tilts={})
     rows = min(max(SAMPLED_CELLS // len(coarser), FEWEST_DRAWS), MOST_DRAWS)
     data, nodes = sample(network, rows, seed=0), nodes_of(network)
     sizes = data.cardinalities.tolist()

@@ -1,5 +1,6 @@
 """Cells that an experiment set, but that nobody recorded. Their own models say nothing of them."""
 
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -34,20 +35,39 @@ def without_unrecorded_effects(dag: Dag, data: Dataset) -> Dataset:
 
 def with_unrecorded_filled(network: Model, data: Dataset, draw: bool, seed: int) -> Dataset:
     """Fill just those cells, from their effects and from the values set in other rows."""
-    if not (is_unrecorded := _unrecorded(data)).any():
+    if not _unrecorded(data).any():
         return data
     codes, numbers = data.codes.copy(), {name: x.copy() for name, x in data.numbers.items()}
-    for pattern in np.unique(is_unrecorded[:, is_unrecorded.any(axis=0)].T, axis=0):
-        rows = np.flatnonzero((pattern == is_unrecorded.T).all(axis=1))
-        targets, nodes = np.compress(pattern, data.targets).tolist(), nodes_of(network)
-        for target in targets:
-            nodes[target] = _as_set(network, data, target)
+    for rows, targets, as_set in _parts(network, data):
         with suppress(DataError):  # an impossible row is named when the whole table is filled
-            filled = completed(rebuilt(network, nodes), data.take(rows), draw, seed + 1, targets)
-            codes[np.ix_(targets, rows)] = filled.codes[targets]
+            filled = completed(as_set, data.take(rows), draw, seed + 1, targets)
+            codes[np.array(targets)[:, None], rows] = filled.codes[targets]
             for name in (data.names[v] for v in targets if v in network.regressions):
                 numbers[name][rows] = filled.numbers[name]
     return replace(data, codes=codes, numbers=numbers)
+
+
+def for_each_row(
+    answer: Callable[[Model, Dataset], np.ndarray], network: Model, data: Dataset
+) -> np.ndarray:
+    """The rows' answers, each by the network as that row's unrecorded settings have left it."""
+    answers = answer(network, data)
+    for rows, _, as_set in _parts(network, data):
+        answers[rows] = answer(as_set, data.take(rows))
+    return answers
+
+
+def _parts(network: Model, data: Dataset) -> Iterator[tuple[np.ndarray, list[int], Model]]:
+    """The rows that lack the same settings, those targets, and the network that suits them."""
+    if not (is_unrecorded := _unrecorded(data)).any():
+        return
+    for pattern in np.unique(is_unrecorded[:, is_unrecorded.any(axis=0)].T, axis=0):
+        targets, nodes = np.compress(pattern, data.targets).tolist(), nodes_of(network)
+        for target in targets:
+            nodes[target] = _as_set(network, data, target)
+        tilts = {name: x for name, x in network.tilts.items() if network.index(name) not in targets}
+        rows = np.flatnonzero((pattern == is_unrecorded.T).all(axis=1))
+        yield rows, targets, replace(rebuilt(network, nodes), tilts=tilts)
 
 
 def _unrecorded(data: Dataset) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +20,7 @@ from evobn.graphs.separation import markov_blanket
 from evobn.networks import descriptions
 from evobn.networks.cells import weighted_sum
 from evobn.networks.discretisation import binned
+from evobn.networks.experiments import for_each_row
 from evobn.networks.forecasts import forecast
 from evobn.networks.imputation import imputed
 from evobn.networks.model import Model
@@ -82,12 +83,12 @@ class Network(Model):
         """The natural log of the probability of all the observed cells. Holes are summed out."""
         rows, _ = without_stray_rows(rows, TableOptions(**table_options))
         data = encode_rows(rows, self.variables, self.timing, **table_options)
-        return weighted_sum(log_probabilities(self, data), data)
+        return weighted_sum(for_each_row(log_probabilities, self, data), data)
 
     def log_probabilities(self, rows: Any, **table_options: Any) -> np.ndarray:
         """The log-likelihood of each row by itself."""
         data = encode_rows(rows, self.variables, self.timing, **table_options)
-        return log_probabilities(self, data)
+        return for_each_row(log_probabilities, self, data)
 
     def query(
         self,
@@ -160,7 +161,7 @@ class Network(Model):
         target = self.index(variable)
         data = self._without(target, rows, table_options)
         index = rows.index if isinstance(rows, pd.DataFrame) else None
-        beliefs = posteriors(self, data, target)
+        beliefs = for_each_row(partial(posteriors, target=target), self, data)
         if (model := self.regressions.get(target)) is None:
             return pd.DataFrame(beliefs, index, self.state_indexes[target])
         means, stds = model.limits.bounded(beliefs[:, 0]), np.sqrt(beliefs[:, 1])
@@ -246,12 +247,13 @@ class Network(Model):
         return model_string(self)
 
     def _without(self, target: int, rows: Any, options: dict[str, Any]) -> Dataset:
-        """The rows, with holes for the target. Its own column is read only to make its lags."""
+        """The rows, with holes for the target. Its own column is read only for lags or experiments."""
         name, read = self.names[target], self.variables
-        read = read if self.timing else read[:target] + read[target + 1 :]
+        is_read = self.timing or options.get("interventions") is not None
+        read = read if is_read else read[:target] + read[target + 1 :]
         far = set(self.names).difference(self.markov_blanket(name))  # an unseen state is a hole
         data = encode_rows(rows, read, self.timing, allow_absent=True, allow_unseen=far, **options)
-        if not self.timing:
+        if not is_read:
             variables = (*data.variables[:target], self.variables[target], *data.variables[target:])
             data = replace(
                 data, variables=variables, codes=np.insert(data.codes, target, 0, axis=0)

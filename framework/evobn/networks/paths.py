@@ -2,17 +2,16 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from operator import itemgetter
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from evobn.data.baselines import Baseline
 from evobn.data.timing import Timing, lag_name
-from evobn.models.conditionals import Numeric, normal_scores
+from evobn.models.conditionals import normal_scores
 from evobn.networks.corrections import Correction, corrections, errors_of
 from evobn.networks.model import Model
-from evobn.networks.tilts import tilted
+from evobn.networks.tilts import with_tilted_models
 
 TREND_DOUBT = 2 * 3**0.5
 """Twice the error of a slope in least squares: taking a trend out hides some persistence."""
@@ -104,10 +103,7 @@ class Stepper:
         self._walks = {v: walk for v in self._measured if (walk := Walk.of(network, timing, v))}
         self._time = len(network.variables)
         """The values have one more row than the network has variables: the time."""
-        self._models = {
-            v: tilted(network, v, network.tilts.get(name), itemgetter(self._time))
-            for v, name in enumerate(network.names)
-        }
+        self._timed = with_tilted_models(network)
 
     def _given(self, child: int, values: np.ndarray | Values) -> Values:
         return {v: values[v] for v in (*self._network.dag.parents[child], self._time)}
@@ -128,7 +124,7 @@ class Stepper:
             elif (walk := self._walks.get(child)) and walk.baseline.drifts:
                 given, shifts = walk.centred(given, True)
                 x = walk.baseline.removed(x, shifts)
-            return errors_of(cast(Numeric, self._models[child]), given, x).reshape(-1, units)
+            return errors_of(self._timed.regressions[child], given, x).reshape(-1, units)
 
         return corrections({v: errors(v) for v in self._measured})
 
@@ -162,8 +158,8 @@ class Stepper:
 
         def drawn(child: int, step: Step | None) -> np.ndarray:
             if child not in doubts:
-                return self._models[child].quantile(values, shares())
-            scores, model = normal_scores(shares()), cast(Numeric, self._models[child])
+                return self._timed.local(child).quantile(values, shares())
+            scores, model = normal_scores(shares()), self._timed.regressions[child]
             if step:
                 ticks, walking = values[self._time], walks.get(child, False)
                 scores = self._doubted(child, scores, doubts[child], ticks, walking, ranks <= 0.5)

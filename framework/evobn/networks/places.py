@@ -8,13 +8,11 @@ import scipy
 
 from evobn.data.baselines import Baseline
 from evobn.data.timing import Tilt
-from evobn.data.variable import Variable
-from evobn.models.basic import LinearGaussian
 from evobn.models.conditionals import Limits
 from evobn.models.placed import Placed, PlacedNumber, Reader
 from evobn.models.terms import Given
 from evobn.networks.model import Model, Node, nodes_of, rebuilt
-from evobn.networks.tilts import tilted
+from evobn.networks.tilts import TIME, tilted
 
 
 def limits_of(baseline: Baseline) -> Limits:
@@ -41,8 +39,7 @@ def placed(network: Model, ticks: np.ndarray, tilts: Mapping[int, Tilt]) -> Mode
             if child in heights and isinstance(timed, PlacedNumber):
                 timed = replace(timed, limits=limits_of(heights[child][0]))
             nodes[child] = Node(network.variables[child], (*parents, place), timed)
-    time = Variable(("the time", network.timing.time), ("any",), kind="measurement")
-    return rebuilt(network, [*nodes, Node(time, (), LinearGaussian.of(0, {}, 1))])
+    return rebuilt(network, [*nodes, TIME])
 
 
 def _at(values: np.ndarray, times: np.ndarray) -> np.ndarray:

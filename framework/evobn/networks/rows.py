@@ -14,6 +14,7 @@ from evobn.networks.discrete.inference import Inference
 from evobn.networks.levels import with_new_units
 from evobn.networks.model import Model, dataset_of
 from evobn.networks.numeric.blocks import NumericRows
+from evobn.networks.tilts import with_time
 
 
 def log_probabilities(network: Model, data: Dataset) -> np.ndarray:
@@ -22,7 +23,8 @@ def log_probabilities(network: Model, data: Dataset) -> np.ndarray:
     if network.timing:
         given += [*network.timing.sources(data.names), *network.timing.static]
     is_given = {name: data.codes[network.index(name)] >= 0 for name in given if name in data.names}
-    network, data = with_new_units(network, data), replace(data, is_set={**data.is_set, **is_given})
+    data = replace(data, is_set={**data.is_set, **is_given})
+    network, data = with_time(with_new_units(network, data), data)
     if network.models:
         logs = NumericRows(network, data).log_probabilities()
         for name, shifts in data.shifts.items():  # a factor stretches the density
@@ -38,7 +40,7 @@ def log_probabilities(network: Model, data: Dataset) -> np.ndarray:
 
 def posteriors(network: Model, data: Dataset, target: int) -> np.ndarray:
     """For each row, the probabilities of `target`, which all lack, or its mean and variance."""
-    network = with_new_units(network, data)
+    network, data = with_time(with_new_units(network, data), data)
     if network.models:
         return NumericRows(network, data).moments(target)
     found = (inference := _inference(network, data)).beliefs(network.log_tables, [target])
@@ -55,9 +57,9 @@ def completed(
     A row's holes are drawn together, or get the states that are likeliest together.
     """
     wanted = np.flatnonzero(data.has_holes).tolist() if wanted is None else wanted
-    network = with_new_units(network, data)
-    if network.models:
-        values = NumericRows(network, data, seed).filled(wanted, draw)
+    timed, rows = with_time(network := with_new_units(network, data), data)
+    if timed.models:
+        values = NumericRows(timed, rows, seed).filled(wanted, draw)[: len(network.variables)]
         filled = dataset_of(network.variables, network.sizes == 0, values)
         return replace(data, codes=filled.codes, numbers=filled.numbers)
     inference, logs = _inference(network, data, seed), network.log_tables

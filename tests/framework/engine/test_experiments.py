@@ -142,6 +142,17 @@ def test_a_setting_that_was_not_recorded_is_not_guessed_from_the_parents(kind):
     assert drawn.mean() == pytest.approx(float(whole.c[0]), abs=0.05)
 
 
+def test_posteriors_and_likelihoods_ignore_the_parents_of_an_unrecorded_setting():
+    holey, whole = unrecorded("states")
+    network, is_lost = evobn.fit(CHAIN[:2], whole, **SET), holey.c.isna().to_numpy()
+    b, d = (whole[name][is_lost].to_numpy(int) for name in "bd")
+    likelihoods = network.table("b").to_numpy()[:, b]
+    found = network.posteriors(holey, "c", **SET)[is_lost].to_numpy().T
+    assert found == pytest.approx(likelihoods / likelihoods.sum(axis=0))
+    logs = np.log(network.table("d").to_numpy()[0, d] * likelihoods[1])
+    assert network.log_probabilities(holey, **SET)[is_lost] == pytest.approx(logs, abs=0.01)
+
+
 @pytest.mark.parametrize("kind", ["states", "numbers"])
 def test_with_no_setting_recorded_the_children_alone_tell_of_it(kind):
     holey, whole = unrecorded(kind)

@@ -201,6 +201,25 @@ def test_an_effect_is_not_confounded_by_a_season(rains):
         assert found.low < true < found.high
 
 
+def test_new_rows_and_the_check_see_the_season_of_a_category(rains):
+    table, network, mud = rains
+    rows = table[1:13]
+    expected = [mud[rain][month % 12] for month, rain in rows["rain"].items()]
+    assert network.posteriors(rows, "mud")["yes"].tolist() == pytest.approx(expected, abs=0.05)
+    filled = network.impute(table[:24].assign(mud=None, rain="no"))["mud"]
+    assert (filled[3], filled[9]) == ("yes", "no")
+    assert not evobn.check(network, table).problems
+    assert network.binned.query("mud", {"rain": "yes"}).sum() == pytest.approx(1)
+
+
+def test_drifting_series_are_drawn_where_they_were_together():
+    walk = noise(3).cumsum()
+    table = pd.DataFrame({"x": walk, "y": walk + noise(4).cumsum() / 4})
+    drawn = evobn.learn(table, lags=1).network.sample(3000)
+    assert drawn["x"].std() == pytest.approx(table["x"].std(), rel=0.1)
+    assert drawn["x"].corr(drawn["y"]) == pytest.approx(table["x"].corr(table["y"]), abs=0.07)
+
+
 def test_a_measurement_keeps_its_seasonal_cause_and_gains_no_other(rains):
     links = links_between(rains[0], lags=1)
     assert {frozenset((a, b)) for a, _, b in links} == {

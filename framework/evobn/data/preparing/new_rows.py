@@ -45,7 +45,7 @@ def encode_rows(
     lags = timing.sources(variable.name for variable in variables) if timing else {}
     if timing is None or any(column.name in lags for column in written.columns):
         data, ticks = encode(written, variables, **allowed, **options), None
-        if timing and timing.moving and written.find(timing.time):
+        if timing and (timing.moving or timing.chances) and written.find(timing.time):
             ticks = schedule_of(written, timing, chosen).row_ticks
     else:
         data = encode(written, [v for v in variables if v.name not in lags], **allowed, **options)

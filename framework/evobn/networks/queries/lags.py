@@ -34,7 +34,9 @@ def unrolled(network: Model, timing: Timing) -> Model:
 
     originals, nodes, reversible, tilts = nodes_of(network), list[Node](), set[Arc](), {}
     for place, (series, lag) in enumerate(sources):  # the list grows as it is read
-        is_root = lag > timing.lags + run_up and lag_name(series, timing.lags) in lags
+        oldest = lag_name(series, timing.lags)
+        # A series that starts where it then was would only stray from there.
+        is_root = oldest in lags and lag > timing.lags + run_up * (oldest not in network.tilts)
         original = places[series, timing.lags if is_root else 0]
         moved = {parent: earlier(parent, lag) for parent in network.dag.parents[original]}
         variable = replace(network.variables[original], name=lag_name(series, lag))
@@ -45,8 +47,8 @@ def unrolled(network: Model, timing: Timing) -> Model:
             model = _transposed(network, original, np.argsort(list(moved.values())))
         nodes.append(Node(variable, tuple(sorted(moved.values())), model))
         reversible |= {(moved[v], place) for v in moved if (v, original) in network.reversible}
-        if series in network.tilts and not is_root:
-            tilts[place] = network.tilts[series]
+        if tilt := network.tilts.get(names[original]):
+            tilts[place] = tilt
     repeated = Model(
         **fields_of(nodes),
         medians=network.medians,
