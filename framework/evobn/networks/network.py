@@ -247,7 +247,7 @@ class Network(Model):
         return model_string(self)
 
     def _without(self, target: int, rows: Any, options: dict[str, Any]) -> Dataset:
-        """The rows, with holes for the target. Its own column is read only for lags or experiments."""
+        """With holes for the target. Its column is read only for lags or experiments."""
         name, read = self.names[target], self.variables
         is_read = self.timing or options.get("interventions") is not None
         read = read if is_read else read[:target] + read[target + 1 :]
