@@ -69,6 +69,8 @@ class Baseline:
     """The mean step of a walk that shows no trend. A forecast does not go on with it."""
     hint: Annotated[Finite, Field(ge=0)] = 0.0
     """How strongly the rows speak for one more term of the trend, in standard errors."""
+    path: tuple[Finite, ...] = ()
+    """If it drifts, the mean of its adjusted numbers in each of some equal stretches of time."""
     is_whole: bool = False
     is_never_negative: bool = False
     state: int | None = None
@@ -92,8 +94,15 @@ class Baseline:
 
     def at(self, ticks: np.ndarray) -> np.ndarray:
         """The shift at each time."""
-        trend = np.array(self.trend) @ powers(ticks, self.middle, self.reach, len(self.trend))
+        trend = np.zeros(len(ticks))
+        if self.trend:
+            trend = np.array(self.trend) @ powers(ticks, self.middle, self.reach, len(self.trend))
         return np.asarray(sum((season.at(ticks) for season in self.seasons), trend))
+
+    def on_path(self, ticks: np.ndarray) -> np.ndarray:
+        """About where a drifting series was at each time."""
+        places = ((ticks - self.middle) / self.reach + 1) / 2 * len(self.path) - 0.5
+        return np.interp(places, np.arange(len(self.path)), self.path)
 
     def removed(self, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         """The adjusted numbers, which keep the column's unit."""

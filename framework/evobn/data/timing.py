@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from evobn.data.baselines import Baseline, Finite
+from evobn.data.baselines import Baseline
 
 YEARS = range(1600, 2200)
 """The numbers that may be years."""
@@ -26,16 +26,6 @@ def meant_by(name: Hashable, names: Sequence[Hashable]) -> list[Hashable]:
     if not str(name).endswith("*") or name in names:
         return [name]
     return [series := str(name)[:-1], *(lag for lag in names if series_of(lag) == series)]
-
-
-@dataclass(frozen=True)
-class Tilt:
-    """What the time adds to a local model: to a category's log odds, or a number's normal score."""
-
-    slopes: tuple[tuple[Finite, ...], ...]
-    """`[state, feature]`. A number has one row."""
-    scale: Finite
-    """The factor on the model's own log probabilities, or on its noise."""
 
 
 @dataclass(frozen=True)

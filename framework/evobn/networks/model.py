@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evobn.data.dataset import Dataset
-from evobn.data.timing import Tilt, Timing
+from evobn.data.timing import Timing
 from evobn.data.variable import MISSING, Variable
 from evobn.errors import DataError
 from evobn.graphs.adjustment import ancestors
@@ -56,8 +56,8 @@ class Model:
     """The local models that are no tables."""
     timing: Timing | None = None
     """How the lags were made, if some variables are lags of others."""
-    tilts: Mapping[Hashable, Tilt] = field(default_factory=dict)
-    """What the time adds to the models of seasonal categories and their children, by name."""
+    tilts: Mapping[Hashable, Conditional] = field(default_factory=dict)
+    """By name, the second models of some series, which have the time among their parents."""
 
     def local(self, variable: int) -> Conditional:
         """A variable's local model, whatever its kind."""

@@ -55,7 +55,7 @@ def fitted(
         network = monte_carlo_em(fitter, steps, allowance.check, at_first=lambda: None)
     else:
         network = counted_network(dag, data, smoothing, allowance.check)
-    return with_tilts(levelled.folded(network), table)
+    return with_tilts(levelled.folded(network), table, modelling, allowance.check)
 
 
 def _after_exact_em(

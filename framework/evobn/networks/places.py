@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 
 from evobn.data.baselines import Baseline
-from evobn.data.timing import Tilt
-from evobn.models.conditionals import Limits
+from evobn.models.conditionals import Conditional, Limits
 from evobn.models.placed import Placed, PlacedNumber, Reader
 from evobn.models.terms import Given
 from evobn.networks.model import Model, Node, nodes_of, rebuilt
@@ -20,7 +19,7 @@ def limits_of(baseline: Baseline) -> Limits:
     return Limits(0.0 if baseline.is_never_negative else None, None, baseline.is_whole)
 
 
-def placed(network: Model, ticks: np.ndarray, tilts: Mapping[int, Tilt]) -> Model:
+def placed(network: Model, ticks: np.ndarray, tilts: Mapping[int, Conditional]) -> Model:
     """With one more variable, if any model needs it: one of these times, each as likely."""
     assert network.timing is not None
     moving, place, nodes = network.timing.moving, len(network.variables), nodes_of(network)
@@ -34,7 +33,9 @@ def placed(network: Model, ticks: np.ndarray, tilts: Mapping[int, Tilt]) -> Mode
     for child, parents in enumerate(network.dag.parents):
         shifted = {v: heights[v] for v in (child, *parents) if v in heights}
         if shifted or child in tilts:
-            model = tilted(network, child, tilts.get(child), lambda x: _at(ticks, x[place]))
+            model = network.local(child)
+            if child in tilts:
+                model = tilted(network, child, tilts[child], lambda x: _at(ticks, x[place]))
             timed = Placed.of(_Reader(place, child, parents, shifted), model)
             if child in heights and isinstance(timed, PlacedNumber):
                 timed = replace(timed, limits=limits_of(heights[child][0]))

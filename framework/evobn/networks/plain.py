@@ -1,5 +1,6 @@
 """A network as plain data, for JSON. Reading it back checks it, and runs no code."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -9,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from evobn.data.timing import Tilt, Timing
+from evobn.data.timing import Timing
 from evobn.data.variable import Variable
 from evobn.errors import DataError
 from evobn.formats.tabular import MOST_TABLE_CELLS
@@ -42,7 +43,7 @@ SavedVariable = Annotated[
 
 class _Family(BaseModel):
     parents: list[int]
-    tilt: Tilt | None = None
+    tilt: dict[str, Any] | None = None
 
 
 class Fitted(_Family):
@@ -145,7 +146,7 @@ def restored(
     """The network of these families, which must be those of the graph."""
     if any(len(numbers) != len(variables[v].cuts) + 1 for v, numbers in medians.items()):
         raise ValueError("the medians are damaged")
-    sizes, nodes = [], []
+    sizes, nodes, tilts = [], [], {}
     for variable, saved in zip(variables, families, strict=True):
         is_number = variable.kind == "measurement" and isinstance(saved, Modelled)
         sizes.append(0 if is_number else len(variable.states))
@@ -160,7 +161,10 @@ def restored(
         if forms is None or tuple(saved.parents) != parents:
             raise ValueError(f"the local model of {variable.name!r} is damaged")
         nodes.append(Node(variable, parents, *forms))
-    tilts = {v.name: saved.tilt for v, saved in zip(variables, families, strict=True) if saved.tilt}
+        if saved.tilt:
+            tilts[variable.name] = _reopened(saved.tilt, variable, opener)
+            if not _works(tilts[variable.name], defaultdict(lambda: np.zeros(2)), size):
+                raise ValueError(f"the tilt of {variable.name!r} is damaged")
     return Network(**fields_of(nodes), medians=medians, tilts=tilts)
 
 
@@ -199,7 +203,7 @@ def families_of(network: Network) -> list[dict[str, Any]]:
     """Each variable's parents and local model."""
     families = [{"parents": node.parents, **_saved(node)} for node in nodes_of(network)]
     for name, tilt in network.tilts.items():
-        families[network.index(name)]["tilt"] = tilt
+        families[network.index(name)]["tilt"] = tilt.saved()
     return families
 
 

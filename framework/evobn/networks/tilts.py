@@ -1,185 +1,180 @@
-"""Gives the local models of seasonal categories, and of their children, the time.
+"""Gives a series' local model the time, where taking out the baselines is not enough.
 
-A category cannot be adjusted as a measurement is, so a network's own models average over the time.
-A *tilt* is a regression on such a model and on its family's chances. Without it, a category would
-have no season, and its parents would get the credit for the one that they share.
+A *tilt* is a second model of one family, which is kept if it scores better. It reads the numbers
+with their seasons, and has the family's *courses* in time as further parents. So a category has a
+season, a parent gets no credit for one that it only shares, and heat can act past a fixed level.
 
-The oldest lag of a drifting series is tilted by the time itself. A query's run-up begins with it,
-and so begins near where the series then was.
+The oldest lag of a drifting series is tilted by that series' path. A query's run-up begins with
+it, and so begins near where the series then was.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import log, prod
 from operator import itemgetter
-from typing import Any, cast
 
 import numpy as np
-import scipy
 
+from evobn.clock import Halted
 from evobn.data.baselines import Baseline
 from evobn.data.dataset import Dataset
-from evobn.data.timing import Tilt, lag_name
+from evobn.data.timing import lag_name
 from evobn.data.variable import Variable
 from evobn.models.basic import LinearGaussian
-from evobn.models.conditionals import Categorical, Conditional, Numeric
-from evobn.models.terms import Equals, Given
-from evobn.networks.corrections import errors_of
-from evobn.networks.model import AnyModel, Model, Node, nodes_of, rebuilt
-
-PRIOR_SPREAD = 2.5
-"""Of the log odds that a feature's standard deviation adds, after Gelman and others (2008)."""
-MOST_CELLS = 1 << 18
-"""Rows times states, in the fit of one tilt."""
-MOST_KNOTS, STEPS_PER_KNOT = 32, 5
+from evobn.models.conditionals import Conditional
+from evobn.models.families import Columns, Modelling
+from evobn.models.placed import Levels, Placed, PlacedNumber, Reader
+from evobn.models.terms import Given
+from evobn.networks.model import AnyModel, Model, Node, dataset_of, nodes_of, rebuilt
 
 TIME = Node(Variable(("the time",), ("any",), kind="measurement"), (), LinearGaussian.of(0, {}, 1))
+ROWS_PER_PARENT = 5
 
 Clock = Callable[[Given], np.ndarray]
 """Gives each row's time in steps."""
+Course = tuple[Callable[[np.ndarray], np.ndarray], int]
+"""A function of the time, and how many steps back it is read."""
 
 
 @dataclass(frozen=True)
-class Seasons:
-    """What the time tells of one family, and the states of its parents that go with that."""
+class _Inputs(Reader):
+    """A tilt's parents, numbered from 0: the family's own, any levels, and then the courses."""
 
-    chances: tuple[tuple[Baseline, int], ...]
-    """Each with how many steps back it is read."""
-    states: tuple[Equals, ...]
-    knots: tuple[float, ...] = ()
-    """The times between which a drifting series is taken to move in straight lines."""
+    child: int
+    family: list[int]
+    """The parents, in the same order in every step that a network is repeated for."""
+    seasons: Mapping[int, tuple[Baseline, int]]
+    """Of the measurements that get theirs back, with their lags."""
+    levels: Levels | None
+    courses: list[Course]
+    clock: Clock
 
     @classmethod
-    def of(cls, network: Model, child: int) -> "Seasons":
-        """They are in the same order in every step that a network is repeated for."""
-        timing, names = network.timing, network.names
+    def of(cls, network: Model, child: int, clock: Clock) -> "_Inputs":
+        timing, names, parents = network.timing, network.names, network.dag.parents[child]
         assert timing is not None
-        lags = timing.sources(names)
-        family = {
-            v: lags.get(names[v], (names[v], 0)) for v in (child, *network.dag.parents[child])
-        }
-        (series, lag), (first, last) = family[child], timing.span
-        is_root = lag and all(names[v] in timing.static for v in network.dag.parents[child])
-        if is_root and any(known.name == series and known.drifts for known in timing.baselines):
-            count = min(int(last - first) // STEPS_PER_KNOT + 2, MOST_KNOTS)
-            return cls((), (), tuple(np.linspace(first + lag, last + lag, count).tolist()))
-        members = [
-            (chance, lag, Equals(v, chance.state))
-            for chance in timing.chances
-            for v, (series, lag) in sorted(family.items(), key=lambda member: member[1][1])
-            if chance.name == series and chance.state is not None
-        ]
-        return cls(
-            tuple((chance, lag) for chance, lag, _ in members),
-            tuple(state for _, _, state in members if state.parent != child),
-        )
+        lags, known = timing.sources(names), timing.baseline_of
+        sources = {v: lags.get(names[v], (names[v], 0)) for v in (child, *parents)}
+        family = [v for v in parents if not network.variables[v].is_unit]
+        family.sort(key=lambda v: (str(sources[v][0]), sources[v][1]))
+        seasons, courses = {}, list[Course]()
+        for v in child, *family:
+            series, lag = sources[v]
+            chances = [(chance.at, lag) for chance in timing.chances if chance.name == series]
+            if names[v] in known and (baseline := known[names[v]][0]).seasons:
+                seasons[v] = replace(baseline, trend=()), lag
+                courses.append((seasons[v][0].at, lag))
+            elif v == child or network.sizes[v]:  # the chances of all the states add up
+                courses += chances[: max(network.sizes[v] - 1, 1)]
+        if names[child] in known and (baseline := known[names[child]][0]).path:
+            seasons, courses = {}, [] if family else [(baseline.on_path, sources[child][1])]
+        reader = getattr(network.local(child), "reader", None)
+        return cls(child, family, seasons, reader, courses, clock)
 
-    def features(self, given: Given, ticks: np.ndarray) -> np.ndarray:
-        """`[feature, row]`: those of the time, the states, and 1."""
-        times, places = np.unique(ticks, return_inverse=True)
-        courses = [np.interp(times, self.knots, peak) for peak in np.eye(len(self.knots))[1:]]
-        courses += [chance.at(times - lag) for chance, lag in self.chances]
-        states = (given[state.parent] == state.value for state in self.states)
-        return np.array(np.broadcast_arrays(*np.take(courses, places, axis=1), *states, 1.0))
+    @property
+    def moves_child(self) -> bool:  # type: ignore[override]
+        return self.child in self.seasons
+
+    def parents(self, given: Given) -> dict[int, np.ndarray]:
+        times, places = np.unique(self.clock(given), return_inverse=True)
+        columns = [self._moved(given, v, given[v]) for v in self.family]
+        if self.levels:
+            columns += [*self.levels.array[:, given[self.levels.parent].astype(np.intp)]]
+        columns += [course(times - lag)[places] for course, lag in self.courses]
+        return dict(enumerate(np.broadcast_arrays(*columns)))
+
+    def removed(self, given: Given, x: np.ndarray) -> np.ndarray:
+        return self._moved(given, self.child, x)
+
+    def restored(self, given: Given, x: np.ndarray) -> np.ndarray:
+        return self._moved(given, self.child, x, -1)
+
+    def log_stretch(self, given: Given) -> np.ndarray | float:
+        is_factor = self.moves_child and self.seasons[self.child][0].is_factor
+        return np.log(self.restored(given, np.ones(1))) if is_factor else 0.0
+
+    def _moved(self, given: Given, variable: int, x: np.ndarray, sign: int = 1) -> np.ndarray:
+        if variable not in self.seasons:
+            return x
+        baseline, lag = self.seasons[variable]
+        return baseline.restored(x, sign * baseline.at(self.clock(given) - lag))
 
 
-def with_tilts(network: AnyModel, data: Dataset) -> AnyModel:
-    """With those that pay under BIC."""
-    if network.timing is None or not (network.timing.chances or data.drifts.any()):
+def with_tilts(
+    network: AnyModel, data: Dataset, modelling: Modelling, check: Callable[[], None]
+) -> AnyModel:
+    """With those that pay, as far as there is time to try them."""
+    if (timing := network.timing) is None or data.ticks is None:
         return network
-    oldest = {lag_name(name, network.timing.lags) for name in data.names}
-    is_start = data.drifts & [name in oldest for name in data.names]
-    children = np.flatnonzero(is_start | ~data.is_earlier).tolist()
+    starts = {lag_name(b.name, timing.lags) for b in timing.baselines if b.path}
+    # A walk is forecast by its own model, and a heap that was adjusted is smeared for good.
+    barred = {b.name for b in timing.baselines if b.path or b in timing.chances}
+    barred |= {network.names[v] for v in network.identities}
+    present = {data.names[v] for v in np.flatnonzero(~data.is_earlier)}
     data = (data.with_unit(network.variables[-1]) if network.unit else data).without_strays()
-    tilts = {network.names[v]: tilt for v in children if (tilt := _fitted(network, v, data))}
+    tilts: dict[Hashable, Conditional] = {}
+    with suppress(Halted):
+        for name in filter((starts | present - barred).__contains__, network.names):
+            if tilt := _fitted(network, network.index(name), data, modelling, check):
+                tilts[name] = tilt
     return replace(network, tilts=tilts)
 
 
-def _fitted(network: Model, child: int, data: Dataset) -> Tilt | None:
-    """To the rows that have the whole family. A shift of normal scores would move a heap."""
-    seasons, model = Seasons.of(network, child), network.local(child)
-    courses = len(seasons.chances) + len(seasons.knots[1:])
-    if not courses or (isinstance(model, Numeric) and (model.heaps or model.identity)):
+def _fitted(
+    network: Model, child: int, data: Dataset, modelling: Modelling, check: Callable[[], None]
+) -> Conditional | None:
+    """To the rows that have the whole family."""
+    inputs, family = _Inputs.of(network, child, itemgetter(-1)), network.dag.parents[child]
+    # If no other series has a season, the child's baseline has seen to its own.
+    if len(inputs.courses) == sum(data.series[v] == child for v in inputs.seasons):
         return None
-    family = (child, *network.dag.parents[child])
-    data, size = data.having(family).not_setting([child]), max(network.sizes[child], 2)
-    data = data.take(np.random.default_rng(0).permutation(data.rows)[: MOST_CELLS // size])
-    if data.ticks is None or data.rows <= 2 * (courses + len(seasons.states)):
+    check()
+    data = data.having([child, *family]).not_setting([child])
+    if data.ticks is None or data.rows < ROWS_PER_PARENT * (len(family) + len(inputs.courses)):
         return None
-    given, weights = {v: data.column(v).astype(float) for v in family}, data.row_weights
-    features, x = seasons.features(given, data.ticks), given[child]
-    if isinstance(model, Numeric):
-        slopes, scale = _least_squares(errors_of(model, given, x), features, weights)
-    else:
-        logs = _floored(cast(Categorical, model).log_probabilities(given))
-        slopes, scale = _logistic(logs, x.astype(np.intp), features, weights)
-    tilt = Tilt(tuple(map(tuple, slopes.tolist())), float(scale))
-    timed = tilted(network, child, tilt, lambda _: np.asarray(data.ticks))
-    gain = (timed.log_density(given, x) - model.log_density(given, x)) @ weights
-    parameters = np.linalg.matrix_rank(features[:courses]) * (size - 1)
-    return tilt if gain > parameters * np.log(data.sample_size) / 2 else None
+    given = {v: data.column(v).astype(float) for v in (child, *family)} | {-1: data.ticks}
+    values = np.array([*inputs.parents(given).values(), inputs.removed(given, given[child])])
+    added = [replace(TIME.variable, name=k) for k in range(len(values) - len(inputs.family) - 1)]
+    variables = (*(network.variables[v] for v in inputs.family), *added, network.variables[child])
+    is_number = np.array([v.name not in data.names or v.name in data.numbers for v in variables])
+    rows = replace(dataset_of(variables, is_number, values), weights=data.weights)
+    last = len(values) - 1
+    tilt = modelling.fit(Columns(rows, modelling).rows, last, tuple(range(last)))
+
+    plain = network.local(child)
+    logs = Placed.of(inputs, tilt).log_density(given, given[child])
+    gain = (logs - plain.log_density(given, given[child])) @ data.row_weights
+    price = getattr(plain, "model", plain).price
+    if child not in network.models:
+        cells = prod(network.sizes[list(family)].tolist()) * (network.sizes[child] - 1)
+        price = cells * log(data.sample_size) / 2
+    return tilt if gain > max(tilt.price - price, 0) else None
 
 
-def _least_squares(y: np.ndarray, features: np.ndarray, weights: np.ndarray) -> tuple[Any, float]:
-    roots = np.sqrt(weights)
-    slopes = np.linalg.lstsq((features * roots).T, y * roots, rcond=1e-6)[0]
-    return slopes[None], np.sqrt((y - slopes @ features) ** 2 @ weights / (y**2 @ weights))
-
-
-def _logistic(
-    logs: np.ndarray, states: np.ndarray, features: np.ndarray, weights: np.ndarray
-) -> tuple[Any, float]:
-    """The posterior's mode. The prior is centred on the model as it is."""
-    spreads = features.std(axis=1, keepdims=True)
-    spreads[spreads < 1e-9] = 1
-    features, is_seen = features / spreads, np.arange(len(logs))[:, None] == states
-
-    def cost(changes: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = (1 + changes[0]) * logs + changes[1:].reshape(len(logs), -1) @ features
-        tilted = scipy.special.log_softmax(odds, axis=0)
-        errors = (np.exp(tilted) - is_seen) * weights
-        gradient = np.append((errors * logs).sum(), errors @ features.T)
-        pull = changes / PRIOR_SPREAD**2
-        return changes @ pull / 2 - (tilted * is_seen).sum(axis=0) @ weights, gradient + pull
-
-    start = np.zeros(1 + len(logs) * len(features))
-    changes = scipy.optimize.minimize(cost, start, jac=True, method="L-BFGS-B").x
-    return changes[1:].reshape(len(logs), -1) / spreads.T, 1 + changes[0]
-
-
-def _floored(logs: np.ndarray) -> np.ndarray:
-    """Without smoothing, a state may have no chance at all."""
-    return logs.clip(-100)
-
-
-def tilted(network: Model, child: int, tilt: Tilt | None, clock: Clock) -> Conditional:
-    """A variable's local model at the times that a clock tells."""
-    model = network.local(child)
-    if tilt is None:
-        return model
-    parts = model, tilt, Seasons.of(network, child), clock
-    if isinstance(model, Numeric):
-        return _TiltedNumber(*parts, limits=model.limits, unseen=model.unseen)
-    return _TiltedCategory(*parts, unseen=model.unseen)
+def tilted(network: Model, child: int, tilt: Conditional, clock: Clock) -> Conditional:
+    """A variable's tilt, as a model of the adjusted numbers at the times that a clock tells."""
+    plain, timed = network.local(child), Placed.of(_Inputs.of(network, child, clock), tilt)
+    if isinstance(timed, PlacedNumber):
+        timed = replace(timed, limits=network.regressions[child].limits)
+    return replace(timed, unseen=plain.unseen)
 
 
 def with_tilted_models(network: AnyModel) -> AnyModel:
     """Its present step's models read the time in one more row of values than it has variables."""
-    lags = network.timing.sources(network.names) if network.timing else {}
     clock = itemgetter(len(network.names))
-    tilts = {network.index(name): tilt for name, tilt in network.tilts.items() if name not in lags}
-    models = {v: tilted(network, v, tilt, clock) for v, tilt in tilts.items()}
+    models = {v: tilted(network, v, tilt, clock) for v, tilt in _present_tilts(network).items()}
     return replace(network, models={**network.models, **models}, tilts={}) if models else network
 
 
 def with_time(network: Model, data: Dataset) -> tuple[Model, Dataset]:
     """Both with the rows' time as one more variable, which is given, if any model can use it."""
-    if data.ticks is None or (timed := with_tilted_models(network)) is network:
+    if data.ticks is None or not (tilts := _present_tilts(network)):
         return network, data
-    nodes = nodes_of(timed)
-    for v, model in timed.models.items():
-        if isinstance(model, _Tilted):
-            nodes[v] = nodes[v]._replace(parents=(*nodes[v].parents, len(nodes)))
-    return rebuilt(timed, [*nodes, TIME]), replace(
+    nodes = nodes_of(network := with_tilted_models(network))
+    for v in tilts:
+        nodes[v] = nodes[v]._replace(parents=(*nodes[v].parents, len(nodes)))
+    return rebuilt(network, [*nodes, TIME]), replace(
         data,
         variables=(*data.variables, TIME.variable),
         codes=np.pad(data.codes, ((0, 1), (0, 0))),
@@ -188,32 +183,6 @@ def with_time(network: Model, data: Dataset) -> tuple[Model, Dataset]:
     )
 
 
-@dataclass(frozen=True)
-class _Tilted(Conditional):
-    model: Any
-    tilt: Tilt
-    seasons: Seasons
-    clock: Clock
-
-    def shifts(self, given: Given) -> np.ndarray:
-        return np.array(self.tilt.slopes) @ self.seasons.features(given, self.clock(given))
-
-
-@dataclass(frozen=True)
-class _TiltedCategory(_Tilted, Categorical):
-    def log_probabilities(self, given: Given) -> np.ndarray:
-        logs = self.tilt.scale * _floored(self.model.log_probabilities(given))
-        return np.asarray(scipy.special.log_softmax(logs + self.shifts(given), axis=0))
-
-
-@dataclass(frozen=True)
-class _TiltedNumber(_Tilted, Numeric):
-    def scores(self, given: Given, x: np.ndarray) -> np.ndarray:
-        return np.asarray((self.model.scores(given, x) - self.shifts(given)[0]) / self.tilt.scale)
-
-    def at_scores(self, given: Given, scores: np.ndarray) -> np.ndarray:
-        return self.model.at_scores(given, self.shifts(given)[0] + self.tilt.scale * scores)
-
-    def log_density(self, given: Given, x: np.ndarray) -> np.ndarray:
-        ratios = (self.model.scores(given, x) ** 2 - self.scores(given, x) ** 2) / 2
-        return np.asarray(self.model.log_density(given, x) + ratios - np.log(self.tilt.scale))
+def _present_tilts(network: Model) -> dict[int, Conditional]:
+    lags = network.timing.sources(network.names) if network.timing else {}
+    return {network.index(name): tilt for name, tilt in network.tilts.items() if name not in lags}

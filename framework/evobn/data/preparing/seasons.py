@@ -7,6 +7,7 @@ from math import log
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from evobn.data.baselines import Baseline, Season, distances_from_neighbours, harmonics, powers
 from evobn.data.dataset import Dataset
@@ -20,6 +21,7 @@ from evobn.errors import listed
 USUAL_CALENDARS = (4,), (5,), (12,), (52,), (YEAR / 7,), (7, YEAR), (24, 168)
 """Without dates, the steps may be quarters, weekdays, months, weeks, days or hours."""
 MOST_CYCLES, MOST_RIVAL_STATES, MOST_CHANCES = 3, 60, 6
+MOST_STRETCHES, STEPS_PER_STRETCH = 64, 4
 RARE_CHANGES = 4
 """A column that changes no more often in a unit, as a policy does, may pass for a trend."""
 SPIKE = 2.5
@@ -175,11 +177,12 @@ class _Finder:
             rest = y - baseline.at(self._schedule.ticks)
         if _has_floor(x) and np.nanvar(rest) > (1 - WORTH_A_FLOOR) * np.nanvar(y):
             baseline, rest = replace(baseline, trend=(), seasons=()), y
-        spread = float(np.nanstd(rest))
+        spread, adjusted = float(np.nanstd(rest)), np.exp(rest) if is_factor else rest
         return replace(
             baseline,
             is_factor=is_factor,
-            level=float(np.nanmean(np.exp(rest) if is_factor else rest)),
+            level=float(np.nanmean(adjusted)),
+            path=_path(adjusted, self._schedule.ticks) if baseline.drifts else (),
             spread=spread if spread > 10 * EXACT * np.nanstd(y) else 0.0,
             spike=_spike(rest),
             is_whole=bool((seen == seen.round()).all()),
@@ -280,6 +283,13 @@ def _has_floor(x: np.ndarray) -> bool:
     """Whether many cells heap at its least or its greatest value."""
     seen = x[~np.isnan(x)]
     return bool(max(np.mean(seen == seen.min()), np.mean(seen == seen.max())) > FLOOR_SHARE)
+
+
+def _path(x: np.ndarray, ticks: np.ndarray) -> tuple[float, ...]:
+    """The mean in each stretch of time. A stretch without a cell lies between its neighbours."""
+    count = min(int(np.ptp(ticks)) // STEPS_PER_STRETCH + 2, MOST_STRETCHES)
+    means = pd.Series(x).groupby(pd.cut(ticks, count), observed=False).mean()
+    return tuple(pd.Series(means.to_numpy()).interpolate(limit_direction="both").tolist())
 
 
 def _spike(y: np.ndarray) -> float:
