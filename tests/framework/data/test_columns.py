@@ -1,5 +1,8 @@
 """Each column is taken for what it is."""
 
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,6 +92,25 @@ def test_a_heap_far_from_the_rest_is_asked_about(column, marker):
         prepare(path, header=True)
     holes = [prepare(path, missing={"v": own}).describe()["missing"]["v"] for own in ([marker], [])]
     assert holes == [3, 0]
+
+
+@pytest.mark.parametrize("name", ["v", "Mother's age, in years"])
+@pytest.mark.parametrize(
+    "codes", [["998", "999"] * 2, ["-", "--"] * 2, ["-999", "997", "-"], ["998", "998", "999"]]
+)
+def test_the_advice_takes_every_code_of_a_column(column, name, codes):
+    path = column([*REALS, *codes], name=name)
+    with pytest.raises(evobn.DataError, match="each of") as asked:
+        prepare(path)
+    flag, keyword = re.search(r"give (--missing .*?) \((missing=.*?)\)", str(asked.value)).groups()
+    data = prepare(path, **eval(f"dict({keyword})"))
+    assert data.column(0)[~np.isnan(data.column(0))].tolist() == list(map(float, REALS))
+    run = CliRunner().invoke(main, ["columns", str(path), *shlex.split(flag)])
+    one_by_one = [f'--missing="{name}={code}"' for code in dict.fromkeys(sorted(codes))]
+    assert (run.exit_code, run.output) == (
+        0,
+        CliRunner().invoke(main, ["columns", str(path), *one_by_one]).output,
+    )
 
 
 def test_a_frame_is_asked_about_too_and_a_99_within_reach_is_a_number():

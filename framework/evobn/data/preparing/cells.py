@@ -7,6 +7,7 @@ from evobn.data.options import TableOptions
 from evobn.data.preparing.decimals import with_points
 from evobn.data.preparing.markers import INFINITE, markers_in, uncensored, without_infinities
 from evobn.data.preparing.weights import weight_column
+from evobn.data.reading.frames import spellings
 from evobn.data.variable import Variable
 from evobn.errors import listed
 
@@ -43,9 +44,11 @@ def _with_holes(column: Column, variable: Variable, in_file: bool, options: Tabl
     column = column.without(markers.union(options.declared_markers(column.name)))
     if not (column.labels and known):
         return column
-    codes = {label: code for code, label in column.labels.items()}
-    texts = (column.labels.get(text, text) for text in column.texts)
-    return column.respelt([text if text in known else codes.get(text, text) for text in texts])
+    spelt = {
+        state if column.declared else code: next(filter(known.__contains__, (state, label)), code)
+        for state, label, code in spellings(column.labels)
+    }
+    return column.respelt([spelt.get(text, text) for text in column.texts])
 
 
 def _is_as_written(column: Column, variable: Variable, discrete: set[str]) -> bool:

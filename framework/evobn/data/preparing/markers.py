@@ -8,8 +8,9 @@ import numpy as np
 from evobn.data.column import Column
 from evobn.data.options import TableOptions
 from evobn.data.preparing.kinds import FEW_VALUES
+from evobn.data.reading.frames import spellings
 from evobn.data.spelling import LIMIT_SIGN, amount_in, looks_numeric, text_of
-from evobn.errors import DataError
+from evobn.errors import DataError, listed
 
 SAMPLE_VALUES = 50
 INFINITE = "Infinite cells count as missing in {}."
@@ -34,15 +35,24 @@ _CENSORED = re.compile(rf"({LIMIT_SIGN})(.+)")
 def markers_in(
     column: Column, in_file: bool, options: TableOptions, known: Collection[str] = ()
 ) -> frozenset[str]:
-    """The texts that mean missing in a column. It is `known` already what some texts mean."""
+    """The texts that mean missing in a column. It is `known` already what some texts mean.
+
+    A state that a file declares is no default marker, unless the variable was made without it.
+    """
     markers = options.markers(in_file)
-    if markers and options.table_markers is None and "NA" not in known and _has_code_na(column):
-        if not options.settles_markers(column.name):
-            raise _question(column.name, "NA", "a code like the others")
-        markers -= {"NA"}
+    if markers and options.table_markers is None:
+        if column.declared and not known:
+            markers -= set(column.labels.values() if column.labels else column.texts) - {""}
+        if "NA" in markers and "NA" not in known and _has_code_na(column):
+            if not options.settles_markers(column.name):
+                raise _question(column.name, {"NA": "a code like the others"})
+            markers -= {"NA"}
     declared = set(options.declared_markers(column.name))
-    labelled = (pair for pair in (column.labels or {}).items() if declared.intersection(pair))
-    return markers.union(declared, *labelled)
+    for state, label, code in spellings(column.labels or {}):
+        is_hole = column.declared and label in markers and state not in known
+        if is_hole or declared.intersection((state, label, code)):
+            markers |= {state if column.declared else code}
+    return markers | declared
 
 
 def _has_code_na(column: Column) -> bool:
@@ -64,18 +74,27 @@ def without_signs(
 
     A dash may be zero, as it is in accounts, so it is asked about, as are numbers such as -999.
     """
-    signs, holes = _signs_in(column), tuple[str, ...]()
+    signs, holes = [] if in_file and column.declared else _signs_in(column), tuple[str, ...]()
     if signs and in_file and options.table_markers is None:
         holes = tuple(sorted(filter(_PLACEHOLDER.fullmatch, signs)))
         column = column.without(frozenset(holes))
     if not options.settles_markers(column.name):
-        for sign in signs:
-            if sign in column.texts and column.counts()[column.texts.index(sign)] > 1:
-                raise _question(column.name, sign, "a value")
-        if not column.declared and column.labels:
-            _check_labels(column, column.labels)
-        _check_sentinels(column)
+        _check_codes(column, [sign for sign in signs if sign not in holes])
     return column, holes
+
+
+def _check_codes(column: Column, signs: list[str]) -> None:
+    """Ask about all that may mean missing at once, since the answer settles the whole column."""
+    labelled = {} if column.declared or not column.labels else _non_answers(column, column.labels)
+    far = _sentinels(column, labelled)
+    # A sign or a number in a single cell is too little to ask about, unless it is like -999.
+    recurs = any(_cells_of(column, text) > 1 for text in (*signs, *far))
+    if labelled or recurs or any(float(text) <= -99 for text in far):
+        raise _question(column.name, dict.fromkeys(signs, "a value") | labelled | far)
+
+
+def _cells_of(column: Column, text: str) -> int:
+    return int(column.counts().sum() - column.without(frozenset({text})).counts().sum())
 
 
 def _signs_in(column: Column) -> list[str]:
@@ -95,41 +114,44 @@ def without_infinities(column: Column) -> Column:
     return column.without(_INFINITIES)
 
 
-def _check_sentinels(column: Column) -> None:
-    """Ask about a number such as -999 that lies far from the rest."""
-    few = len(column.values) <= FEW_VALUES
-    if few and "-9" not in "".join(column.texts):
-        return  # among a few codes, 99 is a state like any other
-    numbers = column.numbers[np.isfinite(column.numbers)]
-    if len(numbers) < 3:
-        return
-    for end in (numbers.min(), numbers.max()):
-        if end not in _SENTINELS:
-            continue
-        rest = numbers[~np.isin(numbers, _SENTINELS)]  # 998 may stand beside 999
-        if len(rest) < 2 or (end > -99 and column.counts()[column.numbers == end].sum() < 2):
-            continue
-        gap, width = np.abs(rest - end).min(), np.ptp(rest)
-        if gap > width or (end <= -99 and (rest.min() >= 0 or gap > width / 4)):
+def _sentinels(column: Column, labelled: Collection[str]) -> dict[str, str]:
+    """Numbers such as -999 that lie far from the rest, besides the `labelled` non-answers."""
+    if len(column.values) <= FEW_VALUES and "-9" not in "".join(column.texts) and not labelled:
+        return {}  # among a few codes, 99 is a state like any other
+    numbers = column.without(frozenset(labelled)).numbers
+    numbers, far = numbers[np.isfinite(numbers)], dict[str, str]()
+    if len(numbers) < 3 or (numbers.min() not in _SENTINELS and numbers.max() not in _SENTINELS):
+        return far
+    rest = numbers[~np.isin(numbers, _SENTINELS)]
+    for code in np.intersect1d(numbers, _SENTINELS) if len(rest) > 1 else ():
+        gap, width = max(rest.min() - code, code - rest.max()), np.ptp(rest)
+        if gap > width or (code <= -99 and (rest.min() >= 0 or gap > width / 4)):
             span = f"{text_of(rest.min())} to {text_of(rest.max())}"
-            raise _question(column.name, text_of(end), f"a value far from the rest ({span})")
+            far[text_of(code)] = f"a value far from the rest ({span})"
+    return far
 
 
-def _check_labels(column: Column, labels: dict[str, str]) -> None:
-    """Among numbers, ask about a labelled code that is no end of the scale, as 98, `Refused`."""
+def _non_answers(column: Column, labels: dict[str, str]) -> dict[str, str]:
+    """Among numbers, the labelled codes that are no end of the scale, as 98, `Refused`."""
     plain = np.sort(column.numbers[[text not in labels for text in column.texts]])
-    reach = np.diff(plain).max(initial=1)
-    for code in filter(labels.__contains__, column.texts):
+    reach, found = np.diff(plain).max(initial=1), {}
+    for code in sorted(labels.keys() & column.texts, key=float):
         is_apart = np.abs(plain - float(code)).min(initial=np.inf) > reach and code != "0"
         if _NO_ANSWER.search(label := labels[code]) or (is_apart and code not in label):
-            raise _question(column.name, code, f"a value, labelled {label!r}")
+            found[code] = f"a value labelled {label!r}"
+    return found
 
 
-def _question(name: Hashable, text: str, otherwise: str) -> DataError:
+def _question(name: Hashable, doubts: dict[str, str]) -> DataError:
+    """The `doubts` are texts, each with what it is if it does not mean missing."""
+    texts = "each of " * (len(doubts) > 1) + listed(doubts, len(doubts))
+    key = '"{}="'.format(str(name).replace('"', '""')) if "," in str(name) else f"{name}="
+    key = key.replace("'", r"'\''")  # for the shell
     return DataError(
-        f"In {name!r}, {text!r} could mean missing or be {otherwise}. If it means missing, give "
-        f"--missing '{name}={text}' (missing={{{name!r}: [{text!r}]}}). If not, give "
-        f"--missing '{name}=' (missing={{{name!r}: []}})."
+        f"In {name!r}, {texts} could mean missing or be "
+        f"{' or '.join(dict.fromkeys(doubts.values()))}. If it means missing, give "
+        f"--missing '{key}{','.join(doubts)}' (missing={{{name!r}: {list(doubts)}}}). If not, give "
+        f"--missing '{key}' (missing={{{name!r}: []}})."
     )
 
 

@@ -2,9 +2,12 @@
 
 import base64
 import json
-from collections.abc import Hashable, Mapping
+import re
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -13,9 +16,11 @@ import pyarrow as pa
 from evobn.data import limits
 from evobn.data.column import Column
 from evobn.data.spelling import text_of
+from evobn.data.variable import Variable
 from evobn.errors import DataError, FileError
 
 MOST_SPELT_NUMBERS = 100
+_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 Codebook = dict[Hashable, dict[str, str]]
 """The `labels` of each column that has any."""
@@ -84,16 +89,16 @@ def parquet_table(path: Path) -> pa.Table:
     from pyarrow.dataset import FileSystemDataset, ParquetFileFormat
     from pyarrow.parquet import ParquetDataset
 
-    dataset = ParquetDataset(path)
+    dataset = ParquetDataset(path, partitioning=None)  # Arrow would make 2134 of `zip=02134`
     parts = [fragment.metadata for fragment in dataset.fragments]
     schemas = [dataset.schema, *(fragment.physical_schema for fragment in dataset.fragments)]
     schema = pa.unify_schemas(schemas, promote_options="permissive")
-    limits.check_shape(sum(part.num_rows for part in parts), len(schema))
+    limits.check_shape(sum(sizes := [part.num_rows for part in parts]), len(schema))
     groups = [part.row_group(index) for part in parts for index in range(part.num_row_groups)]
     limits.check_bytes(sum(group.total_byte_size for group in groups), limits.MOST_FILE_BYTES)
     if about := schema.pandas_metadata:  # pandas cannot read its own name for Arrow's categoricals
         for column in about["columns"]:
-            if column["numpy_type"].startswith("dictionary<"):
+            if "dictionary<" in column["numpy_type"] or column["name"] not in schema.names:
                 column["numpy_type"] = "object"
         schema = schema.with_metadata({"pandas": json.dumps(about)})
     table = FileSystemDataset(dataset.fragments, schema, ParquetFileFormat()).to_table()
@@ -105,11 +110,24 @@ def parquet_table(path: Path) -> pa.Table:
                 values = cells.to_pandas(integer_object_nulls=True)
                 coded = pa.array(pd.Categorical(values, ordered=field.type.ordered))
                 table = table.set_column(schema.get_field_index(field.name), field.name, coded)
+    below = (Path(file).relative_to(path).as_posix() for file in dataset.files)
+    keys = pd.DataFrame([dict(re.findall("([^/=]+)=([^/]*)/", file)) for file in below])
+    for name in keys.columns.difference(schema.names, sort=False):
+        texts = keys[name].map(unquote, na_action="ignore").mask(keys[name] == _NULL_FOLDER)
+        is_whole = texts.dropna().astype(str).str.fullmatch("0|-?[1-9][0-9]{0,8}").all()
+        cells = pd.Categorical(texts.astype("Int64") if is_whole else texts)
+        table = table.append_column(unquote(name), pa.array(cells.repeat(sizes)))
     return table
 
 
-def read_labelled(path: Path) -> tuple[pd.DataFrame, Codebook]:
-    """Read a Stata or SPSS file. A column whose codes have labels becomes a categorical."""
+def spellings(labels: dict[str, str]) -> list[tuple[str, str, str]]:
+    """Each state, with its label and code. Codes that share a label stay apart, as `Other (4)`."""
+    uses, pairs = Counter(filter(None, labels.values())), labels.items()
+    return [(f"{text} ({code})" if uses[text] > 1 else text, text, code) for code, text in pairs]
+
+
+def read_labelled(path: Path, known: Sequence[Variable]) -> tuple[pd.DataFrame, Codebook]:
+    """Read a Stata or SPSS file. Labelled codes become a categorical, unless `known` as codes."""
     import pyreadstat
 
     limits.check_bytes(path.stat().st_size, limits.MOST_FILE_BYTES)
@@ -118,7 +136,7 @@ def read_labelled(path: Path) -> tuple[pd.DataFrame, Codebook]:
         frame, about = read(path)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise FileError(f"Cannot read {path}: {error}.") from None
-    columns, codebook = {}, {}
+    columns, codebook, states_of = {}, {}, {v.name: set(v.states) for v in known}
     for name, cells in frame.items():
         labels, measure = about.variable_value_labels.get(name, {}), about.variable_measure[name]
         if about.readstat_variable_types[name] == "float":  # which the library widens
@@ -126,9 +144,12 @@ def read_labelled(path: Path) -> tuple[pd.DataFrame, Codebook]:
         if labels or measure in ("ordinal", "scale"):
             codebook[name] = {text_of(code): text_of(label) for code, label in labels.items()}
         codes, is_text = cells.dropna().unique().tolist(), cells.dtype.kind not in "iuf"
+        names = {code: state for state, _, code in spellings(codebook.get(name, {}))}
+        is_coded = name in states_of and states_of[name].isdisjoint(names.values())
         # A scale may have labels at its ends alone, and a category may lack one or two.
-        if labels and (is_text or 4 * sum(code in labels for code in codes) > 3 * len(codes)):
-            states = {code: labels.get(code, text_of(code)) for code in sorted(codes)}
+        is_named = is_text or 4 * sum(code in labels for code in codes) > 3 * len(codes)
+        if labels and is_named and not is_coded:
+            states = {code: names.get(text_of(code), text_of(code)) for code in sorted(codes)}
             is_ordered = measure == "ordinal" or not (is_text or measure == "nominal")
             cells = pd.Categorical(cells.map(states), [*dict.fromkeys(states.values())], is_ordered)
         elif measure == "nominal" and not (labels or is_text):

@@ -20,6 +20,7 @@ from evobn.data.reading.delimited import read_delimited
 from evobn.data.reading.headers import named
 from evobn.data.reading.workbooks import read_workbook
 from evobn.data.timing import YEARS
+from evobn.data.variable import Variable
 from evobn.errors import DataError, FileError
 
 LABELLED = {".dta", ".sav", ".zsav"}
@@ -45,13 +46,15 @@ def read_table(source: Any, options: TableOptions) -> Table:
     return _checked(table, source, options)
 
 
-def read_frame(source: Any, options: TableOptions | None = None) -> pd.DataFrame:
-    """Every column and every cell as written, in the rows that `encode` gives.
+def read_frame(
+    source: Any, options: TableOptions | None = None, known: Sequence[Variable] = ()
+) -> pd.DataFrame:
+    """Every cell as written, or a labelled one as `known`, in the rows that `encode` gives.
 
     The cells of a text file or a workbook come as categoricals of text, in which nothing is null.
     """
     options = options or TableOptions()
-    table, _ = _opened(source, options)
+    table, _ = _opened(source, options, known)
     if isinstance(table, pd.DataFrame):
         return table.iloc[_undropped(len(table), options)] if options.drop_rows else table
     columns = _checked(table, source, options).columns
@@ -85,7 +88,9 @@ def _indices(numbers: Sequence[int], rows: int) -> list[int]:
     return [number - 1 if number > 0 else rows + number for number in numbers]
 
 
-def _opened(source: Any, options: TableOptions) -> tuple[Table | pd.DataFrame, frames.Codebook]:
+def _opened(
+    source: Any, options: TableOptions, known: Sequence[Variable] = ()
+) -> tuple[Table | pd.DataFrame, frames.Codebook]:
     if not is_path(source):
         return frames.as_frame(source), {}
     path = Path(source).expanduser()
@@ -97,7 +102,7 @@ def _opened(source: Any, options: TableOptions) -> tuple[Table | pd.DataFrame, f
             frame = frames.as_frame(frames.parquet_table(path))
             return frame.reset_index([n for n in frame.index.names if n and n not in frame]), {}
         if ending in LABELLED:
-            return frames.read_labelled(path)
+            return frames.read_labelled(path, known)
         grid = (read_workbook if ending in WORKBOOKS else read_delimited)(path, options)
     except (OSError, pa.ArrowException) as error:
         code = errno.ENOENT if isinstance(error, FileNotFoundError) else getattr(error, "errno", 0)
