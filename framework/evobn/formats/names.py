@@ -15,7 +15,7 @@ _KEYWORD = re.compile("network|variable|probability|property|type|discrete|table
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _HUGIN_KEYWORDS = {
     *("net", "class", "node", "potential", "data", "states", "instance", "temporal"),
-    *("continuous", "decision", "utility", "function"),
+    *("continuous", "decision", "utility", "function", "experience"),
 }
 _SIGNS = {
     "<=": "le",

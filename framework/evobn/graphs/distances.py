@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evobn.errors import GraphError
+from evobn.errors import GraphError, listed, notify
 from evobn.extras import optional
 from evobn.graphs.equivalence import cpdag
 from evobn.graphs.named import NamedArc, dag_of, indexer, named_arcs, nodes_and_arcs
@@ -88,6 +88,13 @@ def aligned(graph: Any, truth: Any) -> tuple[list[Hashable], list[NamedArc], lis
     (nodes, found), (true_nodes, true) = nodes_and_arcs(graph), nodes_and_arcs(truth)
     if nodes and true_nodes and set(map(str, nodes)).isdisjoint(map(str, true_nodes)):
         raise GraphError(f"The graphs share no variable: {nodes[0]!r} against {true_nodes[0]!r}.")
+    if all(hasattr(g, "nodes") or hasattr(g, "graph") for g in (graph, truth)):
+        ours, theirs = set(map(str, nodes)), set(map(str, true_nodes))
+        if ours - theirs and theirs - ours:
+            notify(
+                f"Only the graph has {listed(sorted(ours - theirs))}, and only the truth has "
+                f"{listed(sorted(theirs - ours))}. They count as different variables."
+            )
     names = list({str(node): node for node in (*nodes, *true_nodes)}.values())
     index = indexer(names)
     found, true = (named_arcs([(index(a), index(b)) for a, b in g], names) for g in (found, true))

@@ -103,6 +103,7 @@ def test_peers_read_the_probabilities_for_hugin_and_genie(tmp_path, ending, peer
 
 
 KEYWORDS = ["node", "data", "states", "net", "potential", "label", "position", "e5", "a--b"]
+KEYWORDS += ["experience", "BAYES"]
 
 
 @pytest.mark.parametrize("ending", ["xdsl", "net"])
@@ -122,6 +123,17 @@ def test_a_pyagrum_network_is_a_graph():
     model, arcs = gum.fastBN("b->a<-c;a->d;e"), [("b", "a"), ("c", "a"), ("a", "d")]
     assert evobn.distance(arcs, model).dag == evobn.sid(arcs, model) == 0
     assert evobn.distance(arcs[:2], model).dag == 1
+
+
+def test_a_distance_names_the_variables_that_a_file_respelt(tmp_path, recwarn):
+    network = network_of(dict.fromkeys(["M. Work", "b"], ("x", "y")), [(0, 1)])
+    network.save(path := tmp_path / "a.bif")
+    with pytest.warns(evobn.Notice, match="graph has 'M_Work', and only the truth has 'M. Work'"):
+        evobn.distance(gum.loadBN(str(path)), network)
+    recwarn.clear()
+    evobn.distance([("b", "c")], network)  # arcs need not name every variable
+    evobn.distance(gum.fastBN("b"), network)
+    assert not recwarn.list
 
 
 def test_we_read_what_peers_write(tmp_path):
