@@ -1,5 +1,7 @@
 """Answers from networks with measurements, against closed forms and sums over a grid."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,11 @@ from scipy import stats
 from scipy.special import expit
 
 import evobn
+from evobn.data.preparing.codes import encode
 from evobn.models.basic import LinearGaussian, LogOdds
 from evobn.models.terms import Line, Predictor, States
 from evobn.networks.constructors import linear_network, network_of
+from evobn.networks.numeric.blocks import NumericRows
 
 NAMES = list("abcde")
 
@@ -138,6 +142,18 @@ def test_rows_with_holes_get_the_grids_likelihood_and_means(bent):
     assert logs[2] == pytest.approx(np.log(grids[2][1].sum()), abs=1e-3)  # one hole is integrated
     means = [(values["x"] * masses).sum() / masses.sum() for values, masses in grids]
     assert bent.impute(rows).x.to_numpy() == pytest.approx(means, abs=0.3)
+
+
+def test_the_notice_does_not_understate_a_few_noisy_rows(bent):
+    # A large x makes the flag all but sure, so only the last row's answer is noisy.
+    easy = pd.DataFrame({"x": np.linspace(4, 5, 999)})
+    rows = pd.concat([easy, pd.DataFrame({"x": [np.nan]})])
+    with pytest.warns(evobn.Notice) as notices:
+        bent.posteriors(rows, "flag")
+    worst = float(re.search(r"(\S+) in the worst rows", str(notices[0].message))[1])
+    data = encode(rows[-1:], bent.variables, allow_absent=True)
+    repeats = [NumericRows(bent, data, seed).moments(3)[0, 1] for seed in range(40)]
+    assert worst == pytest.approx(np.std(repeats), rel=0.5)
 
 
 def test_draws_find_both_roots_of_a_square(bent):

@@ -22,8 +22,8 @@ ROW_PARTICLES, ROW_SWEEPS = 128, 1
 BLOCK_POINTS, BLOCK_CELLS, GAUSSIAN_CELLS = 1 << 19, 1 << 20, 1 << 18
 """A block has about so many particles of holes, and no more cells; or so many, if it is exact."""
 LOCAL_ROWS = 1 << 14
-REPEATS = 32
-"""So many sampled rows are worked out again with other random numbers, to measure the error."""
+REPEATS, NOISIEST = 32, 4
+"""The error is measured on so many sampled rows at a time, and at last on so few of the worst."""
 
 Readout = Callable[[GaussianPosterior | Posterior], np.ndarray]
 """Takes an answer from a block's posterior, with a column for each row."""
@@ -109,15 +109,40 @@ class NumericRows:
         if wanted and not is_possible.all():
             raise DataError(f"Row {rows[~is_possible][0] + 1:,} is impossible in this network.")
         if what and len(sampled := np.flatnonzero(is_sampled & is_possible)):
-            places = sampled[np.arange(REPEATS) * len(sampled) // REPEATS]
-            again = self._run(rows[places], 1 + np.arange(REPEATS), wanted, read)[0]
-            errors = (again - answers[..., places]) / units
-            if len(errors := errors[np.isfinite(errors) & (errors != 0)]):
+            usual, worst = self._errors(rows[sampled], answers[..., sampled], wanted, read, units)
+            if worst:
                 notify(
                     f"The answers for {len(sampled):,} of the rows were estimated by sampling. The "
-                    f"standard error of {what} is about {np.sqrt(np.mean(errors**2) / 2):.2g}."
+                    f"standard error of {what} is about {usual:.2g}, and about {worst:.2g} in the "
+                    "worst rows."
                 )
         return answers
+
+    def _errors(
+        self,
+        rows: np.ndarray,
+        answers: np.ndarray,
+        wanted: Sequence[int],
+        read: Readout,
+        units: Any,
+    ) -> tuple[float, float]:
+        """The usual standard error and the worst, from working rows out with other random numbers.
+
+        The worst is sought also among the rows whose holes can take the most values together.
+        """
+        sizes, has_children = self._network.sizes, list(map(bool, self._network.children))
+        breadths = np.log(np.where(sizes, sizes, self._particles)) * has_children
+        broadest = np.argsort(-breadths @ self._is_hole[:, rows], kind="stable")[:REPEATS]
+        places = np.append(np.arange(REPEATS) * len(rows) // REPEATS, broadest)
+        again = self._run(rows[places], 1 + np.arange(len(places)), wanted, read)[0]
+        gaps = np.atleast_2d((again - answers[..., places]) / units)
+        squares = np.nan_to_num(gaps**2 / 2, posinf=0)
+        usual = np.sqrt(squares[:, :REPEATS].sum() / max(np.count_nonzero(squares[:, :REPEATS]), 1))
+        noisiest = rows[places[squares.max(axis=0).argsort()[-NOISIEST:]]].repeat(REPEATS // 2)
+        runs = self._run(noisiest, len(places) + 1 + np.arange(len(noisiest)), wanted, read)[0]
+        runs = np.where(np.isfinite(runs), runs, np.nan) / units
+        spreads = runs.reshape(-1, REPEATS // 2).std(axis=1, ddof=1)
+        return usual, np.nan_to_num(spreads).max(initial=usual) if squares.any() else 0
 
     def _run(
         self, rows: np.ndarray, salts: np.ndarray, wanted: Sequence[int], read: Readout
