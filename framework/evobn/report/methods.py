@@ -64,6 +64,9 @@ def _search(result: Findings) -> Iterator[str]:
         yield f"It was constrained by {in_words(known)}." if known else "No knowledge was imposed."
     if decides_by_tests(result) or result.other_fitness:
         yield f"The search was guided by {words.get('fitness', result.fitness_name)}."
+    if limit := settings.get("time_limit"):
+        whose = "Each resample" if "replicates" in settings else "The run"
+        yield f"{whose} had a time limit of {limit:g} s."
     if result.stopped.startswith(CUT_SHORT):
         yield f"The search was cut short ({result.stopped})."
     yield f"The score was {words.get('score', result.score_title)}."
@@ -119,7 +122,7 @@ def how_to_repeat(result: Findings) -> list[Html]:
         )
         parts.insert(0, tag("p", unknown))
     if result.settings.get("time_limit"):
-        parts.append(tag("p", "A run that its time limit ends may get further another time."))
+        parts.append(tag("p", "A run with a time limit may find another graph another time."))
     return parts
 
 

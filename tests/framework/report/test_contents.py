@@ -169,6 +169,11 @@ def test_the_methods_claim_no_step_that_was_not_taken():
     assert "a dependence if p &lt; 0.02." in report_html(tested)
 
 
+def test_the_methods_tell_of_a_time_limit_that_was_not_reached():
+    paragraph = methods(evobn.learn(chain_table(3), "hill-climb", time_limit=600, threads=1))
+    assert ("time limit of 600 s" in paragraph, "cut short" in paragraph) == (True, False)
+
+
 def test_the_methods_tell_of_time_weights_and_closed_groups():
     a, b, c = np.random.default_rng(0).normal(size=(3, 200))
     table = pd.DataFrame({"a": a + np.arange(200) / 10, "b": b, "c": c})
