@@ -43,7 +43,7 @@ def imputed(network: Model, rows: Any, draw: bool, seed: int, options: dict[str,
 
     table = _typed_table(rows)
     if table is None or len(table) != data.rows:  # an option may leave rows out
-        table = read_frame(rows, TableOptions(**options))
+        table = read_frame(rows, TableOptions(**options), network.variables)
     names = table.column_names if isinstance(table, pa.Table) else table.columns
     places = {str(name): place for place, name in enumerate(names)}
     wanted = [v for v in np.flatnonzero(data.has_holes).tolist() if str(data.names[v]) in places]
