@@ -212,6 +212,31 @@ def test_new_rows_and_the_check_see_the_season_of_a_category(rains):
     assert network.binned.query("mud", {"rain": "yes"}).sum() == pytest.approx(1)
 
 
+def test_a_seasonal_cause_may_act_only_past_a_fixed_level(tmp_path):
+    heat = 15 + 3 * WAVE + 3 * noise(1)
+    table = monthly(np.column_stack([heat, 50 + 2 * (heat - 20).clip(0) + noise(2)]))
+    evobn.learn(table, lags=1, tiers=[["s0*"], ["s1*"]]).save(tmp_path / "load")
+    network = evobn.load(tmp_path / "load").network
+    for degrees, load in (10, 50), (26, 62):
+        assert network.query("s1", do={"s0": degrees}).mean() == pytest.approx(load, abs=1)
+        ahead = network.forecast(table, 12, do={"s0": degrees}).query("variable == 's1'")
+        assert ahead["mean"].to_numpy() == pytest.approx(load, abs=1.2)
+
+
+def test_a_tilt_keeps_the_levels_of_a_panel():
+    rng, levels = np.random.default_rng(0), np.arange(12) * 2.0
+    is_wet = rng.random((12, 120)) < expit(WAVE[:120])
+    depth = levels[:, None] + 2 * is_wet + rng.normal(0, 0.5, is_wet.shape)
+    wells = [
+        monthly(depth[well, :, None]).assign(rain=np.where(is_wet[well], "yes", "no"), well=well)
+        for well in range(12)
+    ]
+    network = evobn.fit([("rain", "s0")], pd.concat(wells[:11]), lags=1, unit="well")
+    ahead = network.forecast(pd.concat(wells[9:]), 6, do={"rain": "yes"}, paths=300)
+    means = ahead["mean"].dropna().to_numpy().reshape(3, 6)
+    assert means == pytest.approx(np.tile(levels[9:, None] + 2, 6), abs=0.4)
+
+
 def test_drifting_series_are_drawn_where_they_were_together():
     walk = noise(3).cumsum()
     table = pd.DataFrame({"x": walk, "y": walk + noise(4).cumsum() / 4})
