@@ -147,6 +147,18 @@ def test_the_interval_allows_for_a_bend_that_is_too_slight_to_be_chosen():
     assert without < 0.6 < 0.84 < with_curves
 
 
+@pytest.mark.parametrize(
+    "shape", [lambda x: 2 * np.maximum(x - 20, 0), lambda x: 5 * np.tanh((x - 20) / 3)]
+)
+def test_a_long_table_follows_a_sharp_bend(shape):
+    x, noise = np.random.default_rng(0).normal([[15], [0]], [[7], [1]], (2, 2000))
+    found = evobn.effect([("x", "y")], pd.DataFrame({"x": x, "y": shape(x) + noise}), "x", "y")
+    curve = found.curve()
+    truth = shape(curve.index.to_numpy())
+    assert ((curve.low < truth) & (truth < curve.high)).mean() > 0.85
+    assert curve["mean"].to_numpy() == pytest.approx(truth, abs=0.3)
+
+
 def test_the_interval_allows_for_a_slight_s():
     assert np.mean([worlds.holds(*worlds.bend("sharp S", seed)) for seed in range(100)]) > 0.92
 
@@ -320,6 +332,7 @@ def test_a_firm_reverse_order_leads_the_text_and_its_advice_settles_it():
     rows = pd.DataFrame(dict(zip("abcd", causes, strict=True))).assign(y=y, x=y + second)
     found = evobn.effect(evobn.learn(rows), None, "x", "y", (0, 1))
     assert repr(found).startswith("The table firmly favours the other order")
+    assert "if x comes first; in either order, 95% interval 0 to" in repr(found)
     assert found.low == 0 < found.estimate == pytest.approx(2 / 3, abs=0.05)
     tiers = literal_eval(re.search(r"tiers=(\[.*?\]\])", repr(found))[1])
     settled = evobn.effect(result := evobn.learn(rows, tiers=tiers), None, "x", "y", (0, 1))
@@ -460,6 +473,42 @@ def test_a_shared_trend_and_season_are_no_effect():
     result = evobn.learn(rows := worlds.seasons(seed=0), lags=1, tiers=["a", "b"])
     assert rows.a.corr(rows.b) > 0.6
     assert worlds.holds(evobn.effect(result, rows, "a", "b"), 0)
+
+
+@pytest.mark.parametrize("lag", [0, 1])
+def test_a_seasonal_cause_acts_by_its_recorded_numbers(lag):
+    """Heat raises the load only above 20, and the load has a season of its own."""
+    noise, angle = np.random.default_rng(0).normal(size=(2, 1200)), np.arange(1200) * np.pi / 6
+    heat, cause = 15 + 10 * np.sin(angle) + 3 * noise[0], "heat_lag1" if lag else "heat"
+    load = 50 + 2 * np.maximum(np.roll(heat, lag) - 20, 0) + 4 * np.cos(angle) + noise[1]
+    rows = pd.DataFrame({"heat": heat, "load": load})
+    found = evobn.effect([(cause, "load")], rows, cause, "load", lags=1)
+    assert found.values == pytest.approx(np.quantile(heat, [0.25, 0.75]), abs=0.1)
+    assert found.estimate == pytest.approx(2 * (found.values[1] - 20), abs=0.5)
+    curve = found.curve()
+    assert curve.index[-1] == pytest.approx(np.quantile(heat, 0.95), abs=0.2)
+    assert abs(curve["mean"] - 50 - 2 * np.maximum(curve.index - 20, 0)).mean() < 0.3
+
+
+def test_a_policy_beside_a_trend_has_the_error_of_least_squares_on_both():
+    t, noise = np.arange(240), np.random.default_rng(0).normal(size=240)
+    rows = pd.DataFrame({"x": t >= 120, "y": 2 * (t >= 120) + 0.02 * t + noise})
+    found = evobn.effect([("x", "y")], rows, "x", "y", lags=1)
+    design = np.column_stack([rows.x, t, np.ones(240)])[1:]
+    assert found.estimate == pytest.approx(np.linalg.lstsq(design, rows.y[1:])[0][0], abs=0.05)
+    assert found.std_error == pytest.approx(np.linalg.inv(design.T @ design)[0, 0] ** 0.5, rel=0.3)
+
+
+@pytest.mark.parametrize("lag", [0, 1])
+def test_rows_whose_setting_was_not_recorded_are_left_out(lag):
+    rng = np.random.default_rng(0)
+    is_set = rng.random(3000) < 0.5
+    x = is_set | (rng.random(3000) < 0.3)
+    rows = pd.DataFrame({"x": np.where(is_set, np.nan, x), "set": np.where(is_set, "x", "")})
+    rows["y"] = rng.random(3000) < 0.1 + 0.4 * np.roll(x, lag)
+    cause, options = ("x_lag1", {"lags": 1}) if lag else ("x", {})
+    found = evobn.effect([(cause, "y")], rows, cause, "y", interventions="set", **options)
+    assert found.means == pytest.approx(tuple(rows.y.groupby(rows.x.shift(lag)).mean()), abs=0.005)
 
 
 def test_a_result_brings_its_weights_and_experiments():

@@ -94,20 +94,19 @@ class Effect:
         what += f", among the {self.among}" * (self.among != "all")
         what += "".join(f", given {name} = {value}" for name, value in self.given.items())
         first, second = told_apart(*self.values)
-        interval = f"{100 * self.level:g}% interval"
         is_open = self.rows > 0 and not self.alternatives["has_path"].all()
-        condition = f" if {self.cause} comes first" * is_open
+        orders = f" if {self.cause} comes first; in either order" * is_open
+        interval = f"{orders}, {100 * self.level:g}% interval"
         lines = [
             f"Effect of setting {self.cause} to {second}, not {first}, on {what}",
-            f"  {self._figure(self.estimate)}{condition}, "
-            f"{interval} {self._span(self.low, self.high)}",
+            f"  {self._figure(self.estimate)}{interval} {self._span(self.low, self.high)}",
         ]
         if self.rows:
             means = self._span(*self.means)
             lines.append(f"  from {means}, {_adjusting(self.adjust)}, on {self.rows:,} rows")
         if self.rows and self.state is not None:
             low, high = self.ratio_interval
-            lines.append(f"  risk ratio {self.ratio:.3g}, {interval} {low:.3g} to {high:.3g}")
+            lines.append(f"  risk ratio {self.ratio:.3g}{interval} {low:.3g} to {high:.3g}")
         lines += self._alternatives()
         if not self.low <= 0 <= self.high:
             lines.append(

@@ -76,7 +76,7 @@ def effect(
         raise DataError(f"The level is {level!r}. It must lie between 0 and 1, as 0.95 does.")
     problem = Problem(graph, rows_for(graph, table, table_options), cause, outcome, required)
     x, y, given = problem.cause, problem.outcome, {} if given is None else given
-    contrast = Contrast(problem.data, x, y, values, state, among)
+    contrast = Contrast(problem.data.unadjusted(), x, y, values, state, among)
     subgroup, chosen = Subgroup(problem.data, given), None
     if adjust is not None:
         names = adjust if pd.api.types.is_list_like(adjust) else [adjust]
@@ -202,7 +202,7 @@ class Estimator:
 
     def _curve(self, ensemble: Ensemble, values: Sequence[Any] | None) -> pd.DataFrame:
         rows, cause = self.problem.data.without_strays(), self.problem.cause
-        shown, coded = doses(self.subgroup.rows(rows), cause, values)
+        shown, coded = doses(self.subgroup.rows(rows).unadjusted(), cause, values)
         sets = {reading.adjustment for reading in ensemble.readings}
         means = {adjustment: self._fit(adjustment, rows).means(coded) for adjustment in sets}
 

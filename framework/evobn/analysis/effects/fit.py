@@ -12,13 +12,14 @@ from evobn.analysis.effects.aipw import Aipw, Estimate, Mean, Propensities
 from evobn.analysis.effects.contrast import Contrast
 from evobn.analysis.effects.nuisance import Response
 from evobn.analysis.effects.sample import CAUSE, Sample, basis_of
+from evobn.data.dataset import Dataset
 from evobn.data.spelling import told_apart
 from evobn.errors import DataError, listed
 from evobn.graphs.weighted import FIRM
 from evobn.models.terms import Line, Spline, design_of
 
-KNOTS = 0.05, 0.35, 0.65, 0.95
-"""Harrell's quantiles for a natural spline, which can bend like a U or like an S."""
+KNOTS, ROWS_PER_KNOT = (4, 8, 16, 32), 10
+"""Of ever finer natural splines. The first can bend like a U or like an S."""
 
 
 Mixture = list[Estimate]
@@ -116,37 +117,50 @@ class Fit:
 
 
 def _forms(sample: Sample, contrast: Contrast, propensities: Propensities) -> list[Aipw]:
-    """The form that the local models choose and, if that is a line, a curve, with Akaike's weights.
+    """The form that the local models choose and a finer curve, with Akaike's weights.
 
-    A term is balanced if it shapes the outcome or a measured cause: double selection. The curve
-    comes first only if the weights are firm against the line. But it has half of them at least:
-    it holds the line, so no table speaks against it, and a slight bend is what a table hides.
+    A term is balanced if it shapes the outcome or a measured cause: double selection. While the
+    weights are firm against the coarser form, the finer takes its place, and gets a rival in turn.
+    A rival has half of them at least, since a slight bend is what a table hides, unless the local
+    models chose a curve and nothing has overturned it.
     """
     data, outcomes, dose = sample.data, contrast.outcomes(sample.outcome), sample.values[CAUSE]
-    predictor = Response(data, [*sample.values], outcomes, contrast.state is not None).predictor()
+    variables = range(len(data.names))
+    predictor = Response(data, variables, outcomes, contrast.state is not None).predictor()
     predictor, terms = replace(predictor, span=None), list(predictor.terms)
     if data.is_measurement[CAUSE] and sample.covariates:
         terms += Response(data, sample.covariates, dose, is_binary=False).predictor().terms
+    terms += [(Line(wave),) for wave in sample.values if wave not in variables]
     alone = [term[0] for term in terms if len(term) == 1 and term[0].parents == (CAUSE,)]
     if not (alone and data.is_measurement[CAUSE]):  # each state has a mean of its own
         terms.append((basis_of(data, CAUSE),))
-    line = Aipw(sample, contrast, propensities, predictor, terms)
-    if not data.is_measurement[CAUSE] or Spline in map(type, alone):
-        return [line]
-    knots = np.unique(np.quantile(dose, KNOTS, weights=data.weights, method="inverted_cdf"))
-    if len(knots) < 3:
-        return [line]
-    terms.append((Spline(Line(CAUSE), tuple(knots.tolist())),))
-    curve = Aipw(sample, contrast, propensities, predictor, terms)
-    line.weight = min(float(expit(line.merit - curve.merit)), 0.5)
-    curve.weight = 1 - line.weight
-    return [line, curve] if line.weight > 1 - FIRM else [curve, line]
+    forms = [Aipw(sample, contrast, propensities, predictor, terms)]
+    is_curved = Spline in map(type, alone)
+    for curve in _curves(data, KNOTS[is_curved:]):
+        coarse, fine = forms[0], Aipw(sample, contrast, propensities, predictor, [*terms, (curve,)])
+        most = 1 if is_curved and len(forms) == 1 else 0.5
+        coarse.weight = min(float(expit(coarse.merit - fine.merit)), most)
+        fine.weight = 1 - coarse.weight
+        if coarse.weight > 1 - FIRM:
+            return [coarse, fine]
+        forms = [fine, coarse]
+    return forms
+
+
+def _curves(data: Dataset, counts: Sequence[int]) -> Iterator[Spline]:
+    """Of a measured cause, with knots at its quantiles. For four, those are Harrell's."""
+    for count in counts if data.is_measurement[CAUSE] else ():
+        shares = np.linspace(0.2 / count, 1 - 0.2 / count, count)
+        knots = np.quantile(data.column(CAUSE), shares, weights=data.weights, method="inverted_cdf")
+        is_afforded = count == KNOTS[0] or data.sample_size >= ROWS_PER_KNOT * count
+        if is_afforded and len(knots := np.unique(knots)) > 2:
+            yield Spline(Line(CAUSE), tuple(knots.tolist()))
 
 
 def _check_freedom(sample: Sample, values: Sequence[float]) -> None:
     """Refuse a cause that the other variables determine, as a copy of it would."""
     data, given = sample.data, sample.values
-    design = design_of([(basis_of(data, v),) for v in given], given, data.rows)[1:]
+    design = design_of([(basis_of(data, v),) for v in range(len(data.names))], given, data.rows)[1:]
     if not data.is_measurement[CAUSE]:
         others = design[data.cardinalities[CAUSE] - 1 :]
         design = np.vstack([given[CAUSE], others])[:, np.isin(given[CAUSE], values)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,9 +12,9 @@ from evobn.analysis.effects.adjustments import Adjustment
 from evobn.analysis.effects.contrast import LEAST_EVIDENCE, Subgroup
 from evobn.analysis.effects.nuisance import chances_of_completeness, with_column
 from evobn.analysis.effects.problem import Problem
-from evobn.data.dataset import Dataset
+from evobn.data.baselines import harmonics, powers
+from evobn.data.dataset import MISSING, Dataset
 from evobn.data.resamples import has_many_units, renumbered
-from evobn.data.timing import Timing
 from evobn.errors import DataError, listed
 from evobn.models.deviations import Deviations
 from evobn.models.terms import Line, States
@@ -26,7 +27,7 @@ class Sample:
     """Rows that have the cause, the outcome and the adjustment set."""
 
     data: Dataset
-    """Its variables are the `CAUSE`, the adjustment set, and any levels of the units."""
+    """The `CAUSE` and the adjustment set as recorded, and any courses in time and units' levels."""
     outcome: np.ndarray
     repeats: np.ndarray
     """How many separate observations each row is."""
@@ -36,8 +37,10 @@ class Sample:
     """A number that is shared by the rows whose errors may go together."""
     lacking: int
     """How many other rows have a hole."""
-    is_timed: bool = False
-    """Whether it also has what the time tells of the cause and the outcome."""
+    is_timed: bool
+    """Whether any of its variables has a trend or a season."""
+    waves: np.ndarray
+    """`[term, row]` of the time. Each is adjusted for by a line, and no local model reads it."""
     whole: Sample | None = None
     """If each half of a short series has a level here, the same rows with one for each series."""
 
@@ -48,6 +51,7 @@ class Sample:
         """The weights add up to the number of observations."""
         used, outcome = [problem.cause, problem.outcome, *adjustment.variables], problem.outcome
         needed = list(dict.fromkeys([*used, *sorted(subgroup.variables)]))
+        data = _without_unrecorded_settings(data, needed)
         # A row with a hole there may be in the subgroup, so all rows must tell of such holes.
         data = data if data.has_holes[list(subgroup.variables)].any() else subgroup.rows(data)
         everyone, data = data.rows, data.not_setting(adjustment.cutting)
@@ -61,7 +65,7 @@ class Sample:
                 f"{listed(data.names[v] for v in needed)}. That is too few for an effect."
             )
         if not is_complete.all():
-            chances = chances_of_completeness(data, needed, weights)
+            chances = chances_of_completeness(data.unadjusted(), needed, weights)
             is_complete = chances > 0
             weights = weights / np.where(is_complete, chances, 1)
         is_natural = np.ones(data.rows, bool)
@@ -69,7 +73,7 @@ class Sample:
             is_natural &= ~data.is_set[data.names[variable]]
         (kept,) = (is_complete & is_member).nonzero()
         weights = weights[kept] * (repeats[kept].sum() / weights[kept].sum())
-        rows = replace(data.select(used).take(kept), weights=weights)
+        rows = replace(data.select(used).take(kept).unadjusted(), weights=weights)
         is_natural = is_natural[kept] | (is_natural[kept].sum() < LEAST_EVIDENCE)
         given = rows.select([CAUSE, *(v for v in range(2, len(used)) if not rows.is_constant[v])])
         blocks, groups = rows.blocks(np.random.default_rng(0)), rows.groups
@@ -77,10 +81,11 @@ class Sample:
             blocks = groups  # however few they are, since the cause is set for whole groups
         shared = blocks if blocks.max() + 1 < rows.rows else None
         lacking = int((~is_complete).sum())
-        for course in (courses := _courses(data, used)[:, kept]):
+        courses, waves = (columns[:, kept] for columns in _time(data, used))
+        for course in courses:
             given = with_column(given, course, 0)
-        is_timed = len(courses) > 0
-        sample = cls(given, rows.column(1), repeats[kept], is_natural, shared, lacking, is_timed)
+        time = len(courses) > 0, waves
+        sample = cls(given, rows.column(1), repeats[kept], is_natural, shared, lacking, *time)
         if groups is None or not is_within or (data.timing and not _has_levels(data, outcome)):
             return sample
         sample = replace(sample, data=_with_levels(given, groups))
@@ -93,8 +98,8 @@ class Sample:
 
     @cached_property
     def values(self) -> dict[int, np.ndarray]:
-        """Each variable's numbers or codes, as local models read them."""
-        columns = map(self.data.column, range(len(self.data.names)))
+        """Each variable's numbers or codes, as local models read them, and then the `waves`."""
+        columns = *map(self.data.column, range(len(self.data.names))), *self.waves
         return {v: column.astype(float, copy=False) for v, column in enumerate(columns)}
 
     @property
@@ -110,25 +115,43 @@ def basis_of(data: Dataset, variable: int) -> Line | States:
     return States((variable,), (int(data.cardinalities[variable]),))
 
 
-def _courses(data: Dataset, used: list[int]) -> np.ndarray:
-    """The trends and seasons of the cause and the outcome, as uncorrelated columns.
+def _sources(data: Dataset, variables: list[int]) -> list[tuple[Hashable, int]]:
+    """Each one's series, and how many steps back it looks."""
+    lags = data.timing.sources(data.names) if data.timing else {}
+    return [lags.get(data.names[v], (data.names[v], 0)) for v in variables]
 
-    They confound only if some variable keeps its own, as a category does.
+
+def _without_unrecorded_settings(data: Dataset, needed: list[int]) -> Dataset:
+    """No other rows can stand for those in which an experiment set a variable to who knows what."""
+    is_lost = np.zeros(data.rows, bool)
+    places = np.arange(data.rows) if data.timeline is None else data.timeline[1]
+    for variable, (series, lag) in zip(needed, _sources(data, needed), strict=True):
+        if series in data.is_set:
+            was_set = np.isin(places - lag, places[data.is_set[series]])
+            is_lost |= was_set & (data.codes[variable] == MISSING)
+    return data.take(np.flatnonzero(~is_lost)) if is_lost.any() else data
+
+
+def _time(data: Dataset, used: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The variables' trends and seasons as uncorrelated columns, and the waves that they sum.
+
+    Where a measured cause acts by a curve, the outcome's course mixes the cause's doing with the
+    time's. Only the separate waves can take those apart.
     """
-    timing, ticks = data.timing or Timing(lags=0), data.ticks
-    lags = timing.sources(data.names)
-    sources = [lags.get(data.names[v], (data.names[v], 0)) for v in used]
-    if ticks is None or {chance.name for chance in timing.chances}.isdisjoint(dict(sources)):
-        return np.empty((0, data.rows))
-    courses = [
-        baseline.at(ticks - lag)
-        for baseline in (*timing.baselines, *timing.chances)
-        for series, lag in sources[:2]
-        if baseline.name == series and baseline.moves
-    ]
-    scores = [(course - course.mean()) / (course.std() or 1) for course in courses]
+    timing, ticks, scores, waves = data.timing, data.ticks, [], dict[Hashable, np.ndarray]()
+    for series, lag in _sources(data, used):
+        for baseline in (*timing.baselines, *timing.chances) if timing else ():
+            if baseline.name == series and baseline.moves and ticks is not None:
+                course = baseline.restored(1.0, baseline.at(ticks - lag))
+                scores.append((course - course.mean()) / (course.std() or 1))
+                trend = powers(ticks, baseline.middle, baseline.reach, len(baseline.trend))
+                waves |= enumerate(trend)
+                for season in baseline.seasons:
+                    terms = enumerate(harmonics(ticks, season.period, len(season.waves)))
+                    waves |= {(season.period, place): wave for place, wave in terms}
     _, sizes, directions = np.linalg.svd(np.reshape(scores, (-1, data.rows)), full_matrices=False)
-    return directions[sizes > 1e-3 * data.rows**0.5]
+    needed = [*waves.values()] if data.is_measurement[used[CAUSE]] else []
+    return directions[sizes > 1e-3 * data.rows**0.5], np.reshape(needed, (-1, data.rows))
 
 
 def _has_levels(data: Dataset, outcome: int) -> bool:
