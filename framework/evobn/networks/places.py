@@ -26,7 +26,7 @@ def placed(network: Model, ticks: np.ndarray, tilts: Mapping[int, Conditional]) 
     heights = {
         v: (moving[name][0], moving[name][0].at(ticks - moving[name][1]))
         for v, name in enumerate(network.names)
-        if name in moving
+        if name in moving and v in network.regressions
     }
     if not (heights or tilts):
         return network

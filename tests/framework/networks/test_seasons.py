@@ -356,6 +356,13 @@ def test_samples_and_queries_are_in_recorded_numbers(shop):
     assert (low, high) == pytest.approx((48, 52), abs=0.5)
 
 
+def test_the_bins_of_seasonal_series_can_be_queried(shop):
+    binned = shop[1].network.binned
+    lowest = binned.variables[binned.index("ads_lag1")].states[0]
+    expected = binned.table("sales").loc[lowest].to_numpy()
+    assert binned.query("sales", do={"ads_lag1": lowest}).to_numpy() == pytest.approx(expected)
+
+
 def test_new_rows_are_read_at_their_times(shop):
     table, network = shop[0][200:], shop[1].network
     expected = (2 * table["ads"].shift() + WAVE[201:])[1:].to_numpy()
