@@ -77,6 +77,11 @@ class Timing:
         """A series and its lag, so many steps earlier. What is static stays as it is."""
         return series, 0 if series in self.static else lag + steps
 
+    def series_and_lags(self, names: Sequence[Hashable]) -> list[tuple[Hashable, int]]:
+        """Of every variable, in order. One that is no lag is its own series, 0 steps back."""
+        lags = self.sources(names)
+        return [lags.get(name, (name, 0)) for name in names]
+
     def sources(self, names: Iterable[Hashable]) -> dict[Hashable, tuple[Hashable, int]]:
         """For each variable that is a lag, its series and how many steps back it looks."""
         known = dict.fromkeys(names)

@@ -138,6 +138,11 @@ class Model:
         """The variables' names."""
         return tuple(variable.name for variable in self.variables)
 
+    @cached_property
+    def series_and_lags(self) -> list[tuple[Hashable, int]]:
+        """Each variable's series, and how many steps back it looks."""
+        return (self.timing or Timing(lags=0)).series_and_lags(self.names)
+
     @property
     def unit(self) -> int | None:
         """The number of the variable whose states are the table's units, if there is one."""

@@ -54,8 +54,7 @@ class _Inputs(Reader):
     def of(cls, network: Model, child: int, clock: Clock) -> "_Inputs":
         timing, names, parents = network.timing, network.names, network.dag.parents[child]
         assert timing is not None
-        lags, known = timing.sources(names), timing.baseline_of
-        sources = {v: lags.get(names[v], (names[v], 0)) for v in (child, *parents)}
+        sources, known = network.series_and_lags, timing.baseline_of
         family = [v for v in parents if not network.variables[v].is_unit]
         family.sort(key=lambda v: (str(sources[v][0]), sources[v][1]))
         seasons, courses = {}, list[Course]()
@@ -184,5 +183,5 @@ def with_time(network: Model, data: Dataset) -> tuple[Model, Dataset]:
 
 
 def _present_tilts(network: Model) -> dict[int, Conditional]:
-    lags = network.timing.sources(network.names) if network.timing else {}
-    return {network.index(name): tilt for name, tilt in network.tilts.items() if name not in lags}
+    tilts = {network.index(name): tilt for name, tilt in network.tilts.items()}
+    return {v: tilt for v, tilt in tilts.items() if network.series_and_lags[v][1] == 0}

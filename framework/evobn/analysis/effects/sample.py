@@ -15,6 +15,7 @@ from evobn.analysis.effects.problem import Problem
 from evobn.data.baselines import harmonics, powers
 from evobn.data.dataset import MISSING, Dataset
 from evobn.data.resamples import has_many_units, renumbered
+from evobn.data.timing import Timing
 from evobn.errors import DataError, listed
 from evobn.models.deviations import Deviations
 from evobn.models.terms import Line, States
@@ -117,8 +118,8 @@ def basis_of(data: Dataset, variable: int) -> Line | States:
 
 def _sources(data: Dataset, variables: list[int]) -> list[tuple[Hashable, int]]:
     """Each one's series, and how many steps back it looks."""
-    lags = data.timing.sources(data.names) if data.timing else {}
-    return [lags.get(data.names[v], (data.names[v], 0)) for v in variables]
+    sources = (data.timing or Timing(lags=0)).series_and_lags(data.names)
+    return [sources[v] for v in variables]
 
 
 def _without_unrecorded_settings(data: Dataset, needed: list[int]) -> Dataset:

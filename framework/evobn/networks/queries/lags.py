@@ -20,7 +20,7 @@ def unrolled(network: Model, timing: Timing) -> Model:
     Only the earliest steps are independent, each with the distribution of its series' oldest lag.
     """
     names, lags = network.names, timing.sources(network.names)
-    sources = [lags.get(name, (name, 0)) for name in names]
+    sources = list(network.series_and_lags)
     places = {source: place for place, source in enumerate(sources)}
     changing = len(names) - len(lags) - len(timing.static)
     run_up = min(max(RUN_UP_VARIABLES // max(changing, 1), 1), MOST_RUN_UP)
