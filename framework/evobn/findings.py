@@ -200,10 +200,7 @@ class Findings:
     def sureness(self) -> dict[NamedArc, Sureness]:
         """Each arc's `joined` and `directed`, for showing it. None are had past the time limit."""
         if "probabilities" not in self.tables:
-            # A result is to be saved within a fifth more than the limit, and 1 s.
-            limit = self.settings.get("time_limit")
-            spent = self.spent.get("seconds", 0) + self.fitting_seconds
-            spare = (1.2 * limit + 1 - spent) / 4 if limit else None
+            spare = seconds_left(self) / 4 if self.settings.get("time_limit") else None
             if self.stopped == "interrupted" or not self.is_searched:
                 return {}
             try:
@@ -354,3 +351,9 @@ class Findings:
         size += "" if self.is_searched else ", NOT SEARCHED"
         facts = (size, f"{self.score_title} {self.score:,.2f}", self.other_fitness)
         return f"<{type(self).__name__}: {', '.join(filter(None, facts))}>"
+
+
+def seconds_left(result: Findings) -> float:
+    """A result is to be saved within a fifth more than its time limit, and 1 s."""
+    deadline = 1.2 * (result.settings.get("time_limit") or np.inf) + 1
+    return float(deadline - result.spent.get("seconds", 0) - result.fitting_seconds)

@@ -14,7 +14,7 @@ from evobn.data.dataset import Dataset
 from evobn.data.preparing.codes import encode
 from evobn.data.resamples import MANY_UNITS, has_many_units, latest
 from evobn.errors import DataError, Notice, notify
-from evobn.findings import Findings
+from evobn.findings import Findings, seconds_left
 from evobn.graphs.named import dag_of
 from evobn.models.deviations import Deviations
 from evobn.models.families import Modelling
@@ -108,16 +108,13 @@ def _refitted(network: Network, rows: Dataset, modelling: Modelling) -> Network:
     return fitted(dag_of(network.graph, rows.names), rows, None, Allowance(), modelling)
 
 
-def add_check(result: Findings, fitting_seconds: float) -> None:
+def add_check(result: Findings) -> None:
     """Check a result that is about to be saved, unless that is done, or there is no time for it."""
     if (data := result.data) is None or Check.among(result.tables):
         return
-    # A result is to be saved within a fifth more than the limit, and 1 s. Half of what is left
-    # belongs to the rest of the saving.
-    deadline = 1.2 * (result.settings.get("time_limit") or inf) + 1
-    spare = (deadline - result.spent.get("seconds", 0) - fitting_seconds) / 2
+    spare = seconds_left(result) / 2  # the other half belongs to the rest of the saving
     cells = len(data.variables) * min(data.sample_size, _most_rows(len(data.variables)))
-    if fitting_seconds + cells * SECONDS_PER_CELL > spare or result.stopped == "interrupted":
+    if result.fitting_seconds + cells * SECONDS_PER_CELL > spare or result.stopped == "interrupted":
         notify("There was no time to check the network against the table. `evobn check` does that.")
         return
     try:

@@ -30,7 +30,7 @@ def save(result: Findings, folder: PathLike) -> None:
     folder = Path(folder)
     check_writable(files_for(folder, result.tables), result.inputs, result_files(folder))
     if network := _unless_refused(lambda: result.network):
-        add_check(result, result.fitting_seconds)
+        add_check(result)
     result.sureness  # noqa: B018 (it adds the probabilities, if there is time for them)
     extras = {"network.bif": bif_text(bins)} if network and (bins := _in_bins(network)) else {}
     _write(result, network, folder, extras | {"report.html": report_html(result)})

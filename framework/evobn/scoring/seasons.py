@@ -13,7 +13,7 @@ from evobn.data.dataset import Dataset
 from evobn.data.variable import Variable
 from evobn.scoring.scorer import Scorer
 from evobn.statistics.counter import Counter
-from evobn.statistics.queries import NOBODY, Queries
+from evobn.statistics.queries import NOBODY, Queries, ascending
 
 QUARTILES = 0.25, 0.5, 0.75
 
@@ -82,6 +82,5 @@ class _GivenChances(Scorer):
         self._scorer, self._unseen = scorer, unseen
 
     def __call__(self, queries: Queries, only_gains: bool = False) -> np.ndarray:
-        bases = np.column_stack([queries.bases, self._unseen[queries.children]])
-        bases.view(np.uint64).sort(axis=1)  # as unsigned, the padding sorts last
+        bases = ascending(np.column_stack([queries.bases, self._unseen[queries.children]]))
         return self._scorer(queries._replace(bases=bases), only_gains)
